@@ -1,0 +1,9 @@
+"""Failures of an engine. None of them is the input's fault."""
+
+
+class DeviceError(Exception):
+    """There is no device, or it did not do what it was asked."""
+
+
+class DeviceMemoryError(DeviceError):
+    """The work does not fit in the engine's memory. A smaller batch may."""

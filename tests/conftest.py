@@ -1,0 +1,40 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from dyetrace.kernels.adapters import INSTALL_HINT, list_adapters
+from dyetrace.kernels.device import Device
+
+
+@pytest.fixture(scope="session")
+def need():
+    """Skips a test for want of something, or fails it where DYETRACE_NO_SKIPS is set, as in CI."""
+
+    def check(present, remedy):
+        if not present:
+            (pytest.fail if os.environ.get("DYETRACE_NO_SKIPS") else pytest.skip)(remedy)
+
+    return check
+
+
+@pytest.fixture(scope="session")
+def device(need):
+    need(list_adapters(), f"no wgpu adapter: {INSTALL_HINT}")
+    return Device.open()
+
+
+@pytest.fixture(scope="session", params=["cpu", "gpu"])
+def engine_name(request):
+    if request.param == "gpu":
+        request.getfixturevalue("device")
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    """The folder of outside test data: graphs/, cases/ and the SARIF schema."""
+    folder = os.environ.get("DYETRACE_CORPUS")
+    if not folder:
+        pytest.skip("set DYETRACE_CORPUS to the folder of outside test data")
+    return Path(folder)

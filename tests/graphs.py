@@ -1,0 +1,26 @@
+"""Small graphs for tests, made without the product's own build."""
+
+import numpy as np
+
+from dyetrace.kernels.codes import CALL, JUMP, PLAIN, RETURN
+from dyetrace.kernels.csr import Graph
+
+PATHS = ["matched", "descending", "realizable", "any"]
+DIRECTIONS = ["forward", "backward"]
+
+
+def graph_of(nodes, edges):
+    """From rows of (src, dst, kind, site, labels)."""
+    src, dst, kind, site, labels = np.unique(np.array(edges, np.uint32).reshape(-1, 5), axis=0).T.copy()
+    row_ptr = np.searchsorted(src, np.arange(nodes + 1)).astype(np.uint32)
+    return Graph(row_ptr, dst, kind.astype(np.uint8), site, labels)
+
+
+def random_graph(seed, nodes=40):
+    """Calls and returns go anywhere and share few sites, so recursion is common."""
+    rng = np.random.default_rng(seed)
+    count = int(nodes * rng.uniform(0.8, 2.2))
+    kind = rng.choice([PLAIN, CALL, RETURN, JUMP], count, p=[0.42, 0.28, 0.28, 0.02])
+    site = np.where((kind == CALL) | (kind == RETURN), rng.integers(0, 3, count), 0)
+    labels = rng.choice([0, 1, 2, 3], count, p=[0.7, 0.1, 0.1, 0.1])
+    return graph_of(nodes, np.stack([*rng.integers(0, nodes, (2, count)), kind, site, labels], axis=1))
