@@ -74,9 +74,7 @@ class Device:
 
         size = held_bytes(nbytes)
         if size > self.max_binding:
-            raise DeviceMemoryError(
-                f"{size:,} bytes do not fit a binding of {self.max_binding:,} on {self.adapter.name}"
-            )
+            raise DeviceMemoryError(f"{size:,} bytes do not fit a binding of {self.max_binding:,}")
         usage = wgpu.BufferUsage.STORAGE | wgpu.BufferUsage.COPY_SRC | wgpu.BufferUsage.COPY_DST
         try:
             return self._device.create_buffer(size=size, usage=usage)

@@ -22,7 +22,7 @@ class Reference:
         src, dst, kind = np.repeat(np.arange(graph.nodes), np.diff(graph.row_ptr)), graph.col_idx, graph.kind
         kept = (graph.labels & cut.ignored_labels == 0) & ~np.isin(src, cut.barriers) & ~np.isin(dst, cut.barriers)
         if direction == "backward":
-            src, dst, kind = dst, src, np.select([kind == CALL, kind == RETURN], [RETURN, CALL], kind)
+            src, dst, kind = dst, src, np.where(kind == CALL, RETURN, np.where(kind == RETURN, CALL, kind))
         order = np.flatnonzero(kept)[np.argsort(src[kept], kind="stable")]
         ptr = np.searchsorted(src[order], np.arange(graph.nodes + 1))
         edges = np.stack([dst[order], kind[order], graph.site[order]], axis=1, dtype=np.uint32, casting="unsafe")
