@@ -1,0 +1,48 @@
+"""What the batches of one query share, and what each leaves in the store."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from ...kernels.arrays import U32
+from ...stages.question import Seeds
+from ...stages.schedule import Schedule
+from ...stages.solve import Answer
+from ..store.hashing import digest
+
+if TYPE_CHECKING:
+    from ...stages.measures import Measure
+
+SOLVE_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Targets:
+    sinks: U32 | None  # ascending; None for all
+    measures: tuple["Measure", ...] = ()
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A query without its sources."""
+
+    schedule_key: str  # of an artifact of kind "schedule"
+    targets: Targets
+    hits: bool = False
+    pairs: bool = False
+    force: bool = False  # solve again what kept batches hold
+    schedule: Schedule | None = None  # if it is in memory, which saves this process reading it
+
+    @cached_property
+    def key(self) -> str:
+        """Leaves out `hits` and `pairs`: a batch that has them also serves a query that does not ask for them."""
+        folds = [measure.fold for measure in self.targets.measures]
+        return digest("solve", SOLVE_VERSION, self.schedule_key, self.targets.sinks, folds)
+
+
+@dataclass(frozen=True)
+class Batch:
+    """An artifact of kind "batch", under its problem's key. Any pairs are one more array, `pairs`."""
+
+    seeds: Seeds
+    answer: Answer

@@ -1,0 +1,84 @@
+"""Runs the stage: takes what is kept, has an executor solve the rest, and joins the answers."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...kernels.arrays import U32
+from ...stages.question import Seeds
+from ...stages.solve import BATCH_SOURCES, Answer
+from ..executors import Executor
+from ..store import Store
+from .backlog import Backlog
+from .kept import Match, kept_matches
+from .pairs import merged_pairs
+from .problem import Batch, Problem
+
+
+@dataclass(frozen=True)
+class Solved:
+    answer: Answer  # for all sources, in their order
+    pairs: Callable[[], Iterator[U32]] | None  # reads the store, and so may raise Damaged
+    solved: int  # how many sources no kept batch held
+    engine: str  # of the batches solved now, or else of the kept ones; several are joined by " + "
+    device: str
+
+
+def solve_stage(
+    store: Store,
+    executor: Executor,
+    problem: Problem,
+    seeds: Seeds,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+    batch_sources: int | None = None,
+) -> Solved:
+    """Raises Damaged if the schedule is; once that is made again, another call goes on where this one stopped."""
+    sums = _Sums(problem, len(seeds))
+    for match in kept_matches(store, problem, seeds):
+        sums.add(match)
+    kept, unsolved = len(sums.matches), np.flatnonzero(~sums.answered)
+    if len(unsolved) or not kept:
+        backlog = Backlog(unsolved, batch_sources or BATCH_SOURCES)
+        progress(len(seeds) - len(unsolved), len(seeds))
+        for key, sources in executor.solve(problem, seeds, backlog):
+            sums.add(Match(key, store.get("batch", key, Batch), np.arange(len(sources)), sources))
+            progress(int(np.count_nonzero(sums.answered)), len(seeds))
+    pairs = (lambda: merged_pairs(store, sums.matches, sums.reached)) if problem.pairs else None
+    engine, device = _solved_by(store, sums.matches[kept:] or sums.matches)
+    return Solved(Answer(sums.reached, sums.hits, sums.measures), pairs, len(unsolved), engine, device)
+
+
+def count_unsolved(store: Store, problem: Problem, seeds: Seeds) -> int:
+    """How many sources `solve_stage` would solve."""
+    return len(seeds) - sum(len(match.sources) for match in kept_matches(store, problem, seeds))
+
+
+class _Sums:
+    """The answer so far."""
+
+    def __init__(self, problem: Problem, sources: int) -> None:
+        self._wants_hits = problem.hits
+        self.answered = np.zeros(sources, bool)
+        self.reached: U32 = np.zeros(sources, np.uint32)
+        self.hits: U32 | None = None
+        self.measures: tuple[np.ndarray, ...] = ()
+        self.matches: list[Match] = []
+
+    def add(self, match: Match) -> None:
+        answer = match.batch.answer
+        if not self.matches:
+            self.measures = tuple(np.zeros((len(self.reached), *raw.shape[1:]), raw.dtype) for raw in answer.measures)
+        for whole, part in zip((self.reached, *self.measures), (answer.reached, *answer.measures), strict=True):
+            whole[match.sources] = part[match.rows]
+        if self._wants_hits and answer.hits is not None:
+            self.hits = answer.hits if self.hits is None else np.add(self.hits, answer.hits, out=self.hits)
+        self.answered[match.sources] = True
+        counts_only = Batch(match.batch.seeds, Answer(answer.reached, None, ()))  # hits are as long as the sinks
+        self.matches.append(Match(match.key, counts_only, match.rows, match.sources))
+
+
+def _solved_by(store: Store, matches: Sequence[Match]) -> tuple[str, str]:
+    facts = [manifest.facts for match in matches if (manifest := store.manifest("batch", match.key))]
+    engine, device = (" + ".join(sorted({each[name] for each in facts})) for name in ("engine", "device"))
+    return engine, device
