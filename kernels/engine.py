@@ -1,0 +1,45 @@
+"""The one interface of the engines, and the choice between them."""
+
+from typing import Literal, Protocol
+
+from .csr import Graph, Rules
+from .plan import Plan, Request, Totals
+
+EngineChoice = Literal["auto", "gpu", "cpu"]
+
+
+class Sweep(Protocol):
+    """A plan that is resident on an engine."""
+
+    def run(self, request: Request) -> Totals: ...
+
+
+class Engine(Protocol):
+    """Used by one thread at a time."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def device(self) -> str: ...
+
+    def build(self, rules: Rules) -> Graph: ...
+
+    def load(self, plan: Plan) -> Sweep: ...
+
+
+def open_engine(
+    name: EngineChoice, *, threads: int | None = None, gpu_index: int = 0, memory: int | None = None
+) -> Engine:
+    """`memory` bounds the bytes of the bit matrix."""
+    # Each engine's libraries are slow to import, and a job may need only one.
+    if name == "gpu":
+        from .device import Device
+        from .engine_gpu import GpuEngine
+
+        return GpuEngine(Device.open(gpu_index), memory)
+    from .engine_auto import AutoEngine
+    from .engine_cpu import CpuEngine
+
+    cpu = CpuEngine(threads, memory)
+    return cpu if name == "cpu" else AutoEngine(cpu, gpu_index, memory)

@@ -1,0 +1,105 @@
+"""The CPU engine. Each thread takes a slice of the lanes at a time, and runs the whole plan over it."""
+
+import os
+import platform
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from queue import SimpleQueue
+from threading import Lock
+
+import numpy as np
+
+from . import sweep_cpu
+from .arrays import U32, U64
+from .csr import Graph, Rules
+from .errors import DeviceMemoryError
+from .plan import PAIRS_PER_PIECE, Plan, Request, Totals, pair_pieces
+
+MOST_WORDS = 64  # in a row of one slice: wider rows fall out of the cache, and share fewer slots
+VECTOR_WORDS = 8
+DEFAULT_BYTES_PER_THREAD = 1 << 30
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class CpuEngine:
+    name = "cpu"
+
+    def __init__(self, threads: int | None = None, memory: int | None = None) -> None:
+        self.threads = threads or usable_cores()
+        self.memory = memory or DEFAULT_BYTES_PER_THREAD * self.threads
+        self.device = f"{platform.machine()} CPU, {self.threads} thread{'s' * (self.threads > 1)}"
+
+    def build(self, rules: Rules) -> Graph:
+        from .build_cpu import build_csr
+
+        return build_csr(rules, self.threads)
+
+    def load(self, plan: Plan) -> "CpuSweep":
+        return CpuSweep(plan, self.threads, self.memory)
+
+
+class CpuSweep:
+    def __init__(self, plan: Plan, threads: int, memory: int) -> None:
+        self.plan = plan
+        affordable = memory // (8 * plan.rows)  # words of a row, over all threads
+        if not affordable:
+            raise DeviceMemoryError(f"64 sources need {8 * plan.rows:,} bytes, and the limit is {memory:,}")
+        self.threads = min(threads, affordable)
+        even_share = -(-max(plan.lanes, 1) // (64 * self.threads))
+        words = min(-(-even_share // VECTOR_WORDS) * VECTOR_WORDS, MOST_WORDS, affordable // self.threads)
+        self.words = words // VECTOR_WORDS * VECTOR_WORDS or words
+
+    def run(self, request: Request) -> Totals:
+        plan = self.plan
+        counts = np.zeros(plan.lanes, np.uint32)
+        hits, hits_lock = np.zeros(plan.rows, np.uint32) if request.hits else None, Lock()
+        starts = range(0, max(plan.lanes, 1), 64 * self.words)
+        threads = 1 if request.emit_pairs else min(self.threads, len(starts))  # pairs must leave in order
+        scratch: SimpleQueue[tuple[U64, U32, U32]] = SimpleQueue()
+        for _ in range(threads):
+            scratch.put((np.empty((plan.rows, self.words), np.uint64), *np.empty((2, plan.rows), np.uint32)))
+
+        def run_slice(first: int) -> list[np.ndarray]:
+            bits, slot, slot_weights = held = scratch.get()
+            try:
+                used = sweep_cpu.step(plan.ptr, plan.inputs, plan.weights, first, bits, slot, slot_weights)
+                slice_counts = counts[first : first + 64 * self.words]
+                sweep_cpu.count(bits, slot_weights[:used], slice_counts)
+                if hits is not None:
+                    sweep_cpu.hits(bits, slot_weights[:used])
+                    with hits_lock:
+                        np.add(hits, slot_weights[slot], out=hits)
+                sink_slots = slot[request.sink_rows] if request.folds or request.emit_pairs else slot[:0]
+                if request.emit_pairs:
+                    _emit_pairs(bits, sink_slots, slice_counts, request.emit_pairs)
+                return _fold(bits[:used], sink_slots, request, len(slice_counts))
+            finally:
+                scratch.put(held)
+
+        if threads == 1:
+            folded = list(map(run_slice, starts))
+        else:
+            with ThreadPoolExecutor(threads) as pool:
+                folded = list(pool.map(run_slice, starts))
+        return Totals(counts, hits, tuple(np.concatenate(parts) for parts in zip(*folded, strict=True)))
+
+
+def _fold(bits: U64, sink_slots: U32, request: Request, lanes: int) -> list[np.ndarray]:
+    if not request.folds:
+        return []
+    from .fold_cpu import fold
+
+    return [fold(bits, sink_slots, each)[:lanes] for each in request.folds]
+
+
+def _emit_pairs(bits: U64, sink_slots: U32, counts: U32, emit: Callable[[U32], None]) -> None:
+    sinks = np.flatnonzero(sink_slots).astype(np.uint32)
+    sink_slots = sink_slots[sinks]
+    for first, last in pair_pieces(counts, len(counts), PAIRS_PER_PIECE):
+        ends = np.cumsum(counts[first:last], dtype=np.int64)
+        reached = np.empty(ends[-1], np.uint32)
+        sweep_cpu.pairs(bits, sinks, sink_slots, first, ends - counts[first:last], reached)
+        emit(reached)

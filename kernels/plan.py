@@ -1,0 +1,61 @@
+"""What an engine is given for one batch of sources, and what it gives back."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from .arrays import U32
+
+if TYPE_CHECKING:
+    from .fold import Fold
+
+PAIRS_PER_PIECE = 1 << 22
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A circuit of OR gates over rows of bits, with a lane of every row for each source.
+
+    Row r is the OR of inputs[ptr[r]:ptr[r + 1]]. An input is an earlier row, or SEED | lane: that one bit. Row 0 has
+    no inputs, and stands for all that no source reaches.
+    """
+
+    lanes: int
+    ptr: U32
+    inputs: U32
+    weights: U32  # by row: how many sinks it stands for
+
+    @property
+    def rows(self) -> int:
+        return len(self.ptr) - 1
+
+
+@dataclass(frozen=True)
+class Request:
+    """The reductions to run besides the counts."""
+
+    sink_rows: U32  # by sink; needed only for folds and pairs
+    hits: bool = False
+    folds: Sequence["Fold"] = ()
+    emit_pairs: Callable[[U32], None] | None = None  # takes the sinks of lane after lane, in pieces
+
+
+@dataclass(frozen=True)
+class Totals:
+    counts: U32  # by lane: the weight of the rows that it reaches
+    hits: U32 | None  # by row: how many lanes reach it
+    folds: tuple[np.ndarray, ...]  # by lane
+
+
+def pair_pieces(counts: U32, most_lanes: int, most_pairs: int) -> Iterator[tuple[int, int]]:
+    """Ranges of lanes that have pairs: no more than `most_pairs` of them, unless one lane does."""
+    before = np.concatenate(([0], np.cumsum(counts, dtype=np.int64)))
+    first = 0
+    while before[first] < before[-1]:
+        fitting = int(np.searchsorted(before, before[first] + most_pairs, side="right")) - 1
+        last = min(max(fitting, first + 1), first + most_lanes)
+        if before[last] > before[first]:
+            yield first, last
+        first = last

@@ -1,0 +1,62 @@
+"""Answers one batch of sources: contracts the schedule to a plan, and has an engine run it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..kernels.arrays import U32
+from ..kernels.engine import Engine
+from ..kernels.plan import Request
+from .contract import contract
+from .digraph import count_into
+from .question import Seeds
+from .schedule import Schedule
+
+if TYPE_CHECKING:
+    from .measures import Measure
+
+# Each batch costs one pass over what it reaches, so few and large is best; but every source also adds gates.
+BATCH_SOURCES = 262_144
+
+
+@dataclass(frozen=True)
+class Answer:
+    reached: U32  # by source: how many sinks
+    hits: U32 | None  # by sink: how many sources
+    measures: tuple[np.ndarray, ...]  # by source, as the engine reduced them
+
+
+class Solver:
+    """Solves batches against one schedule and one set of sinks: ascending nodes, or None for all."""
+
+    def __init__(
+        self,
+        engine: Engine,
+        schedule: Schedule,
+        sinks: U32 | None,
+        *,
+        hits: bool = False,
+        measures: Sequence["Measure"] = (),
+    ) -> None:
+        self.engine, self.schedule, self.hits = engine, schedule, hits
+        self.folds = [measure.fold for measure in measures]
+        if sinks is None:
+            self.sink_rows, self.sinks_at = schedule.lower, schedule.nodes_at
+        else:
+            self.sink_rows, self.sinks_at = schedule.lower[sinks], np.zeros(schedule.dag.rows, np.uint32)
+            count_into(self.sinks_at, self.sink_rows)
+
+    def solve(self, seeds: Seeds, emit_pairs: Callable[[U32], None] | None = None) -> Answer:
+        """`emit_pairs` takes, in pieces, the positions among the sinks of those that each source in turn reaches.
+
+        Raises DeviceMemoryError if the batch should be split.
+        """
+        contraction = contract(self.schedule, seeds, self.sinks_at)
+        by_sink = self.hits or self.folds or emit_pairs
+        sink_rows = contraction.plan_rows(self.sink_rows if by_sink else self.sink_rows[:0])
+        plan = contraction.plan
+        del contraction
+        totals = self.engine.load(plan).run(Request(sink_rows, self.hits, self.folds, emit_pairs))
+        return Answer(totals.counts, None if totals.hits is None else totals.hits[sink_rows], totals.folds)
