@@ -1,0 +1,210 @@
+"""Both engines against the reference solver."""
+
+import numpy as np
+import pytest
+from graphs import DIRECTIONS, PATHS, graph_of, random_graph
+
+from dyetrace.kernels import engine_auto, engine_gpu
+from dyetrace.kernels.codes import CALL, PLAIN, RETURN
+from dyetrace.kernels.device import Device
+from dyetrace.kernels.engine import open_engine
+from dyetrace.kernels.engine_gpu import GpuEngine
+from dyetrace.kernels.errors import DeviceError, DeviceMemoryError
+from dyetrace.stages.contract import contract
+from dyetrace.stages.question import Cut, Seeds
+from dyetrace.stages.reference import Reference
+from dyetrace.stages.schedule import schedule
+from dyetrace.stages.solve import Solver
+from dyetrace.stages.summarize import summarize
+
+UNCUT = Cut()
+
+
+@pytest.fixture(scope="module")
+def engine(engine_name):
+    return open_engine(engine_name, threads=3)
+
+
+def scheduled(graph, cut=UNCUT, paths="realizable", direction="forward"):
+    return schedule(graph, summarize(graph, cut), cut, paths, direction)
+
+
+def assert_agrees(engine, graph, seeds, sinks=None, cut=UNCUT, paths="realizable", direction="forward"):
+    reference = Reference(graph, cut, paths, direction)
+    listed = np.arange(graph.nodes) if sinks is None else sinks
+    expected = [
+        np.flatnonzero(np.isin(listed, reference.reached(nodes))) for nodes in np.split(seeds.nodes, seeds.ptr[1:-1])
+    ]
+    solver, pieces = Solver(engine, scheduled(graph, cut, paths, direction), sinks, hits=True), []
+    answer = solver.solve(seeds, pieces.append)
+    assert answer.reached.tolist() == [len(each) for each in expected]
+    assert np.array_equal(np.concatenate([[], *pieces]), np.concatenate(expected))
+    assert np.array_equal(answer.hits, np.bincount(np.concatenate(expected), minlength=len(listed)))
+    in_parallel = solver.solve(seeds)
+    assert np.array_equal(in_parallel.reached, answer.reached)
+    assert np.array_equal(in_parallel.hits, answer.hits)
+
+
+def some_nodes(rng, graph, count):
+    return np.sort(rng.choice(graph.nodes, count, replace=False)).astype(np.uint32)
+
+
+def plain_edges(nodes, src, dst):
+    src, dst = np.broadcast_arrays(src, dst)
+    return graph_of(nodes, np.stack([src, dst, *np.zeros((3, len(src)), int)], axis=1))
+
+
+@pytest.mark.parametrize("direction", DIRECTIONS)
+@pytest.mark.parametrize("paths", PATHS)
+def test_random_recursive_graphs(engine, paths, direction):
+    for seed in range(25):
+        graph = random_graph(seed)
+        assert_agrees(engine, graph, Seeds.single(np.arange(graph.nodes)), paths=paths, direction=direction)
+
+
+@pytest.mark.parametrize("direction", DIRECTIONS)
+@pytest.mark.parametrize("paths", PATHS)
+def test_few_seed_sets_few_sinks_and_a_cut(engine, paths, direction):
+    for seed in range(25):
+        rng, graph = np.random.default_rng(seed), random_graph(seed, nodes=120)
+        sets = [some_nodes(rng, graph, size) for size in rng.integers(1, 4, rng.integers(1, 9))]
+        seeds = Seeds(np.cumsum([0, *map(len, sets)]).astype(np.uint32), np.concatenate(sets))
+        cut = Cut(int(rng.integers(4)), some_nodes(rng, graph, rng.integers(5)))
+        assert_agrees(engine, graph, seeds, some_nodes(rng, graph, rng.integers(1, 60)), cut, paths, direction)
+
+
+@pytest.mark.parametrize("sources", [127, 129, 257, 513, 1025, 2500])
+def test_lanes_on_either_side_of_a_slice(engine, sources):
+    graph = random_graph(4, nodes=60)
+    assert_agrees(engine, graph, Seeds.single(np.random.default_rng(sources).integers(60, size=sources)))
+
+
+def test_nothing_to_solve(engine):
+    none = np.empty(0, np.uint32)
+    graph = random_graph(0)
+    assert Solver(engine, scheduled(graph), None, hits=True).solve(Seeds.single(none)).hits.tolist() == [0] * 40
+    assert Solver(engine, scheduled(graph_of(0, [])), None).solve(Seeds.single(none)).reached.tolist() == []
+    assert_agrees(engine, graph, Seeds.single(np.arange(3)), none)
+    assert_agrees(engine, graph_of(3, []), Seeds.single(np.arange(3)))
+
+
+def test_a_chain_of_200000_nodes_none_of_which_contracts(engine):
+    """Each source is a set of seeds, spread so that every node is a gate and a level of its own."""
+    nodes = 200_000
+    graph = plain_edges(nodes, np.arange(nodes - 1), np.arange(1, nodes))
+    members = np.arange(nodes, dtype=np.uint32).reshape(100, -1)
+    seeds = Seeds(np.arange(0, nodes + 1, members.shape[1], dtype=np.uint32), members.ravel())
+    ready = scheduled(graph)
+    assert contract(ready, seeds, ready.nodes_at).plan.rows > nodes
+    answer = Solver(engine, ready, None, hits=True).solve(seeds)
+    assert answer.reached.tolist() == (nodes - members[:, 0]).tolist()
+    assert np.array_equal(answer.hits, np.arange(nodes) // members.shape[1] + 1)
+    assert_agrees(engine, graph, Seeds.single(np.array([0, nodes - 70_000])))
+
+
+def test_a_node_with_200000_predecessors(engine):
+    spokes = 200_000
+    graph = plain_edges(spokes + 1, np.arange(spokes), spokes)
+    ptr = np.array([0, 1, 70_000, spokes - 1, spokes], np.uint32)
+    assert_agrees(engine, graph, Seeds(ptr, np.arange(spokes, dtype=np.uint32)), paths="any")
+
+
+def test_weights_with_many_bits(engine):
+    """A chain that one source covers is one row, which stands for all its nodes."""
+    graph = plain_edges(70_000, np.arange(69_999), np.arange(1, 70_000))
+    starts = np.array([0, 4_465, 69_999])
+    assert Solver(engine, scheduled(graph), None).solve(Seeds.single(starts)).reached.tolist() == [70_000, 65_535, 1]
+
+
+def test_small_bindings_take_banks_rounds_and_parts(device):
+    small = Device(device.adapter, {"max-storage-buffer-binding-size": 16_384})
+    graph = plain_edges(3_000, np.arange(2_999), np.arange(1, 3_000))
+    seeds = Seeds.single(np.random.default_rng(1).integers(100, size=1_100) * 30)
+    assert_agrees(GpuEngine(small, memory=40_000), graph, seeds.take(np.arange(20)))
+    assert_agrees(GpuEngine(small, memory=40_000), graph, seeds, np.arange(0, 3_000, 9, dtype=np.uint32))
+    assert_agrees(GpuEngine(small, memory=12_000), random_graph(3, 100), Seeds.single(seeds.nodes // 30))
+
+
+def test_a_card_with_less_memory_than_assumed(device, monkeypatch):
+    allocate = device.zeros
+
+    def allocate_little(nbytes):
+        if nbytes > 20_000:
+            raise DeviceMemoryError("full")
+        return allocate(nbytes)
+
+    monkeypatch.setattr(device, "zeros", allocate_little)
+    graph, seeds = random_graph(2, 100), Seeds.single(np.arange(4_000) % 100)
+    assert_agrees(GpuEngine(device), graph, seeds, np.array([5], np.uint32))
+
+
+def test_a_batch_that_cannot_fit_says_so(engine_name):
+    graph = random_graph(0, nodes=400)
+    with pytest.raises(DeviceMemoryError, match="the limit is 1,000"):
+        Solver(open_engine(engine_name, memory=1_000), scheduled(graph), None).solve(Seeds.single(np.arange(400)))
+
+
+def test_a_loop_that_the_driver_ends_early_is_never_a_wrong_answer(device, monkeypatch):
+    monkeypatch.setattr(engine_gpu, "MOST_ITERATIONS", 10**7)
+    nodes = np.arange(80_000, dtype=np.uint32)
+    ready = scheduled(plain_edges(len(nodes), nodes[:-1], nodes[1:]), paths="any")
+    try:
+        reached = (
+            Solver(GpuEngine(device), ready, None).solve(Seeds(np.array([0, len(nodes)], np.uint32), nodes)).reached
+        )
+    except DeviceError as error:
+        assert "ended a loop" in str(error)
+    else:
+        assert reached.tolist() == [len(nodes)]
+
+
+def test_auto_starts_a_gpu_only_once_it_would_have_paid(device, monkeypatch):
+    looked = []
+    monkeypatch.setattr(engine_auto, "hardware_adapters", lambda: looked.append(True) or [device.adapter])
+    engine, graph = open_engine("auto"), random_graph(0)
+    assert_agrees(engine, graph, Seeds.single(np.arange(40)))
+    assert (engine.name, looked) == ("cpu", [])
+    monkeypatch.setattr(engine_auto, "CPU_INPUT_LANES_PER_SECOND", 1)
+    assert_agrees(engine, graph, Seeds.single(np.arange(40)))
+    assert (engine.name, looked) == ("gpu", [True])
+
+
+def test_a_chain_contracts_to_its_sources():
+    ready = scheduled(plain_edges(1_000, np.arange(999), np.arange(1, 1_000)))
+    assert contract(ready, Seeds.single(np.array([10, 500])), ready.nodes_at).plan.weights.tolist() == [0, 490, 500]
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_summaries_are_the_matched_calls_and_rest_on_earlier_ones(seed):
+    graph = random_graph(seed, nodes=30 if seed % 10 else 120)
+    rows = np.repeat(np.arange(graph.nodes), np.diff(graph.row_ptr))
+    edges = set(zip(*(column.tolist() for column in (rows, graph.col_idx, graph.kind, graph.site)), strict=True))
+    matched = Reference(graph, UNCUT, "matched", "forward")
+    expected = {
+        (src, dst)
+        for src, entry, kind, site in edges
+        if kind == CALL
+        for inside in [matched.reached([entry])]
+        for exit, dst, other_kind, other_site in edges
+        if (other_kind, other_site) == (RETURN, site) and exit in inside
+    }
+    found = summarize(graph, UNCUT)
+    assert sorted(zip(found.src.tolist(), found.dst.tolist(), strict=True)) == sorted(expected)
+    level = [(*edge, 0) for edge in edges if edge[2] == PLAIN]
+    for src, dst, site, entry, exit in np.stack(
+        [found.src, found.dst, found.site, found.entry, found.exit], 1
+    ).tolist():
+        assert {(src, entry, CALL, site), (exit, dst, RETURN, site)} <= edges
+        assert exit in Reference(graph_of(graph.nodes, level), UNCUT, "any", "forward").reached([entry])
+        level.append((src, dst, PLAIN, 0, 0))
+
+
+@pytest.mark.parametrize("recursive", [False, True])
+def test_summaries_of_a_call_chain_10000_deep(recursive):
+    depth = 10_000
+    entry, exit = np.random.default_rng(0).permutation(2 * depth).reshape(2, depth).tolist()
+    edges = [(entry[-1], exit[-1], PLAIN, 0, 0)]
+    for caller in range(depth if recursive else depth - 1):
+        callee = (caller + 1) % depth
+        edges += [(entry[caller], entry[callee], CALL, caller, 0), (exit[callee], exit[caller], RETURN, caller, 0)]
+    assert len(summarize(graph_of(2 * depth, edges), UNCUT)) == len(edges) // 2
