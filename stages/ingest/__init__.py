@@ -1,0 +1,39 @@
+"""The ingest stage: from users' tables to integer rules, and a catalog of the names behind them."""
+
+from dataclasses import dataclass
+
+from ...kernels.csr import Rules
+from ..errors import InputError
+from ..inputs import GraphInput
+from ..names import Catalog
+from .edge_list import read_edge_list
+from .node_tables import read_locations, read_tags
+from .reader import Reader, as_table
+from .rule_tables import read_rule_tables
+
+__all__ = ["Ingested", "as_table", "ingest"]
+
+
+@dataclass(frozen=True)
+class Ingested:
+    rules: Rules
+    catalog: Catalog
+    warnings: tuple[str, ...]
+
+
+def ingest(graph: GraphInput, memory: int | None = None) -> Ingested:
+    """Names are numbered in sorted order, so neither the order of rows nor a file's format changes any number."""
+    if graph.edges is not None and graph.shape:
+        raise InputError("shape is for rule tables: the nodes of an edge list are the names in it")
+    if graph.edges is None and any(graph.labels.values()):
+        raise InputError("[graph.labels] is for edge lists: in rule tables, the inter table has a column `kind`")
+    reader = Reader(graph.options)
+    rules, numbering, sites, labels = (read_rule_tables if graph.edges is None else read_edge_list)(
+        graph, reader, memory
+    )
+    if not numbering.nodes:
+        reader.warnings.append("the graph is empty")
+    tags = read_tags(graph.tables.get("tags") if graph.tags is None else graph.tags, numbering, reader)
+    located = graph.tables.get("locations") if graph.locations is None else graph.locations
+    catalog = Catalog(numbering, sites, labels, tags, read_locations(located, numbering, reader))
+    return Ingested(rules, catalog, tuple(reader.warnings))

@@ -1,0 +1,123 @@
+"""Edge lists, as SVF and POCR write them: the label says what kind an edge is, and may carry its site."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ...kernels.arrays import U8, U32
+from ...kernels.codes import CALL, JUMP, PLAIN, RETURN
+from ...kernels.csr import Edges, Rules
+from ..errors import InputError, did_you_mean
+from ..inputs import GraphInput
+from ..numbering import Numbering
+from ..vocabulary import Cells, as_numpy, encode, number
+from .limits import check_nodes
+from .marks import has_site, label_key, number_labels, number_sites
+from .mistakes import warn_of_decimal_twins
+from .reader import Reader
+from .rows import Rows, first
+from .schemas import EDGES
+
+# However they are spelled, calls and returns carry one label each.
+SPELLINGS = {"call": "call", "call_i": "call", "ret": "return", "ret_i": "return", "return": "return", "jump": "jump"}
+_KINDS = {"call": CALL, "return": RETURN, "jump": JUMP}
+_LISTS = {"call": CALL, "return": RETURN, "plain": PLAIN}
+
+
+def read_edge_list(
+    graph: GraphInput, reader: Reader, memory: int | None
+) -> tuple[Rules, Numbering, pa.Array, tuple[str, ...]]:
+    listed = _listed_kinds(graph.labels)
+    rows = reader.read(graph.edges, EDGES)
+    spelled, codes = encode(rows["label"])
+    label, own_site = _take_apart(spelled, listed)
+    kind = _kinds(label, listed)[codes]
+    _check_sited_labels(rows, kind, as_numpy(pc.is_in(label, pa.array(listed, pa.string())))[codes])
+    sites, site = number_sites(rows, kind, _merge_sites(rows, own_site, codes), reader.warnings)
+    labels, (masks,) = number_labels([label], rows.origin.path)
+    names, (src, dst) = number(rows["src"], rows["dst"])
+    check_nodes(names.size, memory)
+    _warn_of_misspelled_returns(rows, label, codes, kind, sites, reader.warnings)
+    warn_of_decimal_twins("node", names, reader.warnings)
+    if names.texts is not None and graph.options.header is None:
+        _warn_of_title(rows, reader.warnings)
+    return _as_rules(names.size, Edges(src, dst, kind, site, masks[codes])), Numbering((names,)), sites, labels
+
+
+def _listed_kinds(lists: Mapping[str, Sequence[str]]) -> dict[str, int]:
+    kinds: dict[str, int] = {}
+    for name, labels in lists.items():
+        if name not in _LISTS:
+            raise InputError(f"[graph.labels] has call, return and plain, not {name!r}{did_you_mean(name, _LISTS)}")
+        for label in labels:
+            if kinds.setdefault(label_key(label), _LISTS[name]) != _LISTS[name]:
+                raise InputError(f"[graph.labels] lists {label!r} under two kinds")
+    return kinds
+
+
+def _take_apart(spelled: pa.Array, listed: Mapping[str, int]) -> tuple[pa.Array, pa.Array]:
+    """Each label's one spelling, and the site in it, if any: RET_17 is ("return", "17")."""
+    lower = pc.utf8_lower(spelled)
+    as_it_is = pc.is_in(lower, pa.array(listed, pa.string()))
+    whole = pc.or_(as_it_is, pc.is_in(lower, pa.array(SPELLINGS, pa.string())))
+    carries_site = pc.and_not(pc.match_substring_regex(lower, "^(call|ret)_"), whole)
+    site = pc.if_else(carries_site, pc.replace_substring_regex(spelled, "^[^_]*_", "", max_replacements=1), "")
+    stem = pc.if_else(carries_site, pc.replace_substring_regex(lower, "(?s)_.*", ""), lower)
+    usual = pa.array(SPELLINGS.values(), pa.string()).take(pc.index_in(stem, pa.array(SPELLINGS, pa.string())))
+    return pc.if_else(as_it_is, lower, pc.coalesce(usual, lower)), site
+
+
+def _kinds(label: pa.Array, listed: Mapping[str, int]) -> U8:
+    kinds = {**_KINDS, **listed}
+    at = pc.index_in(label, pa.array(kinds, pa.string())).fill_null(len(kinds))
+    return np.array([*kinds.values(), PLAIN], np.uint8)[as_numpy(at)]
+
+
+def _check_sited_labels(rows: Rows, kind: U8, is_listed: np.ndarray) -> None:
+    """To take a call for a plain edge would lose the matching silently."""
+    if (row := first((kind == PLAIN) & ~is_listed & rows.filled("site"))) is not None:
+        label, site = rows.cell("label", row), rows.cell("site", row)
+        advice = f"list it in [graph.labels] under call, return or plain{did_you_mean(label_key(label), SPELLINGS)}"
+        rows.fail(row, f"the label {label!r} comes with the site {site!r}, but is no call or return: {advice}")
+
+
+def _merge_sites(rows: Rows, own_site: pa.Array, codes: np.ndarray) -> Cells:
+    carried = as_numpy(pc.binary_length(own_site)).astype(bool)[codes]
+    if not carried.any():
+        return rows["site"]
+    sites = pc.if_else(carried, own_site.take(codes), rows["site"])
+    if (row := first(rows.filled("site") & as_numpy(pc.not_equal(sites, rows["site"])))) is not None:
+        rows.fail(
+            row, f"the label {rows.cell('label', row)!r} carries a site, and {rows.cell('site', row)!r} is another"
+        )
+    return sites
+
+
+def _warn_of_misspelled_returns(
+    rows: Rows, label: pa.Array, codes: np.ndarray, kind: U8, sites: pa.Array, warnings: list[str]
+) -> None:
+    rest = pc.utf8_slice_codeunits(label, len("return_"))
+    suspect = pc.and_(pc.starts_with(label, "return_"), pc.is_in(rest, pc.utf8_lower(sites)))
+    suspects = as_numpy(suspect)[codes] & ~has_site(kind)
+    if (row := first(suspects)) is not None:
+        spelled = rows.cell("label", row)
+        cause = f"{spelled!r} marks a plain edge; a return is written {'ret' + spelled[len('return') :]!r}"
+        warnings.append(rows.note(suspects, cause))
+
+
+def _warn_of_title(rows: Rows, warnings: list[str]) -> None:
+    """With no header to find, a title or an unknown header shows only as words above a list of numbers."""
+    words = ~as_numpy(pc.ascii_is_decimal(rows["src"])) | ~as_numpy(pc.ascii_is_decimal(rows["dst"]))
+    count = np.count_nonzero(words)
+    if rows.origin.unit == "line" and 0 < 2 * count <= len(rows) and words[:count].all():
+        edge = f"{rows.cell('src', 0)!r} -> {rows.cell('dst', 0)!r}"
+        cause = f"read as the edge {edge}, though later nodes are all numbers; remove it if it is a title or a header"
+        warnings.append(rows.note(words, cause))
+
+
+def _as_rules(nodes: int, edges: Edges) -> Rules:
+    none: U32 = np.empty(0, np.uint32)
+    no_edges = Edges(none, none, np.empty(0, np.uint8), none, none)
+    return Rules(np.array([0, nodes], np.uint32), np.ones(1, np.uint32), no_edges, no_edges, edges, *[none] * 6)

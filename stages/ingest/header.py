@@ -1,0 +1,148 @@
+"""Works out from a text file's first lines how it is written: separator, header, and anything above that."""
+
+import io
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from ..errors import InputError
+from .schemas import EDGES, Schema, lacking_columns, match_columns
+from .text import SPACES, Form, split_line
+
+_SEPARATORS = "\t,;"
+_LINES_SEARCHED = 20
+_NAMES_THAT_ARE_NO_CHANCE = 3  # so many column names in one row are a header, whatever else speaks against it
+
+
+@dataclass(frozen=True)
+class _Line:
+    number: int
+    start: int
+    end: int
+    text: str
+
+
+class FormFinder:
+    def __init__(
+        self, path: Path, data: bytes, schema: Schema, header: bool | None, aliases: Sequence[tuple[str, str]]
+    ) -> None:
+        self.path, self.data, self.schema, self.header, self.aliases = path, data, schema, header, aliases
+        self.suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+        self.lines = _first_lines(data)
+        self.warnings: list[str] = []
+
+    def find(self) -> Form:
+        if not self.lines:
+            return Form("\t", False, self.schema.columns, False, len(self.data), 1)
+        bare = self._without_header()
+        form = None if self.suffix == ".facts" else self._with_header(may_lack_one=bare is not None)
+        if form:
+            return form
+        if bare is None:
+            raise self._no_header()
+        self._warn_if_header_like(bare)
+        return bare
+
+    def _keys(self, line: _Line, separator: str) -> list[str]:
+        return match_columns(split_line(line.text, separator), self.schema, self.aliases)
+
+    def _with_header(self, may_lack_one: bool) -> Form | None:
+        for index, line in enumerate(self.lines):
+            for separator in _SEPARATORS + SPACES * (self.schema is EDGES):
+                keys = self._keys(line, separator)
+                if not set(self.schema.required) <= set(keys):
+                    continue
+                above = self.lines[:index]
+                below_data = any(self._could_be_row(other, separator) for other in above)
+                if may_lack_one and self._could_be_data(keys, separator, below_data):
+                    return None
+                self._skip_title(above, line, below_data)
+                return Form(separator, separator != SPACES, tuple(keys), True, line.end, line.number + 1)
+        return None
+
+    def _could_be_row(self, line: _Line, separator: str) -> bool:
+        return sum(map(bool, split_line(line.text, separator))) >= len(self.schema.required)
+
+    def _could_be_data(self, keys: list[str], separator: str, below_data: bool) -> bool:
+        """Nodes may be called `src`, `dst` or `node`."""
+        known = sum(key in self.schema.columns for key in keys)
+        if known >= _NAMES_THAT_ARE_NO_CHANCE:
+            return False
+        if below_data:
+            return True
+        if known == len(keys):
+            return self.header is False and self.schema.header_may_be_data
+        return self.schema is EDGES and separator in "\t " and self.suffix not in (".csv", ".tsv")
+
+    def _skip_title(self, above: list[_Line], header: _Line, could_be_data: bool) -> None:
+        if could_be_data:
+            cause = f"the header is on line {header.number}, and this may be a title or a row"
+            raise InputError(f"{self.path}, line {above[0].number}: {cause}; remove what stands above the header")
+        if above:
+            self.warnings.append(f"{self.path}: skipped the title above the header on line {header.number}")
+
+    def _without_header(self) -> Form | None:
+        """The file's form if it has no header, or None if it must have one."""
+        line = self.lines[0]
+        separator = self._likely_separator()
+        cells = split_line(line.text, separator)
+        as_tools_write = separator in "\t " and (self.schema is EDGES or (self.suffix == ".csv" and "\t" in line.text))
+        if self.suffix == ".facts":
+            separator, quoted = "\t", False
+        elif self.header:
+            return None
+        elif as_tools_write:  # they quote nothing, so a quote is part of a name, unless every cell has a pair
+            quoted = separator != SPACES and bool(re.fullmatch(r'"[^"]*"(\t"[^"]*")*\s*', line.text))
+        elif self.header is False or all(_is_integer(cell) for cell in cells if cell):
+            quoted = True
+        else:
+            return None
+        return Form(separator, quoted, self.schema.columns, False, line.start, line.number)
+
+    def _likely_separator(self) -> str:
+        text = self.lines[0].text
+        if "\t" in text or (self.schema is EDGES and b"\t" in self.data):
+            return "\t"
+        separator = max(_SEPARATORS, key=lambda separator: len(split_line(text, separator)))
+        if self.schema is not EDGES:
+            return separator
+        words = text.split()
+        spaced = self.suffix != ".csv" and len(words) > 1 and not words[0].endswith(separator)
+        return SPACES if spaced or separator == "\t" else separator
+
+    def _warn_if_header_like(self, form: Form) -> None:
+        line = self.lines[0]
+        keys = self._keys(line, form.separator)
+        named = any(key == column for key, column in zip(keys, self.schema.required, strict=False))
+        if named and not any(map(_is_integer, keys)):
+            columns = self.schema.describe()
+            why = "a .facts file has none" if self.suffix == ".facts" else f"a header has the columns {columns}"
+            self.warnings.append(f"{self.path}, line {line.number}: looks like a header, but is read as a row: {why}")
+
+    def _no_header(self) -> InputError:
+        candidates = [(line, self._keys(line, separator)) for line in self.lines for separator in _SEPARATORS]
+        line, keys = max(candidates, key=lambda found: len(set(found[1]) & set(self.schema.columns)))
+        advice = "split by tabs, commas or semicolons. [graph.columns] maps other names to them"
+        if not set(keys) & set(self.schema.columns):
+            advice += "; for files with no header, set header = false in [graph]"
+        shown = line.text if len(line.text) <= 80 else line.text[:77] + "..."
+        return InputError(
+            f"{self.path}, line {line.number}: as a header, {shown!r} {lacking_columns(keys, self.schema)}, {advice}"
+        )
+
+
+def _first_lines(data: bytes) -> list[_Line]:
+    """The first lines that hold anything."""
+    stream = io.BytesIO(data)
+    lines = (
+        _Line(number, stream.tell() - len(line), stream.tell(), line.decode().removesuffix("\n"))
+        for number, line in enumerate(stream, 1)
+        if line.decode().translate(str.maketrans("", "", ',;"')).strip()
+    )
+    return list(islice(lines, _LINES_SEARCHED))
+
+
+def _is_integer(cell: str) -> bool:
+    return bool(re.fullmatch(r"-?[0-9]+", cell))

@@ -1,0 +1,50 @@
+"""What an edge carries besides its ends: labels as a bit mask, and the site of a call or a return."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ...kernels.arrays import U8, U32
+from ...kernels.codes import CALL, RETURN
+from ..names import clean_name
+from ..vocabulary import Cells, as_numpy, encode, number
+from .limits import check_labels
+from .rows import Rows, first
+
+
+def label_key(label: str) -> str:
+    """Letter case does not matter in labels."""
+    return pc.utf8_lower(pa.scalar(clean_name(label))).as_py()
+
+
+def number_labels(columns: Sequence[Cells], where: str) -> tuple[tuple[str, ...], list[U32]]:
+    """The labels by bit, and each column as masks. An empty cell has no bit."""
+    encoded = [(pc.utf8_lower(spellings), codes) for spellings, codes in map(encode, columns)]
+    labels = sorted(set(pa.concat_arrays([names for names, _ in encoded]).to_pylist()) - {""})
+    check_labels(labels, where)
+    bits = {label: 1 << bit for bit, label in enumerate(labels)}
+    masks = [np.array([bits.get(name, 0) for name in names.to_pylist()], np.uint32)[codes] for names, codes in encoded]
+    return tuple(labels), masks
+
+
+def has_site(kind: U8) -> np.ndarray:
+    return (kind == CALL) | (kind == RETURN)
+
+
+def number_sites(rows: Rows, kind: U8, cells: Cells, warnings: list[str]) -> tuple[pa.Array, U32]:
+    """The sites by number, and each edge's."""
+    sited = has_site(kind)
+    if (row := first(sited & ~as_numpy(pc.binary_length(cells)).astype(bool))) is not None:
+        rows.fail(row, f"a {'call' if kind[row] == CALL else 'return'} needs a site")
+    names, (numbers,) = number(cells.filter(sited))
+    site = np.zeros(len(kind), np.uint32)
+    site[sited] = numbers
+    called = np.zeros(names.size + 1, bool)
+    called[site[kind == CALL]] = True
+    orphans = (kind == RETURN) & ~called[site]
+    if (row := first(orphans)) is not None:
+        cause = f"no call has the site {cells[row].as_py()!r} of this return, so it never matches one"
+        warnings.append(rows.note(orphans, cause))
+    return names.all(), site

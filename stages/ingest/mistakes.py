@@ -1,0 +1,63 @@
+"""Warnings about rules that are valid, and probably not what was meant."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pyarrow.compute as pc
+
+from ...kernels.arrays import U8, U32
+from ...kernels.codes import CALL, PLAIN
+from ..vocabulary import ABSENT, Vocabulary
+from .ids import Ids
+from .marks import has_site
+from .rows import Rows, first
+
+
+def warn_of_rules(tables: Mapping[str, Rows], ids: Ids, leads_on: np.ndarray, warnings: list[str]) -> None:
+    """`leads_on` marks the blocks with an intra edge out."""
+    kills_zero = ids["kill", "fact"] == ids.zero[ids["kill", "proc"]]
+    if kills_zero.any():
+        cause = "kills the zero fact, so no gen rule fires along the paths that follow"
+        warnings.append(tables["kill"].note(kills_zero, cause))
+    for table in ("gen", "flow"):
+        rows, stuck = tables[table], ~leads_on[ids[table, "block"]]
+        if (row := first(stuck)) is not None:
+            block = f"block {rows.cell('block', row)!r} of {rows.cell('proc', row)!r}"
+            warnings.append(rows.note(stuck, f"{block} has no way out by an intra edge, so this {table} does nothing"))
+    blockless = (np.diff(ids.block_ptr) == 0)[ids["facts", "proc"]]
+    if (row := first(blockless)) is not None:
+        cause = f"no rule names the procedure {tables['facts'].cell('proc', row)!r}, so it has no nodes"
+        warnings.append(tables["facts"].note(blockless, cause))
+    for part, names in zip(ids.numbering.parts, ids.numbering.vocabularies, strict=True):
+        warn_of_decimal_twins(part, names, warnings)
+
+
+def warn_of_calls(inter: Rows, passes: np.ndarray, kind: U8, site: U32, ids: Ids, warnings: list[str]) -> None:
+    """`passes` marks the rows with facts."""
+    if (kind == PLAIN).any():
+        cause = "with no kind, an inter row is a plain edge, which makes queries context-insensitive"
+        warnings.append(inter.note(kind == PLAIN, f"{cause}; give calls and returns a kind and a site"))
+    caller = np.empty(len(inter), np.uint32)
+    for table, chosen in (("inter", ~passes), ("passes", passes)):
+        caller[chosen] = np.where(kind[chosen] == CALL, ids[table, "src_proc"], ids[table, "dst_proc"])
+    sited = has_site(kind)
+    first_caller = np.full(int(site.max(initial=0)) + 1, np.iinfo(np.uint32).max, np.uint32)
+    np.minimum.at(first_caller, site[sited], caller[sited])
+    shared = sited & (caller != first_caller[site])
+    if (row := first(shared)) is not None:
+        one, other = ids.numbering.vocabularies[0].names(np.array([first_caller[site[row]], caller[row]])).to_pylist()
+        cause = f"the site {inter.cell('site', row)!r} is in several callers, {one!r} and {other!r}"
+        effect = "a site's name holds for the whole program, so a call from one may return to the other"
+        warnings.append(inter.note(shared, f"{cause}: {effect}"))
+
+
+def warn_of_decimal_twins(part: str, names: Vocabulary, warnings: list[str]) -> None:
+    """pandas writes 1 as 1.0 once a column has an empty cell, which would cut the graph in two without a word."""
+    if names.texts is None:
+        return
+    decimals = names.texts.filter(pc.ends_with(names.texts, ".0"))
+    integers = pc.utf8_slice_codeunits(decimals, 0, -2)
+    integers = integers.filter(pc.ascii_is_decimal(integers))
+    if len(integers) and (at := first(names.find(integers) != ABSENT)) is not None:
+        name = integers[at].as_py()
+        warnings.append(f"{name!r} and {name + '.0'!r} are two different {part}s, as names are text")

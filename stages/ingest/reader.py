@@ -1,0 +1,152 @@
+"""Reads a table of any format into the same checked rows of text."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ...kernels.arrays import I64
+from ..errors import InputError, did_you_mean
+from ..inputs import ReadOptions, Table
+from ..vocabulary import as_numpy
+from .header import FormFinder
+from .rows import Origin, Rows, blank_cells, first, is_filled, tidy
+from .schemas import EDGES, Schema, lacking_columns, match_columns, read_aliases
+from .text import SPACES, Form, load_text, split_cells
+
+_SEPARATOR_NAMES = {"\t": "tabs", ",": "commas", ";": "semicolons", SPACES: "spaces"}
+_KEPT_AS_WRITTEN = ("file", "text")  # a path must keep its bytes to be opened
+
+
+def as_table(columns: Any) -> pa.Table:
+    """An Arrow table from Arrow, a pandas DataFrame, or a dict of NumPy columns."""
+    try:
+        if isinstance(columns, np.ndarray) and columns.dtype.names:
+            columns = {name: columns[name] for name in columns.dtype.names}
+        return columns if isinstance(columns, pa.Table) else pa.table(columns)
+    except (pa.ArrowException, TypeError, ValueError, OverflowError) as error:
+        cause = "; ".join(map(str, error.args))
+        raise InputError(f"expected a table, as named columns of one length and one type each: {cause}") from None
+
+
+class Reader:
+    """Gathers the warnings of all that it reads."""
+
+    def __init__(self, options: ReadOptions) -> None:
+        self.header = options.header
+        self.aliases = read_aliases(options.columns)
+        self.warnings: list[str] = []
+
+    def read(self, table: Table | None, schema: Schema) -> Rows:
+        """The table's rows, with no empty one and no required cell empty. A table that is not there has none."""
+        if not isinstance(table, Path):
+            name = f"the {schema.name} table"
+            return self._read_typed(pa.table({}) if table is None else table, schema, Origin(name, name, "row"))
+        try:
+            if table.suffix.lower() == ".parquet":
+                return self._read_typed(_load_parquet(table), schema, Origin(str(table), table.name, "row"))
+            return self._read_text(table, schema)
+        except OSError as error:
+            raise InputError(f"{table}: cannot read the {schema.name} table: {error.strerror}") from None
+
+    def _read_typed(self, table: pa.Table, schema: Schema, origin: Origin) -> Rows:
+        keys = match_columns(table.column_names, schema, self.aliases)
+        if keys and not set(schema.required) <= set(keys):
+            unnamed = self.header is False and not set(keys) & set(schema.columns)
+            if not unnamed or not len(schema.required) <= len(keys) <= len(schema.columns):
+                raise InputError(f"{origin.path}: {lacking_columns(keys, schema)}")
+            keys = list(schema.columns[: len(keys)])
+        columns = [
+            _as_text(column, f"{origin.path}, column {key!r}") if key in schema.columns else column
+            for key, column in zip(keys, table.columns, strict=True)
+        ]
+        rows = self._assemble(origin, np.arange(1, table.num_rows + 1), keys, columns, schema)
+        return _checked(rows, schema, "")
+
+    def _read_text(self, path: Path, schema: Schema) -> Rows:
+        data = load_text(path)
+        finder = FormFinder(path, data, schema, self.header, self.aliases)
+        form = finder.find()
+        self.warnings += finder.warnings
+        (*columns, excess), numbers = split_cells(path, data, form)
+        rows = self._assemble(Origin(str(path), path.name, "line"), numbers, form.columns, columns, schema)
+        kept = ~self._comments(rows) if schema is EDGES and b"#" in data else np.ones(len(rows), bool)
+        advice = f" (cells are split on {_SEPARATOR_NAMES[form.separator]})"
+        if (row := first(kept & as_numpy(is_filled(tidy(excess, compose=False))))) is not None:
+            expected = "its header has" if form.has_header else f"the columns {schema.describe()} are"
+            rows.fail(row, f"too many cells: {expected} only {len(form.columns)}{advice}")
+        rows = replace(rows, decimal_comma_likely=form.separator == ";")
+        return _checked(rows.keep(kept & ~self._repeated_headers(rows, form, schema)), schema, advice)
+
+    def _assemble(
+        self, origin: Origin, numbers: I64, keys: Sequence[str], columns: Sequence[pa.ChunkedArray], schema: Schema
+    ) -> Rows:
+        named = {key: column for key, column in zip(keys, columns, strict=True) if key and key != "__index_level_0__"}
+        if twice := [key for key in named if keys.count(key) > 1]:
+            raise InputError(f"{origin.path}: two columns are named {twice[0]!r}")
+        cells = {
+            key: tidy(named[key], compose=key not in _KEPT_AS_WRITTEN) if key in named else blank_cells(len(numbers))
+            for key in schema.columns
+        }
+        others = {key: column for key, column in named.items() if key not in schema.columns}
+        for key in others:
+            hint = did_you_mean(key, [column for column in schema.optional if column not in named])
+            if not schema.keeps_others:
+                self.warnings.append(f"{origin.path}: the column {key!r} is not used{hint}")
+        return Rows(origin, numbers, pa.table(cells), pa.table(others if schema.keeps_others else {}))
+
+    def _comments(self, rows: Rows) -> np.ndarray:
+        """Published edge lists often open with them, and split on spaces they would pass for edges."""
+        comments = as_numpy(pc.or_(pc.equal(rows["src"], "#"), pc.starts_with(rows["src"], "# ")))
+        if comments.any():
+            self.warnings.append(rows.note(comments, "skipped as a comment"))
+        return comments
+
+    def _repeated_headers(self, rows: Rows, form: Form, schema: Schema) -> np.ndarray:
+        """Joining files end to end leaves them."""
+        repeated = np.full(len(rows), form.has_header and len(schema.required) > 2)
+        for column in schema.required:
+            if repeated.any():
+                repeated &= as_numpy(pc.equal(pc.ascii_lower(rows[column]), column))
+        if repeated.any():
+            self.warnings.append(rows.note(repeated, "skipped as a repeat of the header"))
+        return repeated
+
+
+def _checked(rows: Rows, schema: Schema, advice: str) -> Rows:
+    complete = reduce(np.logical_and, map(rows.filled, schema.required))
+    if complete.all():
+        return rows
+    used = reduce(np.logical_or, map(rows.filled, schema.columns))
+    for column in rows.others.columns:
+        text = column.type == pa.string()
+        used |= as_numpy(is_filled(tidy(column.fill_null(""), compose=False)) if text else column.is_valid())
+    if (row := first(used & ~complete)) is not None:
+        lacking = next(column for column in schema.required if not rows.cell(column, row))
+        rows.fail(row, f"{lacking} is missing: a row of the {schema.name} table is {schema.describe()}{advice}")
+    return rows.keep(complete)
+
+
+def _load_parquet(path: Path) -> pa.Table:
+    import pyarrow.parquet
+
+    data = path.read_bytes()
+    try:
+        return pyarrow.parquet.ParquetFile(pa.BufferReader(data)).read() if data else pa.table({})
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"{path}: not a readable Parquet file: {error}") from None
+
+
+def _as_text(column: pa.ChunkedArray, where: str) -> pa.ChunkedArray:
+    """Names are text, so 17 is "17". pandas turns integers into floats once one is missing, so 17.0 is too."""
+    try:
+        if pa.types.is_floating(column.type):
+            column = pc.if_else(pc.is_nan(column), None, column).cast(pa.int64())
+        return column.cast(pa.string()).fill_null("")
+    except pa.ArrowException as error:
+        raise InputError(f"{where}: expected text or whole numbers: {error}") from None

@@ -1,0 +1,94 @@
+"""A table as it was read: cells of text, each row knowing where it came from."""
+
+from dataclasses import dataclass, field, replace
+from typing import NoReturn
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ...kernels.arrays import I64
+from ..errors import InputError
+from ..names import clean_name
+from ..vocabulary import as_numpy, encode
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Messages give the path. What is stored by its content gives only the name, as a path could go stale."""
+
+    path: str
+    name: str
+    unit: str  # "line", "row" or "item"
+
+
+@dataclass(frozen=True)
+class Rows:
+    origin: Origin
+    numbers: I64  # of each row's line, from 1
+    cells: pa.Table  # every column of the schema, as text; "" where there is none
+    others: pa.Table = field(default_factory=lambda: pa.table({}))  # the user's own columns, in their own types
+    decimal_comma_likely: bool = False
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def __getitem__(self, column: str) -> pa.ChunkedArray:
+        return self.cells[column]
+
+    def cell(self, column: str, row: int) -> str:
+        return self.cells[column][row].as_py()
+
+    def filled(self, column: str) -> np.ndarray:
+        return as_numpy(is_filled(self.cells[column]))
+
+    def keep(self, mask: np.ndarray) -> "Rows":
+        if mask.all():
+            return self
+        others = self.others.filter(mask) if self.others.num_columns else self.others
+        return replace(self, numbers=self.numbers[mask], cells=self.cells.filter(mask), others=others)
+
+    def where(self, row: int) -> str:
+        return f"{self.origin.path}, {self.origin.unit} {self.numbers[row]}"
+
+    def fail(self, row: int, cause: str) -> NoReturn:
+        raise InputError(f"{self.where(row)}: {cause}")
+
+    def note(self, mask: np.ndarray, cause: str) -> str:
+        """A warning about the marked rows, which gives the first and counts the rest."""
+        more = np.count_nonzero(mask) - 1
+        rest = f" (and {more:,} more)" if more else ""
+        return f"{self.origin.path}, {self.origin.unit} {self.numbers[mask.argmax()]}{rest}: {cause}"
+
+
+def first(mask: np.ndarray) -> int | None:
+    return int(mask.argmax()) if mask.any() else None
+
+
+def is_filled(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.binary_length(cells).cast(pa.bool_())
+
+
+def blank_cells(count: int) -> pa.ChunkedArray:
+    offsets = pa.py_buffer(np.zeros(count + 1, np.int32))
+    return pa.chunked_array([pa.StringArray.from_buffers(count, offsets, pa.py_buffer(b""))])
+
+
+def tidy(cells: pa.ChunkedArray, *, compose: bool) -> pa.ChunkedArray:
+    """`clean_name` for a column. Without `compose`, it only takes the space off."""
+    return pa.chunked_array([_tidy_chunk(chunk, compose) for chunk in cells.chunks], pa.string())
+
+
+def _tidy_chunk(cells: pa.Array, compose: bool) -> pa.Array:
+    letters = np.frombuffer(cells.buffers()[2] or b"", np.int8)
+    lowest = letters.min(initial=127)  # negative for a byte outside ASCII
+    if lowest > ord(" "):
+        return cells
+    cells = pc.utf8_trim_whitespace(cells)
+    if lowest >= 0 or not compose:
+        return cells
+    # Arrow's utf8_normalize does not compose in every supported release. Few names need it, so Python does.
+    unsure = pc.match_substring_regex(cells, r"[^\x00-\x{2ff}]")
+    names, codes = encode(cells.filter(unsure))
+    composed = pa.array([clean_name(name) for name in names.to_pylist()], pa.string())
+    return pc.replace_with_mask(cells, unsure, composed.take(codes))

@@ -1,0 +1,147 @@
+"""From the bytes of a text file to columns of cells, with the line of each row."""
+
+import codecs
+import csv
+import gzip
+import io
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import zip_longest
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from ...kernels.arrays import I64
+from ..errors import InputError
+from ..vocabulary import as_numpy
+from .rows import blank_cells
+
+SPACES = " "  # as a separator: any run of them
+_PIECE_BYTES = 4 << 20
+
+
+@dataclass(frozen=True)
+class Form:
+    """How a file's rows are written, and where they start."""
+
+    separator: str
+    quoted: bool
+    columns: tuple[str, ...]
+    has_header: bool
+    offset: int  # in bytes
+    line: int
+
+
+Grid = tuple[list[pa.ChunkedArray], I64]  # the form's columns and one more, for any cells past them; line numbers
+
+
+def load_text(path: Path) -> bytes:
+    """The file as checked UTF-8, with no BOM and with plain line ends."""
+    try:
+        data = path.read_bytes()
+        data = gzip.decompress(data) if path.suffix.lower() == ".gz" else data
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{path}: not a whole gzip file: {error}") from None
+    data = data.removeprefix(codecs.BOM_UTF8)
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    bad = data.find(b"\0")  # UTF-16 is full of them, and may otherwise pass
+    try:
+        if not data.isascii():
+            data.decode()
+    except UnicodeDecodeError as error:
+        bad = error.start
+    if bad >= 0:
+        line = data.count(b"\n", 0, bad) + 1
+        raise InputError(f"{path}, line {line}: not UTF-8 text (byte {data[bad]:#04x}); save the file as UTF-8")
+    return data
+
+
+def split_line(line: str, separator: str) -> list[str]:
+    """The cells of one line, without the empty ones at its end."""
+    reader = csv.reader([line[: csv.field_size_limit()]], delimiter=separator, skipinitialspace=True)
+    cells = [cell.strip() for cell in next(reader)]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def split_cells(path: Path, data: bytes, form: Form) -> Grid:
+    """Arrow's CSV reader takes only rows of one length, and counts no lines. The other two ways take what it cannot."""
+    quoted = form.quoted and data.find(b'"', form.offset) >= 0
+    columns = _split_even_rows(data, form, quoted)
+    if columns is None and quoted:
+        return _split_quoted_rows(path, data, form)
+    if columns is None:
+        pieces = [_split_ragged_rows(piece, form) for piece in _pieces(data, form.offset)]
+        columns = [pa.chunked_array([piece[i] for piece in pieces], pa.string()) for i in range(len(form.columns) + 1)]
+    return columns, np.arange(form.line, form.line + len(columns[0]))
+
+
+def _split_even_rows(data: bytes, form: Form, quoted: bool) -> list[pa.ChunkedArray] | None:
+    if form.separator == SPACES or (quoted and _has_space_before_quote(data, form.separator)):
+        return None
+    width = len(form.columns)
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(pa.py_buffer(data)[form.offset :]),
+            pyarrow.csv.ReadOptions(autogenerate_column_names=True, block_size=_PIECE_BYTES),
+            pyarrow.csv.ParseOptions(
+                delimiter=form.separator, quote_char=quoted and '"', newlines_in_values=quoted, ignore_empty_lines=False
+            ),
+            pyarrow.csv.ConvertOptions(column_types={f"f{i}": pa.string() for i in range(width + 1)}, check_utf8=False),
+        )
+    except pa.ArrowInvalid:
+        return None
+    lines = data.count(b"\n", form.offset) + (not data.endswith(b"\n"))
+    if table.num_rows != lines or table.num_columns > width + 1:
+        return None
+    return table.columns + [blank_cells(lines)] * (width + 1 - table.num_columns)
+
+
+def _has_space_before_quote(data: bytes, separator: str) -> bool:
+    return b' "' in data and any(
+        f"{before}{after}".encode() in data for before in (separator, "\n") for after in (' "', "  ")
+    )
+
+
+def _pieces(data: bytes, start: int) -> Iterator[bytes]:
+    """Runs of whole lines, without the last line end."""
+    while start < len(data):
+        end = data.find(b"\n", start + _PIECE_BYTES)
+        end = len(data) if end < 0 else end
+        yield data[start:end]
+        start = end + 1
+
+
+def _split_ragged_rows(piece: bytes, form: Form) -> list[pa.Array]:
+    width = len(form.columns)
+    lines = pc.split_pattern(pa.array([piece], pa.binary()), b"\n").values.view(pa.string())
+    if form.separator == SPACES:
+        rows = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines), max_splits=width)
+    else:
+        rows = pc.split_pattern(lines, form.separator, max_splits=width)
+    offsets = as_numpy(rows.offsets)
+    cells = pa.concat_arrays([rows.values, pa.array([""])])
+    starts, lengths = offsets[:-1], np.diff(offsets)
+    columns = [cells.take(np.where(i < lengths, starts + i, len(cells) - 1)) for i in range(width + 1)]
+    return [*columns[:-1], pc.ascii_trim(columns[-1], form.separator + SPACES)]
+
+
+def _split_quoted_rows(path: Path, data: bytes, form: Form) -> Grid:
+    width = len(form.columns)
+    lines = (line.decode() for line in io.BytesIO(data[form.offset :]))
+    reader = csv.reader(lines, delimiter=form.separator, skipinitialspace=True, strict=True)
+    rows, numbers = [], [form.line]
+    try:
+        for row in reader:
+            rows.append([*row[:width], *[""] * (width - len(row)), "".join(row[width:])])
+            numbers.append(form.line + reader.line_num)
+    except csv.Error as error:
+        advice = "a cell that opens with a quote must close with one, and double any inside it"
+        raise InputError(f"{path}, line {numbers[-1]}: bad quoting ({error}): {advice}") from None
+    return [pa.chunked_array([column], pa.string()) for column in zip_longest(*rows)], np.array(numbers[:-1])

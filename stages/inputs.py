@@ -1,0 +1,85 @@
+"""What a user hands over: the files of a graph, and the ways to select nodes. Quick to import."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, TypeAlias, Union
+
+from .errors import InputError
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+ROLES = ("intra", "inter", "gen", "kill", "flow", "facts", "tags", "locations")
+_FORMATS = (".csv", ".tsv", ".facts", ".parquet", ".csv.gz", ".tsv.gz", ".facts.gz")
+_NEVER_TABLES = (".toml", ".md")  # a job or a README beside the tables is no mistake
+
+
+@dataclass(frozen=True)
+class Tag:
+    """Selects the nodes that the tags table gives this tag."""
+
+    name: str
+
+
+Table: TypeAlias = Union[Path, "pa.Table"]
+Node: TypeAlias = str | int | Sequence[str | int]
+Selector: TypeAlias = Literal["all"] | Tag | Table | Sequence[Node]
+Missing: TypeAlias = Literal["error", "skip"]
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    header: bool | None = None  # False: any file may lack one. True: none but a .facts file may.
+    columns: Mapping[str, str] = field(default_factory=dict)  # from a name in a header to the column it stands for
+
+
+@dataclass(frozen=True)
+class GraphInput:
+    """An edge list, or rule tables by role. `tags` and `locations` come before the tables of those roles."""
+
+    edges: Table | None = None
+    tables: Mapping[str, Table] = field(default_factory=dict)
+    tags: Table | None = None
+    locations: Table | None = None
+    shape: tuple[int, int, int] | None = None
+    labels: Mapping[str, Sequence[str]] = field(default_factory=dict)  # under "call", "return" and "plain"
+    options: ReadOptions = field(default_factory=ReadOptions)
+
+
+def column_key(name: str) -> str:
+    """The one spelling of a column's name: "Src Block" is src_block."""
+    return re.sub(r"[\s-]+", "_", name.strip().lower())
+
+
+def find_tables(folder: Path, known: Collection[Path] = ()) -> tuple[dict[str, Path], list[str]]:
+    """The tables of a folder by role, and a warning for each other file, unless it is `known` to have a use."""
+    try:
+        files = sorted(path for path in folder.iterdir() if not path.is_dir() and not path.name.startswith("."))
+    except OSError as error:
+        raise InputError(f"{folder}: cannot list the folder of tables: {error.strerror}") from None
+    roles = {role + suffix: role for role in ROLES for suffix in _FORMATS}
+    used = {path.resolve() for path in known}
+    tables: dict[str, Path] = {}
+    warnings = []
+    for path in files:
+        role = roles.get(path.name.lower())
+        if role in tables:
+            raise InputError(f"{folder}: both {tables[role].name} and {path.name} hold the {role} table; keep one")
+        if role:
+            tables[role] = path
+        elif path.suffix.lower() not in _NEVER_TABLES and path.resolve() not in used:
+            warnings.append(f"{path.name} in {folder} is no table, and was not read{_nearest_file(path)}")
+    if "intra" not in tables:
+        expected = "intra.csv, intra.tsv, intra.facts or intra.parquet"
+        raise InputError("\n".join([f"{folder}: the intra table is missing: expected {expected}", *warnings]))
+    return tables, warnings
+
+
+def _nearest_file(path: Path) -> str:
+    stem, dot, rest = path.name.lower().partition(".")
+    suffix = dot + rest if dot + rest in _FORMATS else ".csv"
+    nearest = get_close_matches(stem, ROLES, n=1)  # by stem, or a shared suffix would make any two names alike
+    return f"; did you mean {nearest[0] + suffix!r}?" if nearest else ""

@@ -1,0 +1,186 @@
+"""Resolves a query's selectors to CSR rows: seeds, sinks, and what is cut out of the graph."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..kernels.arrays import I64, U32
+from .errors import InputError, did_you_mean
+from .ingest.edge_list import SPELLINGS
+from .ingest.marks import label_key
+from .ingest.node_tables import differ, group_nodes
+from .ingest.reader import Reader
+from .ingest.rows import Origin, Rows, first, tidy
+from .ingest.schemas import Schema
+from .ingest.values import typed_columns
+from .inputs import Missing, Node, ReadOptions, Selector, Tag
+from .names import Catalog, clean_name
+from .question import Cut, Seeds
+from .vocabulary import ABSENT, number
+
+_SKIP_ADVICE = ' (missing = "skip" leaves such nodes out)'
+
+
+@dataclass(frozen=True)
+class Sources:
+    seeds: Seeds
+    names: pa.Array | None  # None when each source is one node, and goes by that node's name
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Sinks:
+    nodes: U32 | None  # ascending; None for all
+    columns: pa.Table  # the table's other columns, a row for each of `nodes`
+    warnings: tuple[str, ...] = ()
+
+
+def select_sources(selector: Selector, catalog: Catalog, options: ReadOptions, missing: Missing, where: str) -> Sources:
+    """In node order, or by name where the table names sets of seeds. `where` names the selector in messages."""
+    selection = _Selection(catalog, options, missing, where)
+    nodes, rows = selection.resolve(selector, "sources", ("name",))
+    if rows is None or "name" not in rows.cells.column_names or not rows.filled("name").any():
+        return Sources(Seeds.single(_distinct(nodes, rows)[0]), None, selection.warnings)
+    names, (source,) = number(_set_names(rows, catalog.text(nodes)))
+    return Sources(Seeds(*group_nodes(source, nodes, names.size)), names.all(), selection.warnings)
+
+
+def select_sinks(selector: Selector, catalog: Catalog, options: ReadOptions, missing: Missing, where: str) -> Sinks:
+    if _is_all(selector):
+        return Sinks(None, pa.table({}))
+    selection = _Selection(catalog, options, missing, where)
+    return Sinks(*_distinct(*selection.resolve(selector, "sinks")), selection.warnings)
+
+
+def select_cut(
+    barriers: Selector | None,
+    ignore: Sequence[str],
+    catalog: Catalog,
+    options: ReadOptions,
+    missing: Missing,
+    where: str,
+) -> tuple[Cut, tuple[str, ...]]:
+    mask, warnings = 0, []
+    for label in ignore:
+        key = label_key(label)
+        if key not in catalog.labels and len(catalog.parts) == 1:
+            key = SPELLINGS.get(key, key)
+        if key in catalog.labels:
+            mask |= 1 << catalog.labels.index(key)
+        else:
+            warnings.append(f"{where}: no edge has the ignored label {label!r}{did_you_mean(key, catalog.labels)}")
+    if barriers is None or (isinstance(barriers, Sequence) and not barriers):
+        return Cut(mask), tuple(warnings)
+    selection = _Selection(catalog, options, missing, where)
+    nodes, _ = selection.resolve(barriers, "barriers")
+    return Cut(mask, np.unique(nodes).astype(np.uint32)), (*warnings, *selection.warnings)
+
+
+class _Selection:
+    def __init__(self, catalog: Catalog, options: ReadOptions, missing: Missing, where: str) -> None:
+        self.catalog, self.missing, self.where = catalog, missing, where
+        self.reader = Reader(options)
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return tuple(self.reader.warnings)
+
+    def resolve(self, selector: Selector, role: str, optional: tuple[str, ...] = ()) -> tuple[np.ndarray, Rows | None]:
+        """The nodes, with the rows that listed them. Where there are no rows, they ascend and are distinct."""
+        if _is_all(selector):
+            return np.arange(self.catalog.nodes, dtype=np.uint32), None
+        if isinstance(selector, Tag):
+            return self._tagged(clean_name(selector.name)), None
+        if isinstance(selector, Path | pa.Table):
+            rows = self.reader.read(selector, self._schema(role, optional))
+        else:
+            rows = _listed(selector, self.catalog.parts, self.where)
+        if not len(rows):
+            self.reader.warnings.append(f"{self.where}: there are no {role}")
+        nodes = self.catalog.numbering.find_rows([rows[part] for part in self.catalog.parts])
+        if (row := first(nodes == ABSENT)) is not None:
+            node = [rows.cell(part, row) for part in self.catalog.parts]
+            self._report_absent(rows.where(row), node, int(np.count_nonzero(nodes == ABSENT)))
+        return nodes[nodes != ABSENT], rows.keep(nodes != ABSENT)
+
+    def _schema(self, role: str, optional: tuple[str, ...]) -> Schema:
+        schema = Schema(role, self.catalog.parts, optional, keeps_others=True)
+        if self.reader.header is not False:
+            return schema
+        header_as_node = self.catalog.numbering.find_rows([pa.array([part]) for part in self.catalog.parts])
+        return replace(schema, header_may_be_data=bool(header_as_node[0] != ABSENT))
+
+    def _tagged(self, name: str) -> U32:
+        tags = self.catalog.tags
+        tag = tags.names.find(pa.array([name]))[0]
+        if tag == ABSENT:
+            hint = did_you_mean(name, tags.names.all().to_pylist()) if tags.names.size else ": the graph has no tags"
+            self.reader.warnings.append(f"{self.where}: the tag {name!r} selects nothing{hint}")
+            return np.empty(0, np.uint32)
+        strays = tags.strays.filter(pc.equal(tags.strays["tag"], name))
+        if len(strays):
+            stray = strays.slice(0, 1).to_pylist()[0]
+            self._report_absent(stray["where"], [stray[part] for part in self.catalog.parts], len(strays))
+        return tags.nodes[tags.ptr[tag] : tags.ptr[tag + 1]]
+
+    def _report_absent(self, where: str, node: list[str], count: int) -> None:
+        message = f"{where}{f' (and {count - 1:,} more)' if count > 1 else ''}: {self.catalog.why_absent(node)}"
+        if self.missing != "skip":
+            raise InputError(message + _SKIP_ADVICE)
+        self.reader.warnings.append(f"{message} (skipped)")
+
+
+def _is_all(selector: Selector) -> bool:
+    return isinstance(selector, str) and selector == "all"
+
+
+def _listed(nodes: Sequence[Node], parts: tuple[str, ...], where: str) -> Rows:
+    cells = [node if isinstance(node, list | tuple | np.ndarray) else [node] for node in nodes]
+    for item, node in enumerate(cells):
+        if len(node) != len(parts) or not all(map(_is_name, node)):
+            form = 'a name, such as "17" or 17' if len(parts) == 1 else 'a list ["proc", "block", "fact"]'
+            raise InputError(f"{where}, item {item + 1}: a node of this graph is {form}, not {nodes[item]!r}")
+    columns = {
+        part: tidy(pa.chunked_array([[str(node[i]) for node in cells]], pa.string()), compose=True)
+        for i, part in enumerate(parts)
+    }
+    return Rows(Origin(where, where, "item"), np.arange(1, len(cells) + 1), pa.table(columns))
+
+
+def _is_name(value: object) -> bool:
+    return isinstance(value, str | int | np.integer) and not isinstance(value, bool)
+
+
+def _distinct(nodes: I64, rows: Rows | None) -> tuple[U32, pa.Table]:
+    """Each node once, in order, with its values."""
+    if rows is None:
+        return nodes.astype(np.uint32, copy=False), pa.table({})
+    distinct, leaders, inverse = np.unique(nodes, return_index=True, return_inverse=True)
+    values = typed_columns(rows)
+    if not values.num_columns:
+        return distinct.astype(np.uint32), values
+    earlier = leaders[inverse]
+    repeats = np.flatnonzero(earlier != np.arange(len(nodes)))
+    for name in values.column_names if len(repeats) else ():
+        column = values.select([name])
+        if (at := first(differ(column.take(repeats), column.take(earlier[repeats])))) is not None:
+            row, other = repeats[at], earlier[repeats[at]]
+            conflict = f"{name} {values[name][row].as_py()!r} here, and {values[name][other].as_py()!r} there"
+            rows.fail(
+                row,
+                f"this node is on {rows.origin.unit} {rows.numbers[other]} too, with conflicting values: {conflict}",
+            )
+    return distinct.astype(np.uint32), values.take(leaders).combine_chunks()
+
+
+def _set_names(rows: Rows, texts: pa.Array) -> pa.ChunkedArray:
+    """A row with no name is a source by itself, and goes by its node."""
+    named = rows.filled("name")
+    taken = ~named & pc.is_in(texts, pc.unique(rows["name"])).to_numpy(zero_copy_only=False)
+    if (row := first(taken)) is not None:
+        rows.fail(row, f"this source has no name, and another is named {texts[row].as_py()!r} like its node")
+    return pc.if_else(named, rows["name"], texts)
