@@ -1,0 +1,54 @@
+"""Everything about a query that shows in its result files."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from ..measures.options import Combine
+
+Output = Literal["counts", "pairs", "hits", "witnesses", "sarif", "html"]
+Format = Literal["csv", "parquet"]
+Level = Literal["error", "warning", "note"]
+
+SARIF_FILE = "findings.sarif"
+HTML_FILE = "report.html"
+WITNESS_FILE = "witnesses.jsonl"
+
+
+@dataclass(frozen=True)
+class Rollup:
+    name: str
+    by: str
+    value: str
+    combine: Combine
+
+
+@dataclass(frozen=True)
+class ReportOptions:
+    query: str
+    outputs: tuple[Output, ...] = ("counts",)
+    format: Format = "csv"
+    spreadsheet_safe: bool = False
+    rollups: tuple[Rollup, ...] = ()
+    max_witnesses: int = 25_000
+    message: str | None = None  # may hold {source}, {source_location}, {source_text}, and the same of the sink
+    level: Level = "warning"
+    description: str | None = None  # one line on what the query looks for
+    help: str | None = None  # what to do about a finding
+    cwe: int | None = None
+    job_file: str = "job.toml"  # where SARIF puts a finding that has no location
+
+    @property
+    def needs_hits(self) -> bool:
+        return "hits" in self.outputs or bool(self.rollups)
+
+    @property
+    def needs_pairs(self) -> bool:
+        return "pairs" in self.outputs
+
+    @property
+    def shows_findings(self) -> bool:
+        return "sarif" in self.outputs or "html" in self.outputs
+
+    @property
+    def needs_witnesses(self) -> bool:
+        return "witnesses" in self.outputs or self.shows_findings

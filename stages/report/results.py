@@ -1,0 +1,54 @@
+"""What the earlier stages hand to `report`, and the names of its sources and sinks."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyarrow as pa
+
+from ...kernels.arrays import U32
+
+if TYPE_CHECKING:
+    from ..measures import Measure
+    from ..names import Catalog
+    from ..select import Sinks, Sources
+    from ..solve import Answer
+    from ..witness.tracer import Tracer
+
+Columns = dict[str, pa.Array]
+
+
+@dataclass(frozen=True)
+class Results:
+    catalog: "Catalog"
+    sources: "Sources"
+    sinks: "Sinks"
+    answer: "Answer"
+    measures: Sequence["Measure"] = ()
+    pairs: Callable[[], Iterator[U32]] | None = None  # sink positions, source after source, cut anywhere
+    tracer: Callable[[], "Tracer"] | None = None
+
+    @property
+    def sink_count(self) -> int:
+        return self.catalog.nodes if self.sinks.nodes is None else len(self.sinks.nodes)
+
+    @cached_property
+    def pair_count(self) -> int:
+        return int(self.answer.reached.sum(dtype=np.int64))
+
+    def source_columns(self, positions: np.ndarray) -> Columns:
+        """A set of seeds has only its name."""
+        if self.sources.names is not None:
+            return {"source": self.sources.names.take(positions)}
+        return self.node_columns("source", self.sources.seeds.nodes[positions])
+
+    def sink_columns(self, positions: np.ndarray, role: str = "sink") -> Columns:
+        return self.node_columns(role, positions if self.sinks.nodes is None else self.sinks.nodes[positions])
+
+    def node_columns(self, role: str, rows: np.ndarray) -> Columns:
+        """The name under `role`, and then its parts if it has several: `sink`, `sink_proc`, and so on."""
+        rows = rows.astype(np.uint32, copy=False)
+        parts = self.catalog.columns(rows) if len(self.catalog.parts) > 1 else {}
+        return {role: self.catalog.text(rows)} | {f"{role}_{part}": names for part, names in parts.items()}

@@ -1,0 +1,133 @@
+"""Findings as SARIF results, in the form that GitHub code scanning accepts."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from urllib.parse import quote
+
+import xxhash
+
+from ..witness.path_text import Place, Step, outline
+from .findings import Finding, Findings
+from .options import ReportOptions
+from .sarif_file import MAX_FLOW_STEPS, MAX_RESULTS, Json, compact, size_notices, write_log
+
+MAX_DESCRIPTION = 1024
+
+# In a message, brackets make links and braces make placeholders.
+ESCAPES = str.maketrans({"[": r"\[", "]": r"\]", "{": "{{", "}": "}}"})
+KINDS = {"call": ["call"], "return": ["return"], "summary": ["call", "return"]}
+
+
+def write_sarif(path: Path, options: ReportOptions, found: Findings, earlier_notices: Sequence[str]) -> list[str]:
+    """Returns notices of what it cut. The file holds those, and the earlier ones."""
+    findings = _told_apart(found)
+    flows = [_outline(found, finding) for finding in findings[:MAX_RESULTS]]
+    notices = []
+    if len(findings) > MAX_RESULTS:
+        notices.append(f"{path.name} has the first {MAX_RESULTS:,} results; {len(findings) - MAX_RESULTS:,} were cut")
+    if long := sum(len(flow) > MAX_FLOW_STEPS for flow in flows):
+        notices.append(f"the middle of {long:,} code flows was cut, to leave {MAX_FLOW_STEPS:,} steps in each")
+    step_text = cache(lambda code: compact(_flow_step(found.steps[code], options)))
+    results = (
+        _result(options, found, finding, [step_text(code) for code in _without_middle(flow)])
+        for finding, flow in zip(findings, flows, strict=False)
+    )
+    own = [f"{options.query}: {notice}".translate(ESCAPES) for notice in (*earlier_notices, *notices)]
+    write_log(path, [_rule(options)], results, own)
+    return notices + size_notices(path)
+
+
+def _rule(options: ReportOptions) -> Json:
+    description = options.description or f"A source of the query {options.query} reaches one of its sinks."
+    summary = {"text": description[:MAX_DESCRIPTION]}
+    rule = {
+        "id": options.query,
+        "name": options.query,
+        "shortDescription": summary,
+        "fullDescription": summary,
+        "help": {"text": options.help or "Follow the code flow from the source to the sink, and break it on the way."},
+        "defaultConfiguration": {"level": options.level},
+    }
+    if options.cwe is None:
+        return rule
+    tags = ["security", f"external/cwe/cwe-{options.cwe:03}"]
+    return rule | {
+        "helpUri": f"https://cwe.mitre.org/data/definitions/{options.cwe}.html",
+        "properties": {"tags": tags},
+    }
+
+
+def _told_apart(found: Findings) -> list[Finding]:
+    """One finding for each message and pair of source locations. Any that would still read alike name their ends."""
+    distinct: dict[object, Finding] = {}
+    for finding in found.findings:
+        start, end = found.steps[finding.path[0]].place, found.steps[finding.path[-1]].place
+        ends = _spot(start) if start.file else finding.source, _spot(end) if end.file else end.node
+        distinct.setdefault((finding.message, ends), finding)
+    readings = [(finding.message, _spot(_anchor(found, finding))) for finding in distinct.values()]
+    alike = Counter(readings)
+    return [
+        replace(finding, message=f"{finding.message} ({_ends_text(found, finding)})") if alike[reading] > 1 else finding
+        for finding, reading in zip(distinct.values(), readings, strict=True)
+    ]
+
+
+def _ends_text(found: Findings, finding: Finding) -> str:
+    start = found.steps[finding.path[0]].place
+    return f"from {finding.source}{f' at {start.where}' if start.file else ''} to {_sink(found, finding)}"
+
+
+def _sink(found: Findings, finding: Finding) -> str:
+    return found.steps[finding.path[-1]].place.node
+
+
+def _spot(place: Place) -> tuple[str | None, int, int]:
+    """Lines and columns count from 1. A column of 0 stands for the whole line."""
+    if not place.file or not place.line or place.line < 1:
+        return place.file, 1, 0
+    return place.file, place.line, max(place.column or 0, 0)
+
+
+def _anchor(found: Findings, finding: Finding) -> Place:
+    """The sink, or else the last place before it that has a location."""
+    places = (found.steps[code].place for code in reversed(finding.path))
+    return next((place for place in places if place.file), found.steps[finding.path[-1]].place)
+
+
+def _outline(found: Findings, finding: Finding) -> list[int]:
+    return [finding.path[index] for index in outline([found.steps[code] for code in finding.path])]
+
+
+def _without_middle(flow: list[int]) -> list[int]:
+    return flow if len(flow) <= MAX_FLOW_STEPS else flow[: MAX_FLOW_STEPS // 2] + flow[-MAX_FLOW_STEPS // 2 :]
+
+
+def _result(options: ReportOptions, found: Findings, finding: Finding, flow: list[str]) -> str:
+    sink = _sink(found, finding)
+    result = {
+        "ruleId": options.query,
+        "level": options.level,
+        "message": {"text": finding.message.translate(ESCAPES)},
+        "locations": [_location(_anchor(found, finding), options)],
+        "partialFingerprints": {"sourceAndSink/v1": xxhash.xxh3_64_hexdigest(compact([finding.source, sink]).encode())},
+        "properties": {"source": finding.source, "sink": sink},
+    }
+    return f'{compact(result)[:-1]},"codeFlows":[{{"threadFlows":[{{"locations":[{",".join(flow)}]}}]}}]}}'
+
+
+def _flow_step(step: Step, options: ReportOptions) -> Json:
+    text = f"{step.via} {step.place.node}" + ("" if step.site is None else f" (site {step.site})")
+    text = f"{step.place.text}: {text}" if step.place.text else text
+    location = _location(step.place, options) | {"message": {"text": text.translate(ESCAPES)}}
+    return {"location": location, "nestingLevel": step.depth} | (
+        {"kinds": KINDS[step.via]} if step.via in KINDS else {}
+    )
+
+
+def _location(place: Place, options: ReportOptions) -> Json:
+    file, line, column = _spot(place)
+    region = {"startLine": line} | ({"startColumn": column} if column else {})
+    return {"physicalLocation": {"artifactLocation": {"uri": quote(file or options.job_file)}, "region": region}}

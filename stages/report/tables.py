@@ -1,0 +1,124 @@
+"""Counts, pairs, hits and rollups as streams of Arrow tables.
+
+A stream is cut every PIECE_ROWS rows, however its input was cut. So files have the same bytes after any run, and
+memory does not grow with the number of pairs. A stream has at least one piece, which carries the schema.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+
+import numpy as np
+import pyarrow as pa
+
+from ...kernels.arrays import U32
+from ..measures import finish_measure, rollup
+from .options import ReportOptions
+from .results import Columns, Results
+
+PIECE_ROWS = 1 << 20
+
+Stream = Iterator[pa.Table]
+
+
+def result_tables(options: ReportOptions, results: Results) -> dict[str, pa.Table]:
+    """The tables that the options ask for, whole and in memory, each under the stem of its file."""
+    tables = {name: pa.concat_tables(map(_decoded, stream)) for name, stream in table_streams(options, results).items()}
+    if "witnesses" in options.outputs:
+        from .witness_table import trace, witness_table
+
+        tables["witnesses"] = witness_table(results, trace(results, options.max_witnesses))
+    return tables
+
+
+def table_streams(options: ReportOptions, results: Results) -> dict[str, Stream]:
+    makers = {"counts": _counts, "pairs": _pairs, "hits": _hits}
+    streams = {name: make(results) for name, make in makers.items() if name in options.outputs}
+    for wanted in options.rollups:
+        table = rollup(wanted.by, wanted.value, wanted.combine, results.sinks.columns, _hit_counts(results))
+        streams[f"rollup-{wanted.name}"] = iter([table.combine_chunks()])
+    return streams
+
+
+def _counts(results: Results) -> Stream:
+    return _named_rows(len(results.answer.reached), results.source_columns, source_values(results))
+
+
+def _hits(results: Results) -> Stream:
+    return _named_rows(results.sink_count, results.sink_columns, {"hits": pa.array(_hit_counts(results), pa.int64())})
+
+
+def _hit_counts(results: Results) -> U32:
+    assert results.answer.hits is not None
+    return results.answer.hits
+
+
+def source_values(results: Results) -> Columns:
+    """`reached`, and the columns of each measure."""
+    columns = {"reached": pa.array(results.answer.reached, pa.int64())}
+    for measure, raw in zip(results.measures, results.answer.measures, strict=True):
+        for name, values in finish_measure(measure, raw, results.answer.reached).items():
+            columns |= _sink_names(results, name, values) if measure.names_a_sink else {name: values}
+    return columns
+
+
+def _sink_names(results: Results, role: str, positions: pa.Array) -> Columns:
+    """Null where the position is."""
+    coded = positions.dictionary_encode()
+    columns = results.sink_columns(coded.dictionary.to_numpy(), role)
+    return {name: names.take(coded.indices) for name, names in columns.items()}
+
+
+def _named_rows(rows: int, names_of: Callable[[np.ndarray], Columns], values: Columns) -> Stream:
+    """The name, the values, and last the name's parts."""
+    for start in range(0, max(rows, 1), PIECE_ROWS):
+        name, *parts = names_of(np.arange(start, min(start + PIECE_ROWS, rows))).items()
+        sliced = [(column, array.slice(start, PIECE_ROWS)) for column, array in values.items()]
+        headers, arrays = zip(name, *sliced, *parts, strict=True)
+        yield pa.table(list(arrays), names=list(headers))
+
+
+def _pairs(results: Results) -> Stream:
+    assert results.pairs is not None
+    bounds = np.concatenate(([0], np.cumsum(results.answer.reached, dtype=np.int64)))
+    start = 0
+    for sinks in _recut(results.pairs()):
+        first, last = np.searchsorted(bounds, [start, start + len(sinks)], side="right") - 1
+        runs = np.diff(np.clip(bounds[first : last + 2], start, start + len(sinks)))
+        sources = first + np.flatnonzero(runs)
+        source_codes = pa.array(np.repeat(np.arange(len(sources), dtype=np.int32), runs[runs > 0]))
+        coded_sinks = pa.array(sinks).dictionary_encode()
+        source, *source_parts = _repeated(results.source_columns(sources), source_codes)
+        sink, *sink_parts = _repeated(results.sink_columns(coded_sinks.dictionary.to_numpy()), coded_sinks.indices)
+        yield pa.table(dict([source, sink, *source_parts, *sink_parts]))
+        start += len(sinks)
+    if start != results.pair_count:
+        raise RuntimeError(f"the solver counted {results.pair_count:,} pairs but listed {start:,}")
+
+
+def _recut(pieces: Iterable[U32]) -> Iterator[U32]:
+    buffer, filled, yielded = np.empty(PIECE_ROWS, np.uint32), 0, False
+    for piece in pieces:
+        while len(piece):
+            taken = min(len(piece), PIECE_ROWS - filled)
+            buffer[filled : filled + taken] = piece[:taken]
+            piece, filled = piece[taken:], filled + taken
+            if filled == PIECE_ROWS:
+                yield buffer
+                buffer, filled, yielded = np.empty(PIECE_ROWS, np.uint32), 0, True
+    if filled or not yielded:
+        yield buffer[:filled]
+
+
+def _repeated(columns: Columns, codes: pa.Array) -> Iterator[tuple[str, pa.Array]]:
+    """Each column at `codes`, without copying its text. Parquet wants dictionaries that hold no name twice."""
+    for name, names in columns.items():
+        coded = names.dictionary_encode()
+        indices = codes if len(coded.dictionary) == len(names) else coded.indices.take(codes)
+        yield name, pa.DictionaryArray.from_arrays(indices, coded.dictionary, safe=False)
+
+
+def _decoded(table: pa.Table) -> pa.Table:
+    columns = [
+        column.cast(column.type.value_type) if pa.types.is_dictionary(column.type) else column
+        for column in table.columns
+    ]
+    return pa.table(columns, names=table.column_names)

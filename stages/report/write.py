@@ -1,0 +1,59 @@
+"""Writes one query's result files."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from .options import HTML_FILE, SARIF_FILE, WITNESS_FILE, ReportOptions
+from .results import Results
+from .source_text import source_digests
+from .table_files import write_csv, write_parquet
+from .tables import table_streams
+
+
+@dataclass(frozen=True)
+class Written:
+    notices: tuple[str, ...]  # what was cut or left out
+    source_digests: dict[str, str]  # see source_text.source_digests
+
+
+def write_report(folder: Path, options: ReportOptions, results: Results, source_root: Path) -> Written:
+    for name, stream in table_streams(options, results).items():
+        if options.format == "parquet":
+            write_parquet(folder / f"{name}.parquet", stream)
+        else:
+            write_csv(folder / f"{name}.csv", stream, options.spreadsheet_safe)
+    return _write_paths(folder, options, results, source_root) if options.needs_witnesses else Written((), {})
+
+
+def _write_paths(folder: Path, options: ReportOptions, results: Results, source_root: Path) -> Written:
+    # These bring in Numba, which tables alone do not need.
+    from .findings import findings_of
+    from .html_data import query_data
+    from .html_file import write_page
+    from .sarif import write_sarif
+    from .witness_table import trace, write_witnesses
+
+    traced = trace(results, options.max_witnesses)
+    capped = _cap_notices(len(traced.witnesses), results.pair_count)
+    if "witnesses" in options.outputs:
+        write_witnesses(folder / WITNESS_FILE, results, traced)
+    if not options.shows_findings:
+        return Written(capped, {})
+    found = findings_of(options, results, traced, source_root)
+    digests = source_digests(source_root, found.files)  # before the text is read, so that a later edit shows
+    notices = list(capped)
+    if "html" in options.outputs:
+        data = query_data(options, results, traced, found, source_root, capped)
+        write_page(folder / HTML_FILE, options.query, [data])
+        notices = list(data["notices"])
+    if "sarif" in options.outputs:
+        notices += write_sarif(folder / SARIF_FILE, options, found, capped)
+    return Written(tuple(notices), digests)
+
+
+def _cap_notices(traced: int, pairs: int) -> tuple[str, ...]:
+    if traced == pairs:
+        return ()
+    return (
+        f"the first {traced:,} of {pairs:,} pairs have witnesses; {pairs - traced:,} were left out (max_witnesses)",
+    )
