@@ -31,7 +31,7 @@ def result_tables(options: ReportOptions, results: Results) -> dict[str, pa.Tabl
 
 def table_streams(options: ReportOptions, results: Results) -> dict[str, Stream]:
     makers = {"counts": _counts, "pairs": _pairs, "hits": _hits}
-    streams = {name: make(results) for name, make in makers.items() if name in options.outputs}
+    streams: dict[str, Stream] = {name: make(results) for name, make in makers.items() if name in options.outputs}
     for wanted in options.rollups:
         table = rollup(wanted.by, wanted.value, wanted.combine, results.sinks.columns, _hit_counts(results))
         streams[f"rollup-{wanted.name}"] = iter([table.combine_chunks()])

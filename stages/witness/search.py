@@ -20,6 +20,8 @@ from .arcs import BLOCKED, START, SUMMARY, Arcs
 
 CALL_COST = 4
 
+Int = int | np.int64  # kernels pass np.int64(1), since Numba would compile a callee again for the literal 1
+
 
 class Queue(NamedTuple):
     """One thread's scratch space. The system backs only the pages that are touched."""
@@ -34,12 +36,11 @@ class Queue(NamedTuple):
 
     @classmethod
     def blank(cls, nodes: int) -> "Queue":
-        by_place = (np.empty(2 * nodes, np.uint32) for _ in range(4))
-        return cls(np.zeros(nodes, np.uint8), np.empty(2 * nodes, np.uint8), *by_place, np.empty(nodes, np.uint32))
+        return cls(np.zeros(nodes, np.uint8), np.empty(2 * nodes, np.uint8), *np.empty((5, 2 * nodes), np.uint32))
 
 
 @compiled
-def search(arcs: Arcs, moves: U8, seeds: U32, is_goal: U8, wanted: int, rank_below: int, queue: Queue) -> int:
+def search(arcs: Arcs, moves: U8, seeds: U32, is_goal: U8, wanted: Int, rank_below: Int, queue: Queue) -> int:
     """Fill the queue until `wanted` goals are in it. Returns how many are listed in `queue.found`."""
     ptr, heads, kinds, rank = arcs.ptr, arcs.head, arcs.kind, arcs.rank
     seen, state, node, distance, parent, via, found = queue
@@ -96,7 +97,8 @@ def unfold(arcs: Arcs, matched: U8, routes: U32, starts: I64, ends: I64, most: i
     """The steps of each route, as (arc, via) pairs end to end, and their bounds. Opens calls up to `most` steps."""
     first_summary = len(arcs.head) - len(arcs.rank)
     is_exit = np.zeros(len(queue.seen), np.uint8)
-    bodies, bodies_end = np.empty(1024, np.uint32), np.int64(0)
+    bodies = np.empty(1024, np.uint32)  # routes through callees, each found once
+    bodies_end: Int = np.int64(0)
     body_bounds = np.zeros((len(arcs.rank), 2), np.int64)
     steps, bounds = np.empty(1024, np.uint32), np.zeros(len(starts) + 1, np.int64)
     chain = np.empty(0, np.uint32)  # a linked list of (arc, via, next), in which outer steps were made first
@@ -104,30 +106,22 @@ def unfold(arcs: Arcs, matched: U8, routes: U32, starts: I64, ends: I64, most: i
         chain = _with_room(chain, 3 * max(most, ends[path] - starts[path]))
         chain[0], chain[1], chain[2] = routes[starts[path]], START, 1
         size = _link(chain, np.int64(1), arcs.kind, routes[starts[path] + 1 : ends[path]])
-        step = 1
+        step = np.int64(1)
         while step < size < most:
-            arc = chain[3 * step]
             if chain[3 * step + 1] == SUMMARY:
-                body = arcs.earliest[arc - first_summary]
+                body = arcs.earliest[chain[3 * step] - first_summary]
                 if body_bounds[body, 1] == 0:
-                    is_exit[arcs.exit[body]] = 1
-                    entry = arcs.entry[body : body + 1]
-                    if search(arcs, matched, entry, is_exit, np.int64(1), np.int64(arcs.rank[body]), queue) == 0:
-                        raise RuntimeError("a summary edge has no path through its callee")
-                    is_exit[arcs.exit[body]] = 0
+                    _search_callee(arcs, matched, body, is_exit, queue)
                     body_bounds[body, 0] = bodies_end + 1
                     bodies, bodies_end = _append_route(bodies, bodies_end, queue, queue.found[0])
                     body_bounds[body, 1] = bodies_end
                 inner = bodies[body_bounds[body, 0] : body_bounds[body, 1]]
                 if size + len(inner) < most:
-                    last = _link(chain, size, arcs.kind, inner)
-                    chain[3 * last], chain[3 * last + 1], chain[3 * last + 2] = arc, RETURN, chain[3 * step + 2]
-                    chain[3 * step + 1], chain[3 * step + 2] = CALL, size
-                    size = last + 1
+                    size = _open_call(chain, size, step, arcs.kind, inner)
             step += 1
         bounds[path + 1] = bounds[path] + size
         steps = _with_room(steps, 2 * bounds[path + 1])
-        step = 0
+        step = np.int64(0)
         for place in range(bounds[path], bounds[path + 1]):
             steps[2 * place], steps[2 * place + 1] = chain[3 * step], chain[3 * step + 1]
             step = chain[3 * step + 2]
@@ -135,7 +129,24 @@ def unfold(arcs: Arcs, matched: U8, routes: U32, starts: I64, ends: I64, most: i
 
 
 @compiled
-def _link(chain: U32, size: int, kinds: U8, route: U32) -> int:
+def _search_callee(arcs: Arcs, matched: U8, summary: Int, is_exit: U8, queue: Queue) -> None:
+    is_exit[arcs.exit[summary]] = 1
+    entry = arcs.entry[summary : summary + 1]
+    if search(arcs, matched, entry, is_exit, np.int64(1), np.int64(arcs.rank[summary]), queue) == 0:
+        raise RuntimeError("a summary edge has no path through its callee")
+    is_exit[arcs.exit[summary]] = 0
+
+
+@compiled
+def _open_call(chain: U32, size: Int, step: Int, kinds: U8, inner: U32) -> Int:
+    last = _link(chain, size, kinds, inner)
+    chain[3 * last], chain[3 * last + 1], chain[3 * last + 2] = chain[3 * step], RETURN, chain[3 * step + 2]
+    chain[3 * step + 1], chain[3 * step + 2] = CALL, size
+    return last + 1
+
+
+@compiled
+def _link(chain: U32, size: Int, kinds: U8, route: U32) -> Int:
     for arc in route:
         chain[3 * size], chain[3 * size + 1], chain[3 * size + 2] = arc, kinds[arc], size + 1
         size += 1
@@ -143,7 +154,7 @@ def _link(chain: U32, size: int, kinds: U8, route: U32) -> int:
 
 
 @compiled
-def _append_route(routes: U32, start: int, queue: Queue, goal: int) -> tuple[U32, int]:
+def _append_route(routes: U32, start: Int, queue: Queue, goal: Int) -> tuple[U32, Int]:
     end, place = start + 1, goal
     while queue.parent[place] != NONE:
         end, place = end + 1, queue.parent[place]
@@ -155,7 +166,7 @@ def _append_route(routes: U32, start: int, queue: Queue, goal: int) -> tuple[U32
 
 
 @compiled
-def _with_room(values: U32, size: int) -> U32:
+def _with_room(values: U32, size: Int) -> U32:
     if size <= len(values):
         return values
     grown = np.empty(2 * size, np.uint32)

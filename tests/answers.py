@@ -1,0 +1,63 @@
+"""Runs the stages up to `report` on small inputs, with no store or command line."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from dyetrace.kernels.csr import Graph
+from dyetrace.kernels.engine import open_engine
+from dyetrace.stages.ingest import ingest
+from dyetrace.stages.inputs import GraphInput, ReadOptions
+from dyetrace.stages.measures import prepare_measure
+from dyetrace.stages.names import Catalog
+from dyetrace.stages.report.results import Results
+from dyetrace.stages.schedule import schedule
+from dyetrace.stages.select import select_cut, select_sinks, select_sources
+from dyetrace.stages.solve import Solver
+from dyetrace.stages.summarize import summarize
+from dyetrace.stages.witness.tracer import Tracer
+from dyetrace.stages.witness.why import explain
+
+
+def table_of(header, rows):
+    """Short rows are padded with empty cells."""
+    names = header.split()
+    return pa.table({name: [str(row[i]) if i < len(row) else "" for row in rows] for i, name in enumerate(names)})
+
+
+def program(edges, locations=None):
+    """From rows of (src, dst, label, site), or text such as "x f call 1; f y ret 1"."""
+    rows = [edge.split() for edge in edges.split(";")] if isinstance(edges, str) else edges
+    located = locations and table_of("node file line column text", locations)
+    return Program.of(GraphInput(edges=table_of("src dst label site", rows), locations=located))
+
+
+@dataclass
+class Program:
+    graph: Graph
+    catalog: Catalog
+
+    @classmethod
+    def of(cls, graph_input):
+        ingested = ingest(graph_input)
+        return cls(open_engine("cpu").build(ingested.rules), ingested.catalog)
+
+    def question(self, paths="realizable", direction="forward", barriers=None, ignore=()):
+        cut, _ = select_cut(barriers, ignore, self.catalog, ReadOptions(), "error", "cut")
+        return self.graph, summarize(self.graph, cut), cut, paths, direction
+
+    def results(self, sources="all", sinks="all", measures=(), engine="cpu", **query):
+        question = self.question(**query)
+        sources = select_sources(sources, self.catalog, ReadOptions(), "error", "sources")
+        sinks = select_sinks(sinks, self.catalog, ReadOptions(), "error", "sinks")
+        count = self.catalog.nodes if sinks.nodes is None else len(sinks.nodes)
+        measures = [prepare_measure(*measure, sinks.columns, count) for measure in measures]
+        solver = Solver(open_engine(engine), schedule(*question), sinks.nodes, hits=True, measures=measures)
+        pieces = []
+        answer = solver.solve(sources.seeds, lambda piece: pieces.append(piece.copy()))
+        return Results(self.catalog, sources, sinks, answer, measures, lambda: iter(pieces), lambda: Tracer(*question))
+
+    def why(self, source, sink, **query):
+        seeds = np.array([self.catalog.find_text(source)], np.uint32)
+        return explain(*self.question(**query), self.catalog, seeds, self.catalog.find_text(sink))
