@@ -64,7 +64,7 @@ class _Cursor:
 
 def _interleave(cursors: Sequence[_Cursor], owners: np.ndarray, counts: I64) -> U32:
     shares = np.bincount(owners, counts).astype(np.int64)
-    parts = [cursors[owner].take(int(shares[owner])) for owner in np.flatnonzero(shares)]
+    parts = [cursors[owner].take(int(shares[owner])) for owner in np.flatnonzero(shares).tolist()]
     if len(parts) == 1:
         return parts[0]
     # Where each source's pairs begin once the parts are laid end to end, less where they begin in the result.

@@ -2,16 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from ...kernels.arrays import U32
+from ...stages import measures as measuring
 from ...stages.question import Seeds
 from ...stages.schedule import Schedule
 from ...stages.solve import Answer
 from ..store.hashing import digest
-
-if TYPE_CHECKING:
-    from ...stages.measures import Measure
 
 SOLVE_VERSION = 1
 
@@ -19,7 +16,7 @@ SOLVE_VERSION = 1
 @dataclass(frozen=True)
 class Targets:
     sinks: U32 | None  # ascending; None for all
-    measures: tuple["Measure", ...] = ()
+    measures: tuple["measuring.Measure", ...] = ()  # quoted, so that only a query with measures imports them
 
 
 @dataclass(frozen=True)

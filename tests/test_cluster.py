@@ -1,0 +1,137 @@
+"""The `solve` stage on Dask. Whole runs, with faults, are in test_faults.py."""
+
+import signal
+import socket
+
+import faults
+import psutil
+import pytest
+from damage import truncate
+from problems import Scheduled, lone
+from servers import dask_scheduler, dask_worker, s3_server
+
+from dyetrace.pipeline.batches.stage import solve_stage
+from dyetrace.pipeline.executors import RunFailure, dispatch, open_executor
+from dyetrace.pipeline.store import Damaged, Store
+
+SEEDS = lone(range(120))
+
+
+@pytest.fixture
+def warnings():
+    return []
+
+
+@pytest.fixture
+def store(tmp_path, warnings):
+    return Store(tmp_path / "store", warnings.append)
+
+
+@pytest.fixture
+def scheduled(store):
+    """Solved once here, so that no worker has to compile."""
+    scheduled = Scheduled(store)
+    solve(store, scheduled)
+    return scheduled
+
+
+@pytest.fixture(scope="module")
+def scheduler(tmp_path_factory):
+    with dask_scheduler(tmp_path_factory.mktemp("scheduler")) as (address, _):
+        yield address
+
+
+@pytest.fixture
+def dead_end():
+    """A port of our own on which nothing listens."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield f"127.0.0.1:{held.getsockname()[1]}"
+
+
+def solve(store, scheduled, address=None, stall_seconds=60):
+    with open_executor("cpu", None, address, store, stall_seconds=stall_seconds) as executor:
+        solve_on(executor, scheduled)
+
+
+def solve_on(executor, scheduled):
+    problem = scheduled.problem(hits=True, pairs=True, force=True)
+    scheduled.check(solve_stage(executor.store, executor, problem, SEEDS, batch_sources=20), problem, SEEDS)
+
+
+def faulty_worker(folder, address, name="worker", **env):
+    return dask_worker(folder / name, address, "--preload", faults.__file__, env={"FAULT_FOLDER": str(folder), **env})
+
+
+def test_a_local_cluster_is_private_reports_damage_and_leaves_nothing(store, scheduled):
+    me = psutil.Process()
+    before = {each.laddr for each in me.net_connections()}
+    with open_executor("cpu", 2, None, store) as executor:
+        truncate(store.backend, f"artifacts/schedule/{scheduled.key}/lower/c/0")
+        with pytest.raises(Damaged, match="schedule"):
+            solve_on(executor, scheduled)
+        store.put("schedule", scheduled.key, scheduled.schedule)
+        solve_on(executor, scheduled)
+        workers = [child for child in me.children() if "spawn_main" in " ".join(child.cmdline())]
+        sockets = [each for process in (me, *workers) for each in process.net_connections()]
+        assert {each.laddr.ip for each in sockets if each.status == "LISTEN" and each.laddr not in before} == {
+            "127.0.0.1"
+        }
+    assert len(workers) == 2 and not any(worker.is_running() for worker in workers)
+
+
+def test_a_frozen_worker_loses_its_batch_to_another(store, scheduled, scheduler, tmp_path, warnings):
+    first, second = (faulty_worker(tmp_path, scheduler, name, FAULT="2 SIGSTOP") for name in "ab")
+    with first, second:
+        solve(store, scheduled, scheduler, stall_seconds=6)
+    assert set(faults.solved_seeds(tmp_path)) == set(range(120))
+    assert "will be solved again" in warnings[0]
+
+
+def test_a_batch_that_kills_every_worker_ends_the_run(store, scheduled, scheduler, tmp_path, monkeypatch):
+    monkeypatch.setattr(dispatch, "ATTEMPTS", 1)
+    with faulty_worker(tmp_path, scheduler, FAULT="* SIGKILL"), pytest.raises(RunFailure, match="died on one batch"):
+        solve(store, scheduled, scheduler)
+
+
+def test_a_batch_that_never_ends_ends_the_run(store, scheduled, scheduler, tmp_path, monkeypatch):
+    monkeypatch.setattr(dispatch, "BATCH_PATIENCE", 0.05)
+    with faulty_worker(tmp_path, scheduler, FAULT="* WAIT"), pytest.raises(RunFailure, match="no batch was finished"):
+        solve(store, scheduled, scheduler)
+
+
+def test_a_worker_of_another_version_is_named(store, scheduled, scheduler, tmp_path):
+    message = r"worker tcp://127.* has dyetrace 0\.0\.1, and this run"
+    with faulty_worker(tmp_path, scheduler, FAULT_VERSION="0.0.1"), pytest.raises(RunFailure, match=message):
+        solve(store, scheduled, scheduler)
+
+
+def test_a_worker_with_no_way_to_the_store_is_named(scheduler, tmp_path, dead_end):
+    with s3_server() as url, dask_worker(tmp_path, scheduler, env={"AWS_ENDPOINT_URL": f"http://{dead_end}"}):
+        store = Store(url)
+        with pytest.raises(RunFailure, match=r"worker tcp://127.* no way to the store"):
+            solve(store, Scheduled(store), scheduler)
+
+
+def test_a_worker_with_another_disk_is_named(store, scheduled, scheduler, tmp_path):
+    store.location = str(tmp_path / "as the worker sees it")
+    with dask_worker(tmp_path, scheduler), pytest.raises(RunFailure, match="does not see this run's files"):
+        solve(store, scheduled, scheduler)
+
+
+def test_no_scheduler_is_a_clear_error(store, scheduled, dead_end):
+    with pytest.raises(RunFailure, match="cannot reach a Dask scheduler"):
+        solve(store, scheduled, f"tcp://{dead_end}", stall_seconds=1)
+
+
+@pytest.mark.parametrize("fate", [signal.SIGKILL, signal.SIGSTOP])
+def test_having_no_workers_or_losing_the_scheduler_ends_the_run(store, scheduled, tmp_path, fate):
+    with (
+        dask_scheduler(tmp_path / "scheduler") as (address, process),
+        open_executor("cpu", None, address, store, stall_seconds=3) as executor,
+    ):
+        with pytest.raises(RunFailure, match="no worker has answered for 3 s"):
+            solve_on(executor, scheduled)
+        process.send_signal(fate)
+        with pytest.raises(RunFailure, match="scheduler no longer answers"):
+            solve_on(executor, scheduled)
