@@ -1,0 +1,57 @@
+"""`--check`: solves a sample of the sources again with the reference solver, and compares."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..kernels.arrays import I64, U32
+from ..stages.reference import Reference
+from .errors import WrongAnswer
+from .query_stages import QueryStages
+
+
+def check(stages: QueryStages, count: int) -> int:
+    """Compares counts, the pairs if there are any, and hits if the sample is every source. Returns its size."""
+    query, resolved, solution = stages.query, stages.selection.resolved, stages.solution
+    seeds, sinks, answer = resolved.sources.seeds, resolved.sinks.nodes, solution.answer
+    stages.work.observer.working(f"check {query.name}")
+    rng = np.random.default_rng(int(stages.solve_step.key, 16))
+    sample = np.sort(rng.choice(len(seeds), min(count, len(seeds)), replace=False))
+    reference = Reference(stages.graph.csr(), resolved.cut, query.paths, query.direction)
+    listed = solution.pairs and _listed_sinks(solution.pairs(), answer.reached, sample)
+    hits = np.zeros(stages.selection.facts["sinks"], np.uint32)
+    for done, source in enumerate(sample):
+        stages.work.observer.progress(done, len(sample))
+        nodes = np.array(reference.reached(seeds.nodes[seeds.ptr[source] : seeds.ptr[source + 1]]), np.int64)
+        expected = nodes if sinks is None else np.searchsorted(sinks, nodes[np.isin(nodes, sinks)])
+        if len(expected) != answer.reached[source]:
+            _fail(stages, source, f"reaches {len(expected):,} sinks, not {answer.reached[source]:,}")
+        if listed and not np.array_equal(next(listed), expected):
+            _fail(stages, source, "reaches other sinks")
+        hits[expected] += 1
+    if answer.hits is not None and len(sample) == len(seeds) and not np.array_equal(hits, answer.hits):
+        _fail(stages, None, "the sinks have other hits")
+    return len(sample)
+
+
+def _listed_sinks(pieces: Iterator[U32], reached: U32, sample: I64) -> Iterator[U32]:
+    """Each sampled source's part of the stream of pairs."""
+    ends = np.cumsum(reached, dtype=np.int64)
+    window, window_start = np.empty(0, np.uint32), 0
+    for source in sample:
+        start, end = ends[source] - reached[source], ends[source]
+        while window_start + len(window) < end:
+            passed = min(start - window_start, len(window))
+            window, window_start = np.concatenate((window[passed:], next(pieces))), window_start + passed
+        yield window[start - window_start : end - window_start]
+
+
+def _fail(stages: QueryStages, source: int | None, difference: str) -> None:
+    solution = stages.solution
+    if source is not None:
+        name = stages.results(solution.answer, None).source_columns(np.array([source]))["source"][0].as_py()
+        difference = f"the source {name!r} {difference}"
+    raise WrongAnswer(
+        f"--check found a difference in the query {stages.query.name!r}, solved on {solution.device}: by the reference "
+        f"solver, {difference}. No results were written. Please report this; `--force summarize` solves it afresh"
+    )

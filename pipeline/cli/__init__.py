@@ -1,0 +1,18 @@
+"""The `dyetrace` command."""
+
+import os
+import signal
+import sys
+
+os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # looking for them reads every installed package
+
+
+def main() -> None:
+    from .app import app
+    from .console import exit_status_of
+
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # unwinds, and so stops any workers
+    try:
+        app(prog_name="dyetrace")
+    except Exception as error:
+        sys.exit(exit_status_of(error))

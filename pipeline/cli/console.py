@@ -1,0 +1,126 @@
+"""What the terminal shows. Results go to standard output; progress, warnings and errors to standard error."""
+
+import json
+import sys
+import time
+import traceback
+from collections.abc import Iterable, Sequence
+from typing import Any, Self
+
+import typer
+
+from ...kernels.errors import DeviceError
+from ...stages.errors import InputError
+from ...stages.witness.printable import printable
+from ..errors import WrongAnswer
+from ..executors import RunFailure
+from ..store import StoreError
+from ..workspace import Observer
+
+FINDINGS, BAD_INPUT, FAILURE = 1, 2, 3
+EXPECTED_FAILURES = (StoreError, RunFailure, DeviceError, WrongAnswer, OSError, MemoryError)
+COLOURS = {"ran": "green", "would run": "yellow", "may run": "yellow"}
+LOG_INTERVAL_SECONDS = 10
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, indent=2))
+
+
+def print_table(rows: Iterable[Sequence[Any]], heading: Sequence[str] = ()) -> None:
+    """Never wrapped or cut to the terminal's width, so that hashes and paths can be copied. Numbers go right."""
+    cells = [list(row) for row in ([heading] if heading else []) + list(rows)]
+    texts = [[_cell_text(cell) for cell in row] for row in cells]
+    widths = [max(map(len, column)) for column in zip(*texts, strict=True)]
+    numeric = [bool(heading) and any(isinstance(c, int | float) for c in column) for column in zip(*cells, strict=True)]
+    for index, row in enumerate(texts):
+        padded = [
+            text.rjust(w) if right else text.ljust(w) for text, w, right in zip(row, widths, numeric, strict=True)
+        ]
+        if heading and not index:
+            typer.secho("  ".join(padded).rstrip(), bold=True)
+        else:
+            styled = [typer.style(it, fg=COLOURS[it.strip()]) if it.strip() in COLOURS else it for it in padded]
+            typer.echo("  ".join(styled).rstrip())
+
+
+def _cell_text(cell: Any) -> str:
+    if isinstance(cell, int | float):
+        return f"{cell:,.2f}" if isinstance(cell, float) else f"{cell:,}"
+    return "" if cell is None else printable(str(cell))
+
+
+def _print_labelled(label: str, colour: str, message: str) -> None:
+    lines = "\n  ".join(map(printable, message.split("\n")))
+    typer.echo(f"{typer.style(label + ':', fg=colour, bold=True)} {lines}", file=sys.stderr)
+
+
+def describe(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return f"out of memory{f' ({error})' if str(error) else ''}; --memory SIZE makes batches smaller"
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    if isinstance(error, (InputError, *EXPECTED_FAILURES)):
+        return str(error)
+    return f"a fault in dyetrace itself ({error!r}); please report it with the traceback above"
+
+
+def exit_status_of(error: Exception, prefix: str = "") -> int:
+    """Shows the error. Even an unforeseen one gives FAILURE, as Python's own status would mean findings."""
+    if not isinstance(error, (InputError, *EXPECTED_FAILURES)):
+        traceback.print_exception(error)
+    _print_labelled("error", "red", prefix + describe(error))
+    return BAD_INPUT if isinstance(error, InputError) else FAILURE
+
+
+class Display(Observer):
+    """A progress bar on a terminal. A log gets a line now and then instead, and only from long work."""
+
+    def __init__(self) -> None:
+        self.prefix = ""  # names the job, where there are several
+        self._bar: Any = None
+        self._title, self._logged = "", time.monotonic()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        if self._bar:
+            self._bar.stop()
+        self._bar = None
+
+    def warn(self, message: str) -> None:
+        _print_labelled("warning", "yellow", self.prefix + message)
+
+    def working(self, title: str) -> None:
+        self._title = printable(self.prefix + title)
+        if sys.stderr.isatty() or self._bar:
+            self._bar = self._bar or _started_bar()
+            for task in self._bar.task_ids:
+                self._bar.remove_task(task)
+            self._bar.add_task(self._title, total=None, count="")
+        else:
+            self._log(self._title)
+
+    def progress(self, done: int, total: int) -> None:
+        count = f"{done:,} of {total:,} sources"
+        if self._bar:
+            self._bar.update(self._bar.task_ids[0], completed=done, total=total if done else None, count=count)
+        else:
+            self._log(f"{self._title}: {count}")
+
+    def _log(self, line: str) -> None:
+        if time.monotonic() - self._logged > LOG_INTERVAL_SECONDS:
+            self._logged = time.monotonic()
+            print(line, file=sys.stderr)
+
+
+def _started_bar() -> Any:
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+    title, count = (TextColumn(field, markup=False) for field in ("{task.description}", "{task.fields[count]}"))
+    columns = title, BarColumn(), count, TimeElapsedColumn()
+    bar = Progress(*columns, console=Console(stderr=True, soft_wrap=True), transient=True, redirect_stdout=False)
+    bar.start()
+    return bar

@@ -1,0 +1,46 @@
+"""`dyetrace inspect`."""
+
+from typing import Any
+
+from ..graph_stages import GraphStages
+from ..job_file import load_job
+from ..runner import Runner
+from ..workspace import Workspace
+from . import options
+from .console import Display, print_json, print_table
+
+BITS_PER_WORD = 32
+
+
+def inspect(
+    job: options.JobPath,
+    store: options.StoreAt = None,
+    engine: options.Engine = None,
+    memory: options.MemoryLimit = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Describe a job's graph, building it if it is not in the store."""
+    flags = options.settings_from({"store": store, "engine": engine, "memory": memory})
+    with Display() as display, Runner(flags, display) as runner:
+        work = runner.workspace(load_job(job))
+        facts = work.despite_damage(lambda: _describe(work))
+    if as_json:
+        print_json(facts)
+        return
+    shape = facts["shape"] and " x ".join(f"{size:,} {part}" for part, size in facts["shape"].items())
+    print_table([name.replace("_", " "), value] for name, value in (facts | {"shape": shape or "none"}).items())
+
+
+def _describe(work: Workspace) -> dict[str, Any]:
+    graph = GraphStages(work)
+    built, shape = graph.built, graph.ingested["shape"]
+    return {
+        "id": graph.ingest_step.key,
+        "shape": shape and dict(zip(("procs", "blocks", "facts"), shape, strict=True)),
+        "nodes": built["nodes"],
+        "edges": built["edges"],
+        "layout_hash": built["layout_hash"],
+        "bitset_words": -(-built["nodes"] // BITS_PER_WORD),
+        "resident_bytes": built["resident_bytes"],
+        "zarr_group": work.store.url("build", graph.build_step.key),
+    }

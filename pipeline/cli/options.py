@@ -1,0 +1,47 @@
+"""The flags that commands share. Each is checked with the key of [run] that it stands for; None means not given."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from ...stages.errors import InputError
+from ..job import Settings
+from ..job_file import validated
+from ..keys import STAGES
+
+JobPath = Annotated[Path, Argument(metavar="JOB.toml", show_default=False)]
+AsJson = Annotated[bool, Option("--json", help="Print JSON instead of text.")]
+
+
+def _flag(name: str, metavar: str, help: str) -> Any:
+    return Option(f"--{name}", metavar=metavar, help=help, show_default=False)
+
+
+Out = Annotated[str | None, _flag("out", "DIR", "Where results go.  [default: dyetrace-out]")]
+StoreAt = Annotated[str | None, _flag("store", "DIR_OR_URL", "Where stages are cached.  [default: .dyetrace]")]
+Engine = Annotated[str | None, _flag("engine", "auto|gpu|cpu", "auto takes a hardware GPU where it pays.")]
+Workers = Annotated[str | None, _flag("workers", "N|auto", "Start a local Dask cluster; auto is one worker a GPU.")]
+Scheduler = Annotated[str | None, _flag("scheduler", "ADDRESS", "Join this Dask cluster.")]
+MemoryLimit = Annotated[str | None, _flag("memory", "SIZE", "What a graph or a batch may take, such as 8GB.")]
+BatchSize = Annotated[int | None, _flag("batch-size", "N", "The most sources in one batch.")]
+StallTimeout = Annotated[float | None, _flag("stall-timeout", "SECONDS", "Give up on a cluster that does nothing.")]
+Until = Annotated[str | None, _flag("until", "STAGE", f"Stop after this one of {', '.join(STAGES)}.")]
+Force = Annotated[str | None, _flag("force", "STAGE", "Run this stage and those after it, even if cached.")]
+Check = Annotated[int | None, _flag("check", "N", "Solve N sampled sources again with the reference solver.")]
+TableFormat = Annotated[str | None, _flag("format", "csv|parquet", "Of the result tables.  [default: csv]")]
+FailOnFindings = Annotated[
+    bool | None, Option("--fail-on-findings/--no-fail-on-findings", help="Exit with 1 if a source reaches a sink.")
+]
+SpreadsheetSafe = Annotated[
+    bool | None, Option("--spreadsheet-safe/--no-spreadsheet-safe", help="Keep names in CSV from being formulas.")
+]
+
+
+def settings_from(flags: Mapping[str, Any]) -> Settings:
+    try:
+        return validated(Settings, {name: value for name, value in flags.items() if value is not None})
+    except InputError as error:
+        name, _, fault = str(error).partition(": ")
+        raise InputError(f"--{name.replace('_', '-')}: {fault}") from None

@@ -1,0 +1,131 @@
+"""`dyetrace run`."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ...stages.errors import InputError
+from ...stages.witness.printable import printable
+from ..job import Job
+from ..job_file import load_job
+from ..runner import JobRun, Runner
+from . import options
+from .console import FINDINGS, Display, describe, exit_status_of, print_json, print_table
+
+JobPaths = Annotated[list[Path], typer.Argument(metavar="JOB.toml...", show_default=False)]
+Outcome = dict[str, Any]  # what run.json holds, with `folder` and `exit_status`; or `job`, `error` and `exit_status`
+
+
+def run(
+    context: typer.Context,
+    jobs: JobPaths,
+    out: options.Out = None,
+    store: options.StoreAt = None,
+    engine: options.Engine = None,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+    memory: options.MemoryLimit = None,
+    batch_size: options.BatchSize = None,
+    stall_timeout: options.StallTimeout = None,
+    until: options.Until = None,
+    force: options.Force = None,
+    check: options.Check = None,
+    fail_on_findings: options.FailOnFindings = None,
+    format: options.TableFormat = None,
+    spreadsheet_safe: options.SpreadsheetSafe = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Run jobs, skipping the stages that are cached. Flags come before a job's [run] table."""
+    flags = {name: value for name, value in context.params.items() if name not in ("jobs", "as_json")}
+    finish(run_jobs(jobs, flags, show=None if as_json else print_outcome), as_json)
+
+
+def finish(outcomes: Sequence[Outcome], as_json: bool) -> None:
+    """Exits with the gravest of the jobs' statuses."""
+    status = max(outcome["exit_status"] for outcome in outcomes)
+    if as_json:
+        print_json({"exit_status": status, "jobs": outcomes})
+    raise typer.Exit(status)
+
+
+def run_jobs(
+    given: Sequence[Path | Job], flags: Mapping[str, Any], show: Callable[[Outcome], None] | None, dry: bool = False
+) -> list[Outcome]:
+    """A job that fails is reported, and the others go on. `show` gets each of those that finish."""
+    display, outcomes = Display(), []
+    with Runner(options.settings_from(flags), display, dry) as runner:
+        for source, job in zip(given, _loaded(given), strict=True):
+            name = job.name if isinstance(job, Job) else str(source)
+            display.prefix = f"{name}: " if len(given) > 1 and isinstance(job, Job) else ""
+            try:
+                with display:
+                    outcomes.append(_run_job(runner, job))
+            except Exception as error:
+                status = exit_status_of(error, display.prefix)
+                outcomes.append({"job": name, "error": describe(error), "exit_status": status})
+            else:
+                if show:
+                    show(outcomes[-1])
+    return outcomes
+
+
+def _loaded(given: Sequence[Path | Job]) -> list[Job | InputError]:
+    """Neither of two jobs with one name may have the results folder."""
+    jobs: list[Job | InputError] = []
+    for source in given:
+        try:
+            jobs.append(source if isinstance(source, Job) else load_job(source))
+        except InputError as error:
+            jobs.append(error)
+    names = Counter(job.name.casefold() for job in jobs if isinstance(job, Job))
+    return [
+        InputError(f"{source}: another job of this run is also named {job.name!r}; give each its own `name`")
+        if isinstance(job, Job) and names[job.name.casefold()] > 1
+        else job
+        for source, job in zip(given, jobs, strict=True)
+    ]
+
+
+def _run_job(runner: Runner, job: Job | InputError) -> Outcome:
+    if isinstance(job, InputError):
+        raise job
+    job_run = JobRun(runner.workspace(job))
+    summary = job_run.run()
+    found = not job_run.work.dry and any(query.get("findings") for query in summary["queries"].values())
+    status = FINDINGS if found and job_run.settings.fail_on_findings else 0
+    return summary | {"folder": str(job_run.folder.path), "exit_status": status}
+
+
+def print_outcome(outcome: Outcome) -> None:
+    """The closing table of stages, and what each query found."""
+    rows = [[it["name"], it["query"], it["status"], it["seconds"], _remark(outcome, it)] for it in outcome["stages"]]
+    print_table(rows, ["stage", "query", "status", "seconds", "why"])
+    print()
+    for name, figures in outcome["queries"].items():
+        print(f"{printable(name)}: {_findings(figures)}")
+    engine = f" Engine: {outcome['engine']} ({outcome['device']})." if outcome["engine"] else ""
+    print(printable(f"Results of {outcome['job']} are in {outcome['folder']} ({outcome['seconds']:.2f} s).{engine}"))
+    print()
+
+
+def _remark(outcome: Outcome, stage: Mapping[str, Any]) -> str:
+    if stage["name"] != "solve" or stage["status"] != "ran":
+        return str(stage["reason"])
+    figures = outcome["queries"][stage["query"]]
+    return f"{stage['reason']}; solved {figures['solved']:,} of {_counted(figures['sources'], 'source')}"
+
+
+def _findings(figures: Mapping[str, Any]) -> str:
+    parts = [_counted(figures["sources"], "source"), _counted(figures["sinks"], "sink")]
+    if figures["pairs"] is not None:
+        parts.append(_counted(figures["pairs"], "finding" if "findings" in figures else "reached pair"))
+    if "checked" in figures:
+        parts.append(f"the reference solver agrees on {_counted(figures['checked'], 'source')}")
+    return ", ".join(parts)
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -1,0 +1,75 @@
+"""`dyetrace why`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ...stages.errors import InputError, did_you_mean
+from ..graph_stages import GraphStages
+from ..job import Job, Query
+from ..job_file import load_job
+from ..query_stages import QueryStages
+from ..runner import Runner
+from . import options
+from .console import Display, print_json
+
+if TYPE_CHECKING:
+    from ...stages.witness.why import Explanation
+
+NODE_HELP = 'A node as results write it, or ["proc", "block", "fact"].'
+
+
+def why(
+    job: options.JobPath,
+    source: Annotated[str, typer.Argument(metavar="SOURCE", help="A node, or the name of a set of seeds.")],
+    sink: Annotated[str, typer.Argument(metavar="SINK", help=NODE_HELP)],
+    query: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Whose paths, direction and barriers apply.")
+    ] = None,
+    store: options.StoreAt = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Show one path from SOURCE to SINK, step by step, or where the flow stops."""
+    loaded = load_job(job)
+    if not loaded.query:
+        loaded = loaded.model_copy(update={"query": (Query(sources="all"),)})
+    index = _chosen(loaded, job, query)
+    with Display() as display, Runner(options.settings_from({"store": store}), display) as runner:
+        work = runner.workspace(loaded)
+        explanation = work.despite_damage(lambda: _explain(QueryStages(GraphStages(work), index), source, sink))
+    if as_json:
+        print_json({"query": loaded.query[index].name} | explanation.as_json())
+    else:
+        from rich.console import Console
+
+        Console().print(explanation.text(), soft_wrap=True)
+
+
+def _chosen(job: Job, path: Path, name: str | None) -> int:
+    names = [query.name for query in job.query]
+    if name in names:
+        return names.index(name)
+    if name is not None:
+        raise InputError(f"{path} has no query {name!r}{did_you_mean(name, names) or ', only ' + ', '.join(names)}")
+    if len(names) > 1:
+        raise InputError(f"{path} has several queries; choose one of {', '.join(names)} with --query")
+    return 0
+
+
+def _explain(stages: QueryStages, source: str, sink: str) -> "Explanation":
+    import numpy as np
+
+    from ...stages.witness.why import explain
+
+    _ = stages.selection.facts
+    query, resolved, catalog = stages.query, stages.selection.resolved, stages.graph.catalog()
+    names = resolved.sources.names
+    position = -1 if names is None else names.index(source.encode(errors="replace").decode()).as_py()
+    if position < 0:
+        seeds, name = np.array([catalog.find_text(source)], np.uint32), None
+    else:
+        seeds, name = resolved.sources.seeds.take(np.array([position])).nodes, source
+    sink_row, _, _ = catalog.find_text(sink), stages.graph.built, stages.summarized
+    graph, summaries = stages.graph.csr(), stages.summaries()
+    return explain(graph, summaries, resolved.cut, query.paths, query.direction, catalog, seeds, sink_row, name)

@@ -1,0 +1,241 @@
+"""A job: one graph, its queries, and how to run them. The fields are the keys of a job file."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ByteSize, ConfigDict, Field, PrivateAttr, field_validator, model_validator
+
+from ..stages.inputs import Missing
+from ..stages.measures.options import Combine, Reduce
+from ..stages.report.options import Format, Level, Output, ReportOptions
+from .executors import STALL_SECONDS
+from .job_values import FileName, OneOrMore, PathOrUrl, SelectorValue, TablesValue, TableValue, UserPath
+from .keys import Stage
+from .results_folder import JOB_FILES
+from .toml_lines import KeyPath, line_of
+
+GRAPH_KINDS = ("edges", "tables", "program", "stored")
+GOES_WITH = {
+    "shape": ("tables",),
+    "labels": ("edges",),
+    "tags": ("edges", "tables"),
+    "locations": ("edges", "tables"),
+    "include": ("program",),
+    "define": ("program",),
+    "rules": ("program",),
+}
+NODE_SUFFIXES = ("", "_proc", "_block", "_fact")  # of the columns that name a node
+
+Count = Annotated[int, Field(ge=0, strict=True)]
+Positive = Annotated[int, Field(ge=1, strict=True)]
+
+
+class Misplaced(ValueError):
+    """A fault that a whole section finds, with the key that is to blame."""
+
+    def __init__(self, path: KeyPath, message: str) -> None:
+        super().__init__(message)
+        self.path = path
+
+
+@dataclass(frozen=True)
+class JobFile:
+    path: Path
+    text: str
+
+    def place(self, key: KeyPath) -> str:
+        line = line_of(self.text, key)
+        return f"{self.path}:{line}" if line else str(self.path)
+
+
+def key_name(path: KeyPath) -> str:
+    return ".".join(step for step in path if isinstance(step, str))
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+
+class Shape(Section):
+    procs: Positive
+    blocks: Positive
+    facts: Positive
+
+
+class Graph(Section):
+    """Where the graph comes from: one of `edges`, `tables`, `program` and `stored`."""
+
+    edges: TableValue | None = None
+    tables: TablesValue | None = None
+    program: OneOrMore[UserPath] | None = Field(None, min_length=1)
+    stored: str | None = None
+    shape: Shape | None = None
+    tags: TableValue | None = None
+    locations: TableValue | None = None
+    header: bool | None = None
+    columns: dict[str, str] = {}
+    labels: dict[Literal["call", "return", "plain"], OneOrMore[str]] = {}
+    include: OneOrMore[UserPath] = ()
+    define: OneOrMore[str] = ()
+    rules: OneOrMore[UserPath] = ()
+    source_root: UserPath | None = None
+
+    @model_validator(mode="after")
+    def _has_one_origin(self) -> Self:
+        kinds = [kind for kind in GRAPH_KINDS if getattr(self, kind) is not None]
+        if len(kinds) != 1:
+            raise ValueError(f"give one of {', '.join(GRAPH_KINDS)}" + f", not {' and '.join(kinds)}" * bool(kinds))
+        for key, wanted in GOES_WITH.items():
+            value = getattr(self, key)
+            if kinds[0] not in wanted and (value if isinstance(value, tuple | dict) else value is not None):
+                raise Misplaced([key], f"goes with {' or '.join(wanted)}, not with {kinds[0]}")
+        return self
+
+
+class Measure(Section):
+    """One more column of the counts: `value`, reduced over the sinks that each source reaches."""
+
+    name: str = Field(min_length=1)
+    value: str = Field(coerce_numbers_to_str=True)
+    reduce: Reduce = "sum"
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        suffixes = {"moments": ("_mean", "_var"), "argmax": NODE_SUFFIXES, "argmin": NODE_SUFFIXES}
+        return tuple(self.name + suffix for suffix in suffixes.get(self.reduce, ("",)))
+
+
+class Rollup(Section):
+    """One more table: `value`, combined over the sinks that share a value of the column `by`."""
+
+    name: FileName
+    by: str
+    value: str = Field("hits", coerce_numbers_to_str=True)
+    combine: Combine = "add"
+
+
+class Query(Section):
+    """Which of the sinks each source reaches, and what to write about it."""
+
+    name: FileName = "query"
+    sources: SelectorValue
+    sinks: SelectorValue = "all"
+    barriers: SelectorValue | None = None
+    ignore: OneOrMore[str] = ()
+    paths: Literal["matched", "descending", "realizable", "any"] = "realizable"
+    direction: Literal["forward", "backward"] = "forward"
+    missing: Missing = "error"
+    outputs: OneOrMore[Output] = ("counts",)
+    measure: OneOrMore[Measure] = ()
+    rollup: OneOrMore[Rollup] = ()
+    max_witnesses: Count = ReportOptions.max_witnesses
+    message: str | None = None
+    level: Level = ReportOptions.level
+    description: str | None = None
+    help: str | None = None
+    cwe: Positive | None = None
+
+    @property
+    def has_own_sinks(self) -> bool:
+        return not (isinstance(self.sinks, str) and self.sinks == "all")
+
+    @field_validator("name")
+    @classmethod
+    def _is_no_result_file(cls, name: str) -> str:
+        if name.lower() in JOB_FILES:
+            raise ValueError(f"{name!r} is taken by a file of the job's results")
+        return name
+
+    @model_validator(mode="after")
+    def _can_be_written(self) -> Self:
+        for output in sorted({"sarif", "html"}.intersection(self.outputs)):
+            if not self.has_own_sinks:
+                raise Misplaced(["outputs"], f"{output} shows findings, so this query needs sinks of its own")
+        if self.measure and "counts" not in self.outputs:
+            raise Misplaced(["outputs"], 'measures are columns of the counts, so add "counts"')
+        _refuse_repeats("rollup", (each.name for each in self.rollup))
+        taken = {"reached", *(f"source{suffix}" for suffix in NODE_SUFFIXES)}
+        for index, measure in enumerate(self.measure):
+            for column in taken.intersection(measure.columns):
+                raise Misplaced(["measure", index, "name"], f"the counts already have a column {column!r}")
+            taken.update(measure.columns)
+        return self
+
+
+class Settings(Section):
+    """The [run] table, and the flags that come before it. Only `format` and `spreadsheet_safe` show in results."""
+
+    out: UserPath = Path("dyetrace-out")
+    store: PathOrUrl = ".dyetrace"
+    engine: Literal["auto", "gpu", "cpu"] = "auto"
+    workers: int | Literal["auto"] | None = None
+    scheduler: str | None = None
+    memory: Annotated[ByteSize, Field(gt=0)] | None = None
+    batch_size: Positive | None = None
+    stall_timeout: float = Field(STALL_SECONDS, gt=0)
+    until: Stage = "report"
+    force: Stage | None = None
+    check: Count = 0
+    fail_on_findings: bool = False
+    format: Format = ReportOptions.format
+    spreadsheet_safe: bool = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _spelled_as_flags(cls, values: Any) -> Any:
+        if not isinstance(values, dict):
+            return values
+        spellings = {name.replace("_", "-"): name for name in cls.model_fields}
+        return {spellings.get(key, key): value for key, value in values.items()}
+
+    @field_validator("workers", mode="before")
+    @classmethod
+    def _counts_workers(cls, value: Any) -> Any:
+        if value not in (None, "auto") and not (str(value).isdecimal() and int(value) > 0):
+            raise ValueError(f'expected a number from 1 up, or "auto", not {value!r}')
+        return value
+
+    def overridden_by(self, flags: "Settings") -> "Settings":
+        return self.model_copy(update={name: getattr(flags, name) for name in flags.model_fields_set})
+
+
+class Job(Section):
+    """What a job file holds. In Python, paths are relative to the working directory, and tables may be in memory."""
+
+    name: FileName = "job"
+    graph: Graph
+    query: OneOrMore[Query] = ()
+    run: Settings = Field(default_factory=Settings)
+    _file: JobFile | None = PrivateAttr(None)
+
+    @model_validator(mode="after")
+    def _names_each_query_once(self) -> Self:
+        _refuse_repeats("query", (query.name for query in self.query))
+        return self
+
+
+def folder_of(job: Job) -> Path:
+    """What the job's paths are relative to."""
+    return job._file.path.parent if job._file else Path()
+
+
+def where(job: Job, *key: str | int) -> str:
+    """How a message names a key of the job."""
+    if job._file:
+        return f"{job._file.place(key)}: {key_name(key)}"
+    return (
+        f"query {job.query[int(key[1])].name!r}: {key_name(key[2:])}"
+        if key[2:] and key[0] == "query"
+        else key_name(key)
+    )
+
+
+def _refuse_repeats(section: str, names: Iterable[str]) -> None:
+    """Letter case does not tell files apart on every system."""
+    seen = set()
+    for index, name in enumerate(names):
+        if name.casefold() in seen:
+            raise Misplaced([section, index, "name"], f"there is already a {section} named {name!r}")
+        seen.add(name.casefold())

@@ -1,0 +1,99 @@
+"""The kinds of value that a job holds, and how each is checked."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from pydantic import AfterValidator, BeforeValidator, PlainValidator, ValidationInfo
+
+from ..stages.errors import did_you_mean
+from ..stages.inputs import Tag
+
+T = TypeVar("T")
+
+MAX_NAME_BYTES = 200
+SELECTOR_FORMS = 'a table file, "all", { tag = "NAME" } or a list of nodes'
+
+
+def _job_folder(info: ValidationInfo) -> Path | None:
+    """None for what does not come from a job file."""
+    return info.context
+
+
+def _path(value: Any, info: ValidationInfo) -> Path:
+    if not isinstance(value, str | os.PathLike) or not str(value) or "\0" in str(value):
+        raise ValueError(f"expected a path, not {value!r}")
+    return (_job_folder(info) or Path()) / os.path.expanduser(value)  # noqa: PTH111 (Path's raises for "~typo")
+
+
+def _path_or_url(value: Any, info: ValidationInfo) -> str:
+    return value if isinstance(value, str) and "://" in value else str(_path(value, info))
+
+
+def _table(value: Any, info: ValidationInfo) -> Any:
+    if _job_folder(info) or isinstance(value, str | os.PathLike):
+        return _path(value, info)
+    from ..stages.ingest import as_table
+
+    return as_table(value)
+
+
+def _tables(value: Any, info: ValidationInfo) -> Any:
+    if _job_folder(info) or not isinstance(value, Mapping):
+        return _path(value, info)
+    return {role: _table(table, info) for role, table in value.items()}
+
+
+def _selector(value: Any, info: ValidationInfo) -> Any:
+    if isinstance(value, Tag) or (isinstance(value, str) and value == "all"):
+        return value
+    if isinstance(value, Mapping) and (_job_folder(info) or set(value) == {"tag"}):
+        return _tag(value)
+    if isinstance(value, Sequence) and not isinstance(value, str):
+        return [_node(each) for each in value]
+    if getattr(value, "ndim", 0) == 1 and not getattr(value.dtype, "names", None):
+        return _selector(value.tolist(), info)
+    if isinstance(value, int | float):
+        raise ValueError(f"expected {SELECTOR_FORMS}, not {value!r}")
+    return _table(value, info)
+
+
+def _tag(value: Mapping[str, Any]) -> Tag:
+    for key in value.keys() - {"tag"}:
+        raise ValueError(f"unknown key {key!r}{did_you_mean(key, ['tag']) or f'; expected {SELECTOR_FORMS}'}")
+    if not isinstance(value.get("tag"), str):
+        raise ValueError('expected a tag\'s name in quotes, as in { tag = "input" }')
+    return Tag(value["tag"])
+
+
+def _node(value: Any) -> str | list[str]:
+    parts = value if isinstance(value, list | tuple) else [value]
+    for part in parts:
+        if isinstance(part, bool) or not (isinstance(part, str) or hasattr(part, "__index__")):
+            raise ValueError(f'{value!r} is not a node: write a name, or ["proc", "block", "fact"]')
+    return [str(part) for part in parts] if parts is value else str(value)
+
+
+def _file_name(name: str) -> str:
+    if not name.strip() or name.startswith(".") or not name.isprintable() or "/" in name or "\\" in name:
+        raise ValueError(
+            f"{name!r} cannot name a file or folder of results: "
+            "it must not be blank, start with a dot, or hold a slash or a control character"
+        )
+    if len(name.encode()) > MAX_NAME_BYTES:
+        raise ValueError(f"a name may have at most {MAX_NAME_BYTES} bytes")
+    return name
+
+
+def _listed(value: Any) -> Any:
+    return value if isinstance(value, list | tuple | set | frozenset) else [value]
+
+
+UserPath = Annotated[Path, PlainValidator(_path)]  # relative to the job file
+PathOrUrl = Annotated[str, PlainValidator(_path_or_url)]
+TableValue = Annotated[Any, PlainValidator(_table)]  # a Path, or a pa.Table
+TablesValue = Annotated[Any, PlainValidator(_tables)]  # a folder, or tables by role
+SelectorValue = Annotated[Any, PlainValidator(_selector)]  # stages.inputs.Selector
+FileName = Annotated[str, AfterValidator(_file_name)]
+OneOrMore = Annotated[tuple[T, ...], BeforeValidator(_listed)]

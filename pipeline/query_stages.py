@@ -1,0 +1,144 @@
+"""The stages that answer one query: summarize, schedule and solve. Heavy modules load only when one runs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from ..stages.report.options import ReportOptions, Rollup
+from .graph_stages import GraphStages
+from .keys import Step, key_of
+from .selection import Selection
+from .store import Manifest
+from .workspace import Facts
+
+if TYPE_CHECKING:
+    from ..kernels.arrays import U32
+    from ..stages.report.results import Results
+    from ..stages.schedule import Schedule
+    from ..stages.solve import Answer
+    from ..stages.summarize import Summaries
+    from ..stages.witness.tracer import Tracer
+    from .batches.stage import Solved
+
+
+class QueryStages:
+    """Each stage is a cached property that gives the facts of its artifact, having first seen to those before it."""
+
+    def __init__(self, graph: GraphStages, index: int) -> None:
+        self.graph, self.work = graph, graph.work
+        self.selection = Selection(graph, index)
+        self.query = self.selection.query
+        self.solved_sources = 0  # in this run: those that no kept batch held
+
+    @cached_property
+    def options(self) -> ReportOptions:
+        query, settings, file = self.query, self.work.settings, self.work.job._file
+        shows_findings = "sarif" in query.outputs or "html" in query.outputs
+        return ReportOptions(
+            query.name,
+            tuple(sorted(set(query.outputs))),
+            settings.format,
+            settings.spreadsheet_safe,
+            tuple(Rollup(**each.model_dump()) for each in query.rollup),
+            job_file=file.path.name if file and shows_findings else ReportOptions.job_file,
+            **query.model_dump(include={"max_witnesses", "message", "level", "description", "help", "cwe"}),
+        )
+
+    @cached_property
+    def summarize_step(self) -> Step:
+        layout = self.graph.built["layout_hash"]
+        causes = {"layout hash": layout, "ignore": self.query.ignore, **self.selection.causes("barriers")}
+        return Step("summarize", self.query.name, key_of("summarize", layout, self.selection.facts["cut"]), causes)
+
+    @cached_property
+    def summarized(self) -> Facts:
+        if self.query.paths == "any":  # every path counts, so none needs summing up
+            return {"summary_edges": 0}
+        return self.work.ensure(self.summarize_step, self._summarize)
+
+    def _summarize(self) -> Manifest:
+        from ..stages.summarize import summarize
+
+        key = self.summarize_step.key
+        summaries = self.work.hold("summarize", key, summarize(self.graph.csr(), self.selection.resolved.cut))
+        return self.work.store.put("summarize", key, summaries, {"summary_edges": len(summaries)})
+
+    def summaries(self) -> Summaries | None:
+        from ..stages.summarize import Summaries
+
+        return None if self.query.paths == "any" else self.work.stored("summarize", self.summarize_step.key, Summaries)
+
+    @cached_property
+    def schedule_step(self) -> Step:
+        before, choices = self.summarize_step, {"paths": self.query.paths, "direction": self.query.direction}
+        return Step("schedule", self.query.name, key_of("schedule", before.key, choices), {**before.causes, **choices})
+
+    @cached_property
+    def scheduled(self) -> Facts:
+        return {**self.summarized, **self.work.ensure(self.schedule_step, self._schedule)}
+
+    def _schedule(self) -> Manifest:
+        from ..stages.schedule import schedule
+
+        query, key = self.query, self.schedule_step.key
+        self.work.release("schedule")
+        made = schedule(self.graph.csr(), self.summaries(), self.selection.resolved.cut, query.paths, query.direction)
+        return self.work.store.put("schedule", key, self.work.hold("schedule", key, made))
+
+    def schedule(self) -> Schedule:
+        from ..stages.schedule import Schedule
+
+        return self.work.stored("schedule", self.schedule_step.key, Schedule)
+
+    @cached_property
+    def solve_step(self) -> Step:
+        schedule, selected = self.schedule_step.key, self.selection.facts
+        wanted = [self.options.needs_hits, self.options.needs_pairs]
+        causes = {"schedule": schedule, **self.selection.causes("sources", "sinks"), "outputs": wanted}
+        causes["measures"] = [[measure.value, measure.reduce] for measure in self.query.measure]
+        key = key_of("solve", schedule, selected["seeds"], selected["targets"], wanted)
+        return Step("solve", self.query.name, key, causes)
+
+    @cached_property
+    def solved(self) -> Facts:
+        return {**self.scheduled, **self.work.ensure(self.solve_step, self._solve)}
+
+    def _solve(self) -> Manifest:
+        """The answers are in the batches. This artifact says that they are all there, and what they add up to."""
+        solution = self.solution
+        facts = {"pairs": int(solution.answer.reached.sum(dtype="int64"))}
+        return self.work.store.put(
+            "solve", self.solve_step.key, facts=facts | {"engine": solution.engine, "device": solution.device}
+        )
+
+    @cached_property
+    def solution(self) -> Solved:
+        """Joins the kept batches. Even where the stage was cached, some may be gone since, and are solved again."""
+        work, step, resolved = self.work, self.solve_step, self.selection.resolved
+        with work.timing(step) as record:
+            from .batches.problem import Problem, Targets
+            from .batches.stage import solve_stage
+
+            key, targets = self.schedule_step.key, Targets(resolved.sinks.nodes, resolved.measures)
+            hits, pairs = self.options.needs_hits, self.options.needs_pairs
+            problem = Problem(key, targets, hits, pairs, work.is_forced(step), work.held("schedule", key))
+            seeds, batch_size = resolved.sources.seeds, work.settings.batch_size
+            solution = solve_stage(work.store, work.executor, problem, seeds, work.observer.progress, batch_size)
+            if solution.solved and record.status == "cached":
+                record.status, record.reason = "ran", "some batches were damaged, or no longer in the store"
+        self.solved_sources = solution.solved
+        return solution
+
+    def results(self, answer: Answer, pairs: Callable[[], Iterator[U32]] | None) -> Results:
+        from ..stages.report.results import Results
+
+        resolved, catalog = self.selection.resolved, self.graph.catalog()
+        return Results(catalog, resolved.sources, resolved.sinks, answer, resolved.measures, pairs, self._tracer)
+
+    def _tracer(self) -> Tracer:
+        from ..stages.witness.tracer import Tracer
+
+        query = self.query
+        return Tracer(self.graph.csr(), self.summaries(), self.selection.resolved.cut, query.paths, query.direction)

@@ -1,0 +1,101 @@
+"""The last stage: gets a query's files into the results folder's staging area, by writing or restoring them."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from ..stages.report.source_text import source_digests
+from .keys import UNKNOWN, Step, key_of
+from .query_stages import QueryStages
+from .results_folder import ResultsFolder
+from .store import Manifest, Store
+from .store.hashing import digest_file
+from .workspace import Facts, Workspace
+
+
+class ReportStage:
+    """Which source files a report quotes is known only once it is written. An artifact of kind "quoted" lists them."""
+
+    def __init__(self, stages: QueryStages, folder: ResultsFolder) -> None:
+        self.stages, self.work, self.folder, self.name = stages, stages.work, folder, stages.query.name
+        answer, names, shown = stages.solve_step.key, stages.graph.ingested["catalog"], stages.selection.facts["shown"]
+        options = asdict(stages.options) | {"measures": [each.model_dump() for each in stages.query.measure]}
+        self._base_key = key_of("report", answer, names, shown, options)
+        self._causes = {"answers": answer, "names, tags or locations": names, "set names or sink columns": shown}
+        self._causes |= options
+        self.step = self._step(source_digests(stages.graph.source_root, self._quoted_files()))
+        self._written: Path | None = None
+
+    def _quoted_files(self) -> list[str]:
+        if self._base_key == UNKNOWN or not self.stages.options.needs_witnesses:
+            return []
+        manifest = self.work.store.manifest("quoted", self._base_key)
+        return manifest.facts["files"] if manifest else []
+
+    def _step(self, quoted: Mapping[str, str]) -> Step:
+        key = key_of("report", self._base_key, sorted(quoted.items()))
+        return Step("report", self.name, key, {**self._causes, **quoted})
+
+    def run(self) -> Path | None:
+        """The folder that has the files; None in a dry run."""
+        facts = self.work.ensure(self.step, self._write)
+        if self.work.dry:
+            return None
+        self.work.history.remember(self.step)
+        self.work.warn(*(f"{self.name}: {notice}" for notice in facts["notices"]))
+        with self.work.timing(self.step):
+            return self._written or _restore(self.work.store, self.step.key, facts, self.folder, self.name)
+
+    def _write(self) -> Manifest:
+        from ..stages.report.write import write_report
+
+        stages, store = self.stages, self.work.store
+        results = stages.results(stages.solution.answer, stages.solution.pairs)
+        self.work.observer.working(self.step.title)
+        self._written = self.folder.staging(self.name)
+        written = write_report(self._written, stages.options, results, stages.graph.source_root)
+        self.step = self._step(written.source_digests)
+        if written.source_digests:
+            store.put("quoted", self._base_key, facts={"files": list(written.source_digests)})
+        return _keep(store, self.step.key, self._written, written.notices)
+
+
+def merge_findings(work: Workspace, folder: ResultsFolder, reports: Mapping[str, Path]) -> None:
+    """One findings.sarif and one report.html beside run.json, from the folders of these reports, by key."""
+    key, staging = key_of("report", "merged", work.job.name, list(reports)), ".merged"
+    manifest = None if work.settings.force else work.store.manifest("report", key)
+    if manifest:
+        merged = _restore(work.store, key, manifest.facts, folder, staging)
+    else:
+        from ..stages.report.merge import merge_reports
+
+        merged = folder.staging(staging)
+        manifest = _keep(work.store, key, merged, merge_reports(merged, work.job.name, list(reports.values())))
+    work.warn(*manifest.facts["notices"])
+    for file in list(merged.iterdir()):
+        file.replace(merged.parent / file.name)
+
+
+def _keep(store: Store, key: str, folder: Path, notices: Sequence[str]) -> Manifest:
+    facts: dict[str, Any] = {"files": {file.name: digest_file(file) for file in sorted(folder.iterdir())}}
+    return store.put_files("report", key, folder, facts | {"notices": notices})
+
+
+def _restore(store: Store, key: str, facts: Facts, folder: ResultsFolder, name: str) -> Path:
+    staged = folder.staging(name)
+    if not all(_link_if_same(folder.path / name / file, staged / file, it) for file, it in facts["files"].items()):
+        store.get_files("report", key, folder.staging(name))
+    return staged
+
+
+def _link_if_same(existing: Path, staged: Path, digest: str) -> bool:
+    """The last run's file is usually still in place, and reading it is quicker than writing it again."""
+    try:
+        if existing.is_symlink() or not existing.is_file() or digest_file(existing) != digest:
+            return False
+        os.link(existing, staged)
+    except OSError:
+        return False
+    return True

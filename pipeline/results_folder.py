@@ -1,0 +1,130 @@
+"""A job's folder of results. It changes only once all of them are ready, and users' own files in it are left alone.
+
+New files gather in a hidden folder and are then renamed into place. run.json lists the files that are ours and comes
+last, so it is there only when the folder is whole. While it is away, a ledger lists them for the run after a crash.
+"""
+
+import fcntl
+import json
+import os
+import shutil
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack, suppress
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+from typing import Any, Self
+
+from ..stages.errors import InputError
+from ..stages.report.options import HTML_FILE, SARIF_FILE, WITNESS_FILE
+
+RUN_FILE = "run.json"
+STAGING = ".dyetrace-partial"
+LEDGER = ".dyetrace-files.json"
+JOB_FILES = (RUN_FILE, SARIF_FILE, HTML_FILE)
+QUERY_FILES = (
+    *(f"{table}.{suffix}" for table in ("counts", "pairs", "hits") for suffix in ("csv", "parquet")),
+    WITNESS_FILE,
+    SARIF_FILE,
+    HTML_FILE,
+)
+
+
+class ResultsFolder:
+    """Nothing on disk is touched before `staging` or `publish`. From then on, other runs of the job wait."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._cleanup = ExitStack()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._cleanup.close()
+
+    def check_usable(self, queries: Iterable[str]) -> None:
+        """Refuses, before any work is done, a place where results cannot go."""
+        for folder in [*reversed(self.path.parents), self.path, *(self.path / query for query in queries)]:
+            if os.path.lexists(folder) and not folder.is_dir():
+                raise InputError(f"results go in {folder}, but that is not a folder; move it, or choose another --out")
+        nearest = next(folder for folder in [self.path, *self.path.parents] if folder.is_dir())
+        if not os.access(nearest, os.W_OK):
+            raise InputError(f"results go in {self.path}, but {nearest} is not writable; choose another --out")
+
+    def check_spares(self, inputs: Iterable[Path], queries: Iterable[str]) -> None:
+        """Refuses to replace a file that the job itself reads."""
+        ours = {(self.path / name).resolve() for name in self._owned(queries)}
+        for path in inputs:
+            if path.resolve() in ours:
+                raise InputError(f"this job reads {path}, and its results would replace it; copy it elsewhere first")
+
+    def staging(self, query: str) -> Path:
+        """An empty folder for the query's new files."""
+        folder = self._staging_root / query
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir()
+        return folder
+
+    @cached_property
+    def _staging_root(self) -> Path:
+        self._lock()
+        root = self.path / STAGING
+        shutil.rmtree(root, ignore_errors=True)  # a killed run's
+        root.mkdir()
+        self._cleanup.callback(shutil.rmtree, root, ignore_errors=True)
+        return root
+
+    def _lock(self) -> None:
+        with suppress(FileExistsError):
+            self.path.mkdir(parents=True)
+        descriptor = os.open(self.path, os.O_RDONLY)
+        self._cleanup.callback(os.close, descriptor)
+        with suppress(OSError):  # some network file systems have no locks
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+
+    def staged_files(self) -> list[str]:
+        root = self._staging_root
+        return sorted(path.relative_to(root).as_posix() for path in root.rglob("*") if path.is_file())
+
+    def publish(self, summary: Mapping[str, Any]) -> None:
+        """`summary` becomes run.json. Its `files` are the staged ones."""
+        files, root = summary["files"], self._staging_root
+        for name in [*files, RUN_FILE]:
+            if (self.path / name).is_dir():
+                raise InputError(f"a result goes in {self.path / name}, but that is a folder; move it")
+        owned = self._owned(summary["queries"])
+        (root / RUN_FILE).write_text(json.dumps(summary, indent=2) + "\n")
+        (root / LEDGER).write_text(json.dumps({"files": sorted({*owned, *files})}))
+        (root / LEDGER).replace(self.path / LEDGER)
+        (self.path / RUN_FILE).unlink(missing_ok=True)
+        for name in owned.difference(files):
+            self._remove(name)
+        for name in [*files, RUN_FILE]:
+            (self.path / name).parent.mkdir(exist_ok=True)
+            (root / name).replace(self.path / name)
+        (self.path / LEDGER).unlink()
+
+    def _owned(self, queries: Iterable[str]) -> set[str]:
+        """What earlier runs wrote, and whatever would pass for a result of these queries."""
+        names = {f"{query}/{name}" for query in queries for name in QUERY_FILES}
+        for record in (RUN_FILE, LEDGER):
+            with suppress(OSError, ValueError, LookupError, TypeError):
+                names.update(filter(_could_be_ours, json.loads((self.path / record).read_bytes())["files"]))
+        return names
+
+    def _remove(self, name: str) -> None:
+        path = self.path / name
+        if path.is_file():
+            path.unlink()
+            with suppress(OSError):  # unless it still holds something
+                path.parent.rmdir()
+
+
+def _could_be_ours(name: str) -> bool:
+    """run.json may have been edited, so a name in it is not enough to have a file removed."""
+    match PurePosixPath(name).parts:
+        case [file]:
+            return file in JOB_FILES
+        case [query, file]:
+            return query not in ("..", "/", "//") and (file in QUERY_FILES or file.startswith("rollup-"))
+    return False

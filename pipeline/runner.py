@@ -1,0 +1,154 @@
+"""Runs jobs: every stage in order, and then the results folder. Jobs share stores, values in memory, and clusters."""
+
+import time
+from contextlib import ExitStack
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, Self
+
+from ..stages.errors import InputError
+from .executors import Executor, open_executor
+from .graph_stages import GraphStages
+from .job import Job, Settings
+from .keys import STAGES, Stage, comes_before
+from .query_stages import QueryStages
+from .report_stage import ReportStage, merge_findings
+from .results_folder import ResultsFolder
+from .store import Store
+from .version import VERSION
+from .workspace import Memory, Observer, Workspace
+
+Summary = dict[str, Any]  # what run.json holds
+
+
+class Runner:
+    def __init__(self, flags: Settings, observer: Observer, dry: bool = False) -> None:
+        self._flags, self._observer, self._dry = flags, observer, dry
+        self._open = ExitStack()
+        self._stores: dict[str, tuple[Store, Memory]] = {}
+        self._executors: dict[object, Executor] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: Any) -> None:
+        self._open.__exit__(*error)
+
+    def workspace(self, job: Job) -> Workspace:
+        settings = job.run.overridden_by(self._flags)
+        store = Store(settings.store)
+        if store.location not in self._stores:
+            self._stores[store.location] = store if self._dry else self._open.enter_context(store), Memory()
+        store, memory = self._stores[store.location]
+        options = settings.engine, settings.workers, settings.scheduler, store, settings.memory, settings.stall_timeout
+        if options not in self._executors:
+            self._executors[options] = self._open.enter_context(open_executor(*options))
+        return Workspace(job, settings, self._executors[options], memory, self._observer, self._dry)
+
+
+class JobRun:
+    """One job, from its input files to its results folder. In a dry workspace it only fills the records."""
+
+    def __init__(self, work: Workspace) -> None:
+        self.work, self.job, self.settings = work, work.job, work.settings
+        self.folder = ResultsFolder(self.settings.out / self.job.name)
+        self.queries: dict[str, QueryStages] = {}
+        self._figures: dict[str, dict[str, Any]] = {}
+        self._overall: dict[str, Any] = dict.fromkeys(("graph_id", "layout_hash", "engine", "device"))
+        self._solved_by: set[tuple[str, str]] = set()
+        self._reports: dict[str, tuple[str, Path]] = {}  # of the queries that show findings
+
+    def run(self) -> Summary:
+        start = time.perf_counter()
+        self._check_settings()
+        with self.folder:
+            try:
+                self.work.despite_damage(self._run_stages)
+            finally:
+                if not self.work.dry:
+                    self.work.history.save()
+            summary = self._summary(time.perf_counter() - start)
+            if not self.work.dry:
+                summary["files"] = self.folder.staged_files()
+                self.folder.publish(summary)
+        return summary
+
+    def _reaches(self, stage: Stage) -> bool:
+        return not comes_before(self.settings.until, stage)
+
+    def _check_settings(self) -> None:
+        job, settings = self.job, self.settings
+        title = job._file.path if job._file else f"the job {job.name!r}"
+        if settings.until == "extract" and not job.graph.program:
+            raise InputError(f"{title} has no program, and so no extract stage to stop after")
+        if not job.query and self._reaches("summarize") and not self.work.dry:
+            raise InputError(f"{title} has no [[query]]; add one, or stop with --until build")
+        for flag, given in (("--check", settings.check), ("--fail-on-findings", settings.fail_on_findings)):
+            if given and not self._reaches("solve"):
+                raise InputError(f"{flag} needs the solve stage, which --until {settings.until} leaves out")
+        if settings.fail_on_findings and not any(query.has_own_sinks for query in job.query):
+            raise InputError(f"--fail-on-findings needs a query with sinks of its own, and {title} has none")
+
+    def _run_stages(self) -> None:
+        """All input is read and resolved before the long work. After damage, finished queries are not gone over."""
+        graph = GraphStages(self.work)
+        todo = [QueryStages(graph, i) for i, query in enumerate(self.job.query) if query.name not in self.queries]
+        if not self.work.dry:
+            self.folder.check_usable(query.name for query in self.job.query)
+        if not self._reaches("ingest"):
+            _ = graph.extracted
+            return
+        _ = graph.ingested
+        self._overall["graph_id"] = graph.ingest_step.key
+        self.folder.check_spares(self.work.files, (query.name for query in self.job.query))
+        for stages in todo:
+            self._figures[stages.query.name] = {name: stages.selection.facts[name] for name in ("sources", "sinks")}
+        if self._reaches("build"):
+            self._overall |= {name: graph.built[name] for name in ("layout_hash", "engine", "device")}
+        while todo:
+            stages = todo.pop(0)
+            self._run_query(stages, is_last=not todo)
+            self.queries[stages.query.name] = stages
+        if len(self._reports) > 1:
+            merge_findings(self.work, self.folder, dict(self._reports.values()))
+
+    def _run_query(self, stages: QueryStages, is_last: bool) -> None:
+        figures = self._figures[stages.query.name]
+        figures |= {"pairs": None, "summary_edges": None, "solved": None}
+        if self._reaches("summarize"):
+            figures["summary_edges"] = stages.summarized["summary_edges"]
+        if self._reaches("schedule"):
+            _ = stages.scheduled
+        if not self._reaches("solve"):
+            return
+        if is_last and not stages.options.needs_witnesses and not self.settings.check:
+            self.work.release("build", "summarize")  # the solver has a use for their memory
+        figures["pairs"] = stages.solved["pairs"]
+        self._solved_by.add((stages.solved["engine"], stages.solved["device"]))
+        if self.settings.check and not self.work.dry:
+            from .check import check
+
+            figures["checked"] = check(stages, self.settings.check)
+        if self._reaches("report"):
+            report = ReportStage(stages, self.folder)
+            if (staged := report.run()) and stages.options.shows_findings:
+                self._reports[stages.query.name] = report.step.key, staged
+        figures["solved"] = stages.solved_sources
+        if stages.query.has_own_sinks:
+            figures["findings"] = figures["pairs"]
+
+    def _summary(self, seconds: float) -> Summary:
+        if self._solved_by:
+            for name, used in zip(("engine", "device"), zip(*self._solved_by, strict=True), strict=True):
+                self._overall[name] = " + ".join(sorted({each for text in used for each in text.split(" + ")}))
+        order = [None, *self._figures]
+        records = sorted(self.work.records.values(), key=lambda it: (order.index(it.query), STAGES.index(it.name)))
+        return {
+            "job": self.job.name,
+            "version": VERSION,
+            **self._overall,
+            "seconds": round(seconds, 4),
+            "stages": [asdict(record) | {"seconds": round(record.seconds, 4)} for record in records],
+            "queries": self._figures,
+            "warnings": self.work.warnings,
+        }

@@ -1,0 +1,122 @@
+"""Resolves a query's names to rows. The store keeps the digests of the outcome, so a cached run need not do it."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..stages.errors import InputError
+from .graph_stages import GraphStages, shown_name
+from .input_files import with_places, without_places
+from .job import where
+from .keys import UNKNOWN, key_of
+from .store import StoreError
+from .store.hashing import digest
+from .workspace import Facts
+
+if TYPE_CHECKING:
+    from ..stages.measures import Measure
+    from ..stages.question import Cut
+    from ..stages.select import Sinks, Sources
+
+SELECTORS = ("sources", "sinks", "barriers")
+
+
+@dataclass(frozen=True)
+class Resolved:
+    sources: Sources
+    sinks: Sinks
+    cut: Cut
+    measures: tuple[Measure, ...]
+    warnings: tuple[str, ...]
+
+
+class Selection:
+    def __init__(self, graph: GraphStages, index: int) -> None:
+        self.graph, self.work, self.index, self.query = graph, graph.work, index, graph.work.job.query[index]
+        self._selectors = {role: getattr(self.query, role) for role in SELECTORS}
+        self._digests = {role: graph.digest_of(it, "query", index, role) for role, it in self._selectors.items()}
+
+    def causes(self, *roles: str) -> dict[str, str]:
+        return {shown_name(self._selectors[role], role): self._digests[role] for role in roles}
+
+    @cached_property
+    def facts(self) -> Facts:
+        if not self.graph.names_are_known:
+            return defaultdict(lambda: UNKNOWN)
+        asked = self.query.model_dump(include={"ignore", "missing", "measure", "rollup"})
+        key = key_of("select", self.graph.ingested["catalog"], self._digests, self.graph.options, asked)
+        manifest = None if self.work.settings.force else self.work.store.manifest("select", key)
+        facts = manifest.facts if manifest else self._describe()
+        if not manifest and not self.work.dry:
+            with suppress(StoreError):  # if a stage must write too, it will say so
+                self.work.store.put("select", key, facts=facts)
+        if facts["warnings"]:
+            self.work.warn(*with_places(facts["warnings"], self._places))
+        return facts
+
+    def _describe(self) -> dict[str, Any]:
+        resolved = self.resolved
+        sources, sinks = resolved.sources, resolved.sinks
+        return {
+            "cut": digest(resolved.cut),
+            "seeds": digest(sources.seeds),
+            "targets": digest(sinks.nodes, [measure.fold for measure in resolved.measures]),
+            "shown": digest(sources.names, sinks.columns),
+            "sources": len(sources.seeds),
+            "sinks": self.graph.catalog().nodes if sinks.nodes is None else len(sinks.nodes),
+            "warnings": without_places(resolved.warnings, self._places),
+        }
+
+    def _where(self, *key: str | int) -> str:
+        return where(self.work.job, "query", self.index, *key)
+
+    @cached_property
+    def _places(self) -> dict[str, str]:
+        files = {f"{role} file": str(it) for role, it in self._selectors.items() if isinstance(it, Path)}
+        return files | {role: self._where(role) for role in (*SELECTORS, "ignore")}
+
+    @cached_property
+    def resolved(self) -> Resolved:
+        from ..stages.question import Cut
+        from ..stages.select import select_cut, select_sinks, select_sources
+
+        query, places = self.query, self._places
+        context = self.graph.catalog(), self.graph.options, query.missing
+        sources = select_sources(query.sources, *context, places["sources"])
+        sinks = select_sinks(query.sinks, *context, places["sinks"])
+        by_barrier, of_barriers = select_cut(query.barriers, (), *context, places["barriers"])
+        by_label, of_labels = select_cut(None, query.ignore, *context, places["ignore"])
+        self.work.files.check_unchanged(self._selectors.values())
+        warnings = (*sources.warnings, *sinks.warnings, *of_barriers, *of_labels)
+        cut = Cut(by_label.ignored_labels, by_barrier.barriers)
+        return Resolved(sources, sinks, cut, self._measures(sinks), warnings)
+
+    def _measures(self, sinks: Sinks) -> tuple[Measure, ...]:
+        """Also tries the rollups, so that a mistake in one shows before the long work."""
+        if not self.query.measure and not self.query.rollup:
+            return ()
+        import numpy as np
+
+        from ..stages.measures import prepare_measure, rollup
+
+        count, measures = self.graph.catalog().nodes if sinks.nodes is None else len(sinks.nodes), []
+        for index, each in enumerate(self.query.measure):
+            with self._blamed("measure", index, "value"):
+                measures.append(prepare_measure(each.name, each.value, each.reduce, sinks.columns, count))
+        for index, wanted in enumerate(self.query.rollup):
+            with self._blamed("rollup", index):
+                rollup(wanted.by, wanted.value, wanted.combine, sinks.columns, np.ones(count, np.uint32))
+        return tuple(measures)
+
+    @contextmanager
+    def _blamed(self, *key: str | int) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            raise InputError(f"{self._where(*key)}: {error}") from None
