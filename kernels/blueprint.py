@@ -37,6 +37,12 @@ class Blueprint:
         return Graph(pointers(edges.src, self.nodes), edges.dst, edges.kind, edges.site, edges.labels)
 
 
+def blank_graph(row_ptr: U32) -> Graph:
+    """For the kernels to fill. Zeros take no memory until they are written, and most sites and labels never are."""
+    col_idx, site, labels = (np.zeros(row_ptr[-1], np.uint32) for _ in range(3))
+    return Graph(row_ptr, col_idx, np.zeros(row_ptr[-1], np.uint8), site, labels)
+
+
 def facts_by_block(rules: Rules) -> U32:
     return np.repeat(rules.fact_count, np.diff(rules.block_ptr))
 

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from .arrays import U32, compiled
-from .blueprint import draw_blueprint
+from .blueprint import blank_graph, draw_blueprint
 from .csr import Graph, Rules
 from .edge_sort import columns
 
@@ -29,16 +29,10 @@ def build_csr(rules: Rules, threads: int) -> Graph:
     with ThreadPoolExecutor(threads) as pool:
         list(pool.map(lambda each: count(each, *lists, plan.listed.src, row_ptr), ranges))
         np.cumsum(row_ptr, out=row_ptr)
-        graph = blank_graph(row_ptr, int(row_ptr[-1]))
+        graph = blank_graph(row_ptr)
         out = (graph.row_ptr, graph.col_idx, graph.kind, graph.site, graph.labels)
         list(pool.map(lambda each: fill(each, *lists, columns(plan.carried), columns(plan.listed), out), ranges))
     return graph
-
-
-def blank_graph(row_ptr: U32, edges: int) -> Graph:
-    """Zeros take no memory until they are written, and most kinds, sites and labels never are."""
-    col_idx, site, labels = (np.zeros(edges, np.uint32) for _ in range(3))
-    return Graph(row_ptr, col_idx, np.zeros(edges, np.uint8), site, labels)
 
 
 @compiled

@@ -1,7 +1,10 @@
 """A wgpu device, reduced to what the kernels need: buffers, pipelines, launches and reads."""
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,6 +16,8 @@ from .shaders import fold_dispatch, shader_source, workgroup_size
 
 Buffer = Any  # wgpu.GPUBuffer; wgpu is slow to import, so only a Device does
 WORD = 4
+STAGING_BYTES = 32 << 20
+COPY_BYTES = 2 << 20  # a thread's share of a large read
 
 
 def held_bytes(nbytes: int) -> int:
@@ -97,6 +102,32 @@ class Device:
         """The first `count` values, once all launches so far have finished."""
         nbytes = held_bytes(count * np.dtype(dtype).itemsize)
         return np.frombuffer(self._device.queue.read_buffer(buffer, 0, nbytes), dtype, count)
+
+    def read_into(self, out: np.ndarray, buffer: Buffer, offset: int = 0) -> None:
+        """Fill a contiguous array from this byte offset on. For large reads it is several times faster than `read`.
+
+        Mapping host memory is slow, so one staging buffer is used over and over. What is left is the first touch
+        of the array's pages, which threads share.
+        """
+        target = out.reshape(-1).view(np.uint8)
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            for start in range(0, len(target), self._staging.size):
+                part = target[start : start + self._staging.size]
+                encoder = self._device.create_command_encoder()
+                encoder.copy_buffer_to_buffer(buffer, offset + start, self._staging, 0, held_bytes(len(part)))
+                self._device.queue.submit([encoder.finish()])
+                self._staging.map_sync("READ")
+                try:
+                    mapped = np.frombuffer(self._staging.read_mapped(copy=False), np.uint8, len(part))
+                    cuts = range(COPY_BYTES, len(part), COPY_BYTES)
+                    list(pool.map(np.copyto, np.split(part, cuts), np.split(mapped, cuts)))
+                    del mapped  # a view of it would keep the buffer mapped
+                finally:
+                    self._staging.unmap()
+
+    @cached_property
+    def _staging(self) -> Buffer:
+        return self._device.create_buffer(size=min(STAGING_BYTES, self.max_binding), usage="COPY_DST|MAP_READ")
 
     def kernel(self, name: str, entry: str = "main", prelude: str = "", **constants: int) -> Kernel:
         key = (name, entry, prelude, *sorted(constants.items()))
