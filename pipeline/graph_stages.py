@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 from dataclasses import make_dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..stages.errors import InputError, did_you_mean
 from ..stages.inputs import ROLES, GraphInput, ReadOptions, Table, find_tables
-from .input_files import with_places, without_places
+from .input_files import InputFiles, with_places, without_places
 from .job import folder_of, where
 from .keys import UNKNOWN, Step, key_of
 from .store import Manifest
@@ -31,13 +31,7 @@ class GraphStages:
         self.work, self.given = work, work.job.graph
         self.options = ReadOptions(self.given.header, dict(sorted(self.given.columns.items())))
         self.source_root = self.given.source_root or folder_of(work.job)
-
-    def digest_of(self, value: Any, *key: str | int) -> str:
-        """Of a table or a selector that the job gives under this key."""
-        try:
-            return self.work.files.digest(value)
-        except InputError as error:
-            raise InputError(f"{where(self.work.job, *key)}: {error}") from None
+        self.files = InputFiles()
 
     @cached_property
     def _extraction(self) -> Any:
@@ -87,6 +81,9 @@ class GraphStages:
         self.work.warn(*warnings)
         return tables
 
+    def _key_for(self, role: str) -> str:
+        return "tables" if getattr(self.given, role, None) is None else role
+
     @property
     def _places(self) -> dict[str, str]:
         return {role: str(table) for role, table in self._tables.items() if isinstance(table, Path)}
@@ -96,7 +93,7 @@ class GraphStages:
         """All that `ingest` takes but the tables."""
         shape, labels = self.given.shape, self.given.labels
         return GraphInput(
-            shape=shape and (shape.procs, shape.blocks, shape.facts),
+            shape=(shape.procs, shape.blocks, shape.facts) if shape else None,
             labels={kind: sorted(labels[kind]) for kind in sorted(labels)},
             options=self.options,
         )
@@ -109,7 +106,7 @@ class GraphStages:
             tables = self.extracted["digest"]
             return Step("ingest", None, key_of("ingest", "extracted", tables), {"extracted tables": tables})
         digests = {
-            role: self.digest_of(table, "graph", role if getattr(self.given, role, None) is not None else "tables")
+            role: self.files.digest(table, partial(where, self.work.job, "graph", self._key_for(role)))
             for role, table in self._tables.items()
         }
         causes: dict[str, Any] = {
@@ -149,10 +146,9 @@ class GraphStages:
             graph = GraphInput(tables=self.extracted_tables())
         else:
             tables = dict(self._tables)
-            named = {role: tables.pop(role, None) for role in ("edges", "tags", "locations")}
-            graph = replace(self._input, tables=tables, **named)
+            graph = replace(self._input, edges=tables.pop("edges", None), tables=tables)
         result = ingest(graph, work.settings.memory)
-        work.files.check_unchanged(self._tables.values())
+        self.files.check_unchanged()
         work.release("extract")
         facts = {
             "rules": digest(work.hold("rules", key, result.rules)),

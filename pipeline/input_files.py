@@ -1,8 +1,7 @@
 """What a stage's key holds of users' tables, and how its warnings are kept free of their paths."""
 
 import re
-import stat
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,40 +10,39 @@ from .store.hashing import digest, digest_file
 
 
 class InputFiles:
-    """The files that one job reads, each hashed once."""
+    """The files that one stage reads."""
 
     def __init__(self) -> None:
-        self._seen: dict[Path, tuple[str, tuple[int, int]]] = {}
+        self._stamps: dict[Path, tuple[int, int]] = {}
 
     def __iter__(self) -> Iterator[Path]:
-        return iter(self._seen)
+        return iter(self._stamps)
 
-    def digest(self, value: Any) -> str:
+    def digest(self, value: Any, where: Callable[[], str]) -> str:
         """Of a file, with the ending that says how it is read; or of a table, a list or a tag."""
         if not isinstance(value, Path):
             return digest(value)
-        if value not in self._seen:
-            try:
-                stamp = _stamp(value)
-                self._seen[value] = digest(_ending(value), digest_file(value)), stamp
-            except FileNotFoundError:
-                raise InputError(f"{value}: no such file{_nearest_file(value)}") from None
-            except OSError as error:
-                raise InputError(f"{value}: {error.strerror}") from None
-        return self._seen[value][0]
+        try:
+            self._stamps[value] = _stamp(value)
+            if value.is_file():
+                return digest(_ending(value), digest_file(value))
+            fault = f"a file is expected, not a {'folder' if value.is_dir() else 'pipe or device'}"
+        except FileNotFoundError:
+            fault = f"no such file{_nearest_file(value)}"
+        except OSError as error:
+            fault = str(error.strerror)
+        raise InputError(f"{where()}: {value}: {fault}")
 
-    def check_unchanged(self, values: Iterable[Any]) -> None:
+    def check_unchanged(self) -> None:
         """Call after reading them, or one content could be stored under the key of another."""
-        for path in values:
-            if isinstance(path, Path) and (not path.exists() or _stamp(path) != self._seen[path][1]):
+        for path, stamp in self._stamps.items():
+            if not path.exists() or _stamp(path) != stamp:
                 raise InputError(f"{path} changed while the job was running; run it again")
 
 
 def _stamp(path: Path) -> tuple[int, int]:
     status = path.stat()
-    if not stat.S_ISREG(status.st_mode):
-        raise InputError(f"{path} is a {'folder' if path.is_dir() else 'device or pipe'}, and a file is expected")
-    return status.st_size, status.st_ctime_ns
+    return status.st_size, status.st_mtime_ns
 
 
 def _ending(path: Path) -> list[str]:

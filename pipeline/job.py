@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ByteSize, ConfigDict, Field, PrivateAttr, field_validator, model_validator
 
 from ..stages.inputs import Missing
-from ..stages.measures.options import Combine, Reduce
+from ..stages.measures.options import Combine, Reduce, column_names
 from ..stages.report.options import Format, Level, Output, ReportOptions
 from .executors import STALL_SECONDS
 from .job_values import FileName, OneOrMore, PathOrUrl, SelectorValue, TablesValue, TableValue, UserPath
@@ -69,7 +69,7 @@ class Graph(Section):
 
     edges: TableValue | None = None
     tables: TablesValue | None = None
-    program: OneOrMore[UserPath] | None = Field(None, min_length=1)
+    program: OneOrMore[UserPath] | None = Field(default=None, min_length=1)
     stored: str | None = None
     shape: Shape | None = None
     tags: TableValue | None = None
@@ -103,8 +103,9 @@ class Measure(Section):
 
     @property
     def columns(self) -> tuple[str, ...]:
-        suffixes = {"moments": ("_mean", "_var"), "argmax": NODE_SUFFIXES, "argmin": NODE_SUFFIXES}
-        return tuple(self.name + suffix for suffix in suffixes.get(self.reduce, ("",)))
+        if self.reduce in ("argmax", "argmin"):
+            return tuple(self.name + suffix for suffix in NODE_SUFFIXES)
+        return column_names(self.name, self.reduce)
 
 
 class Rollup(Section):
@@ -112,7 +113,7 @@ class Rollup(Section):
 
     name: FileName
     by: str
-    value: str = Field("hits", coerce_numbers_to_str=True)
+    value: str = Field(default="hits", coerce_numbers_to_str=True)
     combine: Combine = "add"
 
 
@@ -174,7 +175,7 @@ class Settings(Section):
     scheduler: str | None = None
     memory: Annotated[ByteSize, Field(gt=0)] | None = None
     batch_size: Positive | None = None
-    stall_timeout: float = Field(STALL_SECONDS, gt=0)
+    stall_timeout: float = Field(default=STALL_SECONDS, gt=0)
     until: Stage = "report"
     force: Stage | None = None
     check: Count = 0
@@ -223,13 +224,15 @@ def folder_of(job: Job) -> Path:
 
 def where(job: Job, *key: str | int) -> str:
     """How a message names a key of the job."""
-    if job._file:
-        return f"{job._file.place(key)}: {key_name(key)}"
-    return (
-        f"query {job.query[int(key[1])].name!r}: {key_name(key[2:])}"
-        if key[2:] and key[0] == "query"
-        else key_name(key)
-    )
+    return f"{job._file.place(key)}: {key_name(key)}" if job._file else key_name(key)
+
+
+def where_in(job: Job, query: Query, *key: str | int) -> str:
+    """Likewise for a key of a query, which need not be one of the job's own."""
+    for index, each in enumerate(job.query):
+        if each is query and job._file:
+            return where(job, "query", index, *key)
+    return f"query {query.name!r}: {key_name(key)}"
 
 
 def _refuse_repeats(section: str, names: Iterable[str]) -> None:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from ..stages.report.options import ReportOptions, Rollup
 from .graph_stages import GraphStages
+from .job import Query
 from .keys import Step, key_of
 from .selection import Selection
 from .store import Manifest
@@ -26,10 +27,9 @@ if TYPE_CHECKING:
 class QueryStages:
     """Each stage is a cached property that gives the facts of its artifact, having first seen to those before it."""
 
-    def __init__(self, graph: GraphStages, index: int) -> None:
-        self.graph, self.work = graph, graph.work
-        self.selection = Selection(graph, index)
-        self.query = self.selection.query
+    def __init__(self, graph: GraphStages, query: Query, keep_selection: bool = True) -> None:
+        self.graph, self.work, self.query = graph, graph.work, query
+        self.selection = Selection(graph, query, keep_selection)
         self.solved_sources = 0  # in this run: those that no kept batch held
 
     @cached_property

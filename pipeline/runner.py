@@ -92,7 +92,7 @@ class JobRun:
     def _run_stages(self) -> None:
         """All input is read and resolved before the long work. After damage, finished queries are not gone over."""
         graph = GraphStages(self.work)
-        todo = [QueryStages(graph, i) for i, query in enumerate(self.job.query) if query.name not in self.queries]
+        todo = [QueryStages(graph, query) for query in self.job.query if query.name not in self.queries]
         if not self.work.dry:
             self.folder.check_usable(query.name for query in self.job.query)
         if not self._reaches("ingest"):
@@ -100,9 +100,10 @@ class JobRun:
             return
         _ = graph.ingested
         self._overall["graph_id"] = graph.ingest_step.key
-        self.folder.check_spares(self.work.files, (query.name for query in self.job.query))
         for stages in todo:
             self._figures[stages.query.name] = {name: stages.selection.facts[name] for name in ("sources", "sinks")}
+        inputs = [*graph.files, *(file for stages in todo for file in stages.selection.files)]
+        self.folder.check_spares(inputs, (query.name for query in self.job.query))
         if self._reaches("build"):
             self._overall |= {name: graph.built[name] for name in ("layout_hash", "engine", "device")}
         while todo:

@@ -6,14 +6,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..stages.errors import InputError
 from .graph_stages import GraphStages, shown_name
-from .input_files import with_places, without_places
-from .job import where
+from .input_files import InputFiles, with_places, without_places
+from .job import Query, where_in
 from .keys import UNKNOWN, key_of
 from .store import StoreError
 from .store.hashing import digest
@@ -37,23 +37,25 @@ class Resolved:
 
 
 class Selection:
-    def __init__(self, graph: GraphStages, index: int) -> None:
-        self.graph, self.work, self.index, self.query = graph, graph.work, index, graph.work.job.query[index]
-        self._selectors = {role: getattr(self.query, role) for role in SELECTORS}
-        self._digests = {role: graph.digest_of(it, "query", index, role) for role, it in self._selectors.items()}
+    def __init__(self, graph: GraphStages, query: Query, keep: bool) -> None:
+        """Without `keep`, the store is left out of it."""
+        self.graph, self.work, self.query, self.files, self._keep = graph, graph.work, query, InputFiles(), keep
+        self._where = partial(where_in, self.work.job, query)
+        self._selectors = {role: getattr(query, role) for role in SELECTORS}
+        self.digests = {role: self.files.digest(it, partial(self._where, role)) for role, it in self._selectors.items()}
 
     def causes(self, *roles: str) -> dict[str, str]:
-        return {shown_name(self._selectors[role], role): self._digests[role] for role in roles}
+        return {shown_name(self._selectors[role], role): self.digests[role] for role in roles}
 
     @cached_property
     def facts(self) -> Facts:
         if not self.graph.names_are_known:
             return defaultdict(lambda: UNKNOWN)
         asked = self.query.model_dump(include={"ignore", "missing", "measure", "rollup"})
-        key = key_of("select", self.graph.ingested["catalog"], self._digests, self.graph.options, asked)
-        manifest = None if self.work.settings.force else self.work.store.manifest("select", key)
+        key = key_of("select", self.graph.ingested["catalog"], self.digests, self.graph.options, asked)
+        manifest = self.work.store.manifest("select", key) if self._keep and not self.work.settings.force else None
         facts = manifest.facts if manifest else self._describe()
-        if not manifest and not self.work.dry:
+        if self._keep and not manifest and not self.work.dry:
             with suppress(StoreError):  # if a stage must write too, it will say so
                 self.work.store.put("select", key, facts=facts)
         if facts["warnings"]:
@@ -73,9 +75,6 @@ class Selection:
             "warnings": without_places(resolved.warnings, self._places),
         }
 
-    def _where(self, *key: str | int) -> str:
-        return where(self.work.job, "query", self.index, *key)
-
     @cached_property
     def _places(self) -> dict[str, str]:
         files = {f"{role} file": str(it) for role, it in self._selectors.items() if isinstance(it, Path)}
@@ -92,7 +91,7 @@ class Selection:
         sinks = select_sinks(query.sinks, *context, places["sinks"])
         by_barrier, of_barriers = select_cut(query.barriers, (), *context, places["barriers"])
         by_label, of_labels = select_cut(None, query.ignore, *context, places["ignore"])
-        self.work.files.check_unchanged(self._selectors.values())
+        self.files.check_unchanged()
         warnings = (*sources.warnings, *sinks.warnings, *of_barriers, *of_labels)
         cut = Cut(by_label.ignored_labels, by_barrier.barriers)
         return Resolved(sources, sinks, cut, self._measures(sinks), warnings)

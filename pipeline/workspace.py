@@ -9,7 +9,6 @@ from typing import Any, Literal, TypeVar
 
 from .executors import Executor
 from .history import History
-from .input_files import InputFiles
 from .job import Job, Settings
 from .keys import UNKNOWN, Stage, Step, comes_before
 from .store import Damaged, Manifest, Store, StoreError
@@ -56,7 +55,6 @@ class Workspace:
     ) -> None:
         self.job, self.settings, self.executor, self.observer, self.dry = job, settings, executor, observer, dry
         self.store: Store = executor.store
-        self.files = InputFiles()
         self.records: dict[str, StageRecord] = {}
         self.warnings: list[str] = []
         self._memory = memory

@@ -32,29 +32,25 @@ def why(
 ) -> None:
     """Show one path from SOURCE to SINK, step by step, or where the flow stops."""
     loaded = load_job(job)
-    if not loaded.query:
-        loaded = loaded.model_copy(update={"query": (Query(sources="all"),)})
-    index = _chosen(loaded, job, query)
+    asked = _chosen(loaded, job, query)
     with Display() as display, Runner(options.settings_from({"store": store}), display) as runner:
         work = runner.workspace(loaded)
-        explanation = work.despite_damage(lambda: _explain(QueryStages(GraphStages(work), index), source, sink))
+        explanation = work.despite_damage(lambda: _explain(QueryStages(GraphStages(work), asked), source, sink))
     if as_json:
-        print_json({"query": loaded.query[index].name} | explanation.as_json())
+        print_json({"query": asked.name} | explanation.as_json())
     else:
         from rich.console import Console
 
         Console().print(explanation.text(), soft_wrap=True)
 
 
-def _chosen(job: Job, path: Path, name: str | None) -> int:
-    names = [query.name for query in job.query]
-    if name in names:
-        return names.index(name)
-    if name is not None:
-        raise InputError(f"{path} has no query {name!r}{did_you_mean(name, names) or ', only ' + ', '.join(names)}")
-    if len(names) > 1:
-        raise InputError(f"{path} has several queries; choose one of {', '.join(names)} with --query")
-    return 0
+def _chosen(job: Job, path: Path, name: str | None) -> Query:
+    queries = {query.name: query for query in job.query or [Query(sources="all")]}
+    if name is None and len(queries) > 1:
+        raise InputError(f"{path} has several queries; choose one of {', '.join(queries)} with --query")
+    if name is not None and name not in queries:
+        raise InputError(f"{path} has no query {name!r}{did_you_mean(name, queries) or ', only ' + ', '.join(queries)}")
+    return queries[name or next(iter(queries))]
 
 
 def _explain(stages: QueryStages, source: str, sink: str) -> "Explanation":

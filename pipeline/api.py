@@ -1,0 +1,136 @@
+"""The Python interface: run a job, or keep one graph in memory and ask it many questions."""
+
+from __future__ import annotations
+
+import logging
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..stages.errors import InputError
+from .executors import EngineOptions, InProcess
+from .graph_stages import GraphStages
+from .job import Graph, Job, Query, Settings
+from .job_file import load_job, validated
+from .query_stages import QueryStages
+from .runner import JobRun, Runner
+from .store import Store
+from .workspace import Memory, Observer, Workspace
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    Tables = dict[str, pa.Table]
+
+PathLike = str | os.PathLike[str]
+
+
+class _Logger(Observer):
+    def warn(self, message: str) -> None:
+        logging.getLogger("dyetrace").warning("%s", message)
+
+
+@dataclass(frozen=True)
+class Result:
+    """A finished job: its results folder, and what its run.json holds."""
+
+    folder: Path
+    summary: dict[str, Any]
+    _readers: Mapping[str, Callable[[], Tables]] = field(repr=False)
+
+    def tables(self, query: str | None = None) -> Tables:
+        """A query's outputs as Arrow, each under the stem of its file. A job's only query needs no name."""
+        name = next(iter(self._readers)) if query is None and len(self._readers) == 1 else query
+        if name not in self._readers:
+            raise InputError(f"name one of the queries that were solved: {', '.join(self._readers) or 'there is none'}")
+        return self._readers[name]()
+
+
+def run(job: Job | Mapping[str, Any] | PathLike, **flags: Any) -> Result:
+    """What `dyetrace run` does, for a job file, a Job or its keys. The flags are the keys of [run]."""
+    with Runner(validated(Settings, _given(flags)), _Logger()) as runner:
+        job_run = JobRun(runner.workspace(_as_job(job)))
+        summary = job_run.run()
+    settings = job_run.settings.model_copy(update={"force": None})
+    readers = {
+        name: partial(_tables_again, job_run.job, settings, stages.query, _inputs_of(stages))
+        for name, stages in job_run.queries.items()
+        if summary["queries"][name]["pairs"] is not None
+    }
+    return Result(job_run.folder.path, summary, readers)
+
+
+def _given(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _as_job(job: Job | Mapping[str, Any] | PathLike) -> Job:
+    if isinstance(job, Job):
+        return job
+    return validated(Job, job) if isinstance(job, Mapping) else load_job(Path(job))
+
+
+def _inputs_of(stages: QueryStages) -> object:
+    return stages.graph.ingest_step.key, stages.selection.digests
+
+
+def _tables_again(job: Job, settings: Settings, query: Query, inputs: object) -> Tables:
+    """From the store and not from the files, where CSV has lost the types."""
+    from ..stages.report.tables import result_tables
+
+    def read() -> Tables:
+        stages = QueryStages(GraphStages(work), query)
+        if _inputs_of(stages) != inputs:
+            raise InputError("the job's input has changed since this run; run it again")
+        _ = stages.solved
+        return result_tables(stages.options, stages.results(stages.solution.answer, stages.solution.pairs))
+
+    with Runner(settings, Observer()) as runner:
+        work = runner.workspace(job)
+        return work.despite_damage(read)
+
+
+class Prepared:
+    """A graph in memory, with an engine. For one thread at a time."""
+
+    def __init__(self, job: Job, settings: Settings) -> None:
+        executor = InProcess(Store(settings.store), EngineOptions(settings.engine, settings.memory))
+        self._work = Workspace(job, settings, executor, Memory(), _Logger())
+        self._graph = self._work.despite_damage(self._load)
+        self.id: str = self._graph.ingest_step.key
+        self.layout_hash: str = self._graph.built["layout_hash"]
+
+    def _load(self) -> GraphStages:
+        graph = GraphStages(self._work)
+        _ = graph.built, graph.catalog(), graph.csr()
+        return graph
+
+    def solve(self, query: Query | Mapping[str, Any] | None = None, /, **keys: Any) -> Tables:
+        """The outputs of a Query, or of its keys, as Arrow tables. Writes no result file."""
+        from .in_memory import solve_in_memory
+
+        if keys or not isinstance(query, Query):
+            query = validated(Query, {**dict(query or {}), **keys})
+        if files_only := sorted({"sarif", "html"}.intersection(query.outputs)):
+            raise InputError(f"{files_only[0]} is a file, which run() writes; solve() gives witnesses as a table")
+        self._work.warnings.clear()
+        return self._work.despite_damage(lambda: solve_in_memory(QueryStages(self._graph, query, keep_selection=False)))
+
+
+def prepare(
+    graph: Graph | Job | Mapping[str, Any] | PathLike,
+    *,
+    store: PathLike | None = None,
+    engine: str | None = None,
+    memory: int | str | None = None,
+) -> Prepared:
+    """Loads a graph once, to `solve` many queries. A path is a job file, a folder of rule tables or an edge list."""
+    if isinstance(graph, str | os.PathLike):
+        path = Path(graph)
+        graph = load_job(path) if path.suffix.lower() == ".toml" else {"tables" if path.is_dir() else "edges": path}
+    job = graph if isinstance(graph, Job) else validated(Job, {"graph": graph})
+    flags = validated(Settings, _given({"store": store, "engine": engine, "memory": memory}))
+    return Prepared(job, job.run.overridden_by(flags).model_copy(update={"force": None}))
