@@ -1,0 +1,30 @@
+"""Compiled Soufflé, as a whole process from fact files. It finds its own summary edges. Compiling is not timed."""
+
+import subprocess
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from stopwatch import time_process
+from workloads import KIND_NAMES
+
+from dyetrace.kernels.engine_cpu import usable_cores
+from dyetrace.stages.digraph import tails_of
+
+
+@cache
+def _compile(scratch):
+    program = Path(__file__).with_name("realizable.dl")
+    subprocess.run(["souffle", "--jobs=auto", "-o", scratch / "realizable", program], check=True)
+    return scratch / "realizable"
+
+
+def run_souffle(graph, sources, scratch):
+    edges = np.stack([tails_of(graph), graph.col_idx, graph.site], axis=1)
+    for kind, name in KIND_NAMES.items():
+        columns = 3 if name in ("call", "return") else 2
+        np.savetxt(scratch / f"{name}.facts", edges[graph.kind == kind, :columns], "%d", "\t")
+    np.savetxt(scratch / "source.facts", sources, "%d")
+    timing = time_process([_compile(scratch), "-j", str(usable_cores()), "-F", ".", "-D", "."], scratch)
+    reached = np.loadtxt(scratch / "reached.csv", np.int64, ndmin=2)
+    return timing, reached[np.argsort(reached[:, 0]), 1]
