@@ -6,7 +6,7 @@ from problems import Scheduled, lone, seeds_of
 from dyetrace.kernels.errors import DeviceMemoryError
 from dyetrace.pipeline.batches import kept, pairs
 from dyetrace.pipeline.batches.backlog import SMALLEST_BATCH, Backlog
-from dyetrace.pipeline.batches.stage import count_unsolved, solve_stage
+from dyetrace.pipeline.batches.stage import solve_stage
 from dyetrace.pipeline.executors import open_executor
 from dyetrace.pipeline.store import Damaged, Store, arrays
 from dyetrace.stages.solve import Solver
@@ -36,10 +36,8 @@ def solve(store, scheduled):
 
         def run(seeds, batch_sources=None, **options):
             problem = scheduled.problem(**options)
-            foretold = count_unsolved(store, problem, seeds)
             solved = solve_stage(store, executor, problem, seeds, batch_sources=batch_sources)
             scheduled.check(solved, problem, seeds)
-            assert solved.solved == foretold
             return solved.solved
 
         yield run
@@ -159,7 +157,7 @@ def test_schedules_are_loaded_once_and_evicted_within_the_budget(store, monkeypa
 @pytest.mark.parametrize("sources", [1, 5, 10_000, 300_000, 3_000_000])
 @pytest.mark.parametrize("workers", [1, 2, 4, 7])
 def test_batches_are_few_and_busy_every_worker(sources, workers):
-    backlog, batches = Backlog(np.arange(sources), 262_144), []
+    backlog, batches = Backlog(np.arange(sources), 262_144, costly=False), []
     while backlog:
         batches.append(backlog.take(workers))
     sizes = list(map(len, batches))
@@ -168,5 +166,5 @@ def test_batches_are_few_and_busy_every_worker(sources, workers):
     if workers == 1:
         assert len(batches) == -(-sources // 262_144)
     else:
-        assert sizes[-1] <= SMALLEST_BATCH
-        assert len(batches) <= sources // 262_144 + 12 * workers
+        assert sizes[-1] <= max(SMALLEST_BATCH, sources / workers / 16 + 1)
+        assert len(batches) <= sources // 262_144 + 7 * workers

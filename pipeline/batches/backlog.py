@@ -8,11 +8,16 @@ guided self-scheduling with a factor of two.
 
 from ...kernels.arrays import I64
 
-SMALLEST_BATCH = 4096  # below this, the pass that every batch pays for outweighs the better balance
+# Below these sizes, the pass that every batch pays for outweighs the better balance.
+SMALLEST_BATCH = 16_384
+SMALLEST_COSTLY_BATCH = 2048
+FINEST_SHARE = 16  # of one worker's part of the sources
 
 
 class Backlog:
-    def __init__(self, sources: I64, largest: int) -> None:
+    def __init__(self, sources: I64, largest: int, costly: bool) -> None:
+        """`costly` is for measures and pairs, where each source has work of its own at every sink that it reaches."""
+        self._smallest = SMALLEST_COSTLY_BATCH if costly else SMALLEST_BATCH
         self._rest = sources
         self._total = len(sources)
         self._largest = largest
@@ -36,7 +41,8 @@ class Backlog:
         left = len(self._rest)
         if workers == 1:
             return _share(left, _share(left, self._largest))
-        return max(_share(left, 2 * workers), min(SMALLEST_BATCH, _share(self._total, workers)))
+        part = _share(self._total, workers)
+        return max(_share(left, 2 * workers), _share(part, FINEST_SHARE), min(self._smallest, part))
 
 
 def _share(items: int, takers: int) -> int:

@@ -8,9 +8,7 @@ from ...stages import measures as measuring
 from ...stages.question import Seeds
 from ...stages.schedule import Schedule
 from ...stages.solve import Answer
-from ..store.hashing import digest
-
-SOLVE_VERSION = 1
+from ..keys import key_of
 
 
 @dataclass(frozen=True)
@@ -34,7 +32,7 @@ class Problem:
     def key(self) -> str:
         """Leaves out `hits` and `pairs`: a batch that has them also serves a query that does not ask for them."""
         folds = [measure.fold for measure in self.targets.measures]
-        return digest("solve", SOLVE_VERSION, self.schedule_key, self.targets.sinks, folds)
+        return key_of("solve", "batches", self.schedule_key, self.targets.sinks, folds)
 
 
 @dataclass(frozen=True)

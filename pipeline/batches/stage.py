@@ -39,7 +39,7 @@ def solve_stage(
         sums.add(match)
     kept, unsolved = len(sums.matches), np.flatnonzero(~sums.answered)
     if len(unsolved) or not kept:
-        backlog = Backlog(unsolved, batch_sources or BATCH_SOURCES)
+        backlog = Backlog(unsolved, batch_sources or BATCH_SOURCES, problem.pairs or bool(problem.targets.measures))
         progress(len(seeds) - len(unsolved), len(seeds))
         for key, sources in executor.solve(problem, seeds, backlog):
             sums.add(Match(key, store.get("batch", key, Batch), np.arange(len(sources)), sources))
@@ -47,11 +47,6 @@ def solve_stage(
     pairs = (lambda: merged_pairs(store, sums.matches, sums.reached)) if problem.pairs else None
     engine, device = _solved_by(store, sums.matches[kept:] or sums.matches)
     return Solved(Answer(sums.reached, sums.hits, sums.measures), pairs, len(unsolved), engine, device)
-
-
-def count_unsolved(store: Store, problem: Problem, seeds: Seeds) -> int:
-    """How many sources `solve_stage` would solve."""
-    return len(seeds) - sum(len(match.sources) for match in kept_matches(store, problem, seeds))
 
 
 class _Sums:

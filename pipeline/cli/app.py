@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from ..version import VERSION
+from . import cache
 from .devices import devices
 from .init import init
 from .inspect import inspect
@@ -15,6 +16,7 @@ from .why import why
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 for command in (init, run, status, inspect, why, devices):
     app.command()(command)
+app.add_typer(cache.app, name="cache")
 
 
 def _print_version(asked: bool) -> None:

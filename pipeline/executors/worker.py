@@ -14,7 +14,7 @@ from ..store.hashing import digest
 from ..store.packing import as_bytes
 from .base import Kept, Task
 
-DEFAULT_BUDGET = 4 << 30
+DEFAULT_BUDGET = 2 << 30
 
 
 @dataclass
