@@ -144,7 +144,7 @@ def _median(timings):
 
 def _print_row(name, timing, baseline):
     ratio = "" if name.startswith(" ") or not baseline else f"{baseline / timing.seconds:,.2f}"
-    peak = f"{timing.peak_bytes / 1e6:,.0f}" if timing.peak_bytes else ""
+    peak = f"{timing.peak_bytes / 1e6:,.0f}" if timing.peak_bytes > 0 else ""
     note = f"  scaled from {timing.sample:,} sources" if timing.sample else ""
     print(f"  {name:<44}{timing.seconds:>12.4f}{ratio:>14}{peak:>9}{note}", flush=True)
 

@@ -94,6 +94,12 @@ class Device:
             self._device.queue.write_buffer(buffer, 0, padded)
         return buffer
 
+    def upload_in_parts(self, array: np.ndarray) -> list[tuple[Buffer, int]]:
+        """Buffers of whole rows that each fit a binding, with their numbers of rows."""
+        most = self.max_binding // (array.itemsize * array.shape[1])
+        parts = [array[start : start + most] for start in range(0, len(array), most)]
+        return [(self.upload(part), len(part)) for part in parts]
+
     def words(self, *values: int) -> Buffer:
         """A kernel's parameters: a read-only storage struct of u32."""
         return self.upload(np.array(values, np.uint32))

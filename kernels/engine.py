@@ -1,5 +1,6 @@
 """The one interface of the engines, and the choice between them."""
 
+from collections.abc import Sequence
 from typing import Literal, Protocol
 
 from .csr import Graph, Rules
@@ -26,6 +27,9 @@ class Engine(Protocol):
     def build(self, rules: Rules) -> Graph: ...
 
     def load(self, plan: Plan) -> Sweep: ...
+
+    def shares(self, lanes: int) -> Sequence["Engine"]:
+        """Engines that each plan and run a share of a batch of this size, side by side."""
 
 
 def open_engine(

@@ -1,5 +1,6 @@
 """The engine that starts a GPU only for work that pays for the start."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 from .adapters import hardware_adapters
@@ -9,8 +10,8 @@ from .engine_cpu import CpuEngine
 from .plan import Plan
 
 # The cost model; docs/performance.md has the measurements behind it.
-GPU_START_SECONDS = 1.5
-CPU_INPUT_LANES_PER_SECOND = 5e11  # on one thread
+GPU_START_SECONDS = 2.5
+CPU_INPUT_LANES_PER_SECOND = 3e11  # on one thread
 GPU_SECONDS_PER_INPUT = 3e-8  # to lower a plan to gates and upload it
 
 
@@ -35,6 +36,10 @@ class AutoEngine:
     def build(self, rules: Rules) -> Graph:
         """A build is bound by copying, so the CPU finishes it before a GPU has started and been read back."""
         return self._cpu.build(rules)
+
+    def shares(self, lanes: int) -> Sequence[Engine]:
+        shares = self._cpu.shares(lanes)
+        return shares if len(shares) > 1 else [self]
 
     def load(self, plan: Plan) -> Sweep:
         """Batches to come are unknown, so the GPU starts once it would have saved the time that its start takes."""

@@ -40,6 +40,13 @@ class CpuEngine:
     def load(self, plan: Plan) -> "CpuSweep":
         return CpuSweep(plan, self.threads, self.memory)
 
+    def shares(self, lanes: int) -> list["CpuEngine"]:
+        """Planning is sequential, and is most of a batch that gives no thread more than one vector of lanes."""
+        count = min(self.threads, lanes // 64)
+        if count < 2 or lanes > self.threads * VECTOR_WORDS * 64:
+            return [self]
+        return [CpuEngine(1, max(self.memory // count, 1))] * count
+
 
 class CpuSweep:
     def __init__(self, plan: Plan, threads: int, memory: int) -> None:

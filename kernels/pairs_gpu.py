@@ -18,10 +18,7 @@ class PairLister:
     def __init__(self, device: Device, sink_rows: U32, emit: Callable[[U32], None]) -> None:
         self.device, self.emit = device, emit
         live = np.flatnonzero(sink_rows).astype(np.uint32)
-        listed = np.stack([live, sink_rows[live]], axis=1)
-        most = device.max_binding // (2 * WORD)
-        parts = [listed[start : start + most] for start in range(0, len(listed), most)]
-        self.parts = [(device.upload(part), len(part)) for part in parts]
+        self.parts = device.upload_in_parts(np.stack([live, sink_rows[live]], axis=1))
 
     def list_bank(self, bits: DeviceBits, counts: U32) -> None:
         words = self.device.max_binding // WORD

@@ -21,7 +21,7 @@ class Cut:
 
 @dataclass(frozen=True)
 class Seeds:
-    """Sources. Source i starts at nodes[ptr[i]:ptr[i + 1]], which ascend and are distinct."""
+    """Sources. Source i starts at nodes[ptr[i]:ptr[i + 1]], which ascend, are distinct, and are at least one."""
 
     ptr: U32
     nodes: U32

@@ -1,7 +1,9 @@
 """Answers one batch of sources: contracts the schedule to a plan, and has an engine run it."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import reduce
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -53,10 +55,25 @@ class Solver:
 
         Raises DeviceMemoryError if the batch should be split.
         """
+        engines = [self.engine] if emit_pairs else self.engine.shares(len(seeds))
+        if len(engines) == 1:
+            return self._solve_on(self.engine, seeds, emit_pairs)
+        # Sources that are near in the schedule reach much the same rows, so each share has less to plan.
+        order = np.argsort(self.schedule.lower[seeds.nodes[seeds.ptr[:-1]]])
+        with ThreadPoolExecutor(len(engines)) as pool:
+            parts = list(pool.map(self._solve_on, engines, map(seeds.take, np.array_split(order, len(engines)))))
+        back = np.argsort(order)
+        return Answer(
+            np.concatenate([part.reached for part in parts])[back],
+            reduce(np.add, [part.hits for part in parts if part.hits is not None]) if self.hits else None,
+            tuple(np.concatenate(column)[back] for column in zip(*(part.measures for part in parts), strict=True)),
+        )
+
+    def _solve_on(self, engine: Engine, seeds: Seeds, emit_pairs: Callable[[U32], None] | None = None) -> Answer:
         contraction = contract(self.schedule, seeds, self.sinks_at)
         by_sink = self.hits or self.folds or emit_pairs
         sink_rows = contraction.plan_rows(self.sink_rows if by_sink else self.sink_rows[:0])
         plan = contraction.plan
         del contraction
-        totals = self.engine.load(plan).run(Request(sink_rows, self.hits, self.folds, emit_pairs))
+        totals = engine.load(plan).run(Request(sink_rows, self.hits, self.folds, emit_pairs))
         return Answer(totals.counts, None if totals.hits is None else totals.hits[sink_rows], totals.folds)

@@ -73,7 +73,7 @@ def test_few_seed_sets_few_sinks_and_a_cut(engine, paths, direction):
         assert_agrees(engine, graph, seeds, some_nodes(rng, graph, rng.integers(1, 60)), cut, paths, direction)
 
 
-@pytest.mark.parametrize("sources", [127, 129, 257, 513, 1025, 2500])
+@pytest.mark.parametrize("sources", [127, 129, 257, 513, 1025, 2500, 13_000])
 def test_lanes_on_either_side_of_a_slice(engine, sources):
     graph = random_graph(4, nodes=60)
     assert_agrees(engine, graph, Seeds.single(np.random.default_rng(sources).integers(60, size=sources)))

@@ -43,6 +43,10 @@ fn main(
     }
     let column = slice * params.rows * VECTORS + thread % VECTORS;
     let own_lane = params.first_lane + (slice * VECTORS + thread % VECTORS) * 128u;
+    if params.first_span == 0u && thread < VECTORS {
+        bits[column] = vec4(0u); // the buffer may have served another plan
+    }
+    storageBarrier();
     let last_span = params.last_span;
     var span = params.first_span;
     var start = span_ptr[span];
