@@ -14,7 +14,7 @@ from ..inputs import GraphInput
 from ..numbering import Numbering
 from ..vocabulary import Cells, as_numpy, encode, number
 from .limits import check_nodes
-from .marks import has_site, label_key, number_labels, number_sites
+from .marks import label_key, number_labels, number_sites
 from .mistakes import warn_of_decimal_twins
 from .reader import Reader
 from .rows import Rows, first
@@ -32,14 +32,14 @@ def read_edge_list(
     listed = _listed_kinds(graph.labels)
     rows = reader.read(graph.edges, EDGES)
     spelled, codes = encode(rows["label"])
-    label, own_site = _take_apart(spelled, listed)
-    kind = _kinds(label, listed)[codes]
-    _check_sited_labels(rows, kind, as_numpy(pc.is_in(label, pa.array(listed, pa.string())))[codes])
+    label, own_site, is_listed, kinds = _interpret(spelled, listed)
+    kind = kinds[codes]
+    _check_sited_labels(rows, (kind == PLAIN) & ~is_listed[codes])
     sites, site = number_sites(rows, kind, _merge_sites(rows, own_site, codes), reader.warnings)
     labels, (masks,) = number_labels([label], rows.origin.path)
     names, (src, dst) = number(rows["src"], rows["dst"])
     check_nodes(names.size, memory)
-    _warn_of_misspelled_returns(rows, label, codes, kind, sites, reader.warnings)
+    _warn_of_misspelled_returns(rows, pc.if_else(is_listed, "", label), codes, sites, reader.warnings)
     warn_of_decimal_twins("node", names, reader.warnings)
     if names.texts is not None and graph.options.header is None:
         _warn_of_title(rows, reader.warnings)
@@ -57,28 +57,29 @@ def _listed_kinds(lists: Mapping[str, Sequence[str]]) -> dict[str, int]:
     return kinds
 
 
-def _take_apart(spelled: pa.Array, listed: Mapping[str, int]) -> tuple[pa.Array, pa.Array]:
-    """Each label's one spelling, and the site in it, if any: RET_17 is ("return", "17")."""
+def _interpret(spelled: pa.Array, listed: Mapping[str, int]) -> tuple[pa.Array, pa.Array, np.ndarray, U8]:
+    """For each label: its one spelling, the site in it, whether it is listed, and its kind. RET_17 is return, 17."""
     lower = pc.utf8_lower(spelled)
-    as_it_is = pc.is_in(lower, pa.array(listed, pa.string()))
-    whole = pc.or_(as_it_is, pc.is_in(lower, pa.array(SPELLINGS, pa.string())))
+    is_listed = pc.is_in(lower, pa.array(listed, pa.string()))
+    whole = pc.or_(is_listed, pc.is_in(lower, pa.array(SPELLINGS, pa.string())))
     carries_site = pc.and_not(pc.match_substring_regex(lower, "^(call|ret)_"), whole)
     site = pc.if_else(carries_site, pc.replace_substring_regex(spelled, "^[^_]*_", "", max_replacements=1), "")
     stem = pc.if_else(carries_site, pc.replace_substring_regex(lower, "(?s)_.*", ""), lower)
-    usual = pa.array(SPELLINGS.values(), pa.string()).take(pc.index_in(stem, pa.array(SPELLINGS, pa.string())))
-    return pc.if_else(as_it_is, lower, pc.coalesce(usual, lower)), site
+    usual = _look_up(stem, SPELLINGS, pa.string())
+    kind = pc.coalesce(_look_up(lower, listed, pa.uint8()), _look_up(usual, _KINDS, pa.uint8())).fill_null(PLAIN)
+    return pc.if_else(is_listed, lower, pc.coalesce(usual, lower)), site, as_numpy(is_listed), as_numpy(kind)
 
 
-def _kinds(label: pa.Array, listed: Mapping[str, int]) -> U8:
-    kinds = {**_KINDS, **listed}
-    at = pc.index_in(label, pa.array(kinds, pa.string())).fill_null(len(kinds))
-    return np.array([*kinds.values(), PLAIN], np.uint8)[as_numpy(at)]
+def _look_up(keys: pa.Array, values: Mapping[str, object], value_type: pa.DataType) -> pa.Array:
+    return pa.array(values.values(), value_type).take(pc.index_in(keys, pa.array(values, pa.string())))
 
 
-def _check_sited_labels(rows: Rows, kind: U8, is_listed: np.ndarray) -> None:
+def _check_sited_labels(rows: Rows, unknown: np.ndarray) -> None:
     """To take a call for a plain edge would lose the matching silently."""
-    if (row := first((kind == PLAIN) & ~is_listed & rows.filled("site"))) is not None:
+    if (row := first(unknown & rows.filled("site"))) is not None:
         label, site = rows.cell("label", row), rows.cell("site", row)
+        if not label:
+            rows.fail(row, f"the site {site!r} has no label to say whether this is a call or a return")
         advice = f"list it in [graph.labels] under call, return or plain{did_you_mean(label_key(label), SPELLINGS)}"
         rows.fail(row, f"the label {label!r} comes with the site {site!r}, but is no call or return: {advice}")
 
@@ -96,11 +97,12 @@ def _merge_sites(rows: Rows, own_site: pa.Array, codes: np.ndarray) -> Cells:
 
 
 def _warn_of_misspelled_returns(
-    rows: Rows, label: pa.Array, codes: np.ndarray, kind: U8, sites: pa.Array, warnings: list[str]
+    rows: Rows, label: pa.Array, codes: np.ndarray, sites: pa.Array, warnings: list[str]
 ) -> None:
+    """Unlike ret_17, return_17 is a label like any other."""
     rest = pc.utf8_slice_codeunits(label, len("return_"))
     suspect = pc.and_(pc.starts_with(label, "return_"), pc.is_in(rest, pc.utf8_lower(sites)))
-    suspects = as_numpy(suspect)[codes] & ~has_site(kind)
+    suspects = as_numpy(suspect)[codes]
     if (row := first(suspects)) is not None:
         spelled = rows.cell("label", row)
         cause = f"{spelled!r} marks a plain edge; a return is written {'ret' + spelled[len('return') :]!r}"

@@ -124,13 +124,15 @@ class FormFinder:
     def _no_header(self) -> InputError:
         candidates = [(line, self._keys(line, separator)) for line in self.lines for separator in _SEPARATORS]
         line, keys = max(candidates, key=lambda found: len(set(found[1]) & set(self.schema.columns)))
-        advice = "split by tabs, commas or semicolons. [graph.columns] maps other names to them"
-        if not set(keys) & set(self.schema.columns):
-            advice += "; for files with no header, set header = false in [graph]"
-        shown = line.text if len(line.text) <= 80 else line.text[:77] + "..."
-        return InputError(
-            f"{self.path}, line {line.number}: as a header, {shown!r} {lacking_columns(keys, self.schema)}, {advice}"
-        )
+        advice = "split by tabs, commas or semicolons; [graph.columns] maps other names to them"
+        if set(keys) & set(self.schema.columns):
+            cause = f"the header {lacking_columns(keys, self.schema)}, {advice}"
+        else:
+            expected = f"The {self.schema.name} table has the columns {self.schema.describe()}"
+            cause = (
+                f"{line.text[:80]!r} is no header. {expected}, {advice}. With no header, set header = false in [graph]"
+            )
+        return InputError(f"{self.path}, line {line.number}: {cause}")
 
 
 def _first_lines(data: bytes) -> list[_Line]:

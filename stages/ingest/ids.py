@@ -81,7 +81,7 @@ def ids_by_name(tables: Mapping[str, Rows], memory: int | None) -> Ids:
 
     group = _join_procedures(procs.size, columns["inter", "src_proc"], columns["inter", "dst_proc"])
     facts, fact_ids = number(*(tables[table][name] for table, name in _FACTS), pa.repeat("0", procs.size))
-    owners = [*(columns[proc] for proc in _FACTS.values()), np.arange(procs.size)]
+    owners: list[np.ndarray] = [*(columns[proc] for proc in _FACTS.values()), np.arange(procs.size)]
     fact_keys, positions = _rank_within([group[proc] for proc in owners], fact_ids, facts.size)
     layout = Layout(block_keys, fact_keys, group)
     numbering = Numbering((procs, blocks, facts), layout)
@@ -114,6 +114,10 @@ def _join_procedures(count: int, src: U32, dst: U32) -> U32:
 def _largest_procedure(layout: Layout, procs: Vocabulary) -> str:
     if not procs.size:
         return ""
-    proc = np.diff(layout.node_ptr).argmax(keepdims=True)
-    name, blocks, facts = procs.names(proc)[0].as_py(), np.diff(layout.block_ptr)[proc[0]], layout.fact_count[proc[0]]
+    proc = np.diff(layout.node_ptr).argmax()
+    name, blocks, facts = (
+        procs.names(np.array([proc]))[0].as_py(),
+        np.diff(layout.block_ptr)[proc],
+        layout.fact_count[proc],
+    )
     return f" (the largest procedure, {name!r}, has {blocks:,} blocks x {facts:,} facts)"

@@ -3,14 +3,17 @@
 from collections.abc import Mapping
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...kernels.arrays import U8, U32
 from ...kernels.codes import CALL, PLAIN
-from ..vocabulary import ABSENT, Vocabulary
+from ..vocabulary import ABSENT, Vocabulary, as_numpy
 from .ids import Ids
 from .marks import has_site
 from .rows import Rows, first
+
+_AS_A_FLOAT = r"^[0-9]+(\.0+|(\.[0-9]+)?[eE]\+[0-9]+)$"
 
 
 def warn_of_rules(tables: Mapping[str, Rows], ids: Ids, leads_on: np.ndarray, warnings: list[str]) -> None:
@@ -52,12 +55,12 @@ def warn_of_calls(inter: Rows, passes: np.ndarray, kind: U8, site: U32, ids: Ids
 
 
 def warn_of_decimal_twins(part: str, names: Vocabulary, warnings: list[str]) -> None:
-    """pandas writes 1 as 1.0 once a column has an empty cell, which would cut the graph in two without a word."""
+    """pandas may write 1 as 1.0, and R 100000 as 1e+05, which would cut the graph in two without a word."""
     if names.texts is None:
         return
-    decimals = names.texts.filter(pc.ends_with(names.texts, ".0"))
-    integers = pc.utf8_slice_codeunits(decimals, 0, -2)
-    integers = integers.filter(pc.ascii_is_decimal(integers))
-    if len(integers) and (at := first(names.find(integers) != ABSENT)) is not None:
-        name = integers[at].as_py()
-        warnings.append(f"{name!r} and {name + '.0'!r} are two different {part}s, as names are text")
+    decimals = names.texts.filter(pc.match_substring_regex(names.texts, _AS_A_FLOAT))
+    values = decimals.cast(pa.float64())
+    integers = values.cast(pa.int64(), safe=False)
+    same = as_numpy(integers) == as_numpy(values)
+    if same.any() and (at := first(same & (names.find(integers.cast(pa.string())) != ABSENT))) is not None:
+        warnings.append(f"'{integers[at]}' and '{decimals[at]}' are two different {part}s, as names are text")

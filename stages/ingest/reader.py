@@ -24,14 +24,25 @@ _KEPT_AS_WRITTEN = ("file", "text")  # a path must keep its bytes to be opened
 
 
 def as_table(columns: Any) -> pa.Table:
-    """An Arrow table from Arrow, a pandas DataFrame, or a dict of NumPy columns."""
+    """An Arrow table from Arrow, a pandas DataFrame, a dict of NumPy columns or a NumPy record array."""
+    if isinstance(columns, pa.Table):
+        return columns
+    if isinstance(columns, np.ndarray) and columns.dtype.names:
+        columns = {name: columns[name] for name in columns.dtype.names}
     try:
-        if isinstance(columns, np.ndarray) and columns.dtype.names:
-            columns = {name: columns[name] for name in columns.dtype.names}
-        return columns if isinstance(columns, pa.Table) else pa.table(columns)
+        try:
+            return pa.table(columns)
+        except (pa.ArrowInvalid, pa.ArrowTypeError):
+            return pa.table({name: _with_mixed_names(column) for name, column in dict(columns).items()})
     except (pa.ArrowException, TypeError, ValueError, OverflowError) as error:
-        cause = "; ".join(map(str, error.args))
-        raise InputError(f"expected a table, as named columns of one length and one type each: {cause}") from None
+        raise InputError(f"expected a table, as named columns of one length: {error}") from None
+
+
+def _with_mixed_names(column: Any) -> pa.Array:
+    """A column of facts is often 0 beside "x"."""
+    if any(isinstance(cell, str) for cell in column):
+        column = [str(cell) if isinstance(cell, int | np.integer) else cell for cell in column]
+    return pa.array(column, from_pandas=True)
 
 
 class Reader:
@@ -78,8 +89,8 @@ class Reader:
         kept = ~self._comments(rows) if schema is EDGES and b"#" in data else np.ones(len(rows), bool)
         advice = f" (cells are split on {_SEPARATOR_NAMES[form.separator]})"
         if (row := first(kept & as_numpy(is_filled(tidy(excess, compose=False))))) is not None:
-            expected = "its header has" if form.has_header else f"the columns {schema.describe()} are"
-            rows.fail(row, f"too many cells: {expected} only {len(form.columns)}{advice}")
+            expected = ", ".join(form.columns) if form.has_header else f"{schema.describe()}, with no header"
+            rows.fail(row, f"too many cells: the columns are {expected}{advice}")
         rows = replace(rows, decimal_comma_likely=form.separator == ";")
         return _checked(rows.keep(kept & ~self._repeated_headers(rows, form, schema)), schema, advice)
 
@@ -128,6 +139,8 @@ def _checked(rows: Rows, schema: Schema, advice: str) -> Rows:
         used |= as_numpy(is_filled(tidy(column.fill_null(""), compose=False)) if text else column.is_valid())
     if (row := first(used & ~complete)) is not None:
         lacking = next(column for column in schema.required if not rows.cell(column, row))
+        if rows.origin.unit == "line" and not complete[:row].any():
+            advice += "; remove the line if it is a title"
         rows.fail(row, f"{lacking} is missing: a row of the {schema.name} table is {schema.describe()}{advice}")
     return rows.keep(complete)
 
@@ -147,6 +160,8 @@ def _as_text(column: pa.ChunkedArray, where: str) -> pa.ChunkedArray:
     try:
         if pa.types.is_floating(column.type):
             column = pc.if_else(pc.is_nan(column), None, column).cast(pa.int64())
-        return column.cast(pa.string()).fill_null("")
+        column = column.cast(pa.string()).fill_null("")
+        column.validate(full=True)  # nothing else checks that Parquet's text is UTF-8
+        return column
     except pa.ArrowException as error:
         raise InputError(f"{where}: expected text or whole numbers: {error}") from None

@@ -6,8 +6,8 @@ import gzip
 import io
 import zlib
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -77,7 +77,8 @@ def split_cells(path: Path, data: bytes, form: Form) -> Grid:
     if columns is None and quoted:
         return _split_quoted_rows(path, data, form)
     if columns is None:
-        pieces = [_split_ragged_rows(piece, form) for piece in _pieces(data, form.offset)]
+        with ThreadPoolExecutor(pa.cpu_count()) as pool:
+            pieces = list(pool.map(lambda span: _split_ragged_rows(data[span], form), _pieces(data, form.offset)))
         columns = [pa.chunked_array([piece[i] for piece in pieces], pa.string()) for i in range(len(form.columns) + 1)]
     return columns, np.arange(form.line, form.line + len(columns[0]))
 
@@ -109,12 +110,12 @@ def _has_space_before_quote(data: bytes, separator: str) -> bool:
     )
 
 
-def _pieces(data: bytes, start: int) -> Iterator[bytes]:
+def _pieces(data: bytes, start: int) -> Iterator[slice]:
     """Runs of whole lines, without the last line end."""
     while start < len(data):
         end = data.find(b"\n", start + _PIECE_BYTES)
         end = len(data) if end < 0 else end
-        yield data[start:end]
+        yield slice(start, end)
         start = end + 1
 
 
@@ -144,4 +145,4 @@ def _split_quoted_rows(path: Path, data: bytes, form: Form) -> Grid:
     except csv.Error as error:
         advice = "a cell that opens with a quote must close with one, and double any inside it"
         raise InputError(f"{path}, line {numbers[-1]}: bad quoting ({error}): {advice}") from None
-    return [pa.chunked_array([column], pa.string()) for column in zip_longest(*rows)], np.array(numbers[:-1])
+    return [pa.chunked_array([column], pa.string()) for column in zip(*rows, strict=True)], np.array(numbers[:-1])

@@ -18,6 +18,8 @@ _GROUPED = r"^[+-]?[1-9][0-9]{0,2}\.[0-9]{3}$"
 def typed_columns(rows: Rows) -> pa.Table:
     fields, columns = [], []
     for name, column in zip(rows.others.column_names, rows.others.columns, strict=True):
+        if pa.types.is_nested(column.type):  # no expression can use it
+            continue
         column, doubt = _from_text(rows, column) if rows.origin.unit == "line" else (_widened(column), None)
         fields.append(pa.field(name, column.type, metadata={NOT_A_NUMBER: doubt} if doubt else None))
         columns.append(column)
@@ -37,7 +39,7 @@ def _widened(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def _from_text(rows: Rows, column: pa.ChunkedArray) -> tuple[pa.ChunkedArray, str | None]:
-    text = tidy(column, compose=False)
+    text = tidy(column, compose=True)
     text = pc.if_else(is_filled(text), text, None)
 
     def match(pattern: str) -> np.ndarray:
