@@ -12,7 +12,7 @@ from dyetrace.stages.inputs import GraphInput
 from dyetrace.stages.report.options import ReportOptions
 from dyetrace.stages.report.tables import result_tables
 from dyetrace.stages.report.write import write_report
-from dyetrace.stages.witness.tracer import MAX_STEPS, Tracer
+from dyetrace.stages.witness.tracer import MAX_STEPS, SEARCHES_PER_TASK, Tracer
 
 
 def witnesses(results, folder, **options):
@@ -154,3 +154,25 @@ def test_rule_tables_give_the_parts_of_each_name_and_arrow_gives_the_same(tmp_pa
     assert (found[1]["sink"], found[1]["sink_proc"], found[1]["source_block"]) == ("a::f:exit:0", "a::f", "entry")
     assert found[1]["steps"][1]["node_block"] == "exit"
     assert result_tables(ReportOptions("q", ("witnesses",)), results)["witnesses"].to_pylist() == found
+
+
+@pytest.mark.parametrize("direction", DIRECTIONS)
+@pytest.mark.parametrize("paths", PATHS)
+def test_searching_from_a_few_sinks_finds_the_same_witnesses(paths, direction, tmp_path):
+    edges = [edge for seed in range(3) for edge in random_edges(seed, nodes=60)]
+    graph, names = program(edges), sorted({edge[0] for edge in edges})
+    sets = table_of(
+        "node name", [(node, index) for index in range(150) for node in random.Random(index).sample(names, 2)]
+    )
+    sinks, query = names[::6], {"paths": paths, "direction": direction}
+    results = graph.results(sets, sinks, **query)
+    assert (results.answer.reached > 0).sum() > max(SEARCHES_PER_TASK, 2 * len(sinks))
+    from_sources = witnesses(graph.results(sets, "all", **query), tmp_path)
+    assert witnesses(results, tmp_path) == [witness for witness in from_sources if witness["sink"] in sinks]
+
+
+def test_a_count_that_no_path_bears_out_is_an_error(tmp_path):
+    results = program("x y a; z y a").results(["x"], ["y", "z"])
+    results.answer.reached[0] = 2
+    with pytest.raises(RuntimeError, match="disagree"):
+        witnesses(results, tmp_path)

@@ -16,20 +16,25 @@ LEVEL_STYLES = {"error": "bold red", "warning": "bold yellow", "note": "bold blu
 
 
 def merge_reports(folder: Path, title: str, query_folders: Sequence[Path]) -> list[str]:
-    """Write one findings.sarif and one report.html. Returns notices of what merging cut."""
-    write_page(folder / HTML_FILE, title, [query for own in query_folders for query in read_queries(own / HTML_FILE)])
-    logs = [own / SARIF_FILE for own in query_folders]
+    """Write one report.html and one findings.sarif, of the queries that have them. Returns notices of what was cut."""
+    if pages := [own / HTML_FILE for own in query_folders if (own / HTML_FILE).exists()]:
+        write_page(folder / HTML_FILE, title, [query for page in pages for query in read_queries(page)])
+    logs = [own / SARIF_FILE for own in query_folders if (own / SARIF_FILE).exists()]
+    return _merge_logs(folder / SARIF_FILE, logs) if logs else []
+
+
+def _merge_logs(path: Path, logs: list[Path]) -> list[str]:
     counts = [sum(1 for _ in read_results(log)) for log in logs]
     cut = sum(counts) - MAX_RESULTS
     notices = [f"{SARIF_FILE} has {MAX_RESULTS:,} results, shared among the rules; {cut:,} were cut"] if cut > 0 else []
     frames = [read_frame(log) for log in logs]
     write_log(
-        folder / SARIF_FILE,
+        path,
         [rule for rules, _ in frames for rule in rules],
         chain.from_iterable(islice(read_results(log), share) for log, share in zip(logs, _shares(counts), strict=True)),
         [notice for _, own in frames for notice in own] + notices,
     )
-    return notices + size_notices(folder / SARIF_FILE)
+    return notices + size_notices(path)
 
 
 def findings_text(query_folder: Path, limit: int | None = None) -> Iterator[Text]:

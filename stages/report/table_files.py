@@ -1,14 +1,15 @@
 """Streams of tables, written as CSV or Parquet."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .text_columns import TEXT, bytes_of, joined
-
+TEXT = pa.large_string()
 CSV_BATCH_ROWS = 1 << 16
 
 # Semicolons and tabs too, since many programs guess the separator.
@@ -33,30 +34,62 @@ def write_parquet(path: Path, pieces: Iterator[pa.Table]) -> None:
         dictionary_pagesize_limit=1 << 30,
         write_batch_size=1 << 14,
     ) as writer:
-        for piece in chain([first], pieces):
-            writer.write_table(piece, row_group_size=max(piece.num_rows, 1))
+        _write_behind(writer.write_table, chain([first], pieces))
 
 
 def write_csv(path: Path, pieces: Iterator[pa.Table], spreadsheet_safe: bool) -> None:
     """Only cells that need quotes get them; Arrow's own writer would quote every name."""
+
+    def write(piece: pa.Table) -> None:
+        ends = [","] * (piece.num_columns - 1) + ["\n"]
+        columns = [_cells(column, end, spreadsheet_safe) for column, end in zip(piece.columns, ends, strict=True)]
+        for start in range(0, piece.num_rows, CSV_BATCH_ROWS):
+            file.write(_bytes_of(_joined(*(column.slice(start, CSV_BATCH_ROWS) for column in columns))))
+
     first = next(pieces)
+    header = pa.table([[name] for name in first.column_names], names=first.column_names)
     with path.open("wb") as file:
-        file.write((",".join(_cells(pa.array(first.column_names), spreadsheet_safe).to_pylist()) + "\n").encode())
-        for piece in chain([first], pieces):
-            columns = [_cells(column.combine_chunks(), spreadsheet_safe) for column in piece.columns]
-            for start in range(0, piece.num_rows, CSV_BATCH_ROWS):
-                cells = (column.slice(start, CSV_BATCH_ROWS) for column in columns)
-                file.write(bytes_of(joined(joined(*cells, between=","), "\n")))
+        _write_behind(write, chain([header, first], pieces))
 
 
-def _cells(column: pa.Array, spreadsheet_safe: bool) -> pa.Array:
+def _write_behind(write: Callable[[pa.Table], None], pieces: Iterator[pa.Table]) -> None:
+    """Each piece is written while the next is made."""
+    with ThreadPoolExecutor(1) as pool:
+        writing = pool.submit(write, next(pieces))
+        for piece in pieces:
+            writing.result()
+            writing = pool.submit(write, piece)
+        writing.result()
+
+
+def _cells(chunks: pa.ChunkedArray, end: str, spreadsheet_safe: bool) -> pa.Array:
+    column = chunks.combine_chunks()
     if pa.types.is_dictionary(column.type) and not column.null_count:
-        return pa.DictionaryArray.from_arrays(column.indices, _cells(column.dictionary, spreadsheet_safe), safe=False)
+        cells = _cells(pa.chunked_array([column.dictionary]), end, spreadsheet_safe)
+        return pa.DictionaryArray.from_arrays(column.indices, cells, safe=False)
     text = column.cast(TEXT).fill_null("")
-    if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
+    is_number = pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
+    return _joined(text if is_number else _quoted(_defused(text) if spreadsheet_safe else text), end)
+
+
+def _defused(text: pa.Array) -> pa.Array:
+    text = pc.replace_substring_regex(text, FORMULA_AFTER_SEPARATOR, r"\1'\2")
+    return pc.if_else(pc.match_substring_regex(text, SPREADSHEET_KEEPS), text, _joined("'", text))
+
+
+def _quoted(text: pa.Array) -> pa.Array:
+    needs_quotes = pc.match_substring_regex(text, NEEDS_QUOTES)
+    if not needs_quotes.true_count:
         return text
-    if spreadsheet_safe:
-        text = pc.replace_substring_regex(text, FORMULA_AFTER_SEPARATOR, r"\1'\2")
-        text = pc.if_else(pc.match_substring_regex(text, SPREADSHEET_KEEPS), text, joined("'", text))
-    quoted = joined('"', pc.replace_substring(text, '"', '""'), '"')
-    return pc.if_else(pc.match_substring_regex(text, NEEDS_QUOTES), quoted, text)
+    return pc.if_else(needs_quotes, _joined('"', pc.replace_substring(text, '"', '""'), '"'), text)
+
+
+def _joined(*pieces: pa.Array | str) -> pa.Array:
+    """Row by row; a `str` stands for the same text in every row."""
+    typed = (pa.scalar(piece, TEXT) if isinstance(piece, str) else piece.cast(TEXT) for piece in (*pieces, ""))
+    return pc.binary_join_element_wise(*typed)
+
+
+def _bytes_of(lines: pa.Array) -> pa.Buffer:
+    _, offsets, data = lines.buffers()
+    return data[: int(np.frombuffer(offsets, np.int64)[len(lines)])]

@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from ...kernels.arrays import U32
+from ..inputs import column_key
 from ..measures import finish_measure, rollup
 from .options import ReportOptions
 from .results import Columns, Results
@@ -33,9 +34,21 @@ def table_streams(options: ReportOptions, results: Results) -> dict[str, Stream]
     makers = {"counts": _counts, "pairs": _pairs, "hits": _hits}
     streams: dict[str, Stream] = {name: make(results) for name, make in makers.items() if name in options.outputs}
     for wanted in options.rollups:
-        table = rollup(wanted.by, wanted.value, wanted.combine, results.sinks.columns, _hit_counts(results))
+        table = rollup(wanted.by, wanted.value, wanted.combine, _with_column(results, wanted.by), _hit_counts(results))
         streams[f"rollup-{wanted.name}"] = iter([table.combine_chunks()])
     return streams
+
+
+def _with_column(results: Results, by: str) -> pa.Table:
+    """The sinks' columns. Unless they have one of that name, `by` may also be a part of a node's name, or its file."""
+    columns, catalog, name = results.sinks.columns, results.catalog, column_key(by)
+    if name in columns.column_names or not (
+        name in catalog.parts or (name == "file" and len(catalog.locations.places))
+    ):
+        return columns
+    rows = np.arange(catalog.nodes) if results.sinks.nodes is None else results.sinks.nodes
+    added = catalog.locate(rows)["file"] if name == "file" else catalog.columns(rows)[name]
+    return columns.append_column(name, added) if columns.num_columns else pa.table({name: added})
 
 
 def _counts(results: Results) -> Stream:

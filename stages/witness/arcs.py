@@ -1,4 +1,8 @@
-"""The graph as one query sees it: cut, turned to its direction, and with its summary edges."""
+"""The graph as one query sees it: cut, turned to its direction, and with its summary edges.
+
+A summary edge stands for a whole call, so it should count as more than one step. It therefore leads to its target
+through a chain of DELAY arcs, in rows after those of the nodes, and a plain breadth-first search weighs it rightly.
+"""
 
 from typing import NamedTuple
 
@@ -11,9 +15,10 @@ from ..digraph import DROPPED, kinds_after, tails_of
 from ..question import Cut, Direction, Paths
 from ..summarize import Summaries
 
+CALL_COST = 4
+
 # How a step was taken: one of the edge kinds, or one of these.
-SUMMARY = 4
-START = 5
+SUMMARY, START, DELAY = 4, 5, 6
 VIA = {PLAIN: "flow", CALL: "call", RETURN: "return", JUMP: "jump", SUMMARY: "summary", START: "start"}
 
 # What a path may still do. A node seen in one state need not be seen in a lower one.
@@ -21,40 +26,62 @@ BLOCKED, INSIDE_CALL, MAY_RETURN = range(3)
 
 
 class Arcs(NamedTuple):
-    """A CSR with two rows for node v: row v has its edges, and row nodes + v its summary edges, earliest first."""
+    """A CSR. A node's row has its edges, in the order of their heads, and then its summary edges, earliest first."""
 
     ptr: U32
     head: U32
     kind: U8
-    site: U32
-    # The rest is by summary edge, in the order that they have above.
-    rank: U32  # its place in the order of discovery
+    detail: U32  # the site of a call or a return; the number of a summary edge
+
+
+class Callees(NamedTuple):
+    """By summary edge."""
+
     entry: U32
     exit: U32
-    earliest: U32  # the first summary edge found with the same entry and exit
+    earliest: U32  # the first summary edge with the same entry and exit
 
 
-def arcs_of(graph: Graph, summaries: Summaries | None, cut: Cut, direction: Direction) -> Arcs:
-    found = Summaries(*np.empty((5, 0), np.uint32)) if summaries is None else summaries
+def turned(summaries: Summaries | None, direction: Direction) -> Summaries:
+    if summaries is None:
+        return Summaries(*np.empty((5, 0), np.uint32))
+    if direction == "forward":
+        return summaries
+    return Summaries(summaries.dst, summaries.src, summaries.site, summaries.exit, summaries.entry)
+
+
+def arcs_of(graph: Graph, summaries: Summaries, cut: Cut, direction: Direction) -> Arcs:
+    """The summaries are already `turned`."""
     kind = kinds_after(graph, cut)
     kept = kind != DROPPED
-    tail, head, kind, site = tails_of(graph)[kept], graph.col_idx[kept], kind[kept], graph.site[kept]
+    tail, head, kind = tails_of(graph)[kept], graph.col_idx[kept], kind[kept]
     if direction == "backward":
-        order = _stable_order(head)
-        tail, head, kind, site = head[order], tail[order], reversed_kinds(kind)[order], site[order]
-        found = Summaries(found.dst, found.src, found.site, found.exit, found.entry)
-    rank = _stable_order(found.src)
-    degrees = np.bincount(np.concatenate((tail, found.src + np.uint32(graph.nodes))), minlength=2 * graph.nodes)
-    return Arcs(
-        np.concatenate(([0], np.cumsum(degrees))).astype(np.uint32),
-        np.concatenate((head, found.dst[rank])),
-        np.concatenate((kind, np.full(len(rank), SUMMARY, np.uint8))),
-        np.concatenate((site, found.site[rank])),
-        rank,
-        found.entry[rank],
-        found.exit[rank],
-        _earliest(found, rank),
+        tail, head, kind = head, tail, reversed_kinds(kind)
+    targets, chain = np.unique(summaries.dst, return_inverse=True)
+    rows = graph.nodes + (CALL_COST - 1) * len(targets)
+    delays = np.arange(graph.nodes, rows, dtype=np.uint32)
+    return _grouped(
+        rows,
+        np.concatenate((tail, summaries.src, delays)),
+        np.concatenate((head, delays[chain], delays[len(targets) :], targets)),
+        np.concatenate((kind, np.repeat(np.array([SUMMARY, DELAY], np.uint8), [len(summaries), len(delays)]))),
+        np.concatenate((graph.site[kept], np.arange(len(summaries), dtype=np.uint32), np.zeros_like(delays))),
     )
+
+
+def tails_of_arcs(arcs: Arcs) -> U32:
+    return np.repeat(np.arange(len(arcs.ptr) - 1, dtype=np.uint32), np.diff(arcs.ptr))
+
+
+def transposed(arcs: Arcs) -> Arcs:
+    """Each row has the arcs that come into it, with their tails as heads and their kinds unchanged."""
+    return _grouped(len(arcs.ptr) - 1, arcs.head, tails_of_arcs(arcs), arcs.kind, arcs.detail)
+
+
+def callees_of(summaries: Summaries) -> Callees:
+    ends = summaries.entry.astype(np.int64) << 32 | summaries.exit
+    _, first, group = np.unique(ends, return_index=True, return_inverse=True)
+    return Callees(summaries.entry.copy(), summaries.exit.copy(), first[group].astype(np.uint32))
 
 
 def reversed_kinds(kind: U8) -> U8:
@@ -63,10 +90,10 @@ def reversed_kinds(kind: U8) -> U8:
 
 def moves_of(paths: Paths) -> U8:
     """moves[state, kind] is the state after such a step. A path begins with the step START, from BLOCKED."""
-    moves = np.zeros((MAY_RETURN + 1, START + 1), np.uint8)
+    moves = np.zeros((MAY_RETURN + 1, DELAY + 1), np.uint8)
     moves[BLOCKED, START] = MAY_RETURN if paths in ("realizable", "any") else INSIDE_CALL
     for state in (INSIDE_CALL, MAY_RETURN):
-        moves[state, [PLAIN, SUMMARY]] = state
+        moves[state, [PLAIN, SUMMARY, DELAY]] = state
         if paths != "matched":
             moves[state, CALL] = MAY_RETURN if paths == "any" else INSIDE_CALL
             moves[state, JUMP] = MAY_RETURN
@@ -74,13 +101,8 @@ def moves_of(paths: Paths) -> U8:
     return moves
 
 
-def _stable_order(keys: U32) -> U32:
-    return np.sort(keys.astype(np.uint64) << np.uint64(32) | np.arange(len(keys), dtype=np.uint64)).astype(np.uint32)
-
-
-def _earliest(found: Summaries, rank: U32) -> U32:
-    ends = found.entry.astype(np.int64) << 32 | found.exit
-    _, first, group = np.unique(ends, return_index=True, return_inverse=True)
-    place = np.empty(len(rank), np.uint32)
-    place[rank] = np.arange(len(rank))
-    return place[first[group]][rank]
+def _grouped(rows: int, tail: U32, head: U32, kind: U8, detail: U32) -> Arcs:
+    """Arcs of one tail keep their order. Sorting keys with their places is several times faster than argsort."""
+    order = np.sort(tail.astype(np.int64) << 32 | np.arange(len(tail))).astype(np.uint32)
+    ptr = np.concatenate(([0], np.cumsum(np.bincount(tail, minlength=rows)))).astype(np.uint32)
+    return Arcs(ptr, head[order], kind[order], detail[order])

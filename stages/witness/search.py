@@ -1,13 +1,9 @@
-"""Short paths, and the opening of their summary edges into callees.
+"""Shortest routes, by breadth-first search over states: a row of `Arcs`, and what the path may still do there.
 
-`search` is Dijkstra's algorithm for two weights: 1 for an edge and CALL_COST for a summary edge. That needs no heap.
-States enter one queue in order of distance, and two cursors walk it, one for each weight. A state is a node and what
-the path may still do (see arcs.py). Ties go to the earlier state and then to the earlier arc, so a path depends on
-nothing but the graph and the query.
-
-A route is the node that it starts at, and then its arcs. `unfold` replaces a summary edge by its call, a route
-through the callee, and its return. That route uses only summary edges that were found earlier, so unfolding ends.
-It may still double with each level of calls, so outer calls are opened first, and each only if it fits.
+A route is the node that it starts at, and then its arcs. Of the shortest routes, the one taken starts at the earliest
+seed and leaves each node by the earliest arc. A search from the source finds it first. So does a walk from the source
+that is guided by distances to the sink. Routes can thus be found from whichever side needs fewer searches, and
+they depend on nothing but the graph, the query's rules and their two ends.
 """
 
 from typing import NamedTuple
@@ -16,125 +12,202 @@ import numpy as np
 
 from ...kernels.arrays import I64, U8, U32, compiled
 from ...kernels.codes import CALL, NONE, RETURN
-from .arcs import BLOCKED, START, SUMMARY, Arcs
-
-CALL_COST = 4
+from .arcs import BLOCKED, DELAY, INSIDE_CALL, MAY_RETURN, START, SUMMARY, Arcs, Callees
 
 Int = int | np.int64  # kernels pass np.int64(1), since Numba would compile a callee again for the literal 1
+
+# A kernel's routes end to end; where each ends; and the source of each.
+Routes = tuple[U32, U32, U32]
 
 
 class Queue(NamedTuple):
     """One thread's scratch space. The system backs only the pages that are touched."""
 
-    seen: U8  # by node: the highest state so far; all zero between searches
+    seen: U8  # by row: the highest state so far; all zero between searches
     state: U8
-    node: U32
-    distance: U32
+    row: U32
     parent: U32  # a place in the queue, or NONE at a seed
     arc: U32
     found: U32  # the place of each goal that was reached
 
     @classmethod
-    def blank(cls, nodes: int) -> "Queue":
-        return cls(np.zeros(nodes, np.uint8), np.empty(2 * nodes, np.uint8), *np.empty((5, 2 * nodes), np.uint32))
+    def blank(cls, arcs: Arcs) -> "Queue":
+        rows = len(arcs.ptr) - 1
+        return cls(np.zeros(rows, np.uint8), np.empty(2 * rows, np.uint8), *np.empty((4, 2 * rows), np.uint32))
 
 
 @compiled
-def search(arcs: Arcs, moves: U8, seeds: U32, is_goal: U8, wanted: Int, rank_below: Int, queue: Queue) -> int:
+def search(arcs: Arcs, moves: U8, seeds: U32, is_goal: U8, wanted: Int, summaries_below: Int, queue: Queue) -> int:
     """Fill the queue until `wanted` goals are in it. Returns how many are listed in `queue.found`."""
-    ptr, heads, kinds, rank = arcs.ptr, arcs.head, arcs.kind, arcs.rank
-    seen, state, node, distance, parent, via, found = queue
-    first_summary = len(heads) - len(rank)
-    size = goals = edge_cursor = summary_cursor = 0
+    ptr, heads, kinds, details = arcs
+    seen, state, row, parent, via, found = queue
+    size = goals = place = 0
     for seed in seeds:
         seen[seed] = state[size] = moves[BLOCKED, START]
-        node[size], distance[size], parent[size], found[goals] = seed, 0, NONE, size
+        row[size], parent[size], found[goals] = seed, NONE, size
         goals += is_goal[seed]
         size += 1
-    while goals < wanted and summary_cursor < size:
-        if edge_cursor < size and distance[edge_cursor] < distance[summary_cursor] + CALL_COST:
-            place, row, cost = edge_cursor, np.int64(node[edge_cursor]), 1
-            edge_cursor += 1
-        else:
-            place, row, cost = summary_cursor, np.int64(node[summary_cursor]) + len(seen), CALL_COST
-            summary_cursor += 1
-        for arc in range(ptr[row], ptr[row + 1]):
-            if arc >= first_summary and rank[arc - first_summary] >= rank_below:
-                break
+    while goals < wanted and place < size:
+        for arc in range(ptr[row[place]], ptr[row[place] + 1]):
             head, after = heads[arc], moves[state[place], kinds[arc]]
-            if after > seen[head]:
+            if after > seen[head] and (kinds[arc] != SUMMARY or details[arc] < summaries_below):
                 if is_goal[head] and seen[head] == BLOCKED:
                     found[goals] = size
                     goals += 1
                 seen[head] = state[size] = after
-                node[size], distance[size], parent[size], via[size] = head, distance[place] + cost, place, arc
+                row[size], parent[size], via[size] = head, place, arc
                 size += 1
+        place += 1
     for place in range(size):
-        seen[node[place]] = BLOCKED
+        seen[row[place]] = BLOCKED
     return goals
 
 
 @compiled
-def find_routes(
-    arcs: Arcs, moves: U8, seed_ptr: U32, seeds: U32, is_goal: U8, wanted: I64, queue: Queue
-) -> tuple[U32, I64]:
-    """Routes from each source to its `wanted` nearest goals, end to end, and their bounds."""
-    routes = np.empty(1024, np.uint32)
-    bounds = np.zeros(wanted.sum() + 1, np.int64)
-    count = np.int64(0)
+def routes_from(arcs: Arcs, moves: U8, seed_ptr: U32, seeds: U32, is_goal: U8, wanted: I64, queue: Queue) -> Routes:
+    """From each source to the goals that it reaches. Its search stops at the `wanted`-th."""
+    routes, ends, sources = np.empty(0, np.uint32), np.empty(wanted.sum(), np.uint32), np.empty(wanted.sum(), np.uint32)
+    count = 0
+    end: Int = np.int64(0)
     for source in range(len(wanted)):
         own_seeds = seeds[seed_ptr[source] : seed_ptr[source + 1]]
-        if search(arcs, moves, own_seeds, is_goal, wanted[source], np.int64(NONE), queue) < wanted[source]:
-            raise RuntimeError("the solver counted a pair that no path joins")
-        for goal in range(wanted[source]):
-            routes, bounds[count + 1] = _append_route(routes, bounds[count], queue, queue.found[goal])
+        goals = search(arcs, moves, own_seeds, is_goal, wanted[source], np.int64(NONE), queue)
+        for goal in range(min(goals, wanted[source])):
+            routes, end = _append_route(routes, end, arcs.kind, queue, queue.found[goal])
+            ends[count], sources[count] = end, source
             count += 1
-    return routes[: bounds[count]], bounds
+    return routes[:end], ends[:count], sources[:count]
 
 
 @compiled
-def unfold(arcs: Arcs, matched: U8, routes: U32, starts: I64, ends: I64, most: int, queue: Queue) -> tuple[U32, I64]:
-    """The steps of each route, as (arc, via) pairs end to end, and their bounds. Opens calls up to `most` steps."""
-    first_summary = len(arcs.head) - len(arcs.rank)
+def routes_to(arcs: Arcs, inward: Arcs, moves: U8, seed_ptr: U32, seeds: U32, sinks: U32, work: U32) -> Routes:
+    """To each sink from the sources that reach it. `work` is two rows of zeros, each with two words an `Arcs` row."""
+    routes, ends, sources = np.empty(0, np.uint32), np.empty(0, np.uint32), np.empty(0, np.uint32)
+    distance, queue, start = work[0], work[1], moves[BLOCKED, START] - 1
+    count = 0
+    end: Int = np.int64(0)
+    for sink in sinks:
+        size = _measure(inward, moves, sink, distance, queue)
+        for source in range(len(seed_ptr) - 1):
+            nearest = -1
+            for seed in seeds[seed_ptr[source] : seed_ptr[source + 1]]:
+                if distance[2 * seed + start] and (nearest < 0 or distance[2 * seed + start] < distance[nearest]):
+                    nearest = 2 * seed + start
+            if nearest >= 0:
+                routes = _with_room(routes, end + distance[nearest])
+                end = _descend(arcs, moves, distance, nearest, routes, end)
+                ends, sources = _with_room(ends, count + 1), _with_room(sources, count + 1)
+                ends[count], sources[count] = end, source
+                count += 1
+        for place in range(size):
+            distance[queue[place]] = 0
+    return routes[:end], ends[:count], sources[:count]
+
+
+@compiled
+def _measure(inward: Arcs, moves: U8, sink: int, distance: U32, queue: U32) -> int:
+    """Sets distance[2 * row + state - 1] to 1 at the sink, and one more for each arc before it."""
+    queue[0], queue[1] = 2 * sink, 2 * sink + 1
+    distance[2 * sink] = distance[2 * sink + 1] = 1
+    place, size = 0, 2
+    while place < size:
+        at = queue[place]
+        for arc in range(inward.ptr[at >> 1], inward.ptr[(at >> 1) + 1]):
+            for state in range(INSIDE_CALL, MAY_RETURN + 1):
+                before = 2 * inward.head[arc] + state - 1
+                if moves[state, inward.kind[arc]] == (at & 1) + 1 and not distance[before]:
+                    distance[before], queue[size] = distance[at] + 1, before
+                    size += 1
+        place += 1
+    return size
+
+
+@compiled
+def _descend(arcs: Arcs, moves: U8, distance: U32, at: int, routes: U32, end: Int) -> Int:
+    routes[end] = at >> 1
+    end += 1
+    while distance[at] > 1:
+        for arc in range(arcs.ptr[at >> 1], arcs.ptr[(at >> 1) + 1]):
+            state = moves[(at & 1) + 1, arcs.kind[arc]]
+            if state != BLOCKED and distance[2 * arcs.head[arc] + state - 1] == distance[at] - 1:
+                at = 2 * arcs.head[arc] + state - 1
+                if arcs.kind[arc] != DELAY:
+                    routes[end] = arc
+                    end += 1
+                break
+    return end
+
+
+@compiled
+def _append_route(routes: U32, start: Int, kinds: U8, queue: Queue, goal: Int) -> tuple[U32, Int]:
+    end, place = start + 1, goal
+    while queue.parent[place] != NONE:
+        end, place = end + (kinds[queue.arc[place]] != DELAY), queue.parent[place]
+    routes = _with_room(routes, end)
+    routes[start], slot, place = queue.row[place], end, goal
+    while queue.parent[place] != NONE:
+        if kinds[queue.arc[place]] != DELAY:
+            slot -= 1
+            routes[slot] = queue.arc[place]
+        place = queue.parent[place]
+    return routes, end
+
+
+@compiled
+def _with_room(values: U32, size: Int) -> U32:
+    if size <= len(values):
+        return values
+    grown = np.empty(2 * size, np.uint32)
+    for place in range(len(values)):
+        grown[place] = values[place]
+    return grown
+
+
+@compiled
+def unfold(
+    arcs: Arcs, callees: Callees, matched: U8, routes: U32, starts: I64, ends: I64, most: int, queue: Queue
+) -> tuple[U32, I64]:
+    """The steps of each route, as (arc, via) pairs end to end, and their bounds.
+
+    A summary edge becomes its call, a route through the callee, and its return. That route uses only earlier summary
+    edges, so unfolding ends. It may still double with each level of calls, so outer calls are opened first, and each
+    only if the path stays within `most` steps.
+    """
     is_exit = np.zeros(len(queue.seen), np.uint8)
-    bodies = np.empty(1024, np.uint32)  # routes through callees, each found once
+    bodies = np.empty(0, np.uint32)  # routes through callees, each found once
     bodies_end: Int = np.int64(0)
-    body_bounds = np.zeros((len(arcs.rank), 2), np.int64)
-    steps, bounds = np.empty(1024, np.uint32), np.zeros(len(starts) + 1, np.int64)
+    body_bounds = np.zeros((len(callees.entry), 2), np.int64)
+    steps, bounds = np.empty(0, np.uint32), np.zeros(len(starts) + 1, np.int64)
     chain = np.empty(0, np.uint32)  # a linked list of (arc, via, next), in which outer steps were made first
     for path in range(len(starts)):
         chain = _with_room(chain, 3 * max(most, ends[path] - starts[path]))
         chain[0], chain[1], chain[2] = routes[starts[path]], START, 1
-        size = _link(chain, np.int64(1), arcs.kind, routes[starts[path] + 1 : ends[path]])
-        step = np.int64(1)
+        size, step = _link(chain, np.int64(1), arcs.kind, routes[starts[path] + 1 : ends[path]]), np.int64(1)
         while step < size < most:
             if chain[3 * step + 1] == SUMMARY:
-                body = arcs.earliest[chain[3 * step] - first_summary]
+                body = callees.earliest[arcs.detail[chain[3 * step]]]
                 if body_bounds[body, 1] == 0:
-                    _search_callee(arcs, matched, body, is_exit, queue)
+                    _search_callee(arcs, callees, matched, body, is_exit, queue)
                     body_bounds[body, 0] = bodies_end + 1
-                    bodies, bodies_end = _append_route(bodies, bodies_end, queue, queue.found[0])
+                    bodies, bodies_end = _append_route(bodies, bodies_end, arcs.kind, queue, queue.found[0])
                     body_bounds[body, 1] = bodies_end
                 inner = bodies[body_bounds[body, 0] : body_bounds[body, 1]]
                 if size + len(inner) < most:
                     size = _open_call(chain, size, step, arcs.kind, inner)
             step += 1
         bounds[path + 1] = bounds[path] + size
-        steps = _with_room(steps, 2 * bounds[path + 1])
-        step = np.int64(0)
+        steps, link = _with_room(steps, 2 * bounds[path + 1]), 0
         for place in range(bounds[path], bounds[path + 1]):
-            steps[2 * place], steps[2 * place + 1] = chain[3 * step], chain[3 * step + 1]
-            step = chain[3 * step + 2]
+            steps[2 * place], steps[2 * place + 1], link = chain[3 * link], chain[3 * link + 1], chain[3 * link + 2]
     return steps[: 2 * bounds[len(starts)]], bounds
 
 
 @compiled
-def _search_callee(arcs: Arcs, matched: U8, summary: Int, is_exit: U8, queue: Queue) -> None:
-    is_exit[arcs.exit[summary]] = 1
-    entry = arcs.entry[summary : summary + 1]
-    if search(arcs, matched, entry, is_exit, np.int64(1), np.int64(arcs.rank[summary]), queue) == 0:
+def _search_callee(arcs: Arcs, callees: Callees, matched: U8, summary: Int, is_exit: U8, queue: Queue) -> None:
+    is_exit[callees.exit[summary]] = 1
+    if not search(arcs, matched, callees.entry[summary : summary + 1], is_exit, np.int64(1), np.int64(summary), queue):
         raise RuntimeError("a summary edge has no path through its callee")
-    is_exit[arcs.exit[summary]] = 0
+    is_exit[callees.exit[summary]] = 0
 
 
 @compiled
@@ -151,25 +224,3 @@ def _link(chain: U32, size: Int, kinds: U8, route: U32) -> Int:
         chain[3 * size], chain[3 * size + 1], chain[3 * size + 2] = arc, kinds[arc], size + 1
         size += 1
     return size
-
-
-@compiled
-def _append_route(routes: U32, start: Int, queue: Queue, goal: Int) -> tuple[U32, Int]:
-    end, place = start + 1, goal
-    while queue.parent[place] != NONE:
-        end, place = end + 1, queue.parent[place]
-    routes = _with_room(routes, end)
-    routes[start], place = queue.node[place], goal
-    for slot in range(end - 1, start, -1):
-        routes[slot], place = queue.arc[place], queue.parent[place]
-    return routes, end
-
-
-@compiled
-def _with_room(values: U32, size: Int) -> U32:
-    if size <= len(values):
-        return values
-    grown = np.empty(2 * size, np.uint32)
-    for place in range(len(values)):
-        grown[place] = values[place]
-    return grown

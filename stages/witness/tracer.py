@@ -1,9 +1,10 @@
 """Witnesses: for a source and a sink that it reaches, one short path that the query allows."""
 
 import os
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -12,11 +13,14 @@ from ...kernels.codes import CALL, JUMP, NONE, RETURN
 from ...kernels.csr import Graph
 from ..question import Cut, Direction, Paths, Seeds
 from ..summarize import Summaries
-from .arcs import START, SUMMARY, arcs_of, moves_of
-from .search import Queue, find_routes, search, unfold
+from .arcs import START, SUMMARY, Arcs, arcs_of, callees_of, moves_of, transposed, turned
+from .search import Queue, Routes, routes_from, routes_to, search, unfold
 
 MAX_STEPS = 1000  # calls are opened while a witness stays within this; GitHub code scanning takes no more
-SOURCES_PER_TASK = 64
+SEARCHES_PER_TASK = 32
+MAX_THREADS = 8  # each has scratch space for the whole graph
+
+Task = tuple[np.ndarray, Callable[[], Routes]]  # some sources, and what finds routes of theirs
 
 
 @dataclass(frozen=True)
@@ -64,15 +68,16 @@ class Tracer:
         max_steps: int = MAX_STEPS,
     ) -> None:
         self.nodes = graph.nodes
-        self.arcs = arcs_of(graph, None if paths == "any" else summaries, cut, direction)
+        self.summaries = turned(None if paths == "any" else summaries, direction)
+        self.arcs = arcs_of(graph, self.summaries, cut, direction)
         self.moves = moves_of(paths)
         self.max_steps = max_steps
 
     def reached(self, seeds: U32) -> U32:
         """Every node that the seeds reach, nearest first."""
-        queue, everything = Queue.blank(self.nodes), np.ones(self.nodes, np.uint8)
-        count = search(self.arcs, self.moves, np.array(seeds, np.uint32), everything, self.nodes, NONE, queue)
-        return queue.node[queue.found[:count]]
+        queue = Queue.blank(self.arcs)
+        count = search(self.arcs, self.moves, np.array(seeds, np.uint32), self._mask(None), self.nodes, NONE, queue)
+        return queue.row[queue.found[:count]]
 
     def witness(self, seeds: U32, sink: int) -> Witnesses | None:
         if sink not in self.reached(seeds):
@@ -83,45 +88,72 @@ class Tracer:
     def witnesses(self, sources: Seeds, sinks: U32 | None, reached: U32, limit: int) -> Witnesses:
         """Of the first `limit` pairs, by source and then by sink. `reached` is each source's number of sinks."""
         wanted = np.diff(np.minimum(np.cumsum(reached, dtype=np.int64), limit), prepend=0)
-        is_sink = self._mask(sinks)
+        tasks = [*self._tasks(sources, self._mask(sinks), reached, wanted)]
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS)) as pool:
+            found = list(pool.map(lambda task: task[1](), tasks))
+        source = np.concatenate([chosen[owners] for (chosen, _), (_, _, owners) in zip(tasks, found, strict=True)])
+        if not np.array_equal(np.bincount(source, minlength=len(wanted)), wanted):
+            raise RuntimeError("the search for witnesses and the solver disagree on what is reached")
+        lengths = np.concatenate([np.diff(ends.astype(np.int64), prepend=0) for _, ends, _ in found])
+        return self._unfolded(source.astype(np.uint32), np.concatenate([routes for routes, _, _ in found]), lengths)
+
+    def _tasks(self, sources: Seeds, is_sink: U8, reached: U32, wanted: I64) -> Iterator[Task]:
         whole = np.flatnonzero((wanted == reached) & (wanted > 0))
-        tasks = [(part, is_sink) for part in np.array_split(whole, len(whole) // SOURCES_PER_TASK + 1)]
-        for last in np.flatnonzero((wanted < reached) & (wanted > 0)):
-            nodes = self.reached(sources.take(np.array([last])).nodes)
-            tasks.append((np.array([last]), self._mask(np.sort(nodes[is_sink[nodes] != 0])[: wanted[last]])))
-        with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
-            found = list(pool.map(lambda task: self._routes(sources.take(task[0]), task[1], wanted[task[0]]), tasks))
-        routes, lengths = (np.concatenate(parts) for parts in zip(*found, strict=True))
-        return self._unfolded(np.repeat(np.arange(len(sources), dtype=np.uint32), wanted), routes, lengths)
+        seeds = sources.take(whole)
+        sinks = self._sinks_of(seeds, is_sink)
+        if len(whole) > max(SEARCHES_PER_TASK, 2 * len(sinks)):
+            inward = transposed(self.arcs)
+            yield from ((whole, partial(self._routes_to, inward, seeds, part)) for part in _shared_out(sinks))
+        else:
+            for part in _shared_out(whole):
+                yield part, partial(self._routes_from, sources.take(part), is_sink, wanted[part])
+        for cut_short in np.flatnonzero((wanted < reached) & (wanted > 0)).reshape(-1, 1):
+            seeds = sources.take(cut_short)
+            first_sinks = self._mask(self._sinks_of(seeds, is_sink)[: wanted[cut_short[0]]])
+            yield cut_short, partial(self._routes_from, seeds, first_sinks, wanted[cut_short])
+
+    def _sinks_of(self, sources: Seeds, is_sink: U8) -> U32:
+        nodes = self.reached(np.unique(sources.nodes))
+        return np.sort(nodes[is_sink[nodes] != 0])
 
     def _mask(self, nodes: U32 | None) -> U8:
-        mask = np.zeros(self.nodes, np.uint8)
-        mask[slice(None) if nodes is None else nodes] = 1
+        mask = np.zeros(len(self.arcs.ptr) - 1, np.uint8)
+        mask[slice(self.nodes) if nodes is None else nodes] = 1
         return mask
 
-    def _routes(self, sources: Seeds, is_goal: U8, wanted: I64) -> tuple[U32, I64]:
-        queue = Queue.blank(self.nodes)
-        routes, bounds = find_routes(self.arcs, self.moves, sources.ptr, sources.nodes, is_goal, wanted, queue)
-        return routes, np.diff(bounds)
+    def _routes_from(self, sources: Seeds, is_goal: U8, wanted: I64) -> Routes:
+        return routes_from(self.arcs, self.moves, sources.ptr, sources.nodes, is_goal, wanted, Queue.blank(self.arcs))
+
+    def _routes_to(self, inward: Arcs, sources: Seeds, sinks: U32) -> Routes:
+        work = np.zeros((2, 2 * len(inward.ptr)), np.uint32)
+        return routes_to(self.arcs, inward, self.moves, sources.ptr, sources.nodes, sinks, work)
 
     def _unfolded(self, source: U32, routes: U32, lengths: I64) -> Witnesses:
         ends = np.cumsum(lengths)
         sink = routes[ends - 1]
-        sink[lengths > 1] = self.arcs.head[sink[lengths > 1]]
+        sink[lengths > 1] = self._arrivals(sink[lengths > 1])[0]
         order = np.lexsort((sink, source))
-        starts, queue = ends - lengths, Queue.blank(self.nodes)
-        steps, ptr = unfold(self.arcs, moves_of("matched"), routes, starts[order], ends[order], self.max_steps, queue)
-        via = steps[1::2].astype(np.uint8)
-        return Witnesses(source, ptr, *self._nodes_and_sites(steps[0::2], via))
+        callees, bounds, queue = (
+            callees_of(self.summaries),
+            ((ends - lengths)[order], ends[order]),
+            Queue.blank(self.arcs),
+        )
+        steps, ptr = unfold(self.arcs, callees, moves_of("matched"), routes, *bounds, self.max_steps, queue)
+        node, via, site = steps[0::2].copy(), steps[1::2].astype(np.uint8), np.full(ptr[-1], NONE, np.uint32)
+        moved = via != START  # a start holds its node in place of an arc
+        node[moved], site[moved] = self._arrivals(node[moved], via[moved] == CALL)
+        return Witnesses(source[order], ptr, node, via, site)
 
-    def _nodes_and_sites(self, arc: U32, via: U8) -> tuple[U32, U8, U32]:
-        """A start holds its node in place of an arc, and an opened summary edge stands for its call and its return."""
-        arcs = self.arcs
-        first_summary = len(arcs.head) - len(arcs.rank)
-        node, site = arc.copy(), np.full(len(arc), NONE, np.uint32)
-        moved, at_site = via != START, np.isin(via, (CALL, RETURN, SUMMARY))
-        opened = (via == CALL) & (arc >= first_summary)
-        node[moved] = arcs.head[arc[moved]]
-        node[opened] = arcs.entry[arc[opened] - first_summary]
-        site[at_site] = arcs.site[arc[at_site]]
-        return node, via, site
+    def _arrivals(self, arc: U32, calling: np.ndarray | None = None) -> tuple[U32, U32]:
+        """The node and site that each arc comes to. An opened summary edge is taken twice, first `calling`."""
+        kind, node, detail = self.arcs.kind[arc], self.arcs.head[arc], self.arcs.detail[arc]
+        site = np.where((kind == CALL) | (kind == RETURN), detail, np.uint32(NONE))
+        summary = kind == SUMMARY
+        node[summary], site[summary] = self.summaries.dst[detail[summary]], self.summaries.site[detail[summary]]
+        if calling is not None:
+            node[summary & calling] = self.summaries.entry[detail[summary & calling]]
+        return node, site
+
+
+def _shared_out(values: np.ndarray) -> list[np.ndarray]:
+    return np.array_split(values, len(values) // SEARCHES_PER_TASK + 1)

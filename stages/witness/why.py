@@ -15,6 +15,7 @@ from ...kernels.arrays import U32
 from ...kernels.csr import Graph
 from ..question import Cut, Direction, Paths
 from ..summarize import Summaries, summarize
+from .arcs import tails_of_arcs
 from .obstacles import Cause, Obstacle, barriers_on, context_on, labels_on
 from .path_text import Place, Step, path_text
 from .places import places_of, steps_of
@@ -137,10 +138,10 @@ def _lighter_cuts(cut: Cut) -> Iterator[tuple[Cut, tuple[Cause, ...]]]:
 def _dead_ends(tracer: Tracer, seeds: U32) -> U32:
     """The reached nodes that lead to no other, farthest first. A flow that only circles ends at its farthest node."""
     reached = tracer.reached(seeds)[::-1]
-    is_reached = np.zeros(tracer.nodes, bool)
+    is_reached = np.arange(len(tracer.arcs.ptr) - 1) >= tracer.nodes  # a summary edge can always be taken
     is_reached[reached] = True
-    tails = np.repeat(np.tile(np.arange(tracer.nodes, dtype=np.uint32), 2), np.diff(tracer.arcs.ptr))
-    goes_on = np.zeros(tracer.nodes, bool)
+    tails = tails_of_arcs(tracer.arcs)
+    goes_on = np.zeros_like(is_reached)
     goes_on[tails[is_reached[tracer.arcs.head] & (tails != tracer.arcs.head)]] = True
     ends = reached[~goes_on[reached]]
     return ends if len(ends) else reached[:1]
