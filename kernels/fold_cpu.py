@@ -1,11 +1,14 @@
 """The fold of fold.py on the CPU, twin of wgsl/fold.wgsl.
 
 With each base-32 digit of a sink's position bit-reversed, the fixed tree is a plain binary tree. Groups of 32 sinks
-are visited in that order. A group's rows are transposed, which gives each source a 32-bit pattern of the sinks that
-it reaches, and each byte of a pattern looks up its subtree's result (the method of the Four Russians).
+are visited in that order. A source's *pattern* is the sinks of the group that it reaches, and each nibble of a pattern
+looks up its subtree's result (the method of the Four Russians).
 
 Above the groups, each word of 32 sources keeps a stack of finished subtrees, and joins two once the next group lies
 beyond their common ancestor. A group that none of the 32 reaches is never pushed, and costs them nothing.
+
+In real programs, the sources of a word that reach a group at all nearly always reach the same sinks of it. So a
+stack entry holds one result, in lane 0, and the mask of the lanes that share it. Mask 0 means a result in each lane.
 """
 
 import numpy as np
@@ -17,93 +20,93 @@ from .operators import combine
 
 DIGITS = 5  # of a group's number, for 2**30 sinks
 STACK_DEPTH = 5 * DIGITS + 2
-PAST_THE_END = 1 << 62
+PAST_THE_END = np.int64(1 << 62)
 REVERSED = np.array([int(f"{digit:05b}"[::-1], 2) for digit in range(GROUP)])
+# For each nibble, its part left of its leaves' common ancestor; 0 for a single leaf.
+LEFT_SUBTREE = np.array([0, 0, 0, 1, 0, 1, 2, 3, 0, 1, 2, 3, 4, 1, 2, 3])
 
-
-def _left_subtree(pattern: int) -> int:
-    """The part of a byte that lies left of its leaves' common ancestor; 0 for a single leaf."""
-    sides = [pattern & side for side in (0x0F, 0x33, 0x55)]
-    return next((part for part in sides if part not in (0, pattern)), 0)
-
-
-LEFT_SUBTREE = np.array([_left_subtree(pattern) for pattern in range(256)])
+ALL_LANES = np.uint32(0xFFFFFFFF)
+ANY, EVERY, PATTERN = range(3)  # by word: the OR of a group's rows, the AND of those not zero, and which those are
+PLACE, MASK = range(2)  # of a stack entry
 
 
 def fold(bits: U64, sink_rows: U32, fold: Fold) -> U64:
     """Row sink_rows[i] of `bits` has a bit for each source that reaches sink i. The result is [sources, columns]."""
     words, columns = 2 * bits.shape[1], len(fold.values)
     groups = reached_runs(sink_rows, GROUP)
-    places = sum(REVERSED[groups >> 5 * digit & 31] << 5 * digit for digit in range(DIGITS))
+    places = np.sum([REVERSED[groups >> 5 * digit & 31] << 5 * digit for digit in range(DIGITS)], axis=0)
     order = np.argsort(places)
     identity = np.uint64(IDENTITY[fold.code])
-    stacks = np.empty((words, STACK_DEPTH, columns, 32), np.uint64)
-    stacks[:, 0] = identity
+    results = np.empty((words, STACK_DEPTH, columns, 32), np.uint64)
+    results[:, 0] = identity
     _fold_groups(
-        fold.code,
-        (np.ascontiguousarray(bits).view(np.uint32), sink_rows, fold.values),
-        (groups[order], np.take(places, order)),
-        (np.empty((GROUP, words), np.uint32), np.full((columns, 4, 256), identity), np.empty(words, np.uint32)),
-        (stacks, np.empty((words, STACK_DEPTH), np.int64), np.zeros(words, np.int64)),
+        (fold.code, identity),
+        (np.ascontiguousarray(bits).view(np.uint32), sink_rows, fold.values, groups[order], places[order]),
+        (np.empty((2, GROUP), np.int64), np.empty((3, words), np.uint32), np.full((columns, 8, 16), identity)),
+        (results, np.zeros((words, STACK_DEPTH, 2), np.int64), np.zeros(words, np.int64)),
     )
-    return stacks[:, 0].transpose(0, 2, 1).reshape(words * 32, columns)
+    return results[:, 0].transpose(0, 2, 1).reshape(words * 32, columns)
 
 
 @compiled
 def _fold_groups(
-    code: int,
-    inputs: tuple[U32, U32, U64],
-    visits: tuple[I64, I64],
-    scratch: tuple[U32, U64, U32],
-    state: tuple[U64, I64, I64],
+    operator: tuple[int, np.uint64],
+    inputs: tuple[U32, U32, U64, I64, I64],
+    scratch: tuple[I64, U32, U64],
+    stacks: tuple[U64, I64, I64],
 ) -> None:
-    bits, sink_rows, values = inputs
-    groups, places = visits
-    tile, tables, reaching = scratch
-    stacks, stacked_places, heights = state
+    (code, identity), (bits, sink_rows, values, groups, places) = operator, inputs
+    (tile, survey, tables), (results, entries, heights) = scratch, stacks
+    rows, patterns = tile[0], tile[1]
     for visit in range(len(groups)):
-        if not _load_patterns(bits, sink_rows, groups[visit] * GROUP, tile, reaching):
-            continue
+        _survey(bits, sink_rows, groups[visit] * GROUP, rows, survey)
         _fill_tables(code, values, groups[visit] * GROUP, tables)
         for word in range(len(heights)):
-            if reaching[word]:
-                top = _join(code, stacks, stacked_places, word, heights[word], places[visit])
-                _look_up(code, tables, tile, word, stacks, top)
-                stacked_places[word, top], heights[word] = places[visit], top + 1
+            if not survey[ANY, word]:
+                continue
+            top = _join(code, identity, results, entries, word, heights[word], places[visit])
+            is_shared = survey[ANY, word] == survey[EVERY, word]
+            if is_shared:
+                patterns[0] = survey[PATTERN, word]
+            else:
+                _transpose(bits, rows, word, patterns)
+            _look_up(code, tables, patterns, 1 if is_shared else 32, results, word, top)
+            entries[word, top, PLACE], entries[word, top, MASK] = places[visit], survey[ANY, word] * is_shared
+            heights[word] = top + 1
     for word in range(len(heights)):
-        _join(code, stacks, stacked_places, word, heights[word], np.int64(PAST_THE_END))
+        _join(code, identity, results, entries, word, heights[word], PAST_THE_END)
+        _spread(identity, results, entries, word, np.int64(0))
 
 
 @compiled
-def _load_patterns(bits: U32, sink_rows: U32, first: int, tile: U32, reaching: U32) -> bool:
-    """Leaves in tile[b, w] the pattern of source 32 * w + b. False if all are empty."""
-    words, anything = len(reaching), 0
-    for word in range(words):
-        reaching[word] = 0
+def _survey(bits: U32, sink_rows: U32, first: int, rows: I64, survey: U32) -> None:
+    """Lists the group's rows in the tree's order, and sums them up in one vectorised pass."""
+    for word in range(survey.shape[1]):
+        survey[ANY, word], survey[EVERY, word], survey[PATTERN, word] = 0, ALL_LANES, 0
+    some, every, pattern = survey[ANY], survey[EVERY], survey[PATTERN]
     for leaf in range(GROUP):
         sink = first + REVERSED[leaf]
-        row = sink_rows[sink] if sink < len(sink_rows) else np.uint32(0)
-        for word in range(words):
-            tile[leaf, word] = bits[row, word]
-            reaching[word] |= bits[row, word]
-            anything |= bits[row, word]
-    if anything:
-        _transpose(tile)
-    return anything != 0
+        rows[leaf] = sink_rows[sink] if sink < len(sink_rows) else 0
+        row, leaf_bit = bits[rows[leaf]], np.uint32(1 << leaf)
+        for word in range(len(row) if rows[leaf] else 0):
+            lanes = row[word]
+            some[word] |= lanes
+            every[word] &= lanes if lanes else ALL_LANES
+            pattern[word] |= leaf_bit if lanes else np.uint32(0)
 
 
 @compiled
-def _transpose(tile: U32) -> None:
-    """Each column is a 32 x 32 bit matrix (Warren, Hacker's Delight, 7-3). The inner loop is vectorised."""
+def _transpose(bits: U32, rows: I64, word: int, patterns: I64) -> None:
+    """The pattern of each source of a word: a 32 x 32 bit matrix is transposed by swapping ever smaller corners."""
+    for leaf in range(GROUP):
+        patterns[leaf] = bits[rows[leaf], word]
     span, mask = 16, 0xFFFF
     while span:
-        for row in range(GROUP):
-            if not row & span:
-                upper, lower = tile[row], tile[row + span]
-                for word in range(len(upper)):
-                    swapped = (upper[word] >> span ^ lower[word]) & mask
-                    upper[word] ^= swapped << span
-                    lower[word] ^= swapped
+        for pair in range(GROUP // 2):
+            upper = pair + (pair & -span)
+            swapped = (patterns[upper] >> span ^ patterns[upper + span]) & mask
+            patterns[upper] ^= swapped << span
+            patterns[upper + span] ^= swapped
         span >>= 1
         mask ^= mask << span
 
@@ -114,34 +117,53 @@ def _fill_tables(code: int, values: U64, first: int, tables: U64) -> None:
     for column in range(len(values)):
         for leaf in range(GROUP):
             sink = min(first + REVERSED[leaf], values.shape[1] - 1)
-            tables[column, leaf >> 3, 1 << (leaf & 7)] = values[column, sink]
-        for pattern in range(256):
-            left = LEFT_SUBTREE[pattern]
-            for byte in range(4 if left else 0):
-                parts = tables[column, byte, left], tables[column, byte, pattern ^ left]
-                tables[column, byte, pattern] = combine(code, parts[0], parts[1])
+            tables[column, leaf >> 2, 1 << (leaf & 3)] = values[column, sink]
+        for nibble in range(16):
+            left = LEFT_SUBTREE[nibble]
+            for at in range(8 if left else 0):
+                tables[column, at, nibble] = combine(code, tables[column, at, left], tables[column, at, nibble ^ left])
 
 
 @compiled
-def _look_up(code: int, tables: U64, tile: U32, word: int, stacks: U64, top: int) -> None:
+def _look_up(code: int, tables: U64, patterns: I64, lanes: int, results: U64, word: int, top: int) -> None:
     for column in range(len(tables)):
-        previous, result = 0, tables[column, 0, 0]
-        for lane in range(32):
-            pattern = np.int64(tile[lane, word])
-            if pattern != previous:  # neighbouring sources often reach the same sinks
-                left = combine(code, tables[column, 0, pattern & 255], tables[column, 1, pattern >> 8 & 255])
-                right = combine(code, tables[column, 2, pattern >> 16 & 255], tables[column, 3, pattern >> 24])
-                previous, result = pattern, combine(code, left, right)
-            stacks[word, top, column, lane] = result
+        for lane in range(lanes):
+            pattern = patterns[lane]
+            if not lane or pattern != patterns[lane - 1]:
+                left = combine(code, _byte(code, tables, column, pattern, 0), _byte(code, tables, column, pattern, 2))
+                right = combine(code, _byte(code, tables, column, pattern, 4), _byte(code, tables, column, pattern, 6))
+                result = combine(code, left, right)
+            results[word, top, column, lane] = result
 
 
 @compiled
-def _join(code: int, stacks: U64, places: I64, word: int, height: int, coming: int) -> int:
+def _byte(code: int, tables: U64, column: int, pattern: int, at: int) -> np.uint64:
+    return combine(code, tables[column, at, pattern >> 4 * at & 15], tables[column, at + 1, pattern >> 4 * at + 4 & 15])
+
+
+@compiled
+def _join(code: int, identity: np.uint64, results: U64, entries: I64, word: int, height: int, coming: np.int64) -> int:
     """Joins the subtrees that the coming place cannot enter, and returns the stack's new height."""
-    while height > 1 and places[word, height - 2] ^ places[word, height - 1] < places[word, height - 1] ^ coming:
+    while height > 1:
+        left, right = height - 2, height - 1
+        if entries[word, left, PLACE] ^ entries[word, right, PLACE] > entries[word, right, PLACE] ^ coming:
+            break
+        if entries[word, left, MASK] != entries[word, right, MASK]:
+            _spread(identity, results, entries, word, left)
+            _spread(identity, results, entries, word, right)
+        for column in range(results.shape[2]):
+            for lane in range(1 if entries[word, left, MASK] else 32):
+                joined = combine(code, results[word, left, column, lane], results[word, right, column, lane])
+                results[word, left, column, lane] = joined
         height -= 1
-        for column in range(stacks.shape[2]):
-            left, right = stacks[word, height - 1, column], stacks[word, height, column]
-            for lane in range(32):
-                left[lane] = combine(code, left[lane], right[lane])
     return height
+
+
+@compiled
+def _spread(identity: np.uint64, results: U64, entries: I64, word: int, entry: int | np.int64) -> None:
+    """Gives each lane of a stack entry a result of its own."""
+    mask, entries[word, entry, MASK] = entries[word, entry, MASK], 0
+    for column in range(results.shape[2] if mask else 0):
+        shared = results[word, entry, column, 0]
+        for lane in range(32):
+            results[word, entry, column, lane] = shared if mask >> lane & 1 else identity

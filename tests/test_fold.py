@@ -14,9 +14,11 @@ CODES = [codes.ADD_U64, codes.MUL_U64, codes.MAX_U32, codes.ADD_F32, codes.ADD_S
 
 
 def random_bits(rng, lanes, rows=40):
-    """Lanes run from empty to full, and some repeat their neighbour."""
+    """Lanes run from empty to full, and some repeat their neighbour. In two words, all lanes that have bits agree."""
     bits = rng.random((rows, lanes)) < rng.choice([0, 0.03, 0.5, 1], lanes)
-    bits[:, 1::8], bits[:, 32:64], bits[0] = bits[:, ::8], False, False
+    bits[:, 1::8], bits[:, 32:64] = bits[:, ::8], False
+    bits[:, 64:128] = np.outer(rng.random(rows) < 0.5, rng.random(64) < 0.7)
+    bits[0], bits[-1, 96:128] = False, rng.random(32) < 0.5  # but for one row
     return bits
 
 
