@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from ..errors import InputError, did_you_mean
 from ..ingest.values import NOT_A_NUMBER
+from ..inputs import column_key
 from ..vocabulary import as_numpy
 from .integers import widen
 
@@ -20,9 +21,7 @@ class Column:
 
 
 def find_column(name: str, names: Iterable[str]) -> str | None:
-    """Headers may be in any letter case, but an exact match comes first."""
-    matches = [each for each in names if each.casefold() == name.casefold()]
-    return name if name in matches else next(iter(matches), None)
+    return next((each for each in names if column_key(each) == column_key(name)), None)
 
 
 def no_such_column(name: str, names: list[str]) -> InputError:

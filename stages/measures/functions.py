@@ -130,3 +130,7 @@ FUNCTIONS = {
     **{name: Function(1, getattr(np, name), _first) for name in ("floor", "ceil", "trunc", "round")},
     **{name: _any_number(1, partial(cast, dtype=dtype)) for name, dtype in TYPES.items()},
 }
+
+SYNONYMS = {"min": "minimum", "max": "maximum", "pow": "**", "reciprocal": "recip", "rint": "round"}
+SYNONYMS |= {f"arc{name[1:]}": name for name in ("asin", "acos", "atan", "atan2", "asinh", "acosh", "atanh")}
+FUNCTIONS |= {synonym: FUNCTIONS[name] for synonym, name in SYNONYMS.items()}
