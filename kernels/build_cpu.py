@@ -28,7 +28,7 @@ def build_csr(rules: Rules, threads: int) -> Graph:
     row_ptr = np.zeros(plan.nodes + 1, np.uint32)
     with ThreadPoolExecutor(threads) as pool:
         list(pool.map(lambda each: count(each, *lists, plan.listed.src, row_ptr), ranges))
-        np.cumsum(row_ptr, out=row_ptr)
+        np.cumsum(row_ptr, dtype=np.uint32, out=row_ptr)
         graph = blank_graph(row_ptr)
         out = (graph.row_ptr, graph.col_idx, graph.kind, graph.site, graph.labels)
         list(pool.map(lambda each: fill(each, *lists, columns(plan.carried), columns(plan.listed), out), ranges))
@@ -87,5 +87,5 @@ def _bit(bitmap: U32, index: int) -> int:
 
 
 @compiled
-def _edge(edges: tuple[np.ndarray, ...], at: int, fact: int) -> tuple[int, int, int, int]:
+def _edge(edges: tuple[np.ndarray, ...], at: int | np.int64, fact: int) -> tuple[int, int, int, int]:
     return edges[1][at] + fact, edges[2][at], edges[3][at], edges[4][at]

@@ -132,7 +132,8 @@ def _fill(device: Device, piece: Piece, buffers: list[Buffer], graph: Graph) -> 
     kernel = device.kernel("build", "fill", MAX_STEPS=MAX_STEPS)
     device.run([kernel.over_items(stop - start, [*inputs, None, row_ptr, filled])])
     _check_searches(device, buffers)
-    for index, column in enumerate((graph.col_idx, graph.site, graph.labels, graph.kind)):
+    in_order: list[np.ndarray] = [graph.col_idx, graph.site, graph.labels, graph.kind]
+    for index, column in enumerate(in_order):
         device.read_into(column[start:stop], filled, index * WORD * (stop - start))
 
 

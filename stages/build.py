@@ -1,6 +1,6 @@
 """The `build` stage: refuse what cannot fit, explode the rules into a CSR, and hash its layout."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
@@ -54,33 +54,28 @@ def _arrays(graph: Graph) -> tuple[np.ndarray, ...]:
 
 
 def _refuse_too_large(rules: Rules, memory: int | None) -> None:
-    blocks = int(rules.block_ptr[-1])
     nodes = int(np.diff(rules.block_ptr).astype(np.uint64) @ rules.fact_count.astype(np.uint64))
     if nodes > MAX_NODES:
         raise InputError(f"the graph would have {nodes:,} nodes, and the limit is {MAX_NODES:,}")
-    needed = nodes * NODE_BYTES + blocks * BLOCK_BYTES
-    _refuse_over_memory(f"{nodes:,} nodes", needed, memory)  # before the edges are counted, block by block
-    carried, listed = _count_edges(rules)
-    size = f"{nodes:,} nodes and up to {carried + listed:,} edges"
-    if carried + listed > MAX_EDGES:
-        raise InputError(f"the graph would have {size}, and the limit is {MAX_EDGES:,} edges")
-    sorted_edges = listed + len(rules.intra.src) + 2 * len(rules.inter.src)
-    _refuse_over_memory(size, needed + (carried + listed) * EDGE_BYTES + sorted_edges * SORTED_EDGE_BYTES, memory)
+    # A count that overlooks kills and repeated rules needs no sort, and nearly always shows that all is well.
+    if _objection(rules, nodes, rules.kill_block[:0], memory):
+        tidy = replace(rules, intra=distinct(rules.intra), inter=distinct(rules.inter))
+        kills = np.unique(pack_ends(rules.kill_block, rules.kill_fact))
+        if objection := _objection(tidy, nodes, kills >> np.uint64(32), memory):
+            raise InputError(objection)
 
 
-def _refuse_over_memory(size: str, needed: int, memory: int | None) -> None:
-    if memory is not None and needed > memory:
-        raise InputError(
-            f"the graph would have {size}, which need at least {needed:,} bytes to build, "
-            f"but --memory allows {memory:,}"
-        )
-
-
-def _count_edges(rules: Rules) -> tuple[int, int]:
-    """The edges that blocks carry for every fact, and the others. One that two rules give may count twice."""
+def _objection(rules: Rules, nodes: int, killing_blocks: np.ndarray, memory: int | None) -> str | None:
+    """Why the graph cannot be built, if so. An edge that two rules give may count twice."""
     facts = facts_by_block(rules).astype(np.int64)
-    ways_out = np.bincount(distinct(rules.intra).src, minlength=len(facts))
-    kills = np.sort(pack_ends(rules.kill_block, rules.kill_fact))
-    kills = np.delete(kills, np.flatnonzero(kills[1:] == kills[:-1]))
-    carried = facts @ ways_out - ways_out[kills >> np.uint64(32)].sum() + facts[distinct(rules.inter).src].sum()
-    return int(carried), len(rules.edges.src) + int(ways_out[rules.flow_block].sum())
+    ways_out = np.bincount(rules.intra.src, minlength=len(facts))
+    listed = len(rules.edges.src) + int(ways_out[rules.flow_block].sum())
+    edges = listed + int(facts @ ways_out - ways_out[killing_blocks].sum() + facts[rules.inter.src].sum())
+    size = f"the graph would have {nodes:,} nodes and up to {edges:,} edges"
+    if edges > MAX_EDGES:
+        return f"{size}, and the limit is {MAX_EDGES:,} edges"
+    sorted_edges = listed + len(rules.intra.src) + 2 * len(rules.inter.src)
+    needed = nodes * NODE_BYTES + len(facts) * BLOCK_BYTES + edges * EDGE_BYTES + sorted_edges * SORTED_EDGE_BYTES
+    if memory is not None and needed > memory:
+        return f"{size}, which need about {needed:,} bytes to build, but --memory allows {memory:,}"
+    return None

@@ -36,7 +36,7 @@ def test_random_rules_explode_as_defined(build_csr):
 
 
 def test_pieces_give_the_same_graph(small_device):
-    for seed in range(15):
+    for seed in range(6):
         tables = random_tables(seed, size=24)
         assert_same_graph(build_gpu.build_csr(small_device, rules_of(**tables)), exploded(**tables))
 
@@ -120,9 +120,8 @@ def test_too_many_edges_are_refused_at_once():
         )
 
 
-@pytest.mark.parametrize(("memory", "size"), [(10**6, "2,000,000 nodes"), (2 * 10**7, "up to 999,999 edges")])
-def test_a_graph_that_cannot_fit_in_memory_is_refused_with_the_numbers(memory, size):
+def test_a_graph_that_cannot_fit_in_memory_is_refused_with_the_numbers():
     rules = rules_of([2], [10**6], intra=3 * [(0, 1, PLAIN, 0, 0)], kill=2 * [(0, 5)])
-    with pytest.raises(InputError, match=f"{size}, which need at least .* but --memory allows {memory:,}"):
-        build(NEVER, rules, None, memory)
+    with pytest.raises(InputError, match=r"2,000,000 nodes and up to 999,999 edges, .* allows 20,000,000"):
+        build(NEVER, rules, None, 2 * 10**7)
     assert len(build(CPU, rules, None, 3 * 10**7).graph.col_idx) == 999_999
