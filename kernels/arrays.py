@@ -11,6 +11,9 @@ U32 = NDArray[np.uint32]
 U64 = NDArray[np.uint64]
 I64 = NDArray[np.int64]
 
+# Widens a value in compiled code, where `int` would keep its type, and mixing signed with unsigned gives a float.
+wide = cast(Callable[[object], int], np.int64)
+
 Function = TypeVar("Function", bound=Callable[..., object])
 
 
@@ -19,3 +22,11 @@ def compiled(function: Function) -> Function:
     import numba
 
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function))
+
+
+def subroutine(function: Function) -> Function:
+    """Like `compiled`, for what only compiled code may call. Without a Python entry point it compiles much sooner."""
+    import numba
+
+    options = {"error_model": "numpy", "no_cfunc_wrapper": True, "no_cpython_wrapper": True}
+    return cast(Function, numba.njit(**options)(function))

@@ -67,7 +67,8 @@ class CpuSweep:
         threads = 1 if request.emit_pairs else min(self.threads, len(starts))  # pairs must leave in order
         scratch: SimpleQueue[tuple[U64, U32, U32]] = SimpleQueue()
         for _ in range(threads):
-            scratch.put((np.empty((plan.rows, self.words), np.uint64), *np.empty((2, plan.rows), np.uint32)))
+            slots = np.empty((2, plan.rows), np.uint32)
+            scratch.put((np.empty((plan.rows, self.words), np.uint64), slots[0], slots[1]))
 
         def run_slice(first: int) -> list[np.ndarray]:
             bits, slot, slot_weights = held = scratch.get()

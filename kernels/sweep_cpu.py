@@ -7,7 +7,7 @@ memory traffic. The loops over words are left to LLVM to vectorise.
 
 import numpy as np
 
-from .arrays import I64, U32, U64, compiled
+from .arrays import I64, U32, U64, compiled, subroutine, wide
 from .codes import SEED
 
 ONE = np.uint64(1)
@@ -26,7 +26,7 @@ def step(ptr: U32, inputs: U32, weights: U32, first_lane: int, bits: U64, slot: 
         for index in range(ptr[row], ptr[row + 1]):
             given = inputs[index]
             if given >= SEED:
-                lane = np.uint64(np.int64(given) - SEED - first_lane)
+                lane = np.uint64(wide(given) - SEED - first_lane)
                 if lane < words << np.uint64(6):
                     if held != free:
                         for word in range(words):
@@ -58,7 +58,7 @@ def step(ptr: U32, inputs: U32, weights: U32, first_lane: int, bits: U64, slot: 
             slot_weights[free] = 0
             free += ONE
         slot_weights[held] += weights[row]
-    return np.int64(free)
+    return wide(free)
 
 
 @compiled
@@ -71,7 +71,7 @@ def count(bits: U64, slot_weights: U32, counts: U32) -> None:
     planes = np.zeros((2 * PLANES + 1, bits.shape[1]), np.uint64)
     full = 0
     for row in range(1, len(slot_weights)):
-        weight, lowest = np.int64(slot_weights[row]), 0
+        weight, lowest = wide(slot_weights[row]), 0
         while weight:
             if weight & 1:
                 for word in range(words):
@@ -97,7 +97,7 @@ def count(bits: U64, slot_weights: U32, counts: U32) -> None:
             counts[lane] += (planes[half, lane >> 6] >> np.uint64(lane & 63) & ONE) << np.uint64(half >> 1)
 
 
-@compiled
+@subroutine
 def _popcount(word: np.uint64) -> np.uint64:
     """LLVM knows this idiom, and emits one instruction."""
     word -= word >> ONE & np.uint64(0x5555555555555555)
@@ -126,7 +126,7 @@ def pairs(bits: U64, sinks: U32, sink_slots: U32, first: int, cursor: I64, reach
         for index in range(len(sinks)):
             rest = bits[sink_slots[index], word] & mask
             while rest:
-                lane = 64 * word - first + np.int64(_popcount(~rest & (rest - ONE)))
+                lane = 64 * word - first + wide(_popcount(~rest & (rest - ONE)))
                 reached[cursor[lane]] = sinks[index]
                 cursor[lane] += 1
                 rest &= rest - ONE

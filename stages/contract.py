@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..kernels.arrays import U8, U32, compiled
+from ..kernels.arrays import U8, U32, compiled, subroutine, wide
 from ..kernels.codes import SEED
 from ..kernels.plan import Plan
 from .question import Seeds
@@ -75,7 +75,7 @@ def _forward(
 ) -> int:
     """Fill `ptr`, `inputs` and `weights`, and return the number of gates."""
     value, page_is_live, item, following = arrivals
-    gates = items = 1
+    gates = items = wide(1)
     for seed in range(len(seed_rows)):
         row = seed_rows[seed]
         item[items], following[items] = seed_bits[seed], value[row] & ~LISTED
@@ -85,7 +85,7 @@ def _forward(
         if not page_is_live[page]:
             continue
         for row in range(page << PAGE_BITS, min((page + 1) << PAGE_BITS, len(value))):
-            gate = np.int64(value[row])
+            gate = wide(value[row])
             if gate == 0:
                 continue
             if gate & LISTED:
@@ -106,7 +106,7 @@ def _forward(
     return gates
 
 
-@compiled
+@subroutine
 def _merge(at: int, item: U32, following: U32, gate: int, ptr: U32, inputs: U32, marks: U32, mark: int) -> int:
     """Make `gate` the OR of a list, and return it; or return an older gate that already holds all of it."""
     newest, walk = 0, at
@@ -119,7 +119,7 @@ def _merge(at: int, item: U32, following: U32, gate: int, ptr: U32, inputs: U32,
         for index in range(ptr[newest], ptr[newest + 1]):
             if inputs[index] < SEED:
                 marks[inputs[index]] = mark
-    end = np.int64(ptr[gate])
+    end = wide(ptr[gate])
     while at:
         arrived, at = item[at], following[at]
         if arrived < SEED:

@@ -19,7 +19,11 @@ from .question import Cut, Direction, Paths
 class Reference:
     def __init__(self, graph: Graph, cut: Cut, paths: Paths, direction: Direction) -> None:
         self.paths = paths
-        src, dst, kind = np.repeat(np.arange(graph.nodes), np.diff(graph.row_ptr)), graph.col_idx, graph.kind
+        src, dst, kind = (
+            np.repeat(np.arange(graph.nodes, dtype=np.uint32), np.diff(graph.row_ptr)),
+            graph.col_idx,
+            graph.kind,
+        )
         kept = (graph.labels & cut.ignored_labels == 0) & ~np.isin(src, cut.barriers) & ~np.isin(dst, cut.barriers)
         if direction == "backward":
             src, dst, kind = dst, src, np.where(kind == CALL, RETURN, np.where(kind == RETURN, CALL, kind))

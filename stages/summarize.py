@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..kernels.arrays import I64, U8, U32, U64, compiled
+from ..kernels.arrays import I64, U8, U32, U64, compiled, subroutine, wide
 from ..kernels.codes import CALL, PLAIN, RETURN
 from ..kernels.csr import Graph
 from .digraph import collapse, kinds_after, link, tails_of
@@ -123,7 +123,7 @@ def _tabulate(
     found: Found = [(0, 0, 0, 0, 0, 0)]
     watchers: Watchers = [(0, 0, np.uint64(0))]
     agenda = [0]  # every entry ever searched, and from `start` on those that wait
-    exits, pairs = {len(ptr) << 62}, {len(ptr) << 62}
+    exits, pairs = {wide(-1)}, {wide(-1)}  # no pair has this key; it gives the sets their type
     start, admitted = len(agenda), 0
     while start < len(agenda) or admitted < len(entries):
         if start == len(agenda):
@@ -136,10 +136,10 @@ def _tabulate(
         touched = _search(ptr, heads, kind, found, agenda, start, width, scratch)
         known = len(found)
         for index in range(touched):
-            node = np.int64(scratch.touched[index])
+            node = wide(scratch.touched[index])
             lanes = scratch.lanes[node]
             if scratch.state[node] & IS_CALL:
-                watchers.append((np.int64(scratch.first_watcher[node]), start, lanes))
+                watchers.append((wide(scratch.first_watcher[node]), start, lanes))
                 scratch.first_watcher[node] = len(watchers) - 1
             if scratch.state[node] & IS_EXIT:
                 for lane in range(width):
@@ -156,7 +156,7 @@ def _tabulate(
     return columns
 
 
-@compiled
+@subroutine
 def _search(
     ptr: U32, heads: U32, kind: U8, found: Found, agenda: list[int], start: int, width: int, scratch: Scratch
 ) -> int:
@@ -170,7 +170,7 @@ def _search(
         node = queue[front]
         front, queued = (front + 1 if front + 1 < len(queue) else 0), queued - 1
         state[node] ^= QUEUED
-        edge, summary = np.int64(ptr[node]), np.int64(first_summary[node])
+        edge, summary = wide(ptr[node]), wide(first_summary[node])
         while edge < ptr[node + 1] or summary:
             if summary:
                 summary, head = found[summary][0], found[summary][2]
@@ -191,7 +191,7 @@ def _search(
     return count
 
 
-@compiled
+@subroutine
 def _join(
     calls: Crossings, returns: Crossings, entry: int, exit: int, pairs: set[int], found: Found, first_summary: U32
 ) -> None:
@@ -205,20 +205,20 @@ def _join(
         if returns.key[back] != exit << 32 | site:
             call = _seek(calls.key, entry << 32 | returns.key[back] & 0xFFFFFFFF)
             continue
-        src = np.int64(calls.outer[call])
+        src = wide(calls.outer[call])
         while back < len(returns.key) and returns.key[back] == exit << 32 | site:
-            dst = np.int64(returns.outer[back])
+            dst = wide(returns.outer[back])
             if _is_new(pairs, src, dst):
-                found.append((np.int64(first_summary[src]), src, dst, site, entry, exit))
+                found.append((wide(first_summary[src]), src, dst, site, entry, exit))
                 first_summary[src] = len(found) - 1
             back += 1
         call += 1
 
 
-@compiled
+@subroutine
 def _wake(node: int, watchers: Watchers, agenda: list[int], scratch: Scratch) -> None:
     """Put the entries whose searches passed this call input on the agenda again."""
-    watcher = np.int64(scratch.first_watcher[node])
+    watcher = wide(scratch.first_watcher[node])
     scratch.first_watcher[node] = 0
     while watcher:
         watcher, place, lanes = watchers[watcher]
@@ -229,7 +229,7 @@ def _wake(node: int, watchers: Watchers, agenda: list[int], scratch: Scratch) ->
             place, lanes = place + 1, lanes >> np.uint64(1)
 
 
-@compiled
+@subroutine
 def _seek(keys: I64, key: int) -> int:
     """np.searchsorted, which is slow to compile."""
     low, high = 0, len(keys)
@@ -239,7 +239,7 @@ def _seek(keys: I64, key: int) -> int:
     return low
 
 
-@compiled
+@subroutine
 def _is_new(seen: set[int], first: int, second: int) -> bool:
     """Add a pair of nodes. A set hashes an integer to its low bits, so the pair is mixed, one to one."""
     key = (first << 32 | second) * 0x2545F4914F6CDD1D & 0x3FFFFFFFFFFFFFFF

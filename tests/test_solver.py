@@ -141,7 +141,9 @@ def test_a_card_with_less_memory_than_assumed(device, monkeypatch):
 def test_a_batch_that_cannot_fit_says_so(engine_name):
     graph = random_graph(0, nodes=400)
     with pytest.raises(DeviceMemoryError, match="the limit is 1,000"):
-        Solver(open_engine(engine_name, memory=1_000), scheduled(graph), None).solve(Seeds.single(np.arange(400)))
+        Solver(open_engine(engine_name, threads=1, memory=1_000), scheduled(graph), None).solve(
+            Seeds.single(np.arange(400))
+        )
 
 
 def test_a_loop_that_the_driver_ends_early_is_never_a_wrong_answer(device, monkeypatch):

@@ -1,0 +1,40 @@
+"""Value-flow graphs of real programs, against the totals that come with them."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+from graphs import PATHS
+
+from dyetrace.kernels.engine import open_engine
+from dyetrace.stages.ingest import ingest
+from dyetrace.stages.inputs import GraphInput
+from dyetrace.stages.question import Cut, Seeds
+from dyetrace.stages.schedule import schedule
+from dyetrace.stages.solve import Solver
+from dyetrace.stages.summarize import summarize
+
+SMALL = ["art.vfg.gz", "xz.g.gz", "nab.g.gz", "leela.g.gz"]
+LARGE = ["x264.g.gz", "i3.vfg.gz", "psql.vfg.gz"]
+
+engine_named = cache(open_engine)
+
+
+def right_answers(folder, name):
+    rows = [
+        line.replace("*", "").replace(",", "").split("|") for line in (folder / "README.md").read_text().splitlines()
+    ]
+    (row,) = [row for row in rows if row[1:2] == [f" {name} "]]
+    return [int(cell) for cell in row[2:-1]]
+
+
+@pytest.mark.parametrize("name", SMALL + LARGE)
+def test_totals(corpus, engine_name, name):
+    engine = engine_named(engine_name)
+    if name in LARGE and engine_name == "gpu" and engine.gpu.adapter.is_software:
+        pytest.skip("takes minutes without a hardware GPU")
+    graph = engine.build(ingest(GraphInput(edges=corpus / "graphs" / name), None).rules)
+    summaries, everything = summarize(graph, Cut()), Seeds.single(np.arange(graph.nodes))
+    solvers = (Solver(engine, schedule(graph, summaries, Cut(), paths, "forward"), None) for paths in PATHS)
+    totals = [solver.solve(everything).reached.sum(dtype=np.int64) for solver in solvers]
+    assert [graph.nodes, len(graph.col_idx), len(summaries), *totals] == right_answers(corpus / "graphs", name)
