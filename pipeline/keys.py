@@ -10,7 +10,17 @@ Stage = Literal["extract", "ingest", "build", "summarize", "schedule", "solve", 
 STAGES: tuple[Stage, ...] = get_args(Stage)
 
 # Raise a number whenever that stage would store other bytes for the same inputs. `select` resolves a query's names.
-VERSIONS = {"ingest": 1, "select": 1, "build": 1, "summarize": 1, "schedule": 1, "solve": 1, "report": 1}
+VERSIONS = {
+    "bitcode": 1,
+    "extract": 1,
+    "ingest": 1,
+    "select": 1,
+    "build": 1,
+    "summarize": 1,
+    "schedule": 1,
+    "solve": 1,
+    "report": 1,
+}
 
 # Stands, in a dry run, for what only a stage that has not run can tell.
 UNKNOWN: Final = "?"

@@ -10,11 +10,12 @@ from .devices import devices
 from .init import init
 from .inspect import inspect
 from .run import run
+from .scan import scan
 from .status import status
 from .why import why
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for command in (init, run, status, inspect, why, devices):
+for command in (init, run, scan, status, inspect, why, devices):
     app.command()(command)
 app.add_typer(cache.app, name="cache")
 

@@ -1,0 +1,108 @@
+"""`dyetrace scan`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ...stages.errors import InputError
+from ..graph_stages import GraphStages
+from ..job import Job
+from ..job_file import validated
+from ..runner import Runner
+from . import options
+from .console import Display
+from .run import Outcome, finish, print_outcome, run_jobs
+
+OUTPUTS = ["counts", "pairs", "witnesses", "sarif", "html"]
+
+Files = Annotated[list[Path], typer.Argument(metavar="FILE...", show_default=False)]
+Include = Annotated[list[Path] | None, typer.Option("-I", "--include", metavar="DIR", help="Look for headers here.")]
+Define = Annotated[list[str] | None, typer.Option("-D", "--define", metavar="NAME[=VALUE]", help="Define a macro.")]
+Rules = Annotated[list[Path] | None, typer.Option("--rules", metavar="FILE.toml", help="Add rules and models.")]
+EmitTables = Annotated[Path | None, typer.Option(metavar="DIR", help="Also write the extracted tables here.")]
+MaxShown = Annotated[int, typer.Option(min=0, metavar="N", help="Print at most this many findings of each rule.")]
+
+
+def scan(
+    context: typer.Context,
+    files: Files,
+    include: Include = None,
+    define: Define = None,
+    rules: Rules = None,
+    emit_tables: EmitTables = None,
+    max_shown: MaxShown = 100,
+    out: options.Out = None,
+    store: options.StoreAt = None,
+    engine: options.Engine = None,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+    memory: options.MemoryLimit = None,
+    until: options.Until = None,
+    force: options.Force = None,
+    check: options.Check = None,
+    fail_on_findings: options.FailOnFindings = None,
+    format: options.TableFormat = None,
+    spreadsheet_safe: options.SpreadsheetSafe = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Find where input reaches a command, a format, a path or SQL, in C files, compile_commands.json, .ll or .bc."""
+    own = ("files", "include", "define", "rules", "emit_tables", "max_shown", "as_json")
+    flags = {name: value for name, value in context.params.items() if name not in own}
+    job = _job({"program": files, "include": include or [], "define": define or [], "rules": rules or []})
+    if emit_tables and any(path.is_file() for path in (emit_tables, *emit_tables.parents)):
+        raise InputError(f"--emit-tables: {emit_tables} cannot be a folder, as a file is in the way")
+    outcomes = run_jobs([job], flags, show=None if as_json else lambda outcome: _print(outcome, max_shown))
+    if emit_tables and "error" not in outcomes[0]:
+        with Runner(options.settings_from(flags | {"force": None}), _Quiet()) as runner:
+            work = runner.workspace(job)
+            work.despite_damage(lambda: _write_tables(GraphStages(work), emit_tables, format or "csv"))
+    finish(outcomes, as_json)
+
+
+class _Quiet(Display):
+    def warn(self, message: str) -> None:
+        """The run has given these already."""
+
+
+def _job(graph: dict[str, Any]) -> Job:
+    from ...stages.extract.rules import tag
+    from ..program import load_rules
+
+    queries = [
+        rule.model_dump(include={"name", "message", "description", "help", "cwe", "level"})
+        | {f"{role}s": {"tag": tag(role, rule.name)} for role in ("source", "sink")}
+        | {"barriers": {"tag": tag("sanitizer", rule.name)}, "missing": "skip", "outputs": OUTPUTS}
+        for rule in load_rules(graph["rules"]).enabled
+    ]
+    if not queries:
+        raise InputError("every rule has `enabled = false`, so there is nothing to look for")
+    return validated(Job, {"name": "scan", "graph": graph, "query": queries})
+
+
+def _print(outcome: Outcome, max_shown: int) -> None:
+    from rich.console import Console
+
+    from ...stages.report.merge import findings_text
+
+    console = Console(soft_wrap=True, highlight=False)
+    for name, figures in outcome["queries"].items():
+        if figures.get("findings") and f"{name}/report.html" in outcome["files"]:
+            for finding in findings_text(Path(outcome["folder"], name), max_shown):
+                console.print(finding, end="\n\n")
+            if figures["findings"] > max_shown:
+                print(f"{name}: {figures['findings'] - max_shown:,} more are in the report.\n")
+    print_outcome(outcome)
+
+
+def _write_tables(graph: GraphStages, folder: Path, format: str) -> None:
+    import pyarrow.csv
+    import pyarrow.parquet
+
+    _ = graph.extracted
+    folder.mkdir(parents=True, exist_ok=True)
+    for role, table in graph.extracted_tables().items():
+        if format == "parquet":
+            pyarrow.parquet.write_table(table, folder / f"{role}.parquet", compression="zstd")
+        else:
+            pyarrow.csv.write_csv(table, folder / f"{role}.csv")

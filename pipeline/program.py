@@ -1,0 +1,176 @@
+"""The `extract` stage: a C program becomes tables. Each file's bitcode is cached apart, by its text and its headers."""
+
+from __future__ import annotations
+
+import os
+import tomllib
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..stages.errors import InputError, did_you_mean
+from ..stages.extract.compiler import Clang, Unit, find_units, relative_to
+from ..stages.extract.rules import EVERY_RULE, SHIPPED, RuleFile, RuleSet
+from .job import JobFile
+from .job_file import validated
+from .keys import key_of
+from .store import Damaged, Store
+from .store.hashing import digest, digest_file
+
+if TYPE_CHECKING:
+    from ..stages.extract.tables import Extracted
+
+MOST_LISTED = 12
+
+
+@dataclass(frozen=True)
+class Program:
+    files: Sequence[Path]
+    root: Path  # locations are relative to it
+    include: Sequence[Path] = ()
+    define: Sequence[str] = ()
+    rules: Sequence[Path] = ()
+
+
+@dataclass(frozen=True)
+class Extraction:
+    """What the stage would work on."""
+
+    program: Program
+    units: dict[Unit, str]  # each with the key of its bitcode
+    inputs: dict[str, str]  # a digest of everything that the result depends on, by a name that users know
+    notices: list[str]
+
+    @property
+    def key(self) -> str:
+        return key_of("extract", self.inputs, self.notices)
+
+
+def plan_extraction(program: Program) -> Extraction:
+    """Compiles nothing, but asks clang which headers each file includes."""
+    root = program.root.resolve()
+    units, notices = find_units(program.files, _flags(program, root), root)
+    digest_of = cache(lambda name: _digest(root / name))
+    inputs = {"the shipped rules": digest([digest_file(path) for path in SHIPPED])}
+    inputs |= {f"rules {number}, {path.name},": _digest(path) for number, path in enumerate(program.rules, 1)}
+    keys = {unit: digest_of(unit.file) for unit in units}
+    inputs |= {unit.file: keys[unit] for unit in units}
+    if c_units := [unit for unit in units if unit.is_c]:
+        clang = Clang(root)
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            version = pool.submit(clang.version)
+            for unit, names in zip(c_units, pool.map(clang.headers, c_units), strict=True):
+                headers = {name: digest_of(name) for name in names}
+                keys[unit] = key_of("bitcode", unit, keys[unit], headers, version.result())
+                inputs |= headers
+        inputs |= {"clang": version.result(), "flags": digest([(unit.directory, unit.flags) for unit in c_units])}
+    return Extraction(program, keys, inputs, notices)
+
+
+def _flags(program: Program, root: Path) -> list[str]:
+    for folder in program.include:
+        if not folder.is_dir():
+            raise InputError(f"{folder}: no such folder of headers")
+    for definition in program.define:
+        if not definition.partition("=")[0].partition("(")[0].replace("$", "_").isidentifier():
+            raise InputError(f"cannot define {definition!r}: expected NAME or NAME=VALUE")
+    folders = [f"-I{relative_to(root, folder.absolute())}" for folder in program.include]
+    return folders + [f"-D{definition}" for definition in program.define]
+
+
+def _digest(path: Path) -> str:
+    try:
+        return digest_file(path)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+
+
+def extract(store: Store, plan: Extraction, force: bool = False) -> Extracted:
+    """Analyses the program, and stores its tables."""
+    from ..stages.extract.analysis import analyze
+
+    root, rules = plan.program.root.resolve(), load_rules(plan.program.rules)
+    pool = ThreadPoolExecutor(os.cpu_count())
+    try:
+        contents = pool.map(lambda unit: _ir(store, root, unit, plan.units[unit], force), plan.units)
+        result = analyze(zip((unit.file for unit in plan.units), contents, strict=True), rules, root)
+    finally:
+        pool.shutdown(cancel_futures=True)
+    if plan_extraction(plan.program).key != plan.key:
+        for key in plan.units.values():
+            store.remove("bitcode", key)
+        raise InputError("a source, header or rule file changed while it was read; run again")
+    store.put("extract", plan.key, result, _facts(result, plan))
+    return result
+
+
+def _ir(store: Store, root: Path, unit: Unit, key: str, force: bool) -> bytes:
+    import numpy as np
+
+    if not unit.is_c:
+        return (root / unit.file).read_bytes()
+    if not force and store.manifest("bitcode", key):
+        try:
+            return store.get("bitcode", key, np.ndarray).tobytes()
+        except Damaged as damage:
+            store.warn(f"{damage}; it will be made again")
+    bitcode = Clang(root).bitcode(unit)
+    store.put("bitcode", key, np.frombuffer(bitcode, np.uint8))
+    return bitcode
+
+
+def _facts(result: Extracted, plan: Extraction) -> dict[str, Any]:
+    listings = {
+        "external functions with no model, whose results are taken to depend on their arguments": result.unmodelled,
+        "indirect calls with no known target": result.unresolved,
+        "files of IR with no line numbers (compile with -g)": result.without_lines,
+    }
+    notices = [f"{title}: {_listed(names)}" for title, names in listings.items() if names]
+    return {
+        "digest": digest(result.tables),
+        "notices": plan.notices + notices,
+        "unmodelled": result.unmodelled,
+        "unresolved": result.unresolved,
+    }
+
+
+def _listed(names: Sequence[str]) -> str:
+    more = len(names) - MOST_LISTED
+    return ", ".join(names[:MOST_LISTED]) + (f" and {more:,} more, which run.json lists" if more > 0 else "")
+
+
+def load_rules(paths: Sequence[Path]) -> RuleSet:
+    """The shipped rules, extended by these files."""
+    files = [_rule_file(path) for path in (*SHIPPED, *paths)]
+    rules = RuleSet(content for _, content in files)
+    for file, content in files:
+        for key, what, name, known in _references(content, rules):
+            if name not in known:
+                hint = did_you_mean(name, known) or f"; there are {', '.join(sorted(known))}"
+                raise InputError(f"{file.place(key)}: there is no {what} {name!r}{hint}")
+    return rules
+
+
+def _rule_file(path: Path) -> tuple[JobFile, RuleFile]:
+    try:
+        file = JobFile(path, path.read_text(encoding="utf-8-sig"))
+        return file, validated(RuleFile, tomllib.loads(file.text), file)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: not UTF-8 text; rules are a TOML file") from None
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path}: not valid TOML: {error}") from None
+
+
+def _references(content: RuleFile, rules: RuleSet) -> Iterator[tuple[list[str | int], str, str, set[str]]]:
+    for index, entry in enumerate(content.function):
+        for key in ("sink", "sanitizer", "escapes"):
+            for name in getattr(entry, key).keys() - {EVERY_RULE}:
+                yield ["function", index, key], "rule", name, set(rules.rules)
+    for index, rule in enumerate(content.rule):
+        for kind in rule.sources or ():
+            yield ["rule", index, "sources"], "kind of source", kind, rules.kinds

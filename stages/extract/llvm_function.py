@@ -1,0 +1,359 @@
+"""From the instructions of a module to the operations of `ir`."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+
+from .ir import (
+    ANYWHERE,
+    ELEMENT,
+    EXTENT,
+    UNBOUNDED,
+    Allocate,
+    Block,
+    Call,
+    Function,
+    Load,
+    Move,
+    Offset,
+    Parameter,
+    Position,
+    Return,
+    Store,
+    Symbol,
+)
+from .llvm_copies import copy_memory, copy_struct
+from .llvm_module import Body, Module
+from .llvm_operands import Operands
+from .llvm_syntax import NAME, Type, Words, inside, split
+from .promote import promote
+from .ssa import reverse_postorder
+
+_INSTRUCTION = re.compile(
+    rf"  (?:(%{NAME}) = )?(?:(?:must|no)?tail )?(\w+) ?(.*?)(?:, !dbg (!\d+))?(?:, ![\w.]+ !\d+)*$"
+)
+_LABEL = re.compile(rf"({NAME}):")
+_SUCCESSOR = re.compile(rf"label %({NAME})")
+_LOCAL = re.compile(rf"%{NAME}")
+_CALLEE = re.compile(rf"([@%]{NAME})(\(.*\))$")
+_DECLARATION = re.compile(rf"#dbg_declare\(ptr (%{NAME}), (!\d+)")
+_FLAGS = re.compile(r"^(?:(?:volatile|atomic|weak|inbounds|nuw|nsw|nusw|exact|disjoint|nneg|inalloca|fast|nnan|ninf"
+                    r"|nsz|arcp|contract|afn|reassoc) )+")  # fmt: skip
+_NO_DATA = {"br", "switch", "indirectbr", "unreachable", "fence", "icmp", "fcmp", "landingpad", "resume"}
+_ADDRESS_ARITHMETIC = {"add", "sub", "and", "or", "xor"}
+
+
+def read_module(module: Module) -> None:
+    """Add the module's functions and initialisers to its program."""
+    for body in module.bodies:
+        function = _Reader(module, body).read()
+        body.symbol.definitions.append(function)
+        module.program.functions.append(function)
+    operands = Operands(module, Function(module.name, Position(module.name, 1, 1)))
+    for word, variable in module.variables.items():
+        if variable.initializer and module.string(word) is None:
+            _initialize(operands, operands.value([word]), variable.initializer, Offset(0, 0))
+    operands.function.blocks = [Block(operands.out, [])]
+    module.program.initializers.append(operands.function)
+
+
+def _initialize(operands: Operands, variable: int, words: Words, part: Offset) -> None:
+    """Store each address in a constant into its part of the variable."""
+    type_ = operands.types[words[0]]
+    if "@" not in words[-1] or words[-1].startswith('c"'):
+        return
+    if type_.is_scalar:
+        if (value := operands.value(words)) not in operands.function.constants:
+            pointer = operands.function.new_value()
+            operands.out.append(Offset(pointer, variable, part.start, part.start + type_.size, part.field, ELEMENT))
+            operands.out.append(Store(value, pointer, type_.size, True))
+        return
+    for index, member in enumerate(inside(words[-1])):
+        # A type of no name stands for an array with a tail of zeros, or for a struct with a union in it.
+        is_array = type_.kind == "array" or words[0].startswith("<{")
+        start = part.start + (0 if is_array else type_.offsets[index])
+        _initialize(operands, variable, member, Offset(0, 0, start, field=type_.field_number(index) or part.field))
+
+
+class _Reader(Operands):
+    def __init__(self, module: Module, body: Body) -> None:
+        super().__init__(module, Function(body.symbol.name, body.at))
+        self._body = body
+        text = "\n".join(body.lines)
+        self._declared = {word: module.attribute(node, "name") for word, node in _DECLARATION.findall(text)}
+        self._lines = re.sub(r"\n +(?=to label|i\d+ |\]|cleanup|catch |filter )", " ", text).splitlines()
+        self._wide_pointers = "inttoptr" in text or "ptrtoint" in text or " x i64]" in text
+        self._scalars: dict[int, str] = {}
+        self._addresses: set[int] = set()  # integers that were pointers
+        self._read_from: dict[int, int] = {}
+        self._copies: list[Callable[[], None]] = []
+        self._used_as: dict[int, list[Type]] = defaultdict(list)  # by the variable that holds the pointer
+        self._located = False
+
+    def read(self) -> Function:
+        self._read_parameters()
+        blocks = list(self._read_blocks())
+        index = {label: position for position, (label, _, _) in enumerate(blocks)}
+        for expand in self._copies:
+            expand()
+        self.function.blocks = reverse_postorder(
+            [
+                Block(
+                    [operation for run in runs for operation in run], [index[label] for label in dict.fromkeys(after)]
+                )
+                for _, runs, after in blocks
+            ]
+        )
+        promote(self.function, self._scalars)
+        return self.function
+
+    def _read_parameters(self) -> None:
+        function = self.function
+        for words in self._body.parameters:
+            if words[0] == "...":
+                function.variadic = True
+                function.parameters.append(Parameter(function.new_value(), "...", True))
+                continue
+            name = re.sub(r"\.coerce\d*$", "", words[-1][1:]) if not words[-1][1].isdigit() else ""
+            for value, (_, scalar) in zip(self.values(words), self.types[words[0]].registers(), strict=True):
+                passed = self._by_reference(value, words)
+                shown = "the result" if function.returns_struct and not function.parameters else name
+                function.parameters.append(
+                    Parameter(passed, shown or f"argument {len(function.parameters) + 1}", self._points(scalar))
+                )
+
+    def _by_reference(self, value: int, words: Words) -> int:
+        """The value that the caller passes. A struct passed by value is copied, so the caller's cannot change."""
+        attribute = next((word for word in words if word.startswith(("sret(", "byval("))), None)
+        if attribute is None:
+            return value
+        struct = self.pointee[value] = self.types[attribute[attribute.index("(") + 1 : -1]]
+        if attribute.startswith("sret"):
+            self.function.returns_struct = True
+            return value
+        passed = self.function.new_value()
+        self.out.append(Allocate(value, struct.size, words[-1][1:], heap=False))
+        copy_struct(self, value, passed, struct.leaves(), shown=False)
+        return passed
+
+    def _read_blocks(self) -> Iterator[tuple[str, list[list], list[str]]]:
+        """Each block's label, its runs of operations, and its successors."""
+        label, last = "", ""
+        self._runs = [self.out]
+        for line in self._lines:
+            if instruction := _INSTRUCTION.match(line):
+                last = line
+                self._read_instruction(*instruction.groups())
+            elif start := _LABEL.match(line):
+                if last:
+                    yield label, self._runs, _SUCCESSOR.findall(last)
+                    self.out = []
+                    self._runs = [self.out]
+                label = start[1]
+        yield label, self._runs, _SUCCESSOR.findall(last)
+
+    def _read_instruction(self, result: str, opcode: str, rest: str, location: str | None) -> None:
+        if opcode in _NO_DATA:
+            return
+        at = self.module.position(location) if location else None
+        self.at, self._located = at or self.at, at is not None
+        parts = split(_FLAGS.sub("", rest))
+        if reader := _READERS.get(opcode):
+            reader(self, result, parts)
+        elif result:
+            self._compute(result, opcode, parts)
+
+    def _points(self, scalar: Type) -> bool:
+        return scalar.kind == "pointer" or (self._wide_pointers and scalar.size == self.types.pointer.size)
+
+    def _text(self, verb: str, pointer: int) -> str:
+        return f"{verb} {self.names[pointer]}" if self.names.get(pointer) and self._located else ""
+
+    def _alloca(self, result: str, parts: list[Words]) -> None:
+        value, type_ = self.local(result), self.types[parts[0][0]]
+        counted = len(parts) > 1 and parts[1][0].startswith("i")
+        self.pointee[value], self.names[value] = type_, self._declared.get(result, "")
+        self.out.append(Allocate(value, UNBOUNDED if counted else max(type_.size, 1), self.names[value], heap=counted))
+        if type_.is_scalar and not counted:
+            self._scalars[value] = self.names[value]
+
+    def _load(self, result: str, parts: list[Words]) -> None:
+        type_, base = self.types[parts[0][0]], self.value(_without_ordering(parts[1]))
+        self._read_from[self.local(result)] = base
+        self.names[self.local(result)] = self.names.get(base, "") and f"*{self.names[base]}"
+        for part, (start, scalar) in enumerate(type_.registers()):
+            pointer = self.accessed(base, start, scalar, type_)
+            text = self._text("read from", pointer)
+            self.out.append(
+                Load(self.local(result, part), pointer, scalar.access_size, self._points(scalar), self.at, text)
+            )
+
+    def _store(self, _: str, parts: list[Words]) -> None:
+        type_, base = self.types[parts[0][0]], self.value(_without_ordering(parts[1]))
+        for value, (start, scalar) in zip(self.values(parts[0]), type_.registers(), strict=True):
+            pointer = self.accessed(base, start, scalar, type_)
+            at, text = self.at if self._located else None, self._text("stored in", pointer)
+            self.out.append(Store(value, pointer, scalar.access_size, self._points(scalar), scalar.size, at, text))
+
+    def _exchange(self, result: str, parts: list[Words]) -> None:
+        """An atomic operation that gives the old content, and may write its last operand."""
+        operand = _without_ordering(next(words for words in reversed(parts) if words[0] != "align"))
+        pointer, scalar = self.value(parts[0]), self.types[operand[0]]
+        self.out.append(Load(self.local(result), pointer, scalar.access_size, self._points(scalar)))
+        self.out.append(Store(self.value(operand), pointer, scalar.access_size, self._points(scalar)))
+
+    def _getelementptr(self, result: str, parts: list[Words]) -> None:
+        self.element_pointer(self.local(result), parts, result[1:])
+        if parts[1][-1][0] == "%":
+            base = self.local(parts[1][-1])
+            self._used_as[self._read_from.get(base, base)].append(self.types[parts[0][-1]])
+
+    def _phi(self, result: str, parts: list[Words]) -> None:
+        type_word = parts[0][0]
+        self._merge(result, type_word, [[type_word, *inside(words[-1])[0]] for words in parts])
+
+    def _select(self, result: str, parts: list[Words]) -> None:
+        self._merge(result, parts[1][0], parts[1:3])
+
+    def _merge(self, result: str, type_word: str, operands: list[Words]) -> None:
+        columns = zip(*(self.values(words) for words in operands), strict=True)
+        for part, (sources, (_, scalar)) in enumerate(zip(columns, self.types[type_word].registers(), strict=True)):
+            self.out.append(Move(self.local(result, part), list(sources), self._points(scalar)))
+
+    def _extractvalue(self, result: str, parts: list[Words]) -> None:
+        for part, value in enumerate(self.values(parts[0])[self._register_range(parts[0], parts[1:])]):
+            self.out.append(Move(self.local(result, part), [value], True))
+
+    def _insertvalue(self, result: str, parts: list[Words]) -> None:
+        values = self.values(parts[0])
+        values[self._register_range(parts[0], parts[2:])] = self.values(parts[1])
+        self.out.extend(Move(self.local(result, part), [value], True) for part, value in enumerate(values))
+
+    def _register_range(self, aggregate: Words, indices: list[Words]) -> slice:
+        type_, first = self.types[aggregate[0]], 0
+        for index in (int(words[0]) for words in indices):
+            before = type_.members * index if type_.kind == "array" else type_.members[:index]
+            first += sum(len(member.registers()) for member in before)
+            type_ = type_.members[0 if type_.kind == "array" else index]
+        return slice(first, first + len(type_.registers()))
+
+    def _va_arg(self, result: str, parts: list[Words]) -> None:
+        area = self.function.new_value()
+        self.out.append(Load(area, self.value(parts[0]), EXTENT, True))
+        self.out.append(Load(self.local(result), area, EXTENT, True))
+
+    def _ret(self, _: str, parts: list[Words]) -> None:
+        self.out.append(Return(self.values(parts[0]), self.at))
+
+    def _compute(self, result: str, opcode: str, parts: list[Words]) -> None:
+        """Casts and arithmetic. The distance between two pointers says nothing of what they point to."""
+        value = self.local(result)
+        sources = [self.value(words[: words.index("to")] if "to" in words else words) for words in parts]
+        if opcode == "sub" and self._addresses.issuperset(sources):
+            return
+        if opcode == "ptrtoint":
+            self._addresses.add(value)
+        if opcode == "bitcast":
+            self._inherit(value, sources[0])
+        if opcode in _ADDRESS_ARITHMETIC and self._points(self.types[parts[0][0]]):
+            moved = self.function.new_value()
+            self.out += [Move(moved, sources, True), Offset(value, moved, precision=ANYWHERE)]
+        else:
+            self.out.append(Move(value, sources, opcode.endswith(("element", "vector"))))
+
+    def _inherit(self, cast: int, source: int) -> None:
+        self._read_from[cast] = self._read_from.get(source, source)
+        self.names[cast] = self.names.get(source, "")
+        if source in self.pointee:
+            self.pointee[cast] = self.pointee[source]
+
+    def _call(self, result: str, parts: list[Words]) -> None:
+        words = parts[0]
+        position = next((index for index, word in enumerate(words) if _CALLEE.match(word)), None)
+        if position is None:  # inline assembly
+            self._pass_through(result, " ".join(word for part in parts for word in part))
+            return
+        callee, listed = _CALLEE.findall(words[position])[0]
+        if callee.startswith("@llvm."):
+            self._intrinsic(result, callee.split(".")[1], inside(listed))
+            return
+        registers = self.types[words[position - 1 - words[position - 1].startswith("(")]].registers()
+        results = [self.local(result, part) for part in range(len(registers))] if result else []
+        arguments = [value for operand in inside(listed) for value in self.values(operand)]
+        target: Symbol | int = self.module.symbols[callee] if callee[0] == "@" else self.local(callee)
+        points = any(self._points(scalar) for _, scalar in registers)
+        self.out.append(
+            Call(
+                results,
+                target,
+                arguments,
+                self.module.signature(inside(listed)),
+                points,
+                self.at,
+                [],
+                "sret(" in listed,
+            )
+        )
+
+    def _pass_through(self, result: str, text: str) -> None:
+        if result:
+            self.out.append(Move(self.local(result), [self.local(word) for word in _LOCAL.findall(text)], True))
+
+    def _intrinsic(self, result: str, name: str, operands: list[Words]) -> None:
+        if name in ("memcpy", "memmove", "va_copy"):
+            self._defer_copy(operands)
+        elif name == "memset":
+            size = int(operands[2][-1]) if operands[2][-1].isdigit() else 0
+            self.out.append(Store(self.value(operands[1]), self.value(operands[0]), EXTENT, False, size))
+        elif name == "va_start":
+            area = self.function.new_value()
+            self.out.append(Allocate(area, UNBOUNDED, "...", heap=False))
+            self.out.append(Store(self.function.parameters[-1].value, area, EXTENT, True))
+            self.out.append(Store(area, self.value(operands[0]), EXTENT, True))
+        elif result and name != "objectsize":
+            self.out.append(Move(self.local(result), [self.value(words) for words in operands], True))
+            if name == "threadlocal":
+                self._inherit(self.local(result), self.out[-1].sources[0])  # type: ignore[union-attr]
+
+    def _defer_copy(self, operands: list[Words]) -> None:
+        """What is copied may show only in a later use of the pointers, so a gap is left to fill at the end."""
+        target, source, at = self.value(operands[0]), self.value(operands[1]), self.at
+        size = int(operands[2][-1]) if len(operands) > 2 and operands[2][-1].isdigit() else 0
+        aligned = "align" in operands[0] and int(operands[0][operands[0].index("align") + 1]) >= self.types.pointer.size
+        gap: list = []
+        self.out = []
+        self._runs += [gap, self.out]
+
+        def expand() -> None:
+            self.out, self.at = gap, at
+            shown = [self.pointee[pointer] for pointer in (target, source) if pointer in self.pointee]
+            used = [type_ for end in (target, source) for type_ in self._used_as[self._read_from.get(end, end)]]
+            copy_memory(self, target, source, size, aligned, shown, used)
+
+        self._copies.append(expand)
+
+
+def _without_ordering(words: Words) -> Words:
+    """An operand of an atomic instruction, without the words that follow it."""
+    while len(words) > 2 and (words[-1][0].isalpha() and words[-1] not in ("null", "undef", "poison")):
+        words = words[:-1]
+    return words
+
+
+_READERS: dict[str, Callable[[_Reader, str, list[Words]], None]] = {
+    "alloca": _Reader._alloca,
+    "load": _Reader._load,
+    "store": _Reader._store,
+    "atomicrmw": _Reader._exchange,
+    "cmpxchg": _Reader._exchange,
+    "getelementptr": _Reader._getelementptr,
+    "phi": _Reader._phi,
+    "select": _Reader._select,
+    "extractvalue": _Reader._extractvalue,
+    "insertvalue": _Reader._insertvalue,
+    "va_arg": _Reader._va_arg,
+    "ret": _Reader._ret,
+    "call": _Reader._call,
+    "invoke": _Reader._call,
+    "callbr": _Reader._call,
+}

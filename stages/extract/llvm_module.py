@@ -1,0 +1,133 @@
+"""One file of IR, cut into its types, symbols, function bodies and debug information.
+
+llvmlite reads the text and bitcode of any recent clang. Its API hides debug locations and initialisers, and is slow,
+so the module is printed once, in the one form of llvmlite's own LLVM, and that text is read.
+"""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import llvmlite.binding as llvm
+
+from ..errors import InputError
+from .compiler import relative_to
+from .ir import Position, Program, Symbol
+from .llvm_syntax import NAME, Type, Types, Words, inside, split, unescape
+
+_BITCODE_MAGIC = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
+_LOCAL_LINKAGE = {"private", "internal"}
+_HEADER = re.compile(rf"(@{NAME})(\(.*\))$")
+
+
+@dataclass
+class Variable:
+    type: Type
+    initializer: Words | None  # its type and value
+    constant: bool
+
+
+@dataclass
+class Body:
+    symbol: Symbol
+    parameters: list[Words]
+    at: Position
+    lines: list[str]
+
+
+def normalized_text(name: str, content: bytes) -> str:
+    context = llvm.create_context()  # in a shared one, LLVM would rename the structs of later modules
+    try:
+        if content.startswith(_BITCODE_MAGIC):
+            module = llvm.parse_bitcode(content, context)
+        else:
+            module = llvm.parse_assembly(content.decode("utf-8-sig"), context)
+        with module:
+            module.verify()
+            return str(module)
+    except (RuntimeError, UnicodeDecodeError) as error:
+        cause = " ".join(str(error).replace("<string>:", "line ").splitlines()[:2])
+        raise InputError(f"{name}: cannot be read as LLVM IR: {cause}") from None
+
+
+class Module:
+    def __init__(self, program: Program, name: str, text: str, root: Path) -> None:
+        self.program, self.name, self._root = program, name, root
+        self._metadata = dict(re.findall(r"^(!\d+) = (?:distinct )?(!DI.*)", text, re.M))
+        self.has_lines = bool(self._metadata)
+        self.position = cache(self._position)
+        self._file = cache(self._file_name)
+        pointer_bits = re.search(r'^target datalayout = "(?:.*-)?p0?:(\d+)', text, re.M)
+        definitions = dict(re.findall(rf"^(%{NAME}) = type (.*)", text, re.M))
+        self.types = Types(program, definitions, int(pointer_bits[1]) // 8 if pointer_bits else 8)
+        self.symbols: dict[str, Symbol] = {}
+        self.variables: dict[str, Variable] = {}
+        self.bodies: list[Body] = []
+        for header, lines in re.findall(r"^(?:declare|define) (.*)(?:(?<=\{)\n((?:.*\n)*?)\}$)?", text, re.M):
+            self._add_function(header.removesuffix(" {"), lines)
+        for symbol, rest in re.findall(rf"^(@{NAME}) = (.*)", text, re.M):
+            self._add_variable(symbol, split(rest))
+
+    def string(self, word: str) -> str | None:
+        """The text of a constant string. Any other constant that holds no address counts as an empty one."""
+        variable = self.variables.get(word)
+        if variable is None or not variable.constant or variable.initializer is None:
+            return None
+        value = variable.initializer[-1]
+        if value.startswith('c"'):
+            return unescape(value[1:]).partition("\0")[0]
+        if variable.type.kind == "array" and variable.type.members[0].size == 4 and value.startswith("[i32 "):
+            return "".join(chr(int(code) & 0x7F) for code in re.findall(r"i32 (\d+)", value))
+        return None if "@" in " ".join(variable.initializer) else ""
+
+    def attribute(self, node: str, key: str) -> str:
+        found = re.search(rf'\b{key}: ("[^"]*"|[^,)]*)', self._metadata.get(node, ""))
+        return unescape(found[1]) if found else ""
+
+    def _position(self, node: str) -> Position | None:
+        """Where a debug location or a subprogram is. Code that the compiler made up has no line."""
+        line, column = int(self.attribute(node, "line") or 0), int(self.attribute(node, "column") or 1)
+        file = self.attribute(node, "file") or self.attribute(self.attribute(node, "scope"), "file")
+        return Position(self._file(file), line, column) if line and file else None
+
+    def _file_name(self, node: str) -> str:
+        return relative_to(self._root, Path(self.attribute(node, "directory"), self.attribute(node, "filename")))
+
+    def _symbol(self, word: str, qualifiers: Words) -> Symbol:
+        symbol = Symbol(unescape(word[1:]).lstrip("\1"), exported=not _LOCAL_LINKAGE.intersection(qualifiers))
+        self.symbols[word] = self.program.exported.setdefault(symbol.name, symbol) if symbol.exported else symbol
+        return self.symbols[word]
+
+    def _add_function(self, header: str, lines: str) -> None:
+        words = [word for part in split(header) for word in part]
+        name, parameters = next(match.groups() for word in words if (match := _HEADER.match(word)))
+        symbol = self._symbol(name, words)
+        if symbol.signature is None or lines:
+            symbol.signature = self.signature(inside(parameters))
+        # An inline copy of a library function, as _FORTIFY_SOURCE makes them, would hide its model.
+        if lines and "available_externally" not in words:
+            at = self.position(words[words.index("!dbg") + 1]) if "!dbg" in words else None
+            self.bodies.append(Body(symbol, inside(parameters), at or Position(self.name, 1, 1), lines.splitlines()))
+
+    def signature(self, operands: list[Words]) -> str:
+        return "".join(
+            "*" if words[0] == "..." else "".join(part.kind[0] for _, part in self.types[words[0]].registers())
+            for words in operands
+        )
+
+    def _add_variable(self, word: str, parts: list[Words]) -> None:
+        words = parts[0]
+        if "alias" in words and parts[1][-1] in self.symbols:
+            self._add_alias(word, words, self.symbols[parts[1][-1]])
+            return
+        self._symbol(word, words)
+        keyword = next((index for index, found in enumerate(words) if found in ("global", "constant")), None)
+        if keyword is not None:
+            typed = words[keyword + 1 :]
+            self.variables[word] = Variable(self.types[typed[0]], typed if typed[1:] else None, "constant" in words)
+
+    def _add_alias(self, word: str, qualifiers: Words, target: Symbol) -> None:
+        alias = self._symbol(word, qualifiers)
+        alias.signature, alias.definitions = target.signature, target.definitions
+        self.symbols[word] = target

@@ -1,0 +1,160 @@
+"""The words and types of LLVM's text form, as llvmlite prints it whichever clang made the module."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from .ir import ELEMENT, EXACT, EXTENT, FIELD_BITS, UNBOUNDED, Program
+
+Words = list[str]
+NAME = r'(?:[-\w$.]+|"[^"]*")'
+
+_NESTED = re.compile(r'["(\[{<]')
+_PUNCTUATION = re.compile(r'"[^"]*"|[(\[{<]|[)\]}>]|, | ')
+_FLOAT_BYTES = {"half": 2, "bfloat": 2, "float": 4, "double": 8, "x86_fp80": 16, "fp128": 16, "ppc_fp128": 16}
+
+
+def split(text: str) -> list[Words]:
+    """The parts between commas, each as its words. Whatever stands in brackets or quotes stays within one word."""
+    if not _NESTED.search(text):
+        return [part.split() for part in text.split(", ")] if text else []
+    parts: list[Words] = [[]]
+    depth = start = 0
+    for match in _PUNCTUATION.finditer(text):
+        mark = match[0]
+        depth += (mark in "([{<") - (mark in ")]}>")
+        if depth == 0 and mark in (" ", ", "):
+            parts[-1].append(text[start : match.start()])
+            start = match.end()
+            if mark == ", ":
+                parts.append([])
+    parts[-1].append(text[start:])
+    return parts
+
+
+def inside(word: str) -> list[Words]:
+    """The parts within a word's outer brackets."""
+    width = 2 if word.startswith("<{") else 1
+    return split(word[width:-width].strip())
+
+
+def unescape(text: str) -> str:
+    """The text of a quoted name or string."""
+    raw = re.sub(rb"\\([0-9A-Fa-f]{2}|\\)", lambda m: b"\\" if m[1] == b"\\" else bytes([int(m[1], 16)]), text.encode())
+    return raw.strip(b'"').decode(errors="replace")
+
+
+class Leaf(NamedTuple):
+    """A part of a type that has no fields."""
+
+    start: int
+    end: int
+    field: int
+    precision: int
+    size: int  # of an access to it
+    points: bool
+
+
+@dataclass(eq=False)
+class Type:
+    kind: Literal["pointer", "number", "array", "struct", "union"]
+    size: int
+    alignment: int
+    members: list["Type"] = field(default_factory=list)  # of an array: its element
+    offsets: list[int] = field(default_factory=list)
+    number: int = 0  # of a struct that the C program declares
+    name: str = ""
+
+    @property
+    def is_scalar(self) -> bool:
+        return not self.members and self.kind in ("pointer", "number")
+
+    @property
+    def access_size(self) -> int:
+        """A character stands for the string that it is part of."""
+        return self.size if self.is_scalar and self.size > 1 else EXTENT
+
+    def element(self) -> "Type":
+        """What is left without the arrays around it."""
+        return self.members[0].element() if self.kind == "array" else self
+
+    def field_number(self, index: int) -> int:
+        return self.number and (self.number << FIELD_BITS) + index + 1
+
+    def member_end(self, index: int) -> int:
+        """A last member that is an array of no or one element goes on behind the struct."""
+        member = self.members[index]
+        flexible = index == len(self.members) - 1 and member.kind == "array" and member.size <= member.members[0].size
+        return UNBOUNDED if flexible else self.offsets[index] + max(member.size, 1)
+
+    def leaves(self, start: int = 0, outer: int = 0, precision: int = EXACT) -> Iterator[Leaf]:
+        element = self.element()
+        if element.kind != "struct":
+            points = element.kind in ("pointer", "union")
+            yield Leaf(start, start + self.size, outer, precision, self.access_size, points)
+            return
+        for index, (member, offset) in enumerate(zip(element.members, element.offsets, strict=True)):
+            if member.size:
+                inner = element.field_number(index) or outer
+                yield from member.leaves(start + offset, inner, precision if element is self else ELEMENT)
+
+    def registers(self, start: int = 0) -> list[tuple[int, "Type"]]:
+        """The scalars of a value of this type, each with its offset."""
+        if self.is_scalar:
+            return [(start, self)] if self.size else []
+        if self.kind == "array":
+            step = max(self.members[0].size, 1)
+            return [part for at in range(0, self.size, step) for part in self.members[0].registers(start + at)]
+        return [
+            part for member, at in zip(self.members, self.offsets, strict=True) for part in member.registers(start + at)
+        ]
+
+
+class Types:
+    """One module's types. Structs are numbered by name, through the whole program."""
+
+    def __init__(self, program: Program, definitions: dict[str, str], pointer_bytes: int) -> None:
+        self._program, self._definitions = program, definitions
+        self.pointer = Type("pointer", pointer_bytes, pointer_bytes)
+        self._known = {"ptr": self.pointer}
+        self.structs = [type_ for name in definitions if (type_ := self[name]).number]
+
+    def __getitem__(self, text: str) -> Type:
+        if text not in self._known:
+            self._known[text] = self._parse(text)
+        return self._known[text]
+
+    def _parse(self, text: str) -> Type:
+        if text in self._definitions:
+            return self._named(unescape(text[1:]), self._definitions[text])
+        if text.startswith(("{", "<{")):
+            return self._struct(text)
+        if text[0] in "[<":
+            words = inside(text)[0]
+            count, element = int(next(word for word in words if word.isdigit())), self[words[-1]]
+            if text[0] == "<":  # a vector is one value
+                return Type(element.kind, count * element.size, count * element.size)
+            return Type("array", count * element.size, element.alignment, [element])
+        size = (int(text[1:]) + 7) // 8 if re.fullmatch(r"i\d+", text) else _FLOAT_BYTES.get(text, 0)
+        return Type("number", size, 1 << max(size - 1, 0).bit_length())
+
+    def _struct(self, text: str) -> Type:
+        struct = Type("struct", 0, 1, [self[words[0]] for words in inside(text)])
+        for member in struct.members:
+            alignment = 1 if text[0] == "<" else member.alignment
+            struct.offsets.append(-(-struct.size // alignment) * alignment)
+            struct.size, struct.alignment = struct.offsets[-1] + member.size, max(struct.alignment, alignment)
+        struct.size = -(-struct.size // struct.alignment) * struct.alignment
+        return struct
+
+    def _named(self, name: str, body: str) -> Type:
+        struct = self._struct("{}" if body == "opaque" else body)
+        keyword, _, struct.name = re.sub(r"(\.\d+)+$", "", name).rpartition(".")
+        if keyword == "union":
+            struct.kind = "union"
+        else:
+            # Clang numbers unnamed structs anew in each file, so only their layout tells them apart.
+            key = f"anon{struct.offsets}{[m.kind for m in struct.members]}" if struct.name == "anon" else struct.name
+            struct.number = self._program.structs.setdefault(key, len(self._program.structs) + 1)
+        return struct

@@ -1,0 +1,129 @@
+"""The versions of memory within one function, and the nodes at which it crosses calls."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
+
+from ...kernels.codes import JUMP
+from .graph import NOTHING, FlowGraph
+from .ir import EXACT, Allocate, Function, Return
+from .places import Kind, Place, contains, overlap
+from .shared import SharedMemory
+from .ssa import Versions, in_loops, postorder
+from .summary import Interface
+
+_UNTOUCHED = -1  # the version of a place that the function has not written
+
+
+class Boundary:
+    """The nodes at which data enters and leaves functions, and the places that each is certain to overwrite."""
+
+    def __init__(self, graph: FlowGraph) -> None:
+        self._graph = graph
+        self._nodes: dict[Hashable, int] = {}
+        self.overwritten: set[Place] = set()
+
+    def entry(self, function: Function, what: Place | int) -> int:
+        return self._node(function, "in", what)
+
+    def exit(self, function: Function, what: Place | int) -> int:
+        return self._node(function, "out", what)
+
+    def _node(self, function: Function, *key: Hashable) -> int:
+        if (function, key) not in self._nodes:
+            self._nodes[function, key] = self._graph.node(function)
+        return self._nodes[function, key]
+
+
+class Memory:
+    """The versions of the places that one function reads, and of those that it leaves to its callers."""
+
+    def __init__(self, interface: Interface, graph: FlowGraph, boundary: Boundary, shared: SharedMemory) -> None:
+        self._interface, self._graph, self._boundary, self._shared = interface, graph, boundary, shared
+        self._function, self._objects = interface.frame.function, interface.frame.objects
+        self.versions: Versions[tuple[str, Place]] = Versions(self._function.blocks, self._new_node)
+        self._variables: dict[int, list[tuple[str, Place]]] = defaultdict(list)
+        self._left = sorted(cell for cell in interface.writes if interface.exported(cell))
+        for role, cells in (("read", sorted(filter(self._is_followed, interface.reads))), ("left", self._left)):
+            for cell in cells:
+                self._variables[cell.object].append((role, cell))
+        self._earlier: dict[int, list[int]] = {}
+        self._last: dict[Place, list[int]] = defaultdict(list)
+        self._returns = any(isinstance(operation, Return) for operation in self._function.operations())
+        self._made_once = self._heap_made_once()
+
+    def read(self, cells: Iterable[Place], node: int) -> None:
+        for cell in cells:
+            if self._is_followed(cell):
+                self._graph.edge(self.versions.read(("read", cell)), node)
+            for source in self._shared.readers(cell) if cell.object in self._objects.shared else ():
+                self._graph.edge(source, node, JUMP)
+
+    def write(self, cells: Iterable[Place], node: int) -> None:
+        """Add to what the places hold."""
+        for cell in cells:
+            for variable in self._variables[cell.object]:
+                if variable[1] == cell or (variable[0] == "read" and overlap(cell, variable[1])):
+                    self._extend(variable, node)
+            if cell.object in self._objects.shared:
+                self._graph.edge(node, self._shared.writer(cell), JUMP)
+
+    def clear(self, cells: set[Place], size: int) -> None:
+        """Forget what a place held, if it is one place in one object and `size` bytes cover it."""
+        cell = next(iter(cells)) if len(cells) == 1 else None
+        if cell and cell.precision == EXACT and size >= cell.end - cell.start and self._is_single(cell.object):
+            whole = cell.start == 0 and cell.end >= self._objects.all[cell.object].size and not cell.field
+            for variable in self._variables[cell.object]:
+                if contains(cell, variable[1]) and (whole or variable[1].precision == EXACT):
+                    self.versions.write(variable, NOTHING)
+
+    def leave(self) -> None:
+        for cell in self._left:
+            self._last[cell].append(self.versions.read(("left", cell)))
+
+    def finish(self) -> None:
+        for _, _, version, sources in self.versions.merges(self._initial):
+            self._merge(version, sources)
+        for cell, last in self._last.items():
+            name = self._interface.exported(cell)
+            assert name is not None
+            for version in last:
+                self._graph.edge(version, self._boundary.exit(self._function, name))
+            if name == cell and _UNTOUCHED not in postorder(last, lambda version: self._earlier.get(version, [])):
+                self._boundary.overwritten.add(cell)
+
+    def _new_node(self) -> int:
+        return self._graph.node(self._function)
+
+    def _is_followed(self, cell: Place) -> bool:
+        return cell.object not in self._objects.shared or self._shared.is_owned(cell)
+
+    def _is_single(self, number: int) -> bool:
+        found = self._objects.all[number]
+        if found.kind is Kind.INPUT:
+            return found.depth == 1 and self._function.parameters[found.parent].name != "..."  # type: ignore[index]
+        return found.kind is Kind.LOCAL or number in self._made_once
+
+    def _heap_made_once(self) -> set[int]:
+        repeated, blocks = in_loops(self._function.blocks), enumerate(self._function.blocks)
+        once = (operation for index, block in blocks if index not in repeated for operation in block.operations)
+        return {self._objects.get(Kind.HEAP, each) for each in once if isinstance(each, Allocate) and each.heap}
+
+    def _extend(self, variable: tuple[str, Place], node: int) -> None:
+        version = self._new_node()
+        self._merge(version, [self.versions.read(variable)])
+        self._graph.edge(node, version)
+        self.versions.write(variable, version)
+        if variable[0] == "left" and not self._returns:  # others may see it while the function runs on
+            self._last[variable[1]].append(version)
+
+    def _merge(self, version: int, sources: list[int]) -> None:
+        self._earlier[version] = sources
+        for source in sources:
+            if source != _UNTOUCHED:
+                self._graph.edge(source, version)
+
+    def _initial(self, variable: tuple[str, Place]) -> int:
+        role, cell = variable
+        if role == "left":
+            return _UNTOUCHED
+        return self._boundary.entry(self._function, cell) if cell in self._interface.summary.reads else NOTHING

@@ -1,0 +1,208 @@
+"""Rule files: what counts as a flaw, and what library functions do with data. docs/scan.md has the format."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple, Self, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, model_validator
+
+from ..report.options import Level
+
+SHIPPED = tuple(sorted(Path(__file__).with_name("assets").glob("*.toml")))
+EVERY_RULE = "*"
+
+_OPERAND = re.compile(r"(\*{0,3})(?:arg(\d+)(\.\.\.)?|(return|state))")
+# How C libraries rename a function for large files, 64-bit time and newer standards
+_DECORATION = re.compile(r"^(__isoc\d\d_|_+)|(_time64|64)?(_unlocked|\$.*)?$")
+
+T = TypeVar("T")
+
+
+def tag(role: str, rule: str) -> str:
+    return f"{role}:{rule}"
+
+
+class Operand(NamedTuple):
+    root: str  # arg, return or state
+    position: int  # of an argument, from 0
+    rest: bool  # and every argument after it
+    stars: int  # pointers to follow
+
+    def pick(self, arguments: Sequence[T]) -> list[T]:
+        return list(arguments[self.position : None if self.rest else self.position + 1])
+
+
+def _operand(text: Any) -> Operand:
+    match = _OPERAND.fullmatch("".join(text.split()).lower()) if isinstance(text, str) else None
+    if not match:
+        raise ValueError(f'expected an operand such as "*arg0", "*arg1..." or "return", not {text!r}')
+    stars, position, rest, root = match.groups()
+    return Operand(root or "arg", int(position or 0), bool(rest), len(stars))
+
+
+def _target(text: Any) -> Operand:
+    operand = _operand(text)
+    if not operand.stars and operand.root != "return":
+        raise ValueError(f'a function cannot change {text!r}, only what it points to; write "*{text.strip()}"')
+    return operand
+
+
+def _pointee(text: Any) -> Operand:
+    """C passes text by pointer, so `arg0` is meant as `*arg0` wherever data is read."""
+    operand = _operand(text)
+    return operand._replace(stars=max(operand.stars, 1))
+
+
+def _arrow(left: Any) -> Any:
+    def parse(text: Any) -> tuple[Operand, Operand]:
+        if not isinstance(text, str) or text.count("->") != 1:
+            raise ValueError(f'expected two operands with an arrow, such as "*arg1 -> *arg0", not {text!r}')
+        source, target = text.split("->")
+        return left(source), _target(target)
+
+    return PlainValidator(parse)
+
+
+Several = Annotated[list[T], BeforeValidator(lambda value: value if isinstance(value, list) else [value])]
+Value = Annotated[Operand, PlainValidator(_operand)]
+Data = Annotated[Operand, PlainValidator(_pointee)]
+Target = Annotated[Operand, PlainValidator(_target)]
+DataFlow = Annotated[tuple[Operand, Operand], _arrow(_pointee)]
+PointerFlow = Annotated[tuple[Operand, Operand], _arrow(_operand)]
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+
+class Rule(_Section):
+    """A kind of flaw. One with the name of an earlier one changes only the keys that it gives."""
+
+    name: str = Field(pattern=r"^[A-Za-z0-9][\w-]*$")
+    message: str | None = None
+    description: str | None = None
+    help: str | None = None
+    cwe: int | None = Field(default=None, ge=1)
+    level: Level = "warning"
+    sources: Several[str] | None = None  # kinds of input; all of them by default
+    enabled: bool = True
+
+
+class FunctionEntry(_Section):
+    names: Several[str]
+    source: dict[str, Several[Target]] = {}  # by kind of input
+    inputs: dict[str, Several[Value]] = {}
+    sink: dict[str, Several[Data]] = {}  # by rule
+    sanitizer: dict[str, Several[Data]] = {}
+    escapes: dict[str, str] = {}
+    flows: Several[DataFlow] | None = None
+    copies: Several[DataFlow] = []
+    overwrites: Several[Data] = []
+    allocates: Several[Target] = []
+    points_into: Several[PointerFlow] = []
+    returns: Value | None = None
+    format: Value | None = None
+    calls: Several[Value] = []
+
+    @model_validator(mode="after")
+    def _cleans_only_text(self) -> Self:
+        if any(operand.stars > 1 or operand.root == "state" for found in self.sanitizer.values() for operand in found):
+            raise ValueError('a sanitizer cleans "return" or what an argument points to, such as "*arg0"')
+        return self
+
+
+class VariableEntry(_Section):
+    names: Several[str]
+    source: str
+
+
+class RuleFile(_Section):
+    only_if_undefined: bool = False  # a program's own function of the same name is another function
+    rule: Several[Rule] = []
+    function: Several[FunctionEntry] = []
+    variable: Several[VariableEntry] = []
+
+
+@dataclass
+class Model:
+    """All entries for one function, joined."""
+
+    source: dict[str, list[Operand]] = field(default_factory=dict)
+    inputs: dict[str, list[Operand]] = field(default_factory=dict)
+    sink: dict[str, list[Operand]] = field(default_factory=dict)
+    sanitizer: dict[str, list[Operand]] = field(default_factory=dict)
+    escapes: dict[str, list[str]] = field(default_factory=dict)
+    flows: list[tuple[Operand, Operand]] | None = None
+    copies: list[tuple[Operand, Operand]] = field(default_factory=list)
+    overwrites: list[Operand] = field(default_factory=list)
+    allocates: list[Operand] = field(default_factory=list)
+    points_into: list[tuple[Operand, Operand]] = field(default_factory=list)
+    returns: Operand | None = None
+    format: Operand | None = None
+    calls: list[Operand] = field(default_factory=list)
+
+    @property
+    def replaces_body(self) -> bool:
+        """A model that says where data goes stands for the function. One that only marks adds to it."""
+        effects = (self.copies, self.overwrites, self.allocates, self.points_into, self.returns, self.calls)
+        return self.flows is not None or any(effects)
+
+
+class RuleSet:
+    def __init__(self, files: Iterable[RuleFile]) -> None:
+        self.rules: dict[str, Rule] = {}
+        self.variables: dict[str, list[str]] = {}
+        self.kinds: set[str] = set()
+        self._entries: dict[str, list[tuple[FunctionEntry, bool]]] = {}
+        self._models: dict[tuple[str, bool], Model | None] = {}
+        for file in files:
+            self._add(file)
+
+    @property
+    def enabled(self) -> list[Rule]:
+        return [rule for rule in self.rules.values() if rule.enabled]
+
+    def source_tags(self, kinds: list[str]) -> tuple[str, ...]:
+        taking = (rule for rule in self.rules.values() if rule.sources is None or set(kinds) & set(rule.sources))
+        return tuple(tag("source", rule.name) for rule in taking)
+
+    def shown_name(self, name: str) -> str:
+        """The name that the source has for an external function."""
+        plain = _DECORATION.sub("", name)
+        return plain if name not in self._entries and plain in self._entries else name
+
+    def model(self, name: str, defined: bool) -> Model | None:
+        if (name, defined) not in self._models:
+            found = self._entries.get(name if defined else self.shown_name(name), [])
+            entries = [entry for entry, only_if_undefined in found if not (defined and only_if_undefined)]
+            self._models[name, defined] = self._joined(entries) if entries else None
+        return self._models[name, defined]
+
+    def _add(self, file: RuleFile) -> None:
+        for rule in file.rule:
+            self.rules[rule.name] = self.rules.get(rule.name, rule).model_copy(
+                update=rule.model_dump(exclude_unset=True)
+            )
+        for entry in file.function:
+            self.kinds.update(entry.source, entry.inputs)
+            for name in entry.names:
+                self._entries.setdefault(name, []).append((entry, file.only_if_undefined))
+        for variable in file.variable:
+            self.kinds.add(variable.source)
+            for name in variable.names:
+                self.variables.setdefault(name, []).append(variable.source)
+
+    def _joined(self, entries: list[FunctionEntry]) -> Model:
+        model = Model()
+        for entry in entries:
+            for key in (each.name for each in fields(Model) if each.name in entry.model_fields_set):
+                given, held = getattr(entry, key), getattr(model, key)
+                if isinstance(given, dict):
+                    for name, values in given.items():
+                        for each in self.rules if name == EVERY_RULE else [name]:
+                            held.setdefault(each, []).extend(values)
+                else:
+                    setattr(model, key, (held or []) + given if isinstance(given, list) and key != "calls" else given)
+        return model
