@@ -44,7 +44,7 @@ class Result:
     def tables(self, query: str | None = None) -> Tables:
         """A query's outputs as Arrow, each under the stem of its file. A job's only query needs no name."""
         name = next(iter(self._readers)) if query is None and len(self._readers) == 1 else query
-        if name not in self._readers:
+        if name is None or name not in self._readers:
             raise InputError(f"name one of the queries that were solved: {', '.join(self._readers) or 'there is none'}")
         return self._readers[name]()
 
@@ -85,7 +85,8 @@ def _tables_again(job: Job, settings: Settings, query: Query, inputs: object) ->
         stages = QueryStages(GraphStages(work), query)
         if _inputs_of(stages) != inputs:
             raise InputError("the job's input has changed since this run; run it again")
-        _ = stages.solved
+        for stage in (stages.summarize, stages.schedule, stages.solve):
+            stage()
         return result_tables(stages.options, stages.results(stages.solution.answer, stages.solution.pairs))
 
     with Runner(settings, Observer()) as runner:
@@ -105,7 +106,8 @@ class Prepared:
 
     def _load(self) -> GraphStages:
         graph = GraphStages(self._work)
-        _ = graph.built, graph.catalog(), graph.csr()
+        graph.csr()
+        graph.catalog()
         return graph
 
     def solve(self, query: Query | Mapping[str, Any] | None = None, /, **keys: Any) -> Tables:

@@ -165,6 +165,7 @@ class GraphStages:
     def catalog(self) -> Catalog:
         from ..stages.names import Catalog
 
+        _ = self.ingested
         return self._ingested_part("catalog", Catalog)
 
     @cached_property
@@ -193,6 +194,7 @@ class GraphStages:
     def csr(self) -> Graph:
         from ..kernels.csr import Graph
 
+        _ = self.built
         return self.work.stored("build", self.build_step.key, Graph)
 
     @property

@@ -14,10 +14,11 @@ from .query_stages import QueryStages
 
 
 def solve_in_memory(stages: QueryStages) -> dict[str, pa.Table]:
-    _ = stages.scheduled
+    stages.summarize()
+    stages.schedule()
     resolved, options, engine = stages.selection.resolved, stages.options, stages.work.executor.engine()
     solver = Solver(
-        engine, stages.schedule(), resolved.sinks.nodes, hits=options.needs_hits, measures=resolved.measures
+        engine, stages.scheduled(), resolved.sinks.nodes, hits=options.needs_hits, measures=resolved.measures
     )
     pieces: list[U32] = []
     keep_piece = (lambda piece: pieces.append(piece.copy())) if options.needs_pairs else None

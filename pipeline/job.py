@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ByteSize, ConfigDict, Field, PrivateAttr, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, field_validator, model_validator
 
 from ..stages.inputs import Missing
 from ..stages.measures.options import Combine, Reduce, column_names
 from ..stages.report.options import Format, Level, Output, ReportOptions
 from .executors import STALL_SECONDS
-from .job_values import FileName, OneOrMore, PathOrUrl, SelectorValue, TablesValue, TableValue, UserPath
+from .job_values import FileName, OneOrMore, PathOrUrl, SelectorValue, Size, TablesValue, TableValue, UserPath
 from .keys import Stage
 from .results_folder import JOB_FILES
 from .toml_lines import KeyPath, line_of
@@ -173,7 +173,7 @@ class Settings(Section):
     engine: Literal["auto", "gpu", "cpu"] = "auto"
     workers: int | Literal["auto"] | None = None
     scheduler: str | None = None
-    memory: Annotated[ByteSize, Field(gt=0)] | None = None
+    memory: Annotated[Size, Field(gt=0)] | None = None
     batch_size: Positive | None = None
     stall_timeout: float = Field(default=STALL_SECONDS, gt=0)
     until: Stage = "report"

@@ -1,11 +1,12 @@
 """The kinds of value that a job holds, and how each is checked."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator, PlainValidator, ValidationInfo
+from pydantic import AfterValidator, BeforeValidator, ByteSize, PlainValidator, ValidationInfo
 
 from ..stages.errors import did_you_mean
 from ..stages.inputs import Tag
@@ -86,6 +87,13 @@ def _file_name(name: str) -> str:
     return name
 
 
+def _size(value: Any) -> Any:
+    """Left to itself, pydantic stops at the first odd character, and takes 1,5GB for one byte."""
+    if not re.fullmatch(r"\d+(\.\d+)? *([kmgtp]i?b|[kmgtpb])?", str(value).strip(), re.IGNORECASE):
+        raise ValueError(f"expected a size such as 500MB or 1.5GiB, not {value!r}")
+    return value
+
+
 def _listed(value: Any) -> Any:
     return value if isinstance(value, list | tuple | set | frozenset) else [value]
 
@@ -96,4 +104,5 @@ TableValue = Annotated[Any, PlainValidator(_table)]  # a Path, or a pa.Table
 TablesValue = Annotated[Any, PlainValidator(_tables)]  # a folder, or tables by role
 SelectorValue = Annotated[Any, PlainValidator(_selector)]  # stages.inputs.Selector
 FileName = Annotated[str, AfterValidator(_file_name)]
+Size = Annotated[ByteSize, BeforeValidator(_size)]
 OneOrMore = Annotated[tuple[T, ...], BeforeValidator(_listed)]

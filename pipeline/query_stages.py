@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 
 class QueryStages:
-    """Each stage is a cached property that gives the facts of its artifact, having first seen to those before it."""
+    """A stage's method gives the facts of its artifact. Those before it must have been called."""
 
     def __init__(self, graph: GraphStages, query: Query, keep_selection: bool = True) -> None:
         self.graph, self.work, self.query = graph, graph.work, query
@@ -52,8 +52,7 @@ class QueryStages:
         causes = {"layout hash": layout, "ignore": self.query.ignore, **self.selection.causes("barriers")}
         return Step("summarize", self.query.name, key_of("summarize", layout, self.selection.facts["cut"]), causes)
 
-    @cached_property
-    def summarized(self) -> Facts:
+    def summarize(self) -> Facts:
         if self.query.paths == "any":  # every path counts, so none needs summing up
             return {"summary_edges": 0}
         return self.work.ensure(self.summarize_step, self._summarize)
@@ -75,9 +74,8 @@ class QueryStages:
         before, choices = self.summarize_step, {"paths": self.query.paths, "direction": self.query.direction}
         return Step("schedule", self.query.name, key_of("schedule", before.key, choices), {**before.causes, **choices})
 
-    @cached_property
-    def scheduled(self) -> Facts:
-        return {**self.summarized, **self.work.ensure(self.schedule_step, self._schedule)}
+    def schedule(self) -> Facts:
+        return self.work.ensure(self.schedule_step, self._schedule)
 
     def _schedule(self) -> Manifest:
         from ..stages.schedule import schedule
@@ -87,7 +85,7 @@ class QueryStages:
         made = schedule(self.graph.csr(), self.summaries(), self.selection.resolved.cut, query.paths, query.direction)
         return self.work.store.put("schedule", key, self.work.hold("schedule", key, made))
 
-    def schedule(self) -> Schedule:
+    def scheduled(self) -> Schedule:
         from ..stages.schedule import Schedule
 
         return self.work.stored("schedule", self.schedule_step.key, Schedule)
@@ -101,9 +99,8 @@ class QueryStages:
         key = key_of("solve", schedule, selected["seeds"], selected["targets"], wanted)
         return Step("solve", self.query.name, key, causes)
 
-    @cached_property
-    def solved(self) -> Facts:
-        return {**self.scheduled, **self.work.ensure(self.solve_step, self._solve)}
+    def solve(self) -> Facts:
+        return self.work.ensure(self.solve_step, self._solve)
 
     def _solve(self) -> Manifest:
         """The answers are in the batches. This artifact says that they are all there, and what they add up to."""

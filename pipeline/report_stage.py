@@ -29,7 +29,7 @@ class ReportStage:
         self._written: Path | None = None
 
     def _quoted_files(self) -> list[str]:
-        if self._base_key == UNKNOWN or not self.stages.options.needs_witnesses:
+        if self._base_key == UNKNOWN or not self.stages.options.shows_findings:
             return []
         manifest = self.work.store.manifest("quoted", self._base_key)
         return manifest.facts["files"] if manifest else []

@@ -3,6 +3,7 @@
 import time
 from contextlib import ExitStack
 from dataclasses import asdict
+from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
@@ -54,7 +55,7 @@ class JobRun:
         self.folder = ResultsFolder(self.settings.out / self.job.name)
         self.queries: dict[str, QueryStages] = {}
         self._figures: dict[str, dict[str, Any]] = {}
-        self._overall: dict[str, Any] = dict.fromkeys(("graph_id", "layout_hash", "engine", "device"))
+        self._overall: dict[str, Any] = dict.fromkeys(("graph_id", "shape", "layout_hash", "engine", "device"))
         self._solved_by: set[tuple[str, str]] = set()
         self._reports: dict[str, tuple[str, Path]] = {}  # of the queries that show findings
 
@@ -91,52 +92,52 @@ class JobRun:
 
     def _run_stages(self) -> None:
         """All input is read and resolved before the long work. After damage, finished queries are not gone over."""
-        graph = GraphStages(self.work)
+        graph, names = GraphStages(self.work), [query.name for query in self.job.query]
         todo = [QueryStages(graph, query) for query in self.job.query if query.name not in self.queries]
         if not self.work.dry:
-            self.folder.check_usable(query.name for query in self.job.query)
+            self.folder.check_usable(names)
+        if self.job.graph.program:
+            self._overall |= {name: graph.extracted[name] for name in ("unmodelled", "unresolved")}
         if not self._reaches("ingest"):
-            _ = graph.extracted
             return
-        _ = graph.ingested
-        self._overall["graph_id"] = graph.ingest_step.key
+        self._overall |= {"graph_id": graph.ingest_step.key, "shape": graph.ingested["shape"]}
+        self.folder.check_spares(chain(graph.files, *(stages.selection.files for stages in todo)), names)
         for stages in todo:
             self._figures[stages.query.name] = {name: stages.selection.facts[name] for name in ("sources", "sinks")}
-        inputs = [*graph.files, *(file for stages in todo for file in stages.selection.files)]
-        self.folder.check_spares(inputs, (query.name for query in self.job.query))
         if self._reaches("build"):
             self._overall |= {name: graph.built[name] for name in ("layout_hash", "engine", "device")}
-        while todo:
-            stages = todo.pop(0)
-            self._run_query(stages, is_last=not todo)
+        for stages in todo:
+            self._run_query(stages, is_last=stages is todo[-1])
             self.queries[stages.query.name] = stages
-        if len(self._reports) > 1:
+        if len(self._reports) > (0 if self.job.graph.program else 1):
             merge_findings(self.work, self.folder, dict(self._reports.values()))
 
     def _run_query(self, stages: QueryStages, is_last: bool) -> None:
         figures = self._figures[stages.query.name]
-        figures |= {"pairs": None, "summary_edges": None, "solved": None}
+        figures |= dict.fromkeys(("pairs", "summary_edges"))
         if self._reaches("summarize"):
-            figures["summary_edges"] = stages.summarized["summary_edges"]
+            figures["summary_edges"] = stages.summarize()["summary_edges"]
         if self._reaches("schedule"):
-            _ = stages.scheduled
-        if not self._reaches("solve"):
-            return
+            stages.schedule()
         if is_last and not stages.options.needs_witnesses and not self.settings.check:
             self.work.release("build", "summarize")  # the solver has a use for their memory
-        figures["pairs"] = stages.solved["pairs"]
-        self._solved_by.add((stages.solved["engine"], stages.solved["device"]))
-        if self.settings.check and not self.work.dry:
-            from .check import check
-
-            figures["checked"] = check(stages, self.settings.check)
+        if self._reaches("solve"):
+            figures |= self._solve(stages)
         if self._reaches("report"):
             report = ReportStage(stages, self.folder)
             if (staged := report.run()) and stages.options.shows_findings:
                 self._reports[stages.query.name] = report.step.key, staged
         figures["solved"] = stages.solved_sources
-        if stages.query.has_own_sinks:
-            figures["findings"] = figures["pairs"]
+
+    def _solve(self, stages: QueryStages) -> dict[str, int]:
+        facts = stages.solve()
+        self._solved_by.add((facts["engine"], facts["device"]))
+        figures = {"pairs": facts["pairs"]} | ({"findings": facts["pairs"]} if stages.query.has_own_sinks else {})
+        if self.settings.check and not self.work.dry:
+            from .check import check
+
+            figures["checked"] = check(stages, self.settings.check)
+        return figures
 
     def _summary(self, seconds: float) -> Summary:
         if self._solved_by:

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..stages.errors import InputError
+from ..stages.report.options import ReportOptions, Rollup
 from .graph_stages import GraphStages, shown_name
 from .input_files import InputFiles, with_places, without_places
 from .job import Query, where_in
@@ -71,7 +72,7 @@ class Selection:
             "targets": digest(sinks.nodes, [measure.fold for measure in resolved.measures]),
             "shown": digest(sources.names, sinks.columns),
             "sources": len(sources.seeds),
-            "sinks": self.graph.catalog().nodes if sinks.nodes is None else len(sinks.nodes),
+            "sinks": self._count(sinks),
             "warnings": without_places(resolved.warnings, self._places),
         }
 
@@ -94,24 +95,34 @@ class Selection:
         self.files.check_unchanged()
         warnings = (*sources.warnings, *sinks.warnings, *of_barriers, *of_labels)
         cut = Cut(by_label.ignored_labels, by_barrier.barriers)
-        return Resolved(sources, sinks, cut, self._measures(sinks), warnings)
+        if query.rollup:
+            self._try_rollups(sources, sinks)
+        return Resolved(sources, sinks, cut, tuple(self._measures(sinks)), warnings)
 
-    def _measures(self, sinks: Sinks) -> tuple[Measure, ...]:
-        """Also tries the rollups, so that a mistake in one shows before the long work."""
-        if not self.query.measure and not self.query.rollup:
-            return ()
-        import numpy as np
+    def _measures(self, sinks: Sinks) -> Iterator[Measure]:
+        from ..stages import measures
 
-        from ..stages.measures import prepare_measure, rollup
-
-        count, measures = self.graph.catalog().nodes if sinks.nodes is None else len(sinks.nodes), []
         for index, each in enumerate(self.query.measure):
             with self._blamed("measure", index, "value"):
-                measures.append(prepare_measure(each.name, each.value, each.reduce, sinks.columns, count))
-        for index, wanted in enumerate(self.query.rollup):
+                yield measures.prepare_measure(each.name, each.value, each.reduce, sinks.columns, self._count(sinks))
+
+    def _count(self, sinks: Sinks) -> int:
+        return self.graph.catalog().nodes if sinks.nodes is None else len(sinks.nodes)
+
+    def _try_rollups(self, sources: Sources, sinks: Sinks) -> None:
+        """On no rows, so that a mistake in one shows before the long work."""
+        import numpy as np
+
+        from ..stages.report.results import Results
+        from ..stages.report.tables import table_streams
+        from ..stages.solve import Answer
+
+        none = np.empty(0, np.uint32)
+        no_sinks = replace(sinks, nodes=none, columns=sinks.columns.slice(0, 0))
+        results = Results(self.graph.catalog(), sources, no_sinks, Answer(none, none, ()))
+        for index, each in enumerate(self.query.rollup):
             with self._blamed("rollup", index):
-                rollup(wanted.by, wanted.value, wanted.combine, sinks.columns, np.ones(count, np.uint32))
-        return tuple(measures)
+                table_streams(ReportOptions(self.query.name, (), rollups=(Rollup(**each.model_dump()),)), results)
 
     @contextmanager
     def _blamed(self, *key: str | int) -> Iterator[None]:

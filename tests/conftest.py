@@ -2,6 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
+from jobs import FILES, write
 
 from dyetrace.kernels.adapters import INSTALL_HINT, list_adapters
 from dyetrace.kernels.device import Device
@@ -38,3 +39,11 @@ def corpus():
     if not folder:
         pytest.skip("set DYETRACE_CORPUS to the folder of outside test data")
     return Path(folder)
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    """The working directory, with a small job in it."""
+    write(tmp_path, FILES)
+    monkeypatch.chdir(tmp_path)
+    return tmp_path

@@ -58,7 +58,7 @@ def _explain(stages: QueryStages, source: str, sink: str) -> "Explanation":
 
     from ...stages.witness.why import explain
 
-    _ = stages.selection.facts
+    stages.work.warn(*stages.selection.resolved.warnings)
     query, resolved, catalog = stages.query, stages.selection.resolved, stages.graph.catalog()
     names = resolved.sources.names
     position = -1 if names is None else names.index(source.encode(errors="replace").decode()).as_py()
@@ -66,6 +66,7 @@ def _explain(stages: QueryStages, source: str, sink: str) -> "Explanation":
         seeds, name = np.array([catalog.find_text(source)], np.uint32), None
     else:
         seeds, name = resolved.sources.seeds.take(np.array([position])).nodes, source
-    sink_row, _, _ = catalog.find_text(sink), stages.graph.built, stages.summarized
+    sink_row = catalog.find_text(sink)
+    stages.summarize()
     graph, summaries = stages.graph.csr(), stages.summaries()
     return explain(graph, summaries, resolved.cut, query.paths, query.direction, catalog, seeds, sink_row, name)
