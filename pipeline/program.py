@@ -7,7 +7,6 @@ import tomllib
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -42,6 +41,7 @@ class Extraction:
     program: Program
     units: dict[Unit, str]  # each with the key of its bitcode
     inputs: dict[str, str]  # a digest of everything that the result depends on, by a name that users know
+    files: dict[Path, str]  # the digests of those that are the user's files
     notices: list[str]
 
     @property
@@ -53,21 +53,25 @@ def plan_extraction(program: Program) -> Extraction:
     """Compiles nothing, but asks clang which headers each file includes."""
     root = program.root.resolve()
     units, notices = find_units(program.files, _flags(program, root), root)
-    digest_of = cache(lambda name: _digest(root / name))
+    files = {path: _digest(path) for path in (*program.rules, *(root / unit.file for unit in units))}
+    keys = {unit: files[root / unit.file] for unit in units}
     inputs = {"the shipped rules": digest([digest_file(path) for path in SHIPPED])}
-    inputs |= {f"rules {number}, {path.name},": _digest(path) for number, path in enumerate(program.rules, 1)}
-    keys = {unit: digest_of(unit.file) for unit in units}
+    inputs |= {f"rule file {number} ({path.name})": files[path] for number, path in enumerate(program.rules, 1)}
     inputs |= {unit.file: keys[unit] for unit in units}
     if c_units := [unit for unit in units if unit.is_c]:
-        clang = Clang(root)
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
-            version = pool.submit(clang.version)
-            for unit, names in zip(c_units, pool.map(clang.headers, c_units), strict=True):
-                headers = {name: digest_of(name) for name in names}
-                keys[unit] = key_of("bitcode", unit, keys[unit], headers, version.result())
-                inputs |= headers
-        inputs |= {"clang": version.result(), "flags": digest([(unit.directory, unit.flags) for unit in c_units])}
-    return Extraction(program, keys, inputs, notices)
+        version, included = _ask_clang(Clang(root), c_units)
+        headers = {name: _digest(root / name) for name in sorted(set().union(*included))}
+        for unit, names in zip(c_units, included, strict=True):
+            keys[unit] = key_of("bitcode", unit, keys[unit], " ".join(name + headers[name] for name in names), version)
+        inputs |= headers | {"clang": version, "flags": digest([(unit.directory, unit.flags) for unit in c_units])}
+        files |= {root / name: found for name, found in headers.items()}
+    return Extraction(program, keys, inputs, files, notices)
+
+
+def _ask_clang(clang: Clang, units: list[Unit]) -> tuple[str, list[list[str]]]:
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        version, headers = pool.submit(clang.version), list(pool.map(clang.headers, units))
+        return version.result(), headers
 
 
 def _flags(program: Program, root: Path) -> list[str]:
@@ -99,12 +103,18 @@ def extract(store: Store, plan: Extraction, force: bool = False) -> Extracted:
         result = analyze(zip((unit.file for unit in plan.units), contents, strict=True), rules, root)
     finally:
         pool.shutdown(cancel_futures=True)
-    if plan_extraction(plan.program).key != plan.key:
-        for key in plan.units.values():
-            store.remove("bitcode", key)
-        raise InputError("a source, header or rule file changed while it was read; run again")
+    _check_unchanged(store, plan)
     store.put("extract", plan.key, result, _facts(result, plan))
     return result
+
+
+def _check_unchanged(store: Store, plan: Extraction) -> None:
+    """Else the new text's results would be kept under the old text's key."""
+    for path, before in plan.files.items():
+        if _digest(path) != before:
+            for key in plan.units.values():
+                store.remove("bitcode", key)
+            raise InputError(f"{path} changed while it was read; run again")
 
 
 def _ir(store: Store, root: Path, unit: Unit, key: str, force: bool) -> bytes:

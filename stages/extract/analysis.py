@@ -1,6 +1,8 @@
 """The whole way from files of IR to tables."""
 
-from collections.abc import Iterable
+import gc
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from .callgraph import resolve_calls
@@ -18,6 +20,19 @@ from .summary import callees_first, summarize
 from .tables import Extracted, to_tables
 
 
+@contextmanager
+def _without_cycle_collection() -> Iterator[None]:
+    """The analysis makes millions of small objects that it keeps, so searching them for garbage only takes time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_cycle_collection()
 def analyze(files: Iterable[tuple[str, bytes]], rules: RuleSet, root: Path) -> Extracted:
     """`files` are the name and content of each file of IR, text or bitcode. Locations are relative to `root`."""
     program, without_lines = Program(), []
@@ -47,7 +62,7 @@ def _flow_graph(functions: list[Function], program: Program) -> FlowGraph:
 
 
 def _outside_callers(program: Program) -> list[Function]:
-    """Code that was not given may call a library's functions, and any that nothing else calls, on structs that it keeps."""
+    """Unseen code may call a library's functions, and any that nothing else calls, on structs that it keeps."""
     called = {callee for function in program.functions for call in function.calls() for callee in call.targets}
     if "main" not in program.exported:
         called.difference_update(*(symbol.definitions for symbol in program.exported.values()))

@@ -8,6 +8,7 @@ import shutil
 import subprocess
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -46,6 +47,7 @@ class Unit:
         return Path(self.file).suffix.lower() not in IR_SUFFIXES
 
 
+@lru_cache(maxsize=1 << 16)  # most files include the same headers
 def relative_to(root: Path, path: Path) -> str:
     """How a file is named in results: from the root if it lies there, and else in full."""
     path = Path(os.path.normpath(root / path))
@@ -64,11 +66,11 @@ def find_units(files: Iterable[Path], flags: Sequence[str], root: Path) -> tuple
             if suffix == ".json"
             else [Unit(relative_to(root, path.absolute()), ".", tuple(flags))]
         )
-        others = [unit.file for unit in found if suffix == ".json" and Path(unit.file).suffix not in C_SUFFIXES]
-        if len(others) == len(found):
+        others = {unit.file for unit in found if suffix == ".json" and Path(unit.file).suffix not in C_SUFFIXES}
+        if all(unit.file in others for unit in found):
             raise InputError(f"{path}: lists no C file")
         if others:
-            notices.append(f"{path.name}: left out {len(others):,} that are not C, such as {others[0]}")
+            notices.append(f"{path.name}: left out {len(others):,} that are not C, such as {min(others)}")
         for unit in found:
             if unit.file not in others:
                 units.setdefault(unit.file, unit)

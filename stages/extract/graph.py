@@ -68,10 +68,10 @@ def _bypass(node: int, before: dict[int, set[Edge]], after: dict[int, set[Edge]]
         return False
     if any(kind != PLAIN for _, kind, _ in entering) and any(kind != PLAIN for _, kind, _ in leaving):
         return False  # an edge is at most one of a call, a return and a jump
-    for source, *label in entering:
-        after[source].remove((node, *label))
-    for target, *label in leaving:
-        before[target].remove((node, *label))
+    for source, kind, site in entering:
+        after[source].remove((node, kind, site))
+    for target, kind, site in leaving:
+        before[target].remove((node, kind, site))
     for source, first_kind, first_site in entering:
         for target, second_kind, second_site in leaving:
             kind, site = (second_kind, second_site) if first_kind == PLAIN else (first_kind, first_site)

@@ -77,7 +77,7 @@ class SharedMemory:
         return self._regions[role, targets]
 
     def _visible(self, writes: Collection[Place], reads: Collection[Place]) -> Iterator[tuple[Place, Place]]:
-        """Each write with the reads that may see it. A field of one object is one of all only if its address is about."""
+        """Each write with the reads that may see it. A global whose address is not kept has its fields to itself."""
         by_object: dict[int, list[Place]] = defaultdict(list)
         by_field: dict[int, list[Place]] = defaultdict(list)
         for read in reads:
