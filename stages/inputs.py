@@ -81,5 +81,5 @@ def find_tables(folder: Path, known: Collection[Path] = ()) -> tuple[dict[str, P
 def _nearest_file(path: Path) -> str:
     stem, dot, rest = path.name.lower().partition(".")
     suffix = dot + rest if dot + rest in _FORMATS else ".csv"
-    nearest = get_close_matches(stem, ROLES, n=1)  # by stem, or a shared suffix would make any two names alike
+    nearest = get_close_matches(stem, ROLES, n=1, cutoff=0.65)  # by stem, as a shared suffix makes any names alike
     return f"; did you mean {nearest[0] + suffix!r}?" if nearest else ""

@@ -1,0 +1,55 @@
+"""The jobs in configs/ give the answers that docs/examples.md explains, and draw no warning."""
+
+import csv
+from pathlib import Path
+
+import pytest
+
+from dyetrace.pipeline import run
+
+CONFIGS = Path(__file__).parent.parent / "configs"
+
+
+@pytest.fixture
+def example(tmp_path, caplog):
+    def run_example(name, place="a", **flags):
+        result = run(CONFIGS / f"{name}.toml", out=tmp_path / place, store=tmp_path / place / "store", **flags)
+        assert not [record.message for record in caplog.records if record.name == "dyetrace"]
+        return result
+
+    return run_example
+
+
+def pairs(result, query):
+    with (result.folder / query / "pairs.csv").open(newline="") as file:
+        return {(row["source"], row["sink"]) for row in csv.DictReader(file)}
+
+
+def test_taint_needs_both_the_sanitiser_and_call_matching(example):
+    result = example("taint", engine="cpu")
+    real = ("search:4:order", "search:8:key")
+    assert pairs(result, "injection") == {real}
+    assert pairs(result, "without-sanitiser") == {real, ("search:3:name", "search:7:who")}
+    assert pairs(result, "without-matching") == {real, ("search:4:order", "search:7:who")}
+
+
+def test_only_what_follows_from_height_is_uninitialised(example):
+    uses = {sink for _, sink in pairs(example("uninitialised", engine="cpu"), "uses")}
+    assert uses == {"main:15:height", "twice:5:n", "twice:6:result", "main:17:high"}
+
+
+def test_the_slice_leaves_out_the_other_caller(example):
+    result = example("slice", engine="cpu")
+    data = {"print_int(wettest)", "wettest = 0", "wettest = larger()", "wettest as a", "rain(day)", "day = 0", "day++"}
+    data |= {"a", "b", "a > b ? a : b"}
+    assert {sink for _, sink in pairs(result, "wettest-data")} == data
+    assert {sink for _, sink in pairs(result, "wettest")} == data | {"day < days", "days"}
+
+
+@pytest.mark.usefixtures("device")
+def test_two_wgpu_workers_write_what_the_cpu_engine_does(example):
+    spread, alone = example("two-workers"), example("two-workers", "b", engine="cpu", workers=1)
+    assert spread.summary["engine"] == "gpu"
+    assert spread.summary["queries"]["all-pairs"]["pairs"] == 283
+    for name in "counts.csv", "hits.csv":
+        assert (spread.folder / "all-pairs" / name).read_bytes() == (alone.folder / "all-pairs" / name).read_bytes()
