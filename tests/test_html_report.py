@@ -85,6 +85,15 @@ def test_ten_thousand_findings_filter_and_sort_with_few_rows_in_the_page(visit, 
     expect(page.locator("#detail")).to_have_text("No finding matches the filter.")
 
 
+def test_the_overview_of_a_long_path_moves_its_graph(visit, tmp_path):
+    write(tmp_path, program([(node, node + 1, "call", node) for node in range(99)]).results([0], [99]))
+    page = visit(tmp_path)
+    middle = page.locator(".graph .stop").nth(50)
+    expect(middle).not_to_be_in_viewport()
+    page.click(".overview")
+    expect(middle).to_be_in_viewport()
+
+
 def test_names_stay_text(visit, tmp_path):
     script, image = "</script><script>alert(1)</script><!--", '"><img src=x onerror=alert(2)>$title'
     (tmp_path / "<b>.c").write_text(f"{script}\n")

@@ -12,6 +12,7 @@ from dyetrace.stages.inputs import GraphInput
 from dyetrace.stages.report.options import ReportOptions
 from dyetrace.stages.report.tables import result_tables
 from dyetrace.stages.report.write import write_report
+from dyetrace.stages.witness import tracer
 from dyetrace.stages.witness.tracer import MAX_STEPS, SEARCHES_PER_TASK, Tracer
 
 
@@ -139,6 +140,17 @@ def test_a_cap_keeps_the_first_witnesses_and_says_how_many_are_left(limit, tmp_p
     assert witnesses(results, tmp_path, max_witnesses=limit) == whole[:limit]
     written = write_report(tmp_path, ReportOptions("q", ("witnesses",), max_witnesses=limit), results, tmp_path)
     assert f"{len(whole) - limit} were left out" in written.notices[0]
+
+
+@pytest.mark.parametrize(("sources", "sinks", "kept"), [([0], "all", 25), ("all", [99], 6)])
+def test_the_pairs_are_halved_until_their_paths_fit_a_budget(sources, sinks, kept, tmp_path, monkeypatch):
+    results = program([(node, node + 1, "a") for node in range(99)]).results(sources, sinks)
+    whole = witnesses(results, tmp_path)
+    monkeypatch.setattr(tracer, "MIN_BUDGET", 1000)
+    monkeypatch.setattr(tracer, "BUDGET_PER_WITNESS", 0)
+    assert witnesses(results, tmp_path) == whole[:kept]
+    (notice,) = write_report(tmp_path, ReportOptions("q", ("witnesses",)), results, tmp_path).notices
+    assert notice.endswith(f"{100 - kept} were left out (their paths are too long in all)")
 
 
 def test_the_order_of_rows_changes_no_witness(tmp_path):

@@ -1,5 +1,6 @@
 """Findings as SARIF results, in the form that GitHub code scanning accepts."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,8 +17,6 @@ from .sarif_file import MAX_FLOW_STEPS, MAX_RESULTS, Json, compact, size_notices
 
 MAX_DESCRIPTION = 1024
 
-# In a message, brackets make links and braces make placeholders.
-ESCAPES = str.maketrans({"[": r"\[", "]": r"\]", "{": "{{", "}": "}}"})
 KINDS = {"call": ["call"], "return": ["return"], "summary": ["call", "return"]}
 
 
@@ -35,9 +34,15 @@ def write_sarif(path: Path, options: ReportOptions, found: Findings, earlier_not
         _result(options, found, finding, [step_text(code) for code in _without_middle(flow)])
         for finding, flow in zip(findings, flows, strict=False)
     )
-    own = [f"{options.query}: {notice}".translate(ESCAPES) for notice in (*earlier_notices, *notices)]
+    own = [_escaped(f"{options.query}: {notice}") for notice in (*earlier_notices, *notices)]
     write_log(path, [_rule(options)], results, own)
     return notices + size_notices(path)
+
+
+def _escaped(message: str) -> str:
+    """Braces would make a placeholder, and `[a](1)` a link."""
+    message = message.replace("{", "{{").replace("}", "}}")
+    return re.sub(r"[][\\]", r"\\\g<0>", message) if "](" in message else message
 
 
 def _rule(options: ReportOptions) -> Json:
@@ -110,7 +115,7 @@ def _result(options: ReportOptions, found: Findings, finding: Finding, flow: lis
     result = {
         "ruleId": options.query,
         "level": options.level,
-        "message": {"text": finding.message.translate(ESCAPES)},
+        "message": {"text": _escaped(finding.message)},
         "locations": [_location(_anchor(found, finding), options)],
         "partialFingerprints": {"sourceAndSink/v1": xxhash.xxh3_64_hexdigest(compact([finding.source, sink]).encode())},
         "properties": {"source": finding.source, "sink": sink},
@@ -121,7 +126,7 @@ def _result(options: ReportOptions, found: Findings, finding: Finding, flow: lis
 def _flow_step(step: Step, options: ReportOptions) -> Json:
     text = f"{step.via} {step.place.node}" + ("" if step.site is None else f" (site {step.site})")
     text = f"{step.place.text}: {text}" if step.place.text else text
-    location = _location(step.place, options) | {"message": {"text": text.translate(ESCAPES)}}
+    location = _location(step.place, options) | {"message": {"text": _escaped(text)}}
     return {"location": location, "nestingLevel": step.depth} | (
         {"kinds": KINDS[step.via]} if step.via in KINDS else {}
     )

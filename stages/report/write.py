@@ -34,7 +34,7 @@ def _write_paths(folder: Path, options: ReportOptions, results: Results, source_
     from .witness_table import trace, write_witnesses
 
     traced = trace(results, options.max_witnesses)
-    capped = _cap_notices(len(traced.witnesses), results.pair_count)
+    capped = _cap_notices(len(traced.witnesses), results.pair_count, options.max_witnesses)
     if "witnesses" in options.outputs:
         write_witnesses(folder / WITNESS_FILE, results, traced)
     if not options.shows_findings:
@@ -51,9 +51,8 @@ def _write_paths(folder: Path, options: ReportOptions, results: Results, source_
     return Written(tuple(notices), digests)
 
 
-def _cap_notices(traced: int, pairs: int) -> tuple[str, ...]:
+def _cap_notices(traced: int, pairs: int, limit: int) -> tuple[str, ...]:
     if traced == pairs:
         return ()
-    return (
-        f"the first {traced:,} of {pairs:,} pairs have witnesses; {pairs - traced:,} were left out (max_witnesses)",
-    )
+    cause = "max_witnesses" if traced == limit else "their paths are too long in all"
+    return (f"the first {traced:,} of {pairs:,} pairs have witnesses; {pairs - traced:,} were left out ({cause})",)

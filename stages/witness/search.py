@@ -64,8 +64,10 @@ def search(arcs: Arcs, moves: U8, seeds: U32, is_goal: U8, wanted: Int, summarie
 
 
 @compiled
-def routes_from(arcs: Arcs, moves: U8, seed_ptr: U32, seeds: U32, is_goal: U8, wanted: I64, queue: Queue) -> Routes:
-    """From each source to the goals that it reaches. Its search stops at the `wanted`-th."""
+def routes_from(
+    arcs: Arcs, moves: U8, seed_ptr: U32, seeds: U32, is_goal: U8, wanted: I64, most: int, queue: Queue
+) -> Routes:
+    """From each source to the goals that it reaches. Its search stops at the `wanted`-th. Gives up past `most` steps."""
     routes, ends, sources = np.empty(0, np.uint32), np.empty(wanted.sum(), np.uint32), np.empty(wanted.sum(), np.uint32)
     count = 0
     end: Int = np.int64(0)
@@ -73,6 +75,8 @@ def routes_from(arcs: Arcs, moves: U8, seed_ptr: U32, seeds: U32, is_goal: U8, w
         own_seeds = seeds[seed_ptr[source] : seed_ptr[source + 1]]
         goals = search(arcs, moves, own_seeds, is_goal, wanted[source], np.int64(NONE), queue)
         for goal in range(min(goals, wanted[source])):
+            if end > most:
+                break
             routes, end = _append_route(routes, end, arcs.kind, queue, queue.found[goal])
             ends[count], sources[count] = end, source
             count += 1
@@ -80,8 +84,10 @@ def routes_from(arcs: Arcs, moves: U8, seed_ptr: U32, seeds: U32, is_goal: U8, w
 
 
 @compiled
-def routes_to(arcs: Arcs, inward: Arcs, moves: U8, seed_ptr: U32, seeds: U32, sinks: U32, work: U32) -> Routes:
-    """To each sink from the sources that reach it. `work` is two rows of zeros, each with two words an `Arcs` row."""
+def routes_to(
+    arcs: Arcs, inward: Arcs, moves: U8, seed_ptr: U32, seeds: U32, sinks: U32, most: int, work: U32
+) -> Routes:
+    """To each sink from the sources that reach it. Gives up past `most` steps. `work` is 2 x states zeros."""
     routes, ends, sources = np.empty(0, np.uint32), np.empty(0, np.uint32), np.empty(0, np.uint32)
     distance, queue, start = work[0], work[1], moves[BLOCKED, START] - 1
     count = 0
@@ -93,7 +99,7 @@ def routes_to(arcs: Arcs, inward: Arcs, moves: U8, seed_ptr: U32, seeds: U32, si
             for seed in seeds[seed_ptr[source] : seed_ptr[source + 1]]:
                 if distance[2 * seed + start] and (nearest < 0 or distance[2 * seed + start] < distance[nearest]):
                     nearest = 2 * seed + start
-            if nearest >= 0:
+            if nearest >= 0 and end <= most:
                 routes = _with_room(routes, end + distance[nearest])
                 end = _descend(arcs, moves, distance, nearest, routes, end)
                 ends, sources = _with_room(ends, count + 1), _with_room(sources, count + 1)

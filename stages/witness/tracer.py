@@ -1,7 +1,7 @@
 """Witnesses: for a source and a sink that it reaches, one short path that the query allows."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -10,17 +10,19 @@ import numpy as np
 
 from ...kernels.arrays import I64, U8, U32
 from ...kernels.codes import CALL, JUMP, NONE, RETURN
-from ...kernels.csr import Graph
+from ...kernels.csr import MAX_EDGES, Graph
 from ..question import Cut, Direction, Paths, Seeds
 from ..summarize import Summaries
 from .arcs import START, SUMMARY, Arcs, arcs_of, callees_of, moves_of, transposed, turned
 from .search import Queue, Routes, routes_from, routes_to, search, unfold
 
 MAX_STEPS = 1000  # calls are opened while a witness stays within this; GitHub code scanning takes no more
+MIN_BUDGET = 10_000_000  # steps in all routes, before calls are opened
+BUDGET_PER_WITNESS = 100
 SEARCHES_PER_TASK = 32
 MAX_THREADS = 8  # each has scratch space for the whole graph
 
-Task = tuple[np.ndarray, Callable[[], Routes]]  # some sources, and what finds routes of theirs
+Task = tuple[np.ndarray, Callable[[int], Routes]]  # some sources, and what finds their routes within a budget
 
 
 @dataclass(frozen=True)
@@ -86,16 +88,23 @@ class Tracer:
         return self.witnesses(source, np.array([sink], np.uint32), np.ones(1, np.uint32), 1)
 
     def witnesses(self, sources: Seeds, sinks: U32 | None, reached: U32, limit: int) -> Witnesses:
-        """Of the first `limit` pairs, by source and then by sink. `reached` is each source's number of sinks."""
-        wanted = np.diff(np.minimum(np.cumsum(reached, dtype=np.int64), limit), prepend=0)
-        tasks = [*self._tasks(sources, self._mask(sinks), reached, wanted)]
-        with ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS)) as pool:
-            found = list(pool.map(lambda task: task[1](), tasks))
-        source = np.concatenate([chosen[owners] for (chosen, _), (_, _, owners) in zip(tasks, found, strict=True)])
+        """Of the first `limit` pairs, by source and then by sink. `reached` is each source's number of sinks.
+
+        Paths along a chain add up to the square of its length. So the number of pairs is halved while their routes
+        exceed a budget.
+        """
+        budget, bounds = min(max(MIN_BUDGET, BUDGET_PER_WITNESS * limit), MAX_EDGES), np.cumsum(reached, dtype=np.int64)
+        limit = min(limit, int(bounds.max(initial=0)))
+        while True:
+            wanted = np.diff(np.minimum(bounds, limit), prepend=0)
+            most = budget if limit > 1 else NONE
+            if found := _gather(self._tasks(sources, self._mask(sinks), reached, wanted), most):
+                break
+            limit //= 2
+        source, routes, lengths = found
         if not np.array_equal(np.bincount(source, minlength=len(wanted)), wanted):
             raise RuntimeError("the search for witnesses and the solver disagree on what is reached")
-        lengths = np.concatenate([np.diff(ends.astype(np.int64), prepend=0) for _, ends, _ in found])
-        return self._unfolded(source.astype(np.uint32), np.concatenate([routes for routes, _, _ in found]), lengths)
+        return self._unfolded(source, routes, lengths)
 
     def _tasks(self, sources: Seeds, is_sink: U8, reached: U32, wanted: I64) -> Iterator[Task]:
         whole = np.flatnonzero((wanted == reached) & (wanted > 0))
@@ -121,12 +130,13 @@ class Tracer:
         mask[slice(self.nodes) if nodes is None else nodes] = 1
         return mask
 
-    def _routes_from(self, sources: Seeds, is_goal: U8, wanted: I64) -> Routes:
-        return routes_from(self.arcs, self.moves, sources.ptr, sources.nodes, is_goal, wanted, Queue.blank(self.arcs))
+    def _routes_from(self, sources: Seeds, is_goal: U8, wanted: I64, most: int) -> Routes:
+        queue = Queue.blank(self.arcs)
+        return routes_from(self.arcs, self.moves, sources.ptr, sources.nodes, is_goal, wanted, most, queue)
 
-    def _routes_to(self, inward: Arcs, sources: Seeds, sinks: U32) -> Routes:
+    def _routes_to(self, inward: Arcs, sources: Seeds, sinks: U32, most: int) -> Routes:
         work = np.zeros((2, 2 * len(inward.ptr)), np.uint32)
-        return routes_to(self.arcs, inward, self.moves, sources.ptr, sources.nodes, sinks, work)
+        return routes_to(self.arcs, inward, self.moves, sources.ptr, sources.nodes, sinks, most, work)
 
     def _unfolded(self, source: U32, routes: U32, lengths: I64) -> Witnesses:
         ends = np.cumsum(lengths)
@@ -153,6 +163,22 @@ class Tracer:
         if calling is not None:
             node[summary & calling] = self.summaries.entry[detail[summary & calling]]
         return node, site
+
+
+def _gather(tasks: Iterable[Task], most: int) -> tuple[U32, U32, I64] | None:
+    """The source of each route, the routes and their lengths; None if they have more than `most` steps."""
+    found, steps = [], 0
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS))
+    try:
+        for chosen, future in [(chosen, pool.submit(find, most)) for chosen, find in tasks]:
+            routes, ends, owners = future.result()
+            if (steps := steps + len(routes)) > most:
+                return None
+            found.append((chosen[owners].astype(np.uint32), routes, np.diff(ends.astype(np.int64), prepend=0)))
+    finally:
+        pool.shutdown(cancel_futures=True)
+    source, routes, lengths = (np.concatenate(parts) for parts in zip(*found, strict=True))
+    return source, routes, lengths
 
 
 def _shared_out(values: np.ndarray) -> list[np.ndarray]:

@@ -16,22 +16,43 @@ function readQuery(query) {
   return query.findings.map(([source, message, path], index) => {
     const words = `${query.name} ${query.level} ${query.cwe ? `cwe-${query.cwe}` : ""} ${source} ${message}`;
     const start = query.steps[path[0]], end = query.steps[path.at(-1)];
-    return { query, index, source, message, path, start, end, words: words.toLowerCase(), groups: {} };
+    return { query, index, source, message, path, start, end, words: words.toLowerCase() };
   });
 }
 
-const GROUPINGS = { procedure: (step) => step.proc, file: (step) => step.file, node: (step) => step.node };
+// The ways to group steps that this report has names for. Groups are numbered, to count a million steps at a keystroke.
+const GROUPINGS = new Map(
+  [["procedure", "proc"], ["file", "file"], ["node", "node"]]
+    .map(([name, key]) => [name, groupingBy(key)])
+    .filter(([, grouping]) => grouping.names.some(Boolean)));
 
-function groupsOf(finding, grouping) {
-  return (finding.groups[grouping] ??= [...new Set(finding.path.map((code) => GROUPINGS[grouping](finding.query.steps[code])))]);
+function groupingBy(key) {
+  const numbers = new Map();
+  const numbered = (step) => numbers.get(step[key]) ?? numbers.set(step[key], numbers.size).size - 1;
+  const ofStep = new Map(queries.map((query) => [query, Int32Array.from(query.steps, numbered)]));
+  return { ofStep, names: [...numbers.keys()] };
 }
 
-// The groups that paths pass through, hottest first.
-function heatOf(chosen, grouping) {
-  const counts = new Map();
-  for (const finding of chosen)
-    for (const group of groupsOf(finding, grouping)) if (group) counts.set(group, (counts.get(group) ?? 0) + 1);
-  return [...counts].sort((a, b) => b[1] - a[1]);
+// How many of the findings pass through each group, hottest first.
+function heatOf(chosen, { ofStep, names }) {
+  const counts = new Int32Array(names.length), lastFinding = new Int32Array(names.length);
+  for (const { query, path, id } of chosen) {
+    const groups = ofStep.get(query);
+    for (let step = 0; step < path.length; step++) {
+      const group = groups[path[step]];
+      if (lastFinding[group] !== id) counts[group]++;
+      lastFinding[group] = id;
+    }
+  }
+  return names.map((name, group) => [name, counts[group]]).filter(([name, count]) => name && count).sort((a, b) => b[1] - a[1]);
+}
+
+function passingThrough(chosen, { ofStep, names }, name) {
+  const group = names.indexOf(name);
+  return chosen.filter(({ query, path }) => {
+    const groups = ofStep.get(query);
+    return path.some((code) => groups[code] === group);
+  });
 }
 
 // Every word must occur in the finding, or at one of its steps.

@@ -8,8 +8,9 @@ const view = { shown: [], selected: null, group: null, reversed: false };
 function refresh() {
   const ofQuery = findings.filter((finding) => ui.query.value === "" || finding.query === queries[ui.query.value]);
   const matches = matching(ofQuery, ui.filter.value);
-  drawHeat(matches);
-  view.shown = matches.filter((finding) => !view.group || groupsOf(finding, ui.grouping.value).includes(view.group));
+  const grouping = GROUPINGS.get(ui.grouping.value);
+  if (grouping) drawHeat(heatOf(matches, grouping));
+  view.shown = view.group ? passingThrough(matches, grouping, view.group) : matches;
   view.shown.sort(ORDERS.get(ui.sort.value));
   if (view.reversed) view.shown.reverse();
   const part = view.shown.length < findings.length ? `${view.shown.length.toLocaleString("en")} of ` : "";
@@ -19,8 +20,7 @@ function refresh() {
   select(view.shown[0]);
 }
 
-function drawHeat(chosen) {
-  const heat = heatOf(chosen, ui.grouping.value);
+function drawHeat(heat) {
   if (!heat.some(([group]) => group === view.group)) view.group = null;
   const tiles = heat.filter(([group], index) => index < HEAT_TILES || group === view.group).map(([group, count]) => {
     const share = count / heat[0][1];
@@ -51,10 +51,12 @@ function drawRows() {
 }
 
 function select(finding) {
-  view.selected = finding;
   const nothing = findings.length ? "No finding matches the filter." : "No findings.";
-  ui.detail.replaceChildren(...(finding ? detailOf(finding) : [tag("p", { class: "empty" }, nothing)]));
-  ui.detail.scrollTop = 0;
+  if (finding !== view.selected) {
+    ui.detail.scrollTop = 0;
+    ui.detail.replaceChildren(...(finding ? detailOf(finding) : [tag("p", { class: "empty" }, nothing)]));
+  }
+  view.selected = finding;
   const top = view.shown.indexOf(finding) * ROW_HEIGHT;
   ui.list.scrollTop = Math.min(top, Math.max(ui.list.scrollTop, top + ROW_HEIGHT - ui.list.clientHeight));
   drawRows();
@@ -95,9 +97,8 @@ function fillControls() {
     ...queries.map((query, index) => new Option(`${query.name} (${query.findings.length.toLocaleString("en")})`, index)));
   ui.query.hidden = queries.length < 2;
   ui.sort.append(...[...ORDERS.keys()].map((name) => new Option(`Sort by ${name}`, name)));
-  const known = Object.keys(GROUPINGS).filter((name) => queries.some((query) => query.steps.some(GROUPINGS[name])));
-  ui.grouping.append(...known.map((name) => new Option(name)));
-  ui.heat.parentNode.hidden = !known.length;
+  ui.grouping.append(...[...GROUPINGS.keys()].map((name) => new Option(name)));
+  ui.heat.parentNode.hidden = !GROUPINGS.size;
   for (const control of [ui.filter, ui.query, ui.sort, ui.grouping]) control.addEventListener("input", refresh);
   ui.reverse.addEventListener("click", () => {
     ui.reverse.setAttribute("aria-pressed", (view.reversed = !view.reversed));

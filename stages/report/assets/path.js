@@ -3,7 +3,7 @@
 
 const CONTEXT_LINES = 2;
 const MAX_INDENT = 8;
-const GRAPH = { margin: 14, narrowest: 84, widest: 150, frame: 68, rise: 40, tallest: 150, letter: 6.7 };
+const GRAPH = { margin: 14, narrowest: 68, widest: 150, frame: 68, rise: 40, tallest: 150, letter: 6.7 };
 
 function stopsOf(finding) {
   const stops = [];
@@ -44,16 +44,36 @@ function detailOf(finding) {
       facts.filter(Boolean).map((fact) => tag("span", {}, fact))),
     tag("h2", {}, finding.message),
     tag("p", { class: "help" }, query.description && tag("b", {}, `${query.description} `), query.help),
-    tag("div", { class: "graph" }, graphOf(stops, frames)),
+    figureOf(stops, frames),
     tag("div", {}, frames.map((frame) => listingOf(frame, query.lines.get(frame.file)))),
   ];
 }
 
-// Left to right is the order of the steps, and downwards is into calls.
-function graphOf(stops, frames) {
-  const room = document.getElementById("detail").clientWidth - 100;
-  const pitch = Math.min(GRAPH.widest, Math.max(GRAPH.narrowest, room / stops.length));
+function figureOf(stops, frames) {
+  const room = (document.getElementById("detail").clientWidth - 100) / stops.length;
   const deepest = stops.reduce((most, stop) => Math.max(most, stop.depth), 0);
+  const pitch = Math.min(GRAPH.widest, Math.max(GRAPH.narrowest, room));
+  const pane = tag("div", { class: "pane" }, graphOf(stops, frames, pitch, deepest));
+  return tag("div", { class: "graph" }, pane, room < pitch && overviewOf(stops, deepest, pane));
+}
+
+// The call depth along a path too long to see at once. A click moves the graph there.
+function overviewOf(stops, deepest, pane) {
+  const inView = shape("rect", { y: -1, height: deepest + 2 });
+  const follow = () => {
+    inView.setAttribute("x", (stops.length * pane.scrollLeft) / pane.scrollWidth);
+    inView.setAttribute("width", (stops.length * pane.clientWidth) / pane.scrollWidth);
+  };
+  pane.addEventListener("scroll", follow);
+  requestAnimationFrame(() => pane.isConnected && follow());
+  const onclick = (event) => (pane.scrollLeft = (event.offsetX / pane.clientWidth) * pane.scrollWidth - pane.clientWidth / 2);
+  const points = stops.map((stop) => `${stop.number - 1},${stop.depth} ${stop.number},${stop.depth}`).join(" ");
+  return shape("svg", { class: "overview", viewBox: `0 -1 ${stops.length} ${deepest + 2}`, preserveAspectRatio: "none", onclick },
+    inView, shape("polyline", { points }));
+}
+
+// Left to right is the order of the steps, and downwards is into calls.
+function graphOf(stops, frames, pitch, deepest) {
   const rise = Math.min(GRAPH.rise, GRAPH.tallest / Math.max(deepest, 1));
   for (const stop of stops) {
     stop.x = GRAPH.margin + (stop.number - 0.5) * pitch;
@@ -96,7 +116,7 @@ function stopShape(stop, pitch) {
 function reveal(stop) {
   document.querySelector(".line.revealed")?.classList.remove("revealed");
   stop.row.classList.add("revealed");
-  stop.row.scrollIntoView({ block: "center", behavior: "smooth" });
+  stop.row.scrollIntoView({ block: "center" });
 }
 
 const viaText = (stop) => (stop.site === null ? stop.via : `${stop.via} at ${stop.site}`);
