@@ -62,7 +62,7 @@ class GraphStages:
 
     @cached_property
     def _tables(self) -> dict[str, Table]:
-        """By role. The job's own `tags` and `locations` come before those of a folder."""
+        """By role. The job's own `tags` and `locations` override those of a folder."""
         tables = self.given.tables
         if isinstance(tables, Path):
             tables = self._tables_in(tables)

@@ -166,7 +166,7 @@ class Query(Section):
 
 
 class Settings(Section):
-    """The [run] table, and the flags that come before it. Only `format` and `spreadsheet_safe` show in results."""
+    """The [run] table, and the flags that override it. Only `format` and `spreadsheet_safe` show in results."""
 
     out: UserPath = Path("dyetrace-out")
     store: PathOrUrl = ".dyetrace"

@@ -1,6 +1,9 @@
 """The commands, their messages and their exit statuses."""
 
 import io
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -133,6 +136,18 @@ def test_a_bad_job_does_not_stop_the_others_which_share_stages():
     assert ran(ended.json["jobs"][3]) == []
     assert Path("dyetrace-out/twin/q/counts.csv").read_text() == COUNTS
     assert len(ended.err.splitlines()) == 2
+
+
+def test_a_closed_pipe_stops_no_job():
+    run_job()
+    write(".", {"twin.toml": JOB})
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "dyetrace.pipeline", "run", "job.toml", "twin.toml"]
+    ended = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (ended.returncode, ended.stderr) == (0, b"")
+    assert Path("dyetrace-out/twin/q/counts.csv").read_text() == COUNTS
 
 
 def test_two_jobs_of_one_name_are_refused():

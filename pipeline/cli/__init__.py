@@ -1,5 +1,7 @@
 """The `dyetrace` command."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -8,6 +10,9 @@ os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # looking for them
 
 
 def main() -> None:
+    # The libraries make a great many lasting objects. Searching them for cycles, and again at exit, is slow.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     from .app import app
     from .console import exit_status_of
 

@@ -1,10 +1,12 @@
 """What the terminal shows. Results go to standard output; progress, warnings and errors to standard error."""
 
 import json
+import os
 import sys
 import time
 import traceback
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, Self
 
 import typer
@@ -23,8 +25,19 @@ COLOURS = {"ran": "green", "would run": "yellow", "may run": "yellow"}
 LOG_INTERVAL_SECONDS = 10
 
 
+@contextmanager
+def reader_may_leave() -> Iterator[None]:
+    """Piping into `head` must neither stop the remaining jobs nor change the exit status."""
+    try:
+        yield
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 def print_json(value: Any) -> None:
-    print(json.dumps(value, indent=2))
+    with reader_may_leave():
+        print(json.dumps(value, indent=2))
 
 
 def print_table(rows: Iterable[Sequence[Any]], heading: Sequence[str] = ()) -> None:

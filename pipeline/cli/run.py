@@ -13,9 +13,9 @@ from ..job import Job
 from ..job_file import load_job
 from ..runner import JobRun, Runner
 from . import options
-from .console import FINDINGS, Display, describe, exit_status_of, print_json, print_table
+from .console import FINDINGS, Display, describe, exit_status_of, print_json, print_table, reader_may_leave
 
-JobPaths = Annotated[list[Path], typer.Argument(metavar="JOB.toml...", show_default=False)]
+JobPaths = Annotated[list[Path], typer.Argument(metavar="JOB.toml", show_default=False)]
 Outcome = dict[str, Any]  # what run.json holds, with `folder` and `exit_status`; or `job`, `error` and `exit_status`
 
 
@@ -38,7 +38,7 @@ def run(
     spreadsheet_safe: options.SpreadsheetSafe = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Run jobs, skipping the stages that are cached. Flags come before a job's [run] table."""
+    """Run jobs, skipping the stages that are cached. A flag overrides the job's [run] table."""
     flags = {name: value for name, value in context.params.items() if name not in ("jobs", "as_json")}
     finish(run_jobs(jobs, flags, show=None if as_json else print_outcome), as_json)
 
@@ -68,7 +68,8 @@ def run_jobs(
                 outcomes.append({"job": name, "error": describe(error), "exit_status": status})
             else:
                 if show:
-                    show(outcomes[-1])
+                    with reader_may_leave():
+                        show(outcomes[-1])
     return outcomes
 
 
