@@ -113,7 +113,8 @@ def report(engine_name: str, procs: int) -> Result:
     median = statistics.median(result.seconds)
     print(
         f"{result.device}: {result.nodes:,} nodes, {result.edges:,} edges: median {median:.3f} s "
-        f"(first {result.seconds[0]:.3f} s, CPU {result.cpu_seconds:.2f} s), peak {result.peak_bytes / 1e9:.2f} GB"
+        f"(first {result.seconds[0]:.3f} s, CPU {result.cpu_seconds:.2f} s), peak {result.peak_bytes / 1e9:.2f} GB, "
+        f"layout {result.layout_hash[:16]}"
     )
     return result
 

@@ -9,6 +9,7 @@ The row of node (block, fact) is the merge of two sorted lists that have no edge
 A row's length is then a sum of two differences, and any edge's place in it is a binary search away.
 """
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,7 +17,7 @@ import numpy as np
 from .arrays import I64, U32
 from .codes import PLAIN
 from .csr import Edges, Graph, Rules
-from .edge_sort import concatenate, distinct, is_among, pack_ends, pointers, take
+from .edge_sort import concatenate, distinct, is_among, pointers, take
 
 
 @dataclass(frozen=True)
@@ -50,17 +51,25 @@ def facts_by_block(rules: Rules) -> U32:
 def draw_blueprint(rules: Rules) -> Blueprint:
     first_node = np.zeros(int(rules.block_ptr[-1]) + 1, np.uint32)
     np.cumsum(facts_by_block(rules), out=first_node[1:])
-    killed = np.zeros(int(first_node[-1]) // 32 * 32 + 32, np.bool_)
-    killed[first_node[rules.kill_block] + rules.kill_fact] = True
-    carried = _carried_edges(rules, first_node)
-    listed = distinct(concatenate(rules.edges, _flow_edges(rules, first_node)))
-    return Blueprint(
-        first_node,
-        np.packbits(killed, bitorder="little").view(np.uint32),
-        pointers(carried.src, 2 * (len(first_node) - 1)),
-        carried,
-        _without_carried(listed, carried, first_node, killed) if len(carried.src) else listed,
-    )
+    with ThreadPoolExecutor() as pool:  # NumPy sorts and gathers without the GIL
+        listing = pool.submit(lambda: distinct(concatenate(rules.edges, _flow_edges(rules, first_node))))
+        killing = pool.submit(_bitmap, first_node[rules.kill_block] + rules.kill_fact, int(first_node[-1]))
+        carried = _carried_edges(rules, first_node)
+        carried_ptr = pointers(carried.src, 2 * (len(first_node) - 1))
+        killed, listed = killing.result(), listing.result()
+    if len(carried.src):
+        listed = _without_carried(listed, carried, first_node, killed)
+    return Blueprint(first_node, killed, carried_ptr, carried, listed)
+
+
+def _bitmap(members: U32, largest: int) -> U32:
+    words = np.zeros(largest // 32 + 1, np.uint32)
+    np.bitwise_or.at(words, members >> 5, np.uint32(1) << (members & 31))
+    return words
+
+
+def _bits(bitmap: U32, which: U32) -> U32:
+    return bitmap[which >> 5] >> (which & 31) & 1
 
 
 def _carried_edges(rules: Rules, first_node: U32) -> Edges:
@@ -89,15 +98,14 @@ def _ranges(starts: I64, stops: I64) -> tuple[I64, I64]:
     return owner, np.arange(len(owner)) + (stops - np.cumsum(sizes))[owner]
 
 
-def _without_carried(listed: Edges, carried: Edges, first_node: U32, killed: np.ndarray) -> Edges:
-    block = (np.searchsorted(first_node, listed.src, side="right") - 1).astype(np.uint32)
+def _without_carried(listed: Edges, carried: Edges, first_node: U32, killed: U32) -> Edges:
+    """Only an edge that keeps its fact can be carried too, so only those are looked up."""
+    sizes = np.diff(np.searchsorted(listed.src, first_node))
+    block = np.repeat(np.arange(len(sizes), dtype=np.uint32), sizes)
     fact = listed.src - first_node[block]
-    # Where dst < fact this wraps, to a number that is no node.
-    as_carried = replace(listed, src=2 * block + killed[listed.src], dst=listed.dst - fact)
-    ends, carried_ends = pack_ends(as_carried.src, as_carried.dst), pack_ends(carried.src, carried.dst)
-    suspects = np.flatnonzero(carried_ends.take(np.searchsorted(carried_ends, ends), mode="clip") == ends)
-    if not len(suspects):
-        return listed
-    kept = np.ones(len(ends), np.bool_)
-    kept[suspects] = ~is_among(take(as_carried, suspects), carried)
-    return take(listed, kept)
+    fact_zero = np.minimum(listed.dst - fact, first_node[-1])  # where this wraps, it is no node
+    suspects = np.flatnonzero(_bits(_bitmap(first_node[:-1], int(first_node[-1])), fact_zero))
+    suspected = take(listed, suspects)
+    as_carried = replace(suspected, src=2 * block[suspects] + _bits(killed, suspected.src), dst=fact_zero[suspects])
+    repeats = suspects[is_among(as_carried, carried)]
+    return take(listed, np.delete(np.arange(len(block)), repeats)) if len(repeats) else listed

@@ -42,8 +42,13 @@ def build_csr(device: Device, rules: Rules) -> Graph:
     for piece, buffers in held:
         _count(device, piece, buffers, row_ptr)
     graph = blank_graph(row_ptr)
+    # A column that no rule sets is not read back, and so takes no memory.
+    wanted: dict[int, np.ndarray] = {0: graph.col_idx}
+    for index, name in enumerate(("site", "labels", "kind"), start=1):
+        if getattr(plan.carried, name).any() or getattr(plan.listed, name).any():
+            wanted[index] = getattr(graph, name)
     while held:
-        _fill(device, *held.pop(), graph)
+        _fill(device, *held.pop(), row_ptr, wanted)
     return graph
 
 
@@ -125,15 +130,15 @@ def _count(device: Device, piece: Piece, buffers: list[Buffer], row_ptr: U32) ->
     ends += row_ptr[piece.nodes.start]
 
 
-def _fill(device: Device, piece: Piece, buffers: list[Buffer], graph: Graph) -> None:
-    *inputs, row_ptr = buffers
-    start, stop = graph.row_ptr[[piece.nodes.start, piece.nodes.stop]].tolist()
+def _fill(device: Device, piece: Piece, buffers: list[Buffer], row_ptr: U32, wanted: dict[int, np.ndarray]) -> None:
+    """`wanted` has the graph's columns, by their place in the kernel's output."""
+    *inputs, scanned = buffers
+    start, stop = row_ptr[[piece.nodes.start, piece.nodes.stop]].tolist()
     filled = device.zeros(OUTPUT_EDGE_BYTES * (stop - start))
     kernel = device.kernel("build", "fill", MAX_STEPS=MAX_STEPS)
-    device.run([kernel.over_items(stop - start, [*inputs, None, row_ptr, filled])])
+    device.run([kernel.over_items(stop - start, [*inputs, None, scanned, filled])])
     _check_searches(device, buffers)
-    in_order: list[np.ndarray] = [graph.col_idx, graph.site, graph.labels, graph.kind]
-    for index, column in enumerate(in_order):
+    for index, column in wanted.items():
         device.read_into(column[start:stop], filled, index * WORD * (stop - start))
 
 

@@ -116,20 +116,23 @@ class Device:
         of the array's pages, which threads share.
         """
         target = out.reshape(-1).view(np.uint8)
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
-            for start in range(0, len(target), self._staging.size):
-                part = target[start : start + self._staging.size]
-                encoder = self._device.create_command_encoder()
-                encoder.copy_buffer_to_buffer(buffer, offset + start, self._staging, 0, held_bytes(len(part)))
-                self._device.queue.submit([encoder.finish()])
-                self._staging.map_sync("READ")
-                try:
-                    mapped = np.frombuffer(self._staging.read_mapped(copy=False), np.uint8, len(part))
-                    cuts = range(COPY_BYTES, len(part), COPY_BYTES)
-                    list(pool.map(np.copyto, np.split(part, cuts), np.split(mapped, cuts)))
-                    del mapped  # a view of it would keep the buffer mapped
-                finally:
-                    self._staging.unmap()
+        for start in range(0, len(target), self._staging.size):
+            part = target[start : start + self._staging.size]
+            encoder = self._device.create_command_encoder()
+            encoder.copy_buffer_to_buffer(buffer, offset + start, self._staging, 0, held_bytes(len(part)))
+            self._device.queue.submit([encoder.finish()])
+            self._staging.map_sync("READ")
+            try:
+                mapped = np.frombuffer(self._staging.read_mapped(copy=False), np.uint8, len(part))
+                cuts = range(COPY_BYTES, len(part), COPY_BYTES)
+                list(self._copiers.map(np.copyto, np.split(part, cuts), np.split(mapped, cuts)))
+                del mapped  # a view of it would keep the buffer mapped
+            finally:
+                self._staging.unmap()
+
+    @cached_property
+    def _copiers(self) -> ThreadPoolExecutor:
+        return ThreadPoolExecutor(os.cpu_count())
 
     @cached_property
     def _staging(self) -> Buffer:

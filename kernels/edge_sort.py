@@ -37,10 +37,16 @@ def distinct(edges: Edges) -> Edges:
 
 
 def is_among(edges: Edges, others: Edges) -> np.ndarray:
-    order, is_new = _sort(concatenate(edges, others))
-    rank = np.empty_like(order)
-    rank[order] = np.cumsum(is_new)
-    return np.isin(rank[: len(edges.src)], rank[len(edges.src) :], kind="table")
+    """`others` are sorted, and not empty. Only edges with the same two ends as one of them are compared in full."""
+    ends, other_ends = pack_ends(edges.src, edges.dst), pack_ends(others.src, others.dst)
+    found = other_ends.take(np.searchsorted(other_ends, ends), mode="clip") == ends
+    count = np.count_nonzero(found)
+    if count:
+        order, is_new = _sort(concatenate(take(edges, found), others))
+        rank = np.empty_like(order)
+        rank[order] = np.cumsum(is_new)
+        found[np.flatnonzero(found)] = np.isin(rank[:count], rank[count:], kind="table")
+    return found
 
 
 def _sort(edges: Edges) -> tuple[I64, np.ndarray]:

@@ -1,5 +1,6 @@
 """The `build` stage: refuse what cannot fit, explode the rules into a CSR, and hash its layout."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -37,11 +38,16 @@ def build(engine: Builder, rules: Rules, shape: Shape | None, memory: int | None
 
 
 def layout_hash(graph: Graph, shape: Shape | None) -> str:
-    """xxh3-128 of the node and edge counts and the shape (or three zeros) as u64, and then of the CSR's arrays."""
-    digest = xxhash.xxh3_128(np.array([graph.nodes, len(graph.col_idx), *(shape or (0, 0, 0))], "<u8").data)
-    for array in _arrays(graph):
-        digest.update(np.ascontiguousarray(array).data)
-    return digest.hexdigest()
+    """xxh3-128 of the shape (or three zeros) as u64, followed by the xxh3-128 of each array, which threads share."""
+    with ThreadPoolExecutor() as pool:
+        digests = b"".join(pool.map(_digest, _arrays(graph)))
+    return xxhash.xxh3_128_hexdigest(np.array(shape or (0, 0, 0), "<u8").tobytes() + digests)
+
+
+def _digest(array: np.ndarray) -> bytes:
+    digest = xxhash.xxh3_128()
+    digest.update(np.ascontiguousarray(array).data)  # unlike the one-shot functions, always without the GIL
+    return digest.digest()
 
 
 def resident_bytes(graph: Graph) -> int:
