@@ -11,7 +11,7 @@ from ..stages.inputs import Missing
 from ..stages.measures.options import Combine, Reduce, column_names
 from ..stages.report.options import Format, Level, Output, ReportOptions
 from .executors import STALL_SECONDS
-from .job_values import FileName, OneOrMore, PathOrUrl, SelectorValue, Size, TablesValue, TableValue, UserPath
+from .job_values import Choice, FileName, OneOrMore, PathOrUrl, SelectorValue, Size, TablesValue, TableValue, UserPath
 from .keys import Stage
 from .results_folder import JOB_FILES
 from .toml_lines import KeyPath, line_of
@@ -99,7 +99,7 @@ class Measure(Section):
 
     name: str = Field(min_length=1)
     value: str = Field(coerce_numbers_to_str=True)
-    reduce: Reduce = "sum"
+    reduce: Choice[Reduce] = "sum"
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -114,7 +114,7 @@ class Rollup(Section):
     name: FileName
     by: str
     value: str = Field(default="hits", coerce_numbers_to_str=True)
-    combine: Combine = "add"
+    combine: Choice[Combine] = "add"
 
 
 class Query(Section):
@@ -125,15 +125,15 @@ class Query(Section):
     sinks: SelectorValue = "all"
     barriers: SelectorValue | None = None
     ignore: OneOrMore[str] = ()
-    paths: Literal["matched", "descending", "realizable", "any"] = "realizable"
-    direction: Literal["forward", "backward"] = "forward"
-    missing: Missing = "error"
-    outputs: OneOrMore[Output] = ("counts",)
+    paths: Choice[Literal["matched", "descending", "realizable", "any"]] = "realizable"
+    direction: Choice[Literal["forward", "backward"]] = "forward"
+    missing: Choice[Missing] = "error"
+    outputs: OneOrMore[Choice[Output]] = ("counts",)
     measure: OneOrMore[Measure] = ()
     rollup: OneOrMore[Rollup] = ()
     max_witnesses: Count = ReportOptions.max_witnesses
     message: str | None = None
-    level: Level = ReportOptions.level
+    level: Choice[Level] = ReportOptions.level
     description: str | None = None
     help: str | None = None
     cwe: Positive | None = None
@@ -170,17 +170,17 @@ class Settings(Section):
 
     out: UserPath = Path("dyetrace-out")
     store: PathOrUrl = ".dyetrace"
-    engine: Literal["auto", "gpu", "cpu"] = "auto"
+    engine: Choice[Literal["auto", "gpu", "cpu"]] = "auto"
     workers: int | Literal["auto"] | None = None
     scheduler: str | None = None
     memory: Annotated[Size, Field(gt=0)] | None = None
     batch_size: Positive | None = None
     stall_timeout: float = Field(default=STALL_SECONDS, gt=0)
-    until: Stage = "report"
-    force: Stage | None = None
+    until: Choice[Stage] = "report"
+    force: Choice[Stage] | None = None
     check: Count = 0
     fail_on_findings: bool = False
-    format: Format = ReportOptions.format
+    format: Choice[Format] = ReportOptions.format
     spreadsheet_safe: bool = False
 
     @model_validator(mode="before")

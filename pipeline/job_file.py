@@ -61,7 +61,7 @@ def _worded(model: type[BaseModel], fault: ErrorDetails) -> tuple[KeyPath, str]:
         path, message = (*path, *(error.path if isinstance(error, Misplaced) else ())), str(error)
     elif kind == "literal_error":
         choices = fault["ctx"]["expected"]
-        nearest = did_you_mean(str(given).lower(), choices.split("'")[1::2])
+        nearest = did_you_mean(str(given), choices.split("'")[1::2])
         message = f"expected {choices}, not {given!r}{nearest}"
     else:
         wanted = f"expected {EXPECTED[kind]}" if kind in EXPECTED else fault["msg"].replace("Input should", "should")

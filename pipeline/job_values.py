@@ -23,7 +23,7 @@ def _job_folder(info: ValidationInfo) -> Path | None:
 
 
 def _path(value: Any, info: ValidationInfo) -> Path:
-    if not isinstance(value, str | os.PathLike) or not str(value) or "\0" in str(value):
+    if not isinstance(value, str | os.PathLike) or not str(value) or b"\0" in _as_file_system_has_it(str(value)):
         raise ValueError(f"expected a path, not {value!r}")
     return (_job_folder(info) or Path()) / os.path.expanduser(value)  # noqa: PTH111 (Path's raises for "~typo")
 
@@ -77,14 +77,27 @@ def _node(value: Any) -> str | list[str]:
 
 
 def _file_name(name: str) -> str:
-    if not name.strip() or name.startswith(".") or not name.isprintable() or "/" in name or "\\" in name:
+    if not name.strip() or re.search(r"^\.|[/\\\x00-\x1f\x7f-\x9f]", name):
         raise ValueError(
             f"{name!r} cannot name a file or folder of results: "
             "it must not be blank, start with a dot, or hold a slash or a control character"
         )
-    if len(name.encode()) > MAX_NAME_BYTES:
+    if len(_as_file_system_has_it(name)) > MAX_NAME_BYTES:
         raise ValueError(f"a name may have at most {MAX_NAME_BYTES} bytes")
     return name
+
+
+def _as_file_system_has_it(name: str) -> bytes:
+    try:
+        return os.fsencode(name)
+    except UnicodeEncodeError:
+        raise ValueError(
+            f"{name!r} cannot name a file in this locale; use a UTF-8 one, such as LC_ALL=C.UTF-8"
+        ) from None
+
+
+def _lower_case(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
 
 
 def _size(value: Any) -> Any:
@@ -104,5 +117,6 @@ TableValue = Annotated[Any, PlainValidator(_table)]  # a Path, or a pa.Table
 TablesValue = Annotated[Any, PlainValidator(_tables)]  # a folder, or tables by role
 SelectorValue = Annotated[Any, PlainValidator(_selector)]  # stages.inputs.Selector
 FileName = Annotated[str, AfterValidator(_file_name)]
+Choice = Annotated[T, BeforeValidator(_lower_case)]
 Size = Annotated[ByteSize, BeforeValidator(_size)]
 OneOrMore = Annotated[tuple[T, ...], BeforeValidator(_listed)]

@@ -114,6 +114,7 @@ class QueryStages:
     def solution(self) -> Solved:
         """Joins the kept batches. Even where the stage was cached, some may be gone since, and are solved again."""
         work, step, resolved = self.work, self.solve_step, self.selection.resolved
+        work.start_libraries("solve")
         with work.timing(step) as record:
             from .batches.problem import Problem, Targets
             from .batches.stage import solve_stage

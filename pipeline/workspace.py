@@ -11,6 +11,7 @@ from .executors import Executor
 from .history import History
 from .job import Job, Settings
 from .keys import UNKNOWN, Stage, Step, comes_before
+from .libraries import start_for
 from .store import Damaged, Manifest, Store, StoreError
 
 T = TypeVar("T")
@@ -86,6 +87,7 @@ class Workspace:
                     return defaultdict(lambda: UNKNOWN)
                 record.status = "ran"
                 self.observer.working(step.title)
+                self.start_libraries(step.stage)
                 manifest = make()
                 self._memory.made.add(step.key)
             self.history.remember(step)
@@ -108,6 +110,12 @@ class Workspace:
             own = time.perf_counter() - start - (self._timed_seconds - timed)
             record.seconds += own
             self._timed_seconds += own
+
+    def start_libraries(self, stage: Stage) -> None:
+        """In no stage's time."""
+        start = time.perf_counter()
+        start_for(stage)
+        self._timed_seconds += time.perf_counter() - start
 
     def hold(self, kind: str, key: str, value: T) -> T:
         self._memory.values[kind] = key, value

@@ -97,7 +97,10 @@ def test_bad_flags(flags, message):
 
 
 def test_a_job_as_people_type_and_save_it():
-    text = JOB.replace("[[query]]", "[query]") + 'outputs = "counts"\n[run]\nfail-on-findings = false\n'
+    text = (
+        JOB.replace("[[query]]", "[query]")
+        + 'outputs = "Counts"\npaths = "REALIZABLE"\n[run]\nfail-on-findings = false\n'
+    )
     Path("job.toml").write_bytes(b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode())
     run_job()
     assert Path("dyetrace-out/job/q/counts.csv").read_text() == COUNTS
