@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..kernels.arrays import I64, U32
+from .string_sort import inverse, sort_distinct
 
 Cells = pa.Array | pa.ChunkedArray  # of text, with no nulls
 ABSENT = -1
@@ -50,9 +51,9 @@ def number(*columns: Cells) -> tuple[Vocabulary, list[U32]]:
         integers, ids = rank(as_numpy(cells.cast(pa.int64())))
         vocabulary = Vocabulary(len(integers), integers=integers)
     else:
-        texts, codes = encode(cells)
+        texts, codes = sort_distinct(cells)
         order = _node_order(texts)
-        vocabulary, ids = Vocabulary(len(texts), texts=texts.take(order)), _inverse(order)[codes]
+        vocabulary, ids = Vocabulary(len(texts), texts=texts.take(order)), inverse(order)[codes]
     return vocabulary, split_like(ids, columns)
 
 
@@ -73,7 +74,7 @@ def rank(keys: I64) -> tuple[I64, U32]:
     values, codes = encode(pa.array(keys))
     distinct = as_numpy(values)
     order = np.argsort(distinct)
-    return distinct[order], _inverse(order)[codes]
+    return distinct[order], inverse(order)[codes]
 
 
 def search(ascending: np.ndarray, keys: np.ndarray) -> I64:
@@ -106,25 +107,17 @@ def _are_whole(cells: Cells, *, padded: bool) -> pa.Array:
 
 
 def _node_order(texts: pa.Array) -> I64:
-    """Integers of any length compare by their digits. Equal values, such as 007 and 7, fall back on the text."""
+    """Moves the integers among sorted texts to the front, by value. Equal ones, as 007 and 7, keep their order."""
     natural = as_numpy(pc.ascii_is_decimal(texts))
     negative = as_numpy(pc.starts_with(texts, "-"))
     negative[negative] = as_numpy(pc.match_substring_regex(texts.filter(negative), "^-[0-9]+$"))
     order = []
     for chosen, direction in ((negative, "descending"), (natural, "ascending")):
-        text = texts.filter(chosen)
-        digits = pc.ascii_ltrim(text, "-0")
-        keys = pa.table({"length": pc.binary_length(digits), "digits": digits, "text": text})
-        by_value = pc.sort_indices(keys, [("length", direction), ("digits", direction), ("text", "ascending")])
+        digits = pc.ascii_ltrim(texts.filter(chosen), "-0")  # compared as text, since they may be of any length
+        keys = pa.table({"length": pc.binary_length(digits), "digits": digits})
+        by_value = pc.sort_indices(keys, [("length", direction), ("digits", direction)])
         order.append(np.flatnonzero(chosen)[as_numpy(by_value)])
-    rest = ~(natural | negative)
-    return np.concatenate([*order, np.flatnonzero(rest)[as_numpy(pc.sort_indices(texts.filter(rest)))]])
-
-
-def _inverse(order: np.ndarray) -> U32:
-    inverse = np.empty(len(order), np.uint32)
-    inverse[order] = np.arange(len(order), dtype=np.uint32)
-    return inverse
+    return np.concatenate([*order, np.flatnonzero(~(natural | negative))])
 
 
 def _positions(cells: Cells, texts: pa.Array) -> I64:

@@ -6,6 +6,7 @@ import pyarrow as pa
 import pytest
 from tables import ingest_edges, ingest_rules, names_of, table_of
 
+from dyetrace.stages import string_sort
 from dyetrace.stages.errors import InputError
 from dyetrace.stages.vocabulary import ABSENT, number
 
@@ -50,6 +51,18 @@ def test_names_are_numbered_in_node_order(pool, seed):
     assert [vocabulary.names(each).to_pylist() for each in ids] == columns
     asked = [name for pool in POOLS.values() for name in pool]
     assert vocabulary.find(pa.array(asked)).tolist() == [names.index(n) if n in names else ABSENT for n in asked]
+
+
+@pytest.mark.parametrize("prefix", ["", "f", "long::" * 30])
+def test_many_names_are_sorted_in_ranges(prefix, monkeypatch):
+    monkeypatch.setattr(string_sort, "_PIECE_CELLS", 700)
+    monkeypatch.setattr(string_sort, "_SAMPLE_CELLS", 50)
+    rng = random.Random(prefix)
+    cells = [prefix + "".join(rng.choices("019-aé\0😀", k=rng.randint(4, 7))) for _ in range(2000)]
+    cells = [*cells, prefix, "0", *rng.sample(cells, 300)]
+    vocabulary, (ids,) = number(pa.chunked_array([cells[:900], cells[900:]]))
+    assert vocabulary.all().to_pylist() == sorted(set(cells), key=node_order)
+    assert vocabulary.names(ids).to_pylist() == cells
 
 
 @pytest.mark.parametrize("shape", [None, (11, 3, 2)])
