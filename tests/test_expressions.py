@@ -147,6 +147,7 @@ def test_no_sinks_and_no_columns():
         ("n * 2 ** 61", "does not fit in 64 bits"),
         ("9 ** 9 ** 9", "does not fit in 64 bits"),
         ("2 ** 64", "does not fit in 64 bits"),
+        (50 * "9", "does not fit in 64 bits"),
         ("-(2 ** 63) - 1", "does not fit in 64 bits"),
         ("int(1 / n)", "inf does not fit in i64"),
         ("u32(x)", "-2.0 does not fit in u32"),

@@ -35,17 +35,16 @@ def _halves(raw: U64) -> tuple[np.ndarray, U32]:
     return raw[:, 0].astype(np.uint32).view(np.float32), (raw[:, 0] >> 32).astype(np.uint32)
 
 
-def _as_f32(values: np.ndarray) -> np.ndarray:
-    narrowed = values.astype(np.float32)
-    too_large = np.isinf(narrowed) & np.isfinite(values)
+def _check_f32_range(values: np.ndarray) -> None:
+    too_large = np.isinf(values.astype(np.float32)) & np.isfinite(values)
     if too_large.any():
         raise InputError(f"{values[too_large][0]} is too large for f32, in which this measure is reduced")
-    return narrowed
 
 
 def encode_sum(values: np.ndarray) -> Encoded:
     if values.dtype.kind == "f":
-        return _fold(codes.ADD_F32, _as_f32(values)), ()
+        _check_f32_range(values)
+        return _fold(codes.ADD_F32, values.astype(np.float32)), ()
     if not (sum_fits(np.maximum(values, 0)) and sum_fits(np.minimum(values, 0))):
         raise InputError(f"the sum could overflow 64 bits; {GO_FLOAT}")
     return _fold(codes.ADD_U64, values), ()
@@ -100,7 +99,7 @@ def encode_logsumexp(values: np.ndarray) -> Encoded:
     Past NEGLIGIBLE_SHIFT it makes no difference how far apart two powers are, so wider gaps are closed to that.
     Any range then fits in 32 bits, with -inf below every number, and inf and NaN above.
     """
-    _as_f32(values)
+    _check_f32_range(values)
     logs = values.astype(np.float64) / math.log(2)
     powers, which = np.unique(np.floor(logs), return_inverse=True)
     exponents = np.cumsum(np.fmin(np.diff(powers, prepend=np.nan), codes.NEGLIGIBLE_SHIFT).astype(np.int64))

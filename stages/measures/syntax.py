@@ -35,7 +35,7 @@ LEVEL = {symbol: level for level, symbols in enumerate(LEVELS) for symbol in sym
 PREFIXES = {"not": ("not", LEVEL["not"]), "-": ("neg", LEVEL["~"]), "+": ("pos", LEVEL["~"]), "~": ("~", LEVEL["~"])}
 
 TOKEN = re.compile(
-    r"""(?P<integer> 0[xX][0-9a-fA-F]{1,32}\b | [0-9]{1,39}(?![\w.]) )
+    r"""(?P<integer> 0[xX][0-9a-fA-F]{1,32}\b | [0-9]{1,999}(?![\w.]) )
       | (?P<real>    (?:[0-9]+\.?[0-9]* | \.[0-9]+) (?:[eE][-+]?[0-9]+)? )
       | (?P<symbol>  \*\* | // | << | >> | [<>=!]= | \b(?i:and|or|xor|not)\b | [-+*/%<>&|^~(),] )
       | (?P<name>    \w+ | `[^`]+` )
