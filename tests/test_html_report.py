@@ -85,10 +85,12 @@ def test_ten_thousand_findings_filter_and_sort_with_few_rows_in_the_page(visit, 
     expect(page.locator("#detail")).to_have_text("No finding matches the filter.")
 
 
-def test_the_overview_of_a_long_path_moves_its_graph(visit, tmp_path):
-    write(tmp_path, program([(node, node + 1, "call", node) for node in range(99)]).results([0], [99]))
+def test_a_long_path_has_an_overview_and_loses_its_middle(visit, tmp_path):
+    write(tmp_path, program([(node, node + 1, "call", node) for node in range(1199)]).results([0], [1199]))
     page = visit(tmp_path)
-    middle = page.locator(".graph .stop").nth(50)
+    expect(page.locator(".facts")).to_contain_text("200 steps in the middle not shown")
+    middle = page.locator(".graph .stop").nth(500)
+    expect(middle.locator(".number")).to_have_text("701")
     expect(middle).not_to_be_in_viewport()
     page.click(".overview")
     expect(middle).to_be_in_viewport()

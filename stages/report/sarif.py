@@ -28,7 +28,7 @@ def write_sarif(path: Path, options: ReportOptions, found: Findings, earlier_not
     if len(findings) > MAX_RESULTS:
         notices.append(f"{path.name} has the first {MAX_RESULTS:,} results; {len(findings) - MAX_RESULTS:,} were cut")
     if long := sum(len(flow) > MAX_FLOW_STEPS for flow in flows):
-        notices.append(f"the middle of {long:,} code flows was cut, to leave {MAX_FLOW_STEPS:,} steps in each")
+        notices.append(f"code flows of over {MAX_FLOW_STEPS:,} steps lost their middle ({long:,} of {len(flows):,})")
     step_text = cache(lambda code: compact(_flow_step(found.steps[code], options)))
     results = (
         _result(options, found, finding, [step_text(code) for code in _without_middle(flow)])

@@ -67,7 +67,7 @@ def search(arcs: Arcs, moves: U8, seeds: U32, is_goal: U8, wanted: Int, summarie
 def routes_from(
     arcs: Arcs, moves: U8, seed_ptr: U32, seeds: U32, is_goal: U8, wanted: I64, most: int, queue: Queue
 ) -> Routes:
-    """From each source to the goals that it reaches. Its search stops at the `wanted`-th. Gives up past `most` steps."""
+    """From each source to its goals; a search stops at the `wanted`-th. Gives up past `most` steps."""
     routes, ends, sources = np.empty(0, np.uint32), np.empty(wanted.sum(), np.uint32), np.empty(wanted.sum(), np.uint32)
     count = 0
     end: Int = np.int64(0)

@@ -86,9 +86,8 @@ function onKey(event) {
 
 function fillHeader() {
   const total = (name) => queries.reduce((sum, query) => sum + query.totals[name], 0);
-  const rules = queries.length > 1 ? [`${queries.length} queries`] : [];
-  ui.totals.textContent = [...rules, counted(total("sources"), "source"), counted(total("sinks"), "sink"),
-    counted(total("pairs"), "pair")].join("  ·  ");
+  const asked = queries.length > 1 ? [`${queries.length} queries`] : [counted(total("sources"), "source"), counted(total("sinks"), "sink")];
+  ui.totals.textContent = [...asked, counted(total("pairs"), "pair")].join("  ·  ");
   for (const query of queries) ui.notices.append(...query.notices.map((notice) => tag("li", {}, `${query.name}: ${notice}`)));
 }
 

@@ -1,15 +1,17 @@
 // One finding: its path drawn as a graph, and beside its source lines.
-// A stop is a run of steps on one line; a frame is a run of stops in one call.
+// A stop is a run of steps on one line, with any after it that have no location; a frame is a run of stops in one call.
 
 const CONTEXT_LINES = 2;
 const MAX_INDENT = 8;
+const MAX_STOPS = 1000;
 const GRAPH = { margin: 14, narrowest: 68, widest: 150, frame: 68, rise: 40, tallest: 150, letter: 6.7 };
 
 function stopsOf(finding) {
   const stops = [];
-  for (const step of finding.path.map((code) => finding.query.steps[code])) {
-    const last = stops.at(-1);
-    if (step.via === "flow" && step.where && step.where === last.where) last.steps.push(step);
+  for (const [index, code] of finding.path.entries()) {
+    const step = finding.query.steps[code], last = stops.at(-1);
+    const stays = step.where ? step.where === last?.where : last?.where && index < finding.path.length - 1;
+    if (step.via === "flow" && stays) last.steps.push(step);
     else stops.push({ ...step, steps: [step], number: stops.length + 1, role: step.via });
   }
   stops.at(-1).role = "sink";
@@ -30,20 +32,25 @@ function framesOf(stops) {
 }
 
 function detailOf(finding) {
-  const { query } = finding, stops = stopsOf(finding), frames = framesOf(stops);
+  const { query } = finding, stops = stopsOf(finding);
+  const lines = stops.length < finding.path.length ? ` on ${counted(stops.length, "line")}` : "";
+  const hidden = stops.splice(MAX_STOPS / 2, stops.length - MAX_STOPS).length;
+  if (hidden) stops[MAX_STOPS / 2].via = "later";
+  const frames = framesOf(stops);
   const scores = [...query.scores].filter(([, values]) => values[finding.index] !== null);
   const facts = [
     query.name,
     query.cwe && `CWE-${query.cwe}`,
-    counted(finding.path.length, "step"),
+    counted(finding.path.length, "step") + lines,
     ...scores.map(([name, values]) => `${name} ${values[finding.index].toLocaleString("en", { maximumSignificantDigits: 7 })}`),
     stops.some((stop) => stop.via === "summary") && "inner calls folded",
+    hidden && `${counted(hidden, "step")} in the middle not shown`,
   ];
   return [
     tag("p", { class: "facts" }, tag("span", { class: `level ${query.level}` }, query.level),
       facts.filter(Boolean).map((fact) => tag("span", {}, fact))),
     tag("h2", {}, finding.message),
-    tag("p", { class: "help" }, query.description && tag("b", {}, `${query.description} `), query.help),
+    tag("p", { class: "help" }, query.description && tag("b", {}, query.description), query.help),
     figureOf(stops, frames),
     tag("div", {}, frames.map((frame) => listingOf(frame, query.lines.get(frame.file)))),
   ];
@@ -67,7 +74,7 @@ function overviewOf(stops, deepest, pane) {
   pane.addEventListener("scroll", follow);
   requestAnimationFrame(() => pane.isConnected && follow());
   const onclick = (event) => (pane.scrollLeft = (event.offsetX / pane.clientWidth) * pane.scrollWidth - pane.clientWidth / 2);
-  const points = stops.map((stop) => `${stop.number - 1},${stop.depth} ${stop.number},${stop.depth}`).join(" ");
+  const points = stops.map(({ depth }, index) => `${index},${depth} ${index + 1},${depth}`).join(" ");
   return shape("svg", { class: "overview", viewBox: `0 -1 ${stops.length} ${deepest + 2}`, preserveAspectRatio: "none", onclick },
     inView, shape("polyline", { points }));
 }
@@ -75,8 +82,8 @@ function overviewOf(stops, deepest, pane) {
 // Left to right is the order of the steps, and downwards is into calls.
 function graphOf(stops, frames, pitch, deepest) {
   const rise = Math.min(GRAPH.rise, GRAPH.tallest / Math.max(deepest, 1));
-  for (const stop of stops) {
-    stop.x = GRAPH.margin + (stop.number - 0.5) * pitch;
+  for (const [index, stop] of stops.entries()) {
+    stop.x = GRAPH.margin + (index + 0.5) * pitch;
     stop.y = GRAPH.margin + 34 + stop.depth * rise;
   }
   const size = { width: 2 * GRAPH.margin + stops.length * pitch, height: 2 * GRAPH.margin + GRAPH.frame + deepest * rise };
@@ -153,7 +160,8 @@ function lineRow(number, text, stop) {
 
 function noteOf(stop, code) {
   const names = stop.steps.map((step) => (step.text ? `${step.node}  ${step.text}` : step.node));
-  const { node, text } = stop.role === "sink" || stop.via === "flow" ? stop.steps.at(-1) : stop;
+  const latest = stop.steps.findLast((step) => step.where === stop.where);
+  const { node, text } = stop.role === "sink" || stop.via === "flow" ? latest : stop;
   const told = text && text.trim() !== code.trim();
   return tag("span", { class: "note", title: [viaText(stop), ...names].join("\n") },
     tag("span", { class: "number" }, `${stop.number}`),
