@@ -2,7 +2,8 @@
 
     python benchmarks/ingest.py [--rows 10000000] [--case names.csv ...]
 
-Rows are shuffled, the worst order. Each measurement is a process of its own, so that its peak memory is its own.
+Rows are shuffled, the worst order. Each measurement is a process of its own, so that its peak memory is its own, and
+the figures are medians.
 """
 
 import argparse
@@ -158,14 +159,16 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--rows", type=int, default=10_000_000)
     parser.add_argument("--case", choices=CASES, nargs="+", default=CASES)
+    parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
     print(f"{'case':20}{'rows':>12}{'nodes':>12}{'wall s':>8}{'CPU s':>8}{'peak GiB':>10}{'select 65,536 s':>17}")
     for case in options.case:
         for rows in (options.rows // 10, options.rows):
             with tempfile.TemporaryDirectory() as folder:
                 in_new_process(write_case, case, rows, Path(folder))
-                nodes, wall, cpu, peak, select = in_new_process(measure, case, rows, Path(folder))
-            print(f"{case:20}{rows:12,}{nodes:12,}{wall:8.2f}{cpu:8.2f}{peak:10.2f}{select:17.3f}", flush=True)
+                runs = [in_new_process(measure, case, rows, Path(folder)) for _ in range(options.repeats)]
+            nodes, wall, cpu, peak, select = np.median(runs, axis=0)
+            print(f"{case:20}{rows:12,}{nodes:12,.0f}{wall:8.2f}{cpu:8.2f}{peak:10.2f}{select:17.3f}", flush=True)
 
 
 if __name__ == "__main__":

@@ -22,6 +22,7 @@ class Tag:
     """Selects the nodes that the tags table gives this tag."""
 
     name: str
+    optional: bool = False  # to select nothing is no mistake, as for a rule that most programs never meet
 
 
 Table: TypeAlias = Union[Path, "pa.Table"]

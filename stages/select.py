@@ -94,7 +94,7 @@ class _Selection:
         if _is_all(selector):
             return np.arange(self.catalog.nodes, dtype=np.uint32), None
         if isinstance(selector, Tag):
-            return self._tagged(clean_name(selector.name)), None
+            return self._tagged(clean_name(selector.name), selector.optional), None
         if isinstance(selector, Path | pa.Table):
             rows = self.reader.read(selector, self._schema(role, optional))
         else:
@@ -114,12 +114,14 @@ class _Selection:
         header_as_node = self.catalog.numbering.find_rows([pa.array([part]) for part in self.catalog.parts])
         return replace(schema, header_may_be_data=bool(header_as_node[0] != ABSENT))
 
-    def _tagged(self, name: str) -> U32:
+    def _tagged(self, name: str, optional: bool) -> U32:
         tags = self.catalog.tags
         tag = tags.names.find(pa.array([name]))[0]
         if tag == ABSENT:
-            hint = did_you_mean(name, tags.names.all().to_pylist()) if tags.names.size else ": the graph has no tags"
-            self.reader.warnings.append(f"{self.where}: the tag {name!r} selects nothing{hint}")
+            known = tags.names.all().to_pylist()
+            hint = did_you_mean(name, known) if known else ": the graph has no tags"
+            if not optional:
+                self.reader.warnings.append(f"{self.where}: the tag {name!r} selects nothing{hint}")
             return np.empty(0, np.uint32)
         strays = tags.strays.filter(pc.equal(tags.strays["tag"], name))
         if len(strays):

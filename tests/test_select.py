@@ -98,6 +98,7 @@ def test_selecting_nothing_is_told(file):
     assert select_sinks(Tag("out"), *context()).warnings == (
         "here: the tag 'out' selects nothing; did you mean 'Out'?",
     )
+    assert select_sinks(Tag("out", optional=True), *context()).warnings == ()
     sources = select_sources(file(""), *context())
     assert (len(sources.seeds), sources.warnings) == (0, ("here: there are no sources",))
 

@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -78,7 +79,7 @@ def split_cells(path: Path, data: bytes, form: Form) -> Grid:
         return _split_quoted_rows(path, data, form)
     if columns is None:
         with ThreadPoolExecutor(pa.cpu_count()) as pool:
-            pieces = list(pool.map(lambda span: _split_ragged_rows(data[span], form), _pieces(data, form.offset)))
+            pieces = list(pool.map(partial(_split_ragged_rows, data, form), _pieces(data, form.offset)))
         columns = [pa.chunked_array([piece[i] for piece in pieces], pa.string()) for i in range(len(form.columns) + 1)]
     return columns, np.arange(form.line, form.line + len(columns[0]))
 
@@ -105,9 +106,9 @@ def _split_even_rows(data: bytes, form: Form, quoted: bool) -> list[pa.ChunkedAr
 
 
 def _has_space_before_quote(data: bytes, separator: str) -> bool:
-    return b' "' in data and any(
-        f"{before}{after}".encode() in data for before in (separator, "\n") for after in (' "', "  ")
-    )
+    """Arrow would take such a quote for a part of the name."""
+    spaced = [f"{before}{after}".encode() for before in (separator, "\n") for after in (' "', "  ")]
+    return b' "' in data and any(pattern in data for pattern in spaced)
 
 
 def _pieces(data: bytes, start: int) -> Iterator[slice]:
@@ -119,9 +120,9 @@ def _pieces(data: bytes, start: int) -> Iterator[slice]:
         start = end + 1
 
 
-def _split_ragged_rows(piece: bytes, form: Form) -> list[pa.Array]:
+def _split_ragged_rows(data: bytes, form: Form, piece: slice) -> list[pa.Array]:
     width = len(form.columns)
-    lines = pc.split_pattern(pa.array([piece], pa.binary()), b"\n").values.view(pa.string())
+    lines = pc.split_pattern(pa.array([data[piece]], pa.binary()), b"\n").values.view(pa.string())
     if form.separator == SPACES:
         rows = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines), max_splits=width)
     else:
