@@ -1,8 +1,11 @@
-"""Faults for dyetrace's own processes, chosen by the environment. Dask workers take this file as a preload script.
+"""Faults for dyetrace's own processes, chosen by the environment.
+
+Run as a script, it is the `dyetrace` command. Dask workers take it as a preload script.
 
 FAULT_FOLDER   where each batch that a solver finishes is logged, as a line of its seeds
 FAULT          "N SIGNAL": a process sends itself the signal in the middle of batch N, counted over all processes;
                N may be `*` for every batch; SIGNAL may be `WAIT`, to wait there until `go` is in the folder
+FAULT_KIND     the command kills itself when all but the manifest of an artifact of this kind is written
 FAULT_VERSION  the release that a worker claims to be
 """
 
@@ -45,6 +48,19 @@ def watch_batches(folder, when, fault):
     Solver.solve = solve
 
 
+def die_while_writing(kind):
+    from dyetrace.pipeline.store.backends import Folder
+
+    real = Folder._create
+
+    def create(self, file, data):
+        if f"/artifacts/{kind}/" in str(file) and file.match("*.partial/zarr.json"):
+            strike(None, "SIGKILL")
+        real(self, file, data)
+
+    Folder._create = create
+
+
 def solved_seeds(folder):
     log = folder / "solved"
     return sorted(map(int, log.read_text().split())) if log.exists() else []
@@ -57,3 +73,12 @@ def dask_setup(worker):
         version.VERSION = os.environ["FAULT_VERSION"]
     if "FAULT_FOLDER" in os.environ:
         watch_batches(Path(os.environ["FAULT_FOLDER"]), *os.environ.get("FAULT", "0 none").split())
+
+
+if __name__ == "__main__":
+    from dyetrace.pipeline.cli import main
+
+    dask_setup(None)
+    if "FAULT_KIND" in os.environ:
+        die_while_writing(os.environ["FAULT_KIND"])
+    main()

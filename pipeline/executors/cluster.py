@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import asyncio
 import logging
+import signal
 from collections.abc import Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from multiprocessing import resource_tracker
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
@@ -22,6 +25,7 @@ if TYPE_CHECKING:
     from ..store import Store
 
 CONNECT_SECONDS = 15
+STOP_SECONDS = 0.3
 LOOPBACK = "127.0.0.1"
 
 
@@ -66,18 +70,43 @@ class OnCluster(Executor):
         from distributed import LocalCluster
 
         scratch = self._cleanup.enter_context(TemporaryDirectory(prefix="dyetrace-", ignore_cleanup_errors=True))
-        cluster = LocalCluster(
-            n_workers=workers,
-            threads_per_worker=max(1, CPU_COUNT // workers),
-            host=LOOPBACK,
-            dashboard_address=None,
-            scheduler_kwargs={"dashboard_address": f"{LOOPBACK}:0"},  # or its HTTP port opens on every interface
-            memory_limit=0,  # Dask would pause or kill a worker for holding a graph; batches are sized by --memory
-            local_directory=scratch,
-            silence_logs=logging.CRITICAL,
-        )
-        self._cleanup.callback(cluster.close)
+        with _children_deaf_to_ctrl_c():
+            cluster = LocalCluster(
+                n_workers=workers,
+                threads_per_worker=max(1, CPU_COUNT // workers),
+                host=LOOPBACK,
+                dashboard_address=None,
+                scheduler_kwargs={"dashboard_address": f"{LOOPBACK}:0"},  # or its HTTP port opens on every interface
+                memory_limit=0,  # Dask would pause or kill a worker for holding a graph; batches are sized by --memory
+                local_directory=scratch,
+                silence_logs=logging.CRITICAL,
+            )
+            self._cleanup.callback(_stop_workers, cluster)
         return cluster
+
+
+@contextmanager
+def _children_deaf_to_ctrl_c() -> Iterator[None]:
+    """A terminal interrupts the whole process group, and each worker would print a traceback. We stop them ourselves.
+
+    Threads and processes inherit the mask, so it also holds for a worker that is restarted later.
+    """
+    resource_tracker.ensure_running()  # now, since starting it unblocks the signal
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def _stop_workers(cluster: LocalCluster) -> None:
+    """Dask would wait for seconds on a worker that is in a batch. What workers have finished is in the store."""
+
+    async def hurry() -> None:
+        await asyncio.gather(*(nanny.close(STOP_SECONDS) for nanny in cluster.workers.values()), return_exceptions=True)
+
+    cluster.sync(hurry)
+    cluster.close()
 
 
 def _disconnect(client: Client) -> None:
