@@ -1,12 +1,15 @@
 """Whole runs on every executor, and through every fault, end with the bytes of one clean run."""
 
+import errno
 import os
 import shutil
 import signal
 import subprocess
 import sys
-from contextlib import chdir, contextmanager, suppress
+import time
+from contextlib import ExitStack, chdir, contextmanager, suppress
 from pathlib import Path
+from unittest.mock import patch
 
 import faults
 import numpy as np
@@ -18,6 +21,7 @@ from jobs import JOB as SMALL_JOB
 from jobs import dyetrace, ran, run_job, snapshot, write
 from servers import dask_scheduler, dask_worker, s3_server, wait_until
 
+from dyetrace.kernels.adapters import list_adapters
 from dyetrace.pipeline.store import Store
 from dyetrace.pipeline.store.upkeep import list_entries
 
@@ -40,6 +44,17 @@ measure = [{ name = "risk", value = "sin(weight)", reduce = "sum" }]
 engine = "cpu"
 batch_size = 40
 """
+PROGRAM_FILES = {
+    "main.c": 'char *getenv(const char *); int system(const char *);\nint main(void) { return system(getenv("X")); }',
+    "job.toml": """
+        graph.program = ["main.c"]
+        [[query]]
+        name = "q"
+        sources = { tag = "source:command-injection" }
+        sinks = { tag = "sink:command-injection" }
+        outputs = ["counts", "witnesses"]
+    """,
+}
 
 
 def job_files():
@@ -108,16 +123,18 @@ def test_results_do_not_depend_on_workers_or_engine(clean, engine_name, workers)
     assert results() == clean
 
 
-def test_workers_that_share_only_a_bucket(clean, tmp_path):
-    logs = [tmp_path / "a", tmp_path / "b"]
-    with s3_server() as url, dask_scheduler(tmp_path / "scheduler") as (address, _):
-        a, b = (dask_worker(it, address, "--preload", faults.__file__, env={"FAULT_FOLDER": str(it)}) for it in logs)
-        with a, b:
-            run_job("--store", f"{url}/team", "--scheduler", address)
+def test_mixed_workers_that_share_only_a_bucket(clean, tmp_path):
+    engines = {tmp_path / "a": "cpu", tmp_path / "b": "gpu" if list_adapters() else "cpu"}
+    with s3_server() as url, dask_scheduler(tmp_path / "scheduler") as (address, _), ExitStack() as workers:
+        for folder, engine in engines.items():
+            env = {"FAULT_FOLDER": str(folder), "DYETRACE_WORKER_ENGINE": engine}
+            workers.enter_context(dask_worker(folder, address, "--preload", faults.__file__, env=env))
+        summary = run_job("--store", f"{url}/team", "--scheduler", address)
+        assert set(summary["engine"].split(" + ")) == set(engines.values())
         assert results() == clean
         assert not ran(run_job("--store", f"{url}/team", "--scheduler", address, "--out", "again"))
     assert results("again") == clean and not Path(".dyetrace").exists()
-    first, second = map(faults.solved_seeds, logs)
+    first, second = map(faults.solved_seeds, engines)
     assert first and second and sorted(first + second) == list(range(NODES))
 
 
@@ -164,6 +181,17 @@ def test_a_stopped_run_leaves_no_process_and_resumes(clean, ending):
     assert results() == clean
 
 
+def test_a_suspended_run_does_not_blame_its_workers(clean):
+    with started("--workers", 2, "--stall-timeout", 6, FAULT_FOLDER=".", FAULT="2 WAIT") as process:
+        wait_until(lambda: sources_in_store() == NODES - 40)
+        os.killpg(process.pid, signal.SIGSTOP)
+        time.sleep(7)
+        os.killpg(process.pid, signal.SIGCONT)
+        Path("go").touch()
+        assert "is gone" not in process.communicate(timeout=60)[1] and process.returncode == 0
+    assert results() == clean
+
+
 def is_alive(process):
     with suppress(psutil.NoSuchProcess):
         return process.status() != psutil.STATUS_ZOMBIE
@@ -190,6 +218,50 @@ def test_a_damaged_artifact_is_reported_and_made_again(clean, clean_folder, kind
     assert len(warnings) == (0 if damage is lose and not chunks else 1)  # with no manifest, it was never there
     assert results() == clean
     assert dyetrace("cache", "verify").status == 0
+
+
+def test_a_disk_that_fills_loses_no_finished_batch(clean):
+    real = Path.write_bytes
+
+    def write_bytes(path, data):
+        if path.match("pairs/c/0") and sources_in_store() == 80:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return real(path, data)
+
+    with patch.object(Path, "write_bytes", write_bytes):
+        full = dyetrace("run", "job.toml")
+    assert full.status == 3 and "No space left" in full.err and "Traceback" not in full.err
+    assert run_job()["queries"]["q"]["solved"] == NODES - 80
+    assert results() == clean
+
+
+@pytest.fixture
+def clean_program(tmp_path, monkeypatch, need):
+    """As `clean`, for a job that starts from C."""
+    need(shutil.which("clang"), "install clang")
+    write(tmp_path, PROGRAM_FILES)
+    monkeypatch.chdir(tmp_path)
+    assert run_job("--store", "other", "--out", "clean")["queries"]["q"]["pairs"] == 1
+    return results("clean")
+
+
+def test_a_run_killed_as_it_stores_what_it_extracted(clean_program):
+    assert ended(FAULT_KIND="extract")[0] == -signal.SIGKILL
+    assert ran(run_job())[0] == "extract"
+    assert results() == clean_program
+
+
+@pytest.mark.parametrize("damage", DAMAGES)
+@pytest.mark.parametrize("kind", ["bitcode", "extract"])
+def test_damage_to_an_extracted_program(clean_program, kind, damage):
+    store = Store("other")
+    for entry in list_entries(store):
+        if entry.kind == kind:
+            damage(store.backend, max(entry.files, key=lambda file: ("/c/" in file.path, file.nbytes)).path)
+        elif entry.kind != "bitcode":
+            store.remove(entry.kind, entry.key)
+    assert any(f"{kind} artifact" in each for each in run_job("--store", "other")["warnings"])
+    assert results() == clean_program
 
 
 def test_two_jobs_and_gc_share_a_store_at_once(clean):

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 ATTEMPTS = 3
 POLL_SECONDS = 0.5
+LONGEST_TICK_SECONDS = 2
 BATCH_PATIENCE = 30  # times the stall timeout: how long workers that still answer may finish nothing
 KEPT = "Finished batches are kept, so running again goes on from here"
 
@@ -52,10 +53,12 @@ class Dispatch:
         self._running: dict[str, _Running] = {}  # by worker
         self._losses: Counter[bytes] = Counter()  # by a batch's first source
         self._heartbeats: dict[str, tuple[float, float]] = {}  # by worker: its time on the scheduler's clock, and ours
-        self._last_answer = self._last_batch = time.monotonic()
+        self._now = self._last_answer = self._last_batch = 0.0
+        self._ticked = time.monotonic()
 
     def run(self) -> Iterator[tuple[str, I64]]:
         while self._backlog or self._running:
+            self._tick()
             workers = self._answering_workers()
             for address, running in list(self._running.items()):
                 if running.future.done():
@@ -69,9 +72,14 @@ class Dispatch:
             elif self._backlog:
                 time.sleep(POLL_SECONDS)
 
+    def _tick(self) -> None:
+        """Counts only the time that we were watching, so that a run suspended by Ctrl-Z does not blame its workers."""
+        before, self._ticked = self._ticked, time.monotonic()
+        self._now += min(self._ticked - before, LONGEST_TICK_SECONDS)
+
     def _answering_workers(self) -> dict[str, int]:
         """By address, each one's rank among the workers of its machine."""
-        workers, now = self._ask_scheduler(), time.monotonic()
+        workers, now = self._ask_scheduler(), self._now
         ranks: dict[str, int] = {}
         on_host: Counter[str] = Counter()
         for address, worker in sorted(workers.items(), key=lambda each: str(each[1]["name"])):
@@ -107,7 +115,7 @@ class Dispatch:
         except (KilledWorker, CancelledError):
             self._retry(address, running.sources)
             return
-        self._last_batch = time.monotonic()
+        self._last_batch = self._now
         yield from with_sources(_kept(address, reply), running.sources)
 
     def _retry(self, address: str, sources: I64) -> None:
@@ -121,7 +129,7 @@ class Dispatch:
         self._backlog.put_back(sources)
 
     def _check_progress(self) -> None:
-        now, advice = time.monotonic(), f"To wait longer, raise --stall-timeout. {KEPT}"
+        now, advice = self._now, f"To wait longer, raise --stall-timeout. {KEPT}"
         if self._backlog and now - self._last_answer > self._stall_seconds:
             raise RunFailure(f"no progress: no worker has answered for {self._stall_seconds:g} s. {advice}")
         if now - self._last_batch > (limit := BATCH_PATIENCE * self._stall_seconds):

@@ -4,6 +4,7 @@ import os
 import pickle
 import threading
 from dataclasses import dataclass
+from typing import cast, get_args
 
 from ...kernels.errors import DeviceError
 from ..store import Store, StoreError
@@ -24,12 +25,17 @@ class _Host:
     def __init__(self, options: EngineOptions, gpu_index: int) -> None:
         from distributed import get_worker
 
-        from ...kernels.engine import open_engine
+        from ...kernels.engine import EngineChoice, open_engine
         from .worker import Worker
 
-        gpu_index = int(os.environ.get("DYETRACE_GPU", gpu_index))
+        choice = os.environ.get("DYETRACE_WORKER_ENGINE", options.choice)
+        gpu = os.environ.get("DYETRACE_WORKER_GPU", str(gpu_index))
+        if choice not in get_args(EngineChoice):
+            raise RunFailure(f"its DYETRACE_WORKER_ENGINE must be auto, gpu or cpu, not {choice!r}")
+        if not gpu.isdecimal():
+            raise RunFailure(f"its DYETRACE_WORKER_GPU must be a number from 0 up, not {gpu!r}")
         threads = get_worker().state.nthreads
-        engine = open_engine(options.choice, threads=threads, gpu_index=gpu_index, memory=options.memory)
+        engine = open_engine(cast(EngineChoice, choice), threads=threads, gpu_index=int(gpu), memory=options.memory)
         self.options, self.worker = options, Worker(engine, options.memory)
 
 

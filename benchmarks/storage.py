@@ -1,0 +1,93 @@
+"""What the store and the batches cost beyond the solver. Everything that is read back is compared with what went in.
+
+python benchmarks/storage.py
+"""
+
+import resource
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from dyetrace.kernels.csr import Graph
+from dyetrace.pipeline.batches.problem import Problem, Targets
+from dyetrace.pipeline.batches.stage import solve_stage
+from dyetrace.pipeline.executors import open_executor
+from dyetrace.pipeline.store import Store
+from dyetrace.pipeline.store.hashing import digest
+from dyetrace.stages.question import Cut, Seeds
+from dyetrace.stages.schedule import schedule
+from dyetrace.stages.solve import Solver
+
+CHAIN = 200
+
+
+@contextmanager
+def measured(title: str) -> Iterator[None]:
+    wall, cpu = time.perf_counter(), time.process_time()
+    yield
+    wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    print(f"{title:<58}{wall:6.2f} s {cpu:6.2f} s of CPU   peak so far {peak:,.0f} MiB")
+
+
+def chains(store: Store, nodes: int, pairs: bool) -> Problem:
+    """Each node leads to the next, in separate chains."""
+    has_edge = np.arange(nodes) % CHAIN != CHAIN - 1
+    heads = np.flatnonzero(has_edge).astype(np.uint32) + 1
+    row_ptr = np.concatenate(([0], np.cumsum(has_edge))).astype(np.uint32)
+    zeros = np.zeros_like(heads)
+    made = schedule(Graph(row_ptr, heads, zeros.astype(np.uint8), zeros, zeros), None, Cut(), "any", "forward")
+    store.put("schedule", digest(nodes), made)
+    return Problem(digest(nodes), Targets(None), pairs=pairs, schedule=made)
+
+
+def pairs(store: Store, nodes: int = 200_000) -> None:
+    """Two batches whose sources alternate, which is the worst case for the merge."""
+    problem, everything = chains(store, nodes, pairs=True), np.arange(nodes, dtype=np.uint32)
+    with open_executor("cpu", None, None, store) as executor:
+        solve_stage(store, executor, problem, Seeds.single(everything[:1]))
+        with measured("solve and store 20 million pairs"):
+            solve_stage(store, executor, problem, Seeds.single(everything[::2]))
+            solved = solve_stage(store, executor, problem, Seeds.single(everything))
+    assert solved.pairs
+    with measured("stream them back, merged"):
+        total = sum(int(piece.sum()) for piece in solved.pairs())
+    assert total == int((everything * (everything % CHAIN + 1)).sum())
+
+
+def few_sources(store: Store, nodes: int = 3_000_000) -> None:
+    problem, beyond = chains(store, nodes, pairs=False), []
+    assert problem.schedule
+    for round_ in range(9):
+        seeds = Seeds.single(np.arange(round_, nodes, nodes // 10, dtype=np.uint32))
+        with open_executor("cpu", None, None, store) as executor:
+            start = time.perf_counter()
+            bare = Solver(executor.engine(), problem.schedule, None).solve(seeds)
+            middle = time.perf_counter()
+            solved = solve_stage(store, executor, problem, seeds)
+            beyond.append(time.perf_counter() - middle - (middle - start))
+        assert solved.answer.reached.tolist() == bare.reached.tolist() == [CHAIN - round_] * 10
+    print(f"{'10 sources on 3 million nodes: the stage, less the solver':<58}{median(beyond) * 1000:6.1f} ms")
+
+
+def large_artifact(store: Store) -> None:
+    arrays = [np.arange(start, start + 62_500_001, dtype=np.uint32) for start in range(4)]
+    key = digest(arrays)
+    with measured("write 1 GB"):
+        store.put("large", key, arrays)
+    del arrays
+    with measured("read and check it"):
+        arrays = store.get("large", key, list)
+    assert digest(arrays) == key
+
+
+if __name__ == "__main__":
+    with TemporaryDirectory() as folder, Store(Path(folder)) as opened:
+        pairs(opened)
+        few_sources(opened)
+        large_artifact(opened)
