@@ -1,18 +1,22 @@
 """dyetrace.pipeline from Python."""
 
+import re
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from jobs import COUNTS, STAGES, edit, ran, snapshot
+from jobs import COUNTS, STAGES, dyetrace, edit, ran, snapshot
 
 from dyetrace.kernels.errors import DeviceMemoryError
 from dyetrace.pipeline import Graph, InputError, Job, Query, prepare, run
+from dyetrace.pipeline.job import Settings
+from dyetrace.pipeline.job_file import sections_of
 from dyetrace.stages.solve import Solver
 
 pytestmark = pytest.mark.usefixtures("project")
+DOCS = Path(__file__).parent.parent / "docs"
 
 
 def rows(table):
@@ -68,6 +72,21 @@ def test_solve_gives_what_run_gives_even_where_batches_must_be_split(monkeypatch
 
     monkeypatch.setattr(Solver, "solve", cramped)
     assert prepare("job.toml").solve(query) == expected
+
+
+def test_the_examples_in_the_docs_hold():
+    examples = re.findall(r"```python\n(.*?)```", (DOCS / "python.md").read_text(), re.DOTALL)
+    assert len(examples) == 2
+    for example in examples:
+        exec(example, {})
+
+
+def test_the_docs_list_every_job_key_and_the_flags_match_them():
+    text = (DOCS / "jobs.md").read_text() + (DOCS / "cli.md").read_text()
+    keys = {name for _, model in sections_of(Job) for name in model.model_fields}
+    assert {key for key in keys if not re.search(rf"[`\[ -]{key.replace('_', '[_-]')}[`\] ]", text)} == set()
+    flags = set(re.findall(r"--[a-z-]+", dyetrace("run", "--help").out))
+    assert {f"--{name.replace('_', '-')}" for name in Settings.model_fields} <= flags
 
 
 def test_warnings_are_logged(caplog):
