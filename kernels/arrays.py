@@ -1,7 +1,7 @@
 """Names for array types, and the one way that loops are compiled."""
 
 from collections.abc import Callable
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,14 +19,16 @@ Function = TypeVar("Function", bound=Callable[..., object])
 
 def compiled(function: Function) -> Function:
     """Compile with Numba, cached on disk. The code releases the GIL, so a thread pool runs it on every core."""
-    import numba
-
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function))
+    return _jit(function, cache=True, nogil=True)
 
 
 def subroutine(function: Function) -> Function:
     """Like `compiled`, for what only compiled code may call. Without a Python entry point it compiles much sooner."""
+    return _jit(function, no_cpython_wrapper=True)
+
+
+def _jit(function: Function, **flags: bool) -> Function:
     import numba
 
-    options = {"error_model": "numpy", "no_cfunc_wrapper": True, "no_cpython_wrapper": True}
+    options: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, **flags}
     return cast(Function, numba.njit(**options)(function))
