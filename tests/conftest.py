@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -47,3 +48,9 @@ def project(tmp_path, monkeypatch):
     write(tmp_path, FILES)
     monkeypatch.chdir(tmp_path)
     return tmp_path
+
+
+@pytest.fixture(scope="session")
+def clang(need):
+    need(shutil.which("clang"), "no clang on the PATH: apt install clang")
+    return "clang"

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from ...stages.errors import InputError
+from ...stages.inputs import Tag
 from ..graph_stages import GraphStages
 from ..job import Job
 from ..job_file import validated
@@ -69,10 +70,11 @@ def _job(graph: dict[str, Any]) -> Job:
     from ...stages.extract.rules import tag
     from ..program import load_rules
 
+    roles = {"sources": "source", "sinks": "sink", "barriers": "sanitizer"}
     queries = [
         rule.model_dump(include={"name", "message", "description", "help", "cwe", "level"})
-        | {f"{role}s": {"tag": tag(role, rule.name)} for role in ("source", "sink")}
-        | {"barriers": {"tag": tag("sanitizer", rule.name)}, "missing": "skip", "outputs": OUTPUTS}
+        | {key: Tag(tag(role, rule.name), optional=True) for key, role in roles.items()}
+        | {"outputs": OUTPUTS}
         for rule in load_rules(graph["rules"]).enabled
     ]
     if not queries:

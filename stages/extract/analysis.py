@@ -10,8 +10,8 @@ from .flows import FunctionFlows
 from .graph import FlowGraph
 from .ir import EXTENT, Address, Block, Call, Function, Load, Operation, Program, Store, Symbol
 from .library import Library
-from .llvm_function import read_module
 from .llvm_module import Module, normalized_text
+from .llvm_program import read_module
 from .memory import Boundary
 from .places import Objects
 from .rules import RuleSet

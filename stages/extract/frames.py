@@ -37,6 +37,8 @@ class Frame:
         self.includes: set[tuple[int, Place]] = set()  # the unknown may be the location
         self.handed_over: set[int] = set()  # objects whose address goes to shared memory
         self.stale = False  # an object has escaped that was taken for private
+        # A struct that is copied to shared memory as bytes is read there by its fields.
+        self._copied_from: dict[Place, set[int]] = defaultdict(set)
         self._changed = False
         self._impatient = False
 
@@ -67,6 +69,8 @@ class Frame:
             for other, targets in self.contents[cell.object].items():
                 if overlap(cell, other):
                     found |= targets
+                    for target in targets if other.field and not cell.field else ():
+                        self._copied_from[target].add(other.field)
             if self.objects.all[cell.object].kind is Kind.INPUT:
                 found.add(self._input_behind(cell))
         return found
@@ -81,7 +85,9 @@ class Frame:
     def share(self, place: Place) -> Place:
         self.escape(place.object)
         self.handed_over.add(place.object)
-        return self.objects.location(place)
+        location = self.objects.location(place)
+        self.stores.update((Place(0, field=field), location) for field in self._copied_from.get(place, ()))
+        return location
 
     def escape(self, number: int) -> None:
         if number not in self.objects.shared:

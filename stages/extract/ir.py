@@ -90,7 +90,7 @@ class Call:
     results: list[int]  # several, for a struct that is returned in registers
     callee: "Symbol | int"  # or the value that points to it
     arguments: list[int]
-    signature: str  # a letter an argument: p for a pointer, n for a number
+    signature: str  # for each argument: p for a pointer, or n and the size of a number
     returns_pointer: bool
     at: Position
     targets: list["Function"] = field(default_factory=list)
@@ -127,6 +127,7 @@ class Function:
     returns_struct: bool = False  # through a hidden first parameter
     blocks: list[Block] = field(default_factory=list)  # in reverse postorder
     constants: dict[int, str] = field(default_factory=dict)  # the values that point to a string literal
+    function_addresses: set[int] = field(default_factory=set)
     values: int = 1
 
     def new_value(self) -> int:

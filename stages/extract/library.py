@@ -127,7 +127,13 @@ class _Expansion:
         self._certain = isinstance(call.callee, Symbol)  # else this is one of several functions that may be called
 
     def of_unknown(self) -> list[Operation]:
-        """With nothing to go by, the result is taken to depend on every argument."""
+        """With nothing to go by, the result is taken to depend on every argument.
+
+        What is passed along with a function may be passed to that function later, and so is shared.
+        """
+        if self._function.function_addresses.intersection(self._arguments):
+            self._out.append(Address(kept := self._function.new_value(), Symbol(self._name, False), self._call.at))
+            self._out += [Store(argument, kept, EXTENT, True) for argument in self._arguments]
         return self.of(Model(flows=[(_EVERY_ARGUMENT, _RESULT)]))
 
     def of(self, model: Model) -> list[Operation]:

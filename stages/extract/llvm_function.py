@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 
 from .ir import (
     ANYWHERE,
-    ELEMENT,
     EXTENT,
     UNBOUNDED,
     Allocate,
@@ -16,8 +15,8 @@ from .ir import (
     Load,
     Move,
     Offset,
+    Operation,
     Parameter,
-    Position,
     Return,
     Store,
     Symbol,
@@ -40,54 +39,24 @@ _DECLARATION = re.compile(rf"#dbg_declare\(ptr (%{NAME}), (!\d+)")
 _FLAGS = re.compile(r"^(?:(?:volatile|atomic|weak|inbounds|nuw|nsw|nusw|exact|disjoint|nneg|inalloca|fast|nnan|ninf"
                     r"|nsz|arcp|contract|afn|reassoc) )+")  # fmt: skip
 _NO_DATA = {"br", "switch", "indirectbr", "unreachable", "fence", "icmp", "fcmp", "landingpad", "resume"}
+_POINTERS_AS_INTEGERS = ("inttoptr", "ptrtoint", " x i64]", "atomic", "cmpxchg")
 _ADDRESS_ARITHMETIC = {"add", "sub", "and", "or", "xor"}
 
 
-def read_module(module: Module) -> None:
-    """Add the module's functions and initialisers to its program."""
-    for body in module.bodies:
-        function = _Reader(module, body).read()
-        body.symbol.definitions.append(function)
-        module.program.functions.append(function)
-    operands = Operands(module, Function(module.name, Position(module.name, 1, 1)))
-    for word, variable in module.variables.items():
-        if variable.initializer and module.string(word) is None:
-            _initialize(operands, operands.value([word]), variable.initializer, Offset(0, 0))
-    operands.function.blocks = [Block(operands.out, [])]
-    module.program.initializers.append(operands.function)
-
-
-def _initialize(operands: Operands, variable: int, words: Words, part: Offset) -> None:
-    """Store each address in a constant into its part of the variable."""
-    type_ = operands.types[words[0]]
-    if "@" not in words[-1] or words[-1].startswith('c"'):
-        return
-    if type_.is_scalar:
-        if (value := operands.value(words)) not in operands.function.constants:
-            pointer = operands.function.new_value()
-            operands.out.append(Offset(pointer, variable, part.start, part.start + type_.size, part.field, ELEMENT))
-            operands.out.append(Store(value, pointer, type_.size, True))
-        return
-    for index, member in enumerate(inside(words[-1])):
-        # A type of no name stands for an array with a tail of zeros, or for a struct with a union in it.
-        is_array = type_.kind == "array" or words[0].startswith("<{")
-        start = part.start + (0 if is_array else type_.offsets[index])
-        _initialize(operands, variable, member, Offset(0, 0, start, field=type_.field_number(index) or part.field))
-
-
-class _Reader(Operands):
+class FunctionReader(Operands):
     def __init__(self, module: Module, body: Body) -> None:
         super().__init__(module, Function(body.symbol.name, body.at))
         self._body = body
         text = "\n".join(body.lines)
         self._declared = {word: module.attribute(node, "name") for word, node in _DECLARATION.findall(text)}
         self._lines = re.sub(r"\n +(?=to label|i\d+ |\]|cleanup|catch |filter )", " ", text).splitlines()
-        self._wide_pointers = "inttoptr" in text or "ptrtoint" in text or " x i64]" in text
+        self._wide_pointers = any(sign in text for sign in _POINTERS_AS_INTEGERS)
         self._scalars: dict[int, str] = {}
         self._addresses: set[int] = set()  # integers that were pointers
         self._read_from: dict[int, int] = {}
         self._copies: list[Callable[[], None]] = []
         self._used_as: dict[int, list[Type]] = defaultdict(list)  # by the variable that holds the pointer
+        self._runs = [self.out]  # of the block that is being read, parted by the gaps for copies
         self._located = False
 
     def read(self) -> Function:
@@ -136,10 +105,9 @@ class _Reader(Operands):
         copy_struct(self, value, passed, struct.leaves(), shown=False)
         return passed
 
-    def _read_blocks(self) -> Iterator[tuple[str, list[list], list[str]]]:
+    def _read_blocks(self) -> Iterator[tuple[str, list[list[Operation]], list[str]]]:
         """Each block's label, its runs of operations, and its successors."""
         label, last = "", ""
-        self._runs = [self.out]
         for line in self._lines:
             if instruction := _INSTRUCTION.match(line):
                 last = line
@@ -311,16 +279,17 @@ class _Reader(Operands):
             self.out.append(Store(self.function.parameters[-1].value, area, EXTENT, True))
             self.out.append(Store(area, self.value(operands[0]), EXTENT, True))
         elif result and name != "objectsize":
-            self.out.append(Move(self.local(result), [self.value(words) for words in operands], True))
+            sources = [self.value(words) for words in operands]
+            self.out.append(Move(self.local(result), sources, True))
             if name == "threadlocal":
-                self._inherit(self.local(result), self.out[-1].sources[0])  # type: ignore[union-attr]
+                self._inherit(self.local(result), sources[0])
 
     def _defer_copy(self, operands: list[Words]) -> None:
         """What is copied may show only in a later use of the pointers, so a gap is left to fill at the end."""
         target, source, at = self.value(operands[0]), self.value(operands[1]), self.at
         size = int(operands[2][-1]) if len(operands) > 2 and operands[2][-1].isdigit() else 0
         aligned = "align" in operands[0] and int(operands[0][operands[0].index("align") + 1]) >= self.types.pointer.size
-        gap: list = []
+        gap: list[Operation] = []
         self.out = []
         self._runs += [gap, self.out]
 
@@ -340,20 +309,20 @@ def _without_ordering(words: Words) -> Words:
     return words
 
 
-_READERS: dict[str, Callable[[_Reader, str, list[Words]], None]] = {
-    "alloca": _Reader._alloca,
-    "load": _Reader._load,
-    "store": _Reader._store,
-    "atomicrmw": _Reader._exchange,
-    "cmpxchg": _Reader._exchange,
-    "getelementptr": _Reader._getelementptr,
-    "phi": _Reader._phi,
-    "select": _Reader._select,
-    "extractvalue": _Reader._extractvalue,
-    "insertvalue": _Reader._insertvalue,
-    "va_arg": _Reader._va_arg,
-    "ret": _Reader._ret,
-    "call": _Reader._call,
-    "invoke": _Reader._call,
-    "callbr": _Reader._call,
+_READERS: dict[str, Callable[[FunctionReader, str, list[Words]], None]] = {
+    "alloca": FunctionReader._alloca,
+    "load": FunctionReader._load,
+    "store": FunctionReader._store,
+    "atomicrmw": FunctionReader._exchange,
+    "cmpxchg": FunctionReader._exchange,
+    "getelementptr": FunctionReader._getelementptr,
+    "phi": FunctionReader._phi,
+    "select": FunctionReader._select,
+    "extractvalue": FunctionReader._extractvalue,
+    "insertvalue": FunctionReader._insertvalue,
+    "va_arg": FunctionReader._va_arg,
+    "ret": FunctionReader._ret,
+    "call": FunctionReader._call,
+    "invoke": FunctionReader._call,
+    "callbr": FunctionReader._call,
 }

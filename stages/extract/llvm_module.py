@@ -112,7 +112,11 @@ class Module:
 
     def signature(self, operands: list[Words]) -> str:
         return "".join(
-            "*" if words[0] == "..." else "".join(part.kind[0] for _, part in self.types[words[0]].registers())
+            "*"
+            if words[0] == "..."
+            else "".join(
+                "p" if part.kind == "pointer" else f"n{part.size}" for _, part in self.types[words[0]].registers()
+            )
             for words in operands
         )
 

@@ -54,6 +54,8 @@ class Operands:
         if word in self.module.variables:
             self.pointee[value] = self.module.variables[word].type
             self.names[value] = symbol.name.rpartition(".")[2]  # a static local is named function.variable
+        else:
+            self.function.function_addresses.add(value)
         return value
 
     def element_pointer(self, result: int, parts: list[Words], hint: str = "") -> int:
@@ -94,10 +96,12 @@ class Operands:
         return element
 
     def _name_field(self, field: int, struct: Type, hint: str) -> None:
-        """Clang names the pointer after the field, with a number behind it from the second use on."""
+        """Clang names the pointer after the field, with a number behind it if that name is taken."""
+        names, stem = self.module.program.field_names, hint.rstrip("0123456789")
         if re.fullmatch(r"[A-Za-z_]\w*", hint):
-            names, name = self.module.program.field_names, f"{struct.name}.{hint}".removeprefix("anon.")
-            names[field] = min(names.get(field, name), name, key=len)
+            is_certain = stem == hint or (f"%{stem}", 0) not in self._values
+            if is_certain or field not in names:
+                names[field] = f"{struct.name}.{hint if is_certain else stem}".removeprefix("anon.")
 
     def field_at(self, pointer: int, start: int) -> int:
         leaves = self.pointee[pointer].leaves() if pointer in self.pointee else ()

@@ -100,7 +100,7 @@ class Memory:
     def _is_single(self, number: int) -> bool:
         found = self._objects.all[number]
         if found.kind is Kind.INPUT:
-            return found.depth == 1 and self._function.parameters[found.parent].name != "..."  # type: ignore[index]
+            return isinstance(found.parent, int) and self._function.parameters[found.parent].name != "..."
         return found.kind is Kind.LOCAL or number in self._made_once
 
     def _heap_made_once(self) -> set[int]:

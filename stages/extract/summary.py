@@ -13,7 +13,7 @@ from .places import Kind, Objects, Place
 from .ssa import postorder
 
 MAX_PLACES = 48  # in a summary, behind each parameter and result
-_MAX_VISITS = 30  # a recursive function that has not settled by then shares all that it is given and gives
+MAX_VISITS = 30  # a recursive function that has not settled by then shares all that it is given and gives
 
 
 def callees_first(functions: list[Function]) -> list[Function]:
@@ -33,7 +33,7 @@ def summarize(functions: list[Function], objects: Objects) -> list["Interface"]:
         for function in filter(dirty.__contains__, functions):
             dirty.remove(function)
             visits[function] += 1
-            interfaces[function] = _analyze(function, objects, summaries, visits[function] > _MAX_VISITS)
+            interfaces[function] = _analyze(function, objects, summaries, visits[function] > MAX_VISITS)
             if interfaces[function].summary != summaries[function]:
                 summaries[function] = interfaces[function].summary
                 dirty |= callers[function]

@@ -1,0 +1,91 @@
+"""Score `dyetrace scan` on the C cases of CWE-78 and CWE-134 in NIST's Juliet 1.3.
+
+    python benchmarks/juliet.py SUITE WORK
+
+SUITE holds testcases/ and testcasesupport/. WORK keeps the store and the results, so a second run compiles nothing.
+The cases of each CWE are scanned together, as one program, with the shipped rules. Each case has flawed functions,
+with "bad" in their names, and fixed ones. Its flaw is found if the CWE's rule reports a flow from a flawed function
+to a flawed function of the case. Its fixed part is flagged if that rule reports any other flow from or to it.
+"""
+
+import argparse
+import json
+import re
+import subprocess
+import sys
+from collections import Counter
+from pathlib import Path
+
+RULES = {"CWE78": "command-injection", "CWE134": "format-string"}
+
+
+def case_of(file: str | Path) -> str:
+    """The files of one case differ in a last letter."""
+    return re.sub(r"(?<=\d)[a-z]$", "", Path(file).stem)
+
+
+def portable_files(suite: Path, cwe: str) -> list[Path]:
+    """Cases that differ only in their number have the same headers, so the first of each family is tried."""
+    families: dict[str, list[Path]] = {}
+    for file in sorted(suite.glob(f"testcases/{cwe}_*/**/{cwe}_*.c")):
+        families.setdefault(file.stem.rpartition("_")[0], []).append(file)
+    command = ["clang", "-M", f"-I{suite / 'testcasesupport'}"]
+    portable = (
+        files for files in families.values() if not subprocess.run([*command, files[0]], capture_output=True).returncode
+    )
+    return [file for files in portable for file in files]
+
+
+def scan(suite: Path, files: list[Path], work: Path, cwe: str) -> list[dict]:
+    support, database = suite / "testcasesupport", work / f"{cwe}.json"
+    entries = [
+        {"directory": str(suite), "file": str(file), "arguments": [f"-I{support}"]}
+        for file in [*files, support / "io.c"]
+    ]
+    database.write_text(json.dumps(entries))
+    flags = ["--store", work / "store", "--out", work / cwe, "--json"]
+    subprocess.run(["dyetrace", "scan", database, *flags], cwd=suite, check=True, stdout=subprocess.DEVNULL)
+    return json.loads((work / cwe / "scan" / RULES[cwe] / "findings.sarif").read_text())["runs"][0]["results"]
+
+
+def ends_of(result: dict) -> list[tuple[str, bool]]:
+    """For the source and the sink: the case, and whether the function is a flawed one."""
+    steps = result["codeFlows"][0]["threadFlows"][0]["locations"]
+    files = [step["location"]["physicalLocation"]["artifactLocation"]["uri"] for step in (steps[0], steps[-1])]
+    functions = [re.split("[@:]", result["properties"][end])[0] for end in ("source", "sink")]
+    return [(case_of(file), "bad" in function.lower()) for file, function in zip(files, functions, strict=True)]
+
+
+def score(cases: set[str], results: list[dict]) -> tuple[set[str], set[str]]:
+    """The cases whose flaw was missed, and those with a false alarm."""
+    found, flagged = set(), set()
+    for source, sink in map(ends_of, results):
+        if source == sink and sink[1]:
+            found.add(sink[0])
+        else:
+            flagged.update((source[0], sink[0]))
+    return cases - found, cases & flagged
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("suite", type=lambda text: Path(text).resolve())
+    parser.add_argument("work", type=lambda text: Path(text).resolve())
+    arguments = parser.parse_args()
+    arguments.work.mkdir(parents=True, exist_ok=True)
+    for cwe in RULES:
+        files = portable_files(arguments.suite, cwe)
+        if not files:
+            sys.exit(f"{arguments.suite} has no case of {cwe} that clang can read")
+        cases = set(map(case_of, files))
+        missed, flagged = score(cases, scan(arguments.suite, files, arguments.work, cwe))
+        print(f"{cwe}: {len(cases):,} cases in {len(files):,} files")
+        print(f"  flawed and found   {len(cases) - len(missed):6,}  {1 - len(missed) / len(cases):.1%}")
+        print(f"  fixed but flagged  {len(flagged):6,}  {len(flagged) / len(cases):.1%}")
+        for title, wrong in (("missed", missed), ("flagged", flagged)):
+            for family, count in sorted(Counter(case.rpartition("_")[0] for case in wrong).items()):
+                print(f"  {title}: {count} of {family}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,80 @@
+"""C programs through the front end and the reference solver. Just the lines marked FLAW must be reported."""
+
+import shutil
+import subprocess
+import tomllib
+from functools import cache
+from pathlib import Path
+
+from dyetrace.kernels.build_cpu import build_csr
+from dyetrace.stages.extract.analysis import analyze
+from dyetrace.stages.extract.rules import SHIPPED, RuleFile, RuleSet
+from dyetrace.stages.ingest import ingest
+from dyetrace.stages.inputs import GraphInput, ReadOptions, Tag
+from dyetrace.stages.reference import Reference
+from dyetrace.stages.select import select_cut, select_sinks, select_sources
+
+PRELUDE = """\
+#define _GNU_SOURCE
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#define in() getenv("X")
+#line 1
+"""
+
+
+def _installed_clangs():
+    """Each once, whatever its names."""
+    names = ["clang", *(f"clang-{version}" for version in range(14, 20))]
+    return sorted({Path(path).resolve(): name for name in names[::-1] if (path := shutil.which(name))}.values())
+
+
+CLANGS = _installed_clangs() or ["clang"]
+
+
+def compiled(clang, text, flags=("-O0",), name="a.c"):
+    source = PRELUDE.replace("#line 1", f'#line 1 "{name}"') + text
+    command = [clang, "-c", "-emit-llvm", "-g", "-w", "-fno-discard-value-names", *flags, "-x", "c", "-", "-o", "-"]
+    return subprocess.run(command, input=source.encode(), stdout=subprocess.PIPE, check=True).stdout
+
+
+@cache
+def _shipped():
+    return [RuleFile(**tomllib.loads(path.read_text())) for path in SHIPPED]
+
+
+def extracted(clang, *texts, rules="", flags=("-O0",)):
+    names = [f"{letter}.c" for letter in "abc"[: len(texts)]]
+    files = [(name, compiled(clang, text, flags, name)) for name, text in zip(names, texts, strict=True)]
+    return analyze(files, RuleSet([*_shipped(), RuleFile(**tomllib.loads(rules))]), Path.cwd())
+
+
+def reported(tables, rule="command-injection", paths="realizable"):
+    """The file and line of each sink that a source reaches."""
+    ingested = ingest(GraphInput(tables=tables))
+    assert not set(ingested.warnings) - {"the graph is empty"}
+    common = ingested.catalog, ReadOptions(), "error", rule
+    seeds = select_sources(Tag(f"source:{rule}"), *common).seeds.nodes
+    sinks = select_sinks(Tag(f"sink:{rule}"), *common).nodes
+    cut, _ = select_cut(Tag(f"sanitizer:{rule}"), (), *common)
+    reached = Reference(build_csr(ingested.rules, 1), cut, paths, "forward").reached(seeds)
+    places = ingested.catalog.locate(sinks[[sink in reached for sink in sinks]] if len(sinks) else sinks)
+    return {(place["file"], place["line"]) for place in places.to_pylist()}
+
+
+def marked(*texts):
+    return {
+        (f"{letter}.c", number)
+        for letter, text in zip("abc", texts, strict=False)
+        for number, line in enumerate(text.splitlines(), 1)
+        if "FLAW" in line
+    }
+
+
+def check(clang, *texts, rule="command-injection", **options):
+    assert reported(extracted(clang, *texts, **options).tables, rule) == marked(*texts)
