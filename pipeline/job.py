@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -14,7 +15,7 @@ from .executors import STALL_SECONDS
 from .job_values import Choice, FileName, OneOrMore, PathOrUrl, SelectorValue, Size, TablesValue, TableValue, UserPath
 from .keys import Stage
 from .results_folder import JOB_FILES
-from .toml_lines import KeyPath, line_of
+from .toml_lines import KeyLines, KeyPath
 
 GRAPH_KINDS = ("edges", "tables", "program", "stored")
 GOES_WITH = {
@@ -45,8 +46,12 @@ class JobFile:
     path: Path
     text: str
 
+    @cached_property
+    def _lines(self) -> KeyLines:
+        return KeyLines(self.text)
+
     def place(self, key: KeyPath) -> str:
-        line = line_of(self.text, key)
+        line = self._lines.line_of(key)
         return f"{self.path}:{line}" if line else str(self.path)
 
 

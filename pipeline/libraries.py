@@ -1,14 +1,15 @@
 """Starts the libraries that stages share, so that the first stage to need one is not charged for its start."""
 
 from functools import cache
+from typing import Any
 
 from .keys import Stage
 
 
-def start_for(stage: Stage) -> None:
+def start_for(stage: Stage) -> bool:
+    """Whether the stage will have to compile its loops, as on the first run after installing."""
     _start_arrow()
-    if stage in ("build", "summarize", "schedule", "solve"):
-        _start_numba()
+    return stage in ("build", "summarize", "schedule", "solve") and _start_numba()
 
 
 @cache
@@ -19,10 +20,12 @@ def _start_arrow() -> None:
 
 
 @cache
-def _start_numba() -> None:
+def _start_numba() -> bool:
     from ..kernels.arrays import compiled
 
-    compiled(_nothing)()  # the first call sets up the compiler, even for code that is cached
+    function: Any = compiled(_nothing)
+    function()  # the first call sets up the compiler, even for code that is cached
+    return bool(function.stats.cache_misses)
 
 
 def _nothing() -> None:

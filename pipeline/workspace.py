@@ -87,7 +87,8 @@ class Workspace:
                     return defaultdict(lambda: UNKNOWN)
                 record.status = "ran"
                 self.observer.working(step.title)
-                self.start_libraries(step.stage)
+                if self.start_libraries(step.stage):
+                    self.observer.working(f"{step.title} (compiling, on the first run only)")
                 manifest = make()
                 self._memory.made.add(step.key)
             self.history.remember(step)
@@ -111,11 +112,12 @@ class Workspace:
             record.seconds += own
             self._timed_seconds += own
 
-    def start_libraries(self, stage: Stage) -> None:
-        """In no stage's time."""
+    def start_libraries(self, stage: Stage) -> bool:
+        """`start_for`, in no stage's time."""
         start = time.perf_counter()
-        start_for(stage)
+        compiles = start_for(stage)
         self._timed_seconds += time.perf_counter() - start
+        return compiles
 
     def hold(self, kind: str, key: str, value: T) -> T:
         self._memory.values[kind] = key, value

@@ -5,13 +5,16 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 import zarr
 from jobs import COUNTS, EDGES, JOB, dyetrace, edit, ran, run_job, snapshot, write
 
 from dyetrace.kernels.adapters import list_adapters
+from dyetrace.pipeline import runner
 from dyetrace.pipeline.cli.console import Display
+from dyetrace.pipeline.toml_lines import KeyLines
 from dyetrace.stages import summarize
 
 pytestmark = pytest.mark.usefixtures("project")
@@ -96,6 +99,35 @@ def test_bad_flags(flags, message):
     assert not Path("dyetrace-out").exists()
 
 
+def test_lines_are_found_past_values_that_look_like_statements():
+    lines = [
+        "# a = 1",
+        "[[query]]",
+        'help = """',
+        "[[query]]",
+        'name = "no"',
+        '"""',
+        "[[query.measure]]",
+        "[[query]]  # one, two",
+        "sources = [",
+        '  ["x"]',
+        "]",
+        "[[query.measure]]",
+        "[[query.measure]]",
+        '"odd.key" = { a.b = 1 }',
+    ]
+    expected = {
+        ("query", 0, "name"): 2,
+        ("query", 0, "measure", 0): 7,
+        ("query", 1): 8,
+        ("query", 1, "sources", 0): 9,
+        ("query", 1, "measure", 1, "odd.key", "a"): 14,
+        ("graph",): None,
+    }
+    found = KeyLines("\n".join(lines))
+    assert {key: found.line_of(key) for key in expected} == expected
+
+
 def test_a_job_as_people_type_and_save_it():
     text = (
         JOB.replace("[[query]]", "[query]")
@@ -139,6 +171,13 @@ def test_a_bad_job_does_not_stop_the_others_which_share_stages():
     assert ran(ended.json["jobs"][3]) == []
     assert Path("dyetrace-out/twin/q/counts.csv").read_text() == COUNTS
     assert len(ended.err.splitlines()) == 2
+
+
+def test_jobs_with_the_same_settings_share_one_executor():
+    write(".", {"twin.toml": JOB, "other.toml": JOB + '[run]\nengine = "cpu"\n'})
+    with patch.object(runner, "open_executor", wraps=runner.open_executor) as opened:
+        assert dyetrace("run", "job.toml", "other.toml", "twin.toml").status == 0
+    assert [call.args[0] for call in opened.call_args_list] == ["auto", "cpu"]
 
 
 def test_a_closed_pipe_stops_no_job():
