@@ -51,6 +51,8 @@ class Extraction:
 
 def plan_extraction(program: Program) -> Extraction:
     """Compiles nothing, but asks clang which headers each file includes."""
+    if not program.root.is_dir():
+        raise InputError(f"{program.root}: the source root is no folder")
     root = program.root.resolve()
     units, notices = find_units(program.files, _flags(program, root), root)
     files = {path: _digest(path) for path in (*program.rules, *(root / unit.file for unit in units))}

@@ -21,6 +21,7 @@ Files = Annotated[list[Path], typer.Argument(metavar="FILE...", show_default=Fal
 Include = Annotated[list[Path] | None, typer.Option("-I", "--include", metavar="DIR", help="Look for headers here.")]
 Define = Annotated[list[str] | None, typer.Option("-D", "--define", metavar="NAME[=VALUE]", help="Define a macro.")]
 Rules = Annotated[list[Path] | None, typer.Option("--rules", metavar="FILE.toml", help="Add rules and models.")]
+SourceRoot = Annotated[Path, typer.Option(metavar="DIR", help="Results name files from here, and quote only those.")]
 EmitTables = Annotated[Path | None, typer.Option(metavar="DIR", help="Also write the extracted tables here.")]
 MaxShown = Annotated[int, typer.Option(min=0, metavar="N", help="Print at most this many findings of each rule.")]
 
@@ -31,6 +32,7 @@ def scan(
     include: Include = None,
     define: Define = None,
     rules: Rules = None,
+    source_root: SourceRoot = Path(),
     emit_tables: EmitTables = None,
     max_shown: MaxShown = 100,
     out: options.Out = None,
@@ -48,9 +50,10 @@ def scan(
     as_json: options.AsJson = False,
 ) -> None:
     """Find where input reaches a command, a format, a path or SQL, in C files, compile_commands.json, .ll or .bc."""
-    own = ("files", "include", "define", "rules", "emit_tables", "max_shown", "as_json")
+    own = ("files", "include", "define", "rules", "source_root", "emit_tables", "max_shown", "as_json")
     flags = {name: value for name, value in context.params.items() if name not in own}
-    job = _job({"program": files, "include": include or [], "define": define or [], "rules": rules or []})
+    lists = {"program": files, "include": include or [], "define": define or [], "rules": rules or []}
+    job = _job(lists | {"source_root": source_root})
     if emit_tables and any(path.is_file() for path in (emit_tables, *emit_tables.parents)):
         raise InputError(f"--emit-tables: {emit_tables} cannot be a folder, as a file is in the way")
     outcomes = run_jobs([job], flags, show=None if as_json else lambda outcome: _print(outcome, max_shown))

@@ -66,7 +66,11 @@ def _outside_callers(program: Program) -> list[Function]:
     called = {callee for function in program.functions for call in function.calls() for callee in call.targets}
     if "main" not in program.exported:
         called.difference_update(*(symbol.definitions for symbol in program.exported.values()))
-    return [_outside_caller(function) for function in program.functions if function not in called]
+    return [
+        _outside_caller(function)
+        for function in program.functions
+        if function not in called and function.name != "main"
+    ]
 
 
 def _outside_caller(callee: Function) -> Function:

@@ -129,10 +129,15 @@ def _kept_flags(words: list[str], directory: Path, root: Path) -> list[str]:
         elif option:
             value = word.removeprefix(option).removeprefix("=") or next(rest, "")
             is_path = option in _WITH_PATH and Path(value).is_absolute()
-            kept += [option, _seen_from(directory, Path(value), root) if is_path else value]
+            kept += [option, _as_operand(_seen_from(directory, Path(value), root) if is_path else value)]
         elif _KEPT.fullmatch(word):
             kept.append(word)
     return kept
+
+
+def _as_operand(word: str) -> str:
+    """Clang would take these for an option, or for a file of options."""
+    return f"./{word}" if word.startswith(("-", "@")) else word
 
 
 def _expanded(words: list[str], directory: Path) -> Iterator[str]:
@@ -177,8 +182,7 @@ class Clang:
     def _on(self, unit: Unit, action: list[str]) -> bytes:
         directory = self._root / unit.directory
         file = _seen_from(directory, self._root / unit.file, self._root)
-        safe = f"./{file}" if file.startswith(("-", "@")) else file
-        return self._run([*unit.flags, *_COMMON, *action, "-x", "c", safe], directory, unit.file)
+        return self._run([*unit.flags, *_COMMON, *action, "-x", "c", _as_operand(file)], directory, unit.file)
 
     def _run(self, arguments: list[str], directory: Path, subject: str) -> bytes:
         done = subprocess.run([self._program, *arguments], cwd=directory, capture_output=True, stdin=subprocess.DEVNULL)

@@ -75,12 +75,14 @@ class Frame:
                 found.add(self._input_behind(cell))
         return found
 
-    def store(self, cells: Iterable[Place], targets: set[Place]) -> None:
-        for cell in cells if targets else ():
-            if cell.object in self.objects.shared:
-                self.stores.update((self.objects.location(cell), self.share(target)) for target in targets)
-            else:
-                self.grow(self.contents[cell.object].setdefault(cell, set()), targets)
+    def store(self, cells: set[Place], targets: set[Place], key: Hashable) -> None:
+        shared = {cell for cell in cells if cell.object in self.objects.shared}
+        for cell in cells - shared if targets else ():
+            self.grow(self.contents[cell.object].setdefault(cell, set()), targets)
+        if shared and targets:  # one name for all targets spares a constraint for each pair
+            stored = self.objects.get(Kind.UNKNOWN, (self.function, "stores", key))
+            self.includes.update([(stored, self.share(target)) for target in targets])
+            self.stores.update((self.objects.location(cell), Place(stored)) for cell in shared)
 
     def share(self, place: Place) -> Place:
         self.escape(place.object)
@@ -129,7 +131,7 @@ class Frame:
                 for callee in operation.targets:
                     Binding(self, operation, callee).apply()
             case Store(source, pointer, size):
-                self.store(self.cells(pointer, size), points[source])
+                self.store(self.cells(pointer, size), points[source], source)
             case Allocate(result, size, name, heap):
                 number = objects.get(Kind.HEAP if heap else Kind.LOCAL, operation, name, size)
                 self.grow(points[result], {Place(number, 0, size)})
@@ -154,7 +156,7 @@ class Binding:
         for number in self.summary.escapes:
             frame.includes.update([(number, frame.share(place)) for place in self._pointers_to(number)])
         for cell, target in self.summary.stores:
-            frame.store(self.places(cell), self.places(target))
+            frame.store(self.places(cell), self.places(target), (self._call, target))
         for index, target in self.summary.returns:
             if index < len(results):
                 frame.grow(frame.points[results[index]], self.places(target))

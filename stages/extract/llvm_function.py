@@ -24,7 +24,7 @@ from .ir import (
 from .llvm_copies import copy_memory, copy_struct
 from .llvm_module import Body, Module
 from .llvm_operands import Operands
-from .llvm_syntax import NAME, Type, Words, inside, split
+from .llvm_syntax import NAME, Type, Words, inside, split, unescape
 from .promote import promote
 from .ssa import reverse_postorder
 
@@ -83,7 +83,7 @@ class FunctionReader(Operands):
                 function.variadic = True
                 function.parameters.append(Parameter(function.new_value(), "...", True))
                 continue
-            name = re.sub(r"\.coerce\d*$", "", words[-1][1:]) if not words[-1][1].isdigit() else ""
+            name = re.sub(r"\.coerce\d*$", "", unescape(words[-1][1:])) if not words[-1][1].isdigit() else ""
             for value, (_, scalar) in zip(self.values(words), self.types[words[0]].registers(), strict=True):
                 passed = self._by_reference(value, words)
                 shown = "the result" if function.returns_struct and not function.parameters else name
@@ -101,7 +101,7 @@ class FunctionReader(Operands):
             self.function.returns_struct = True
             return value
         passed = self.function.new_value()
-        self.out.append(Allocate(value, struct.size, words[-1][1:], heap=False))
+        self.out.append(Allocate(value, struct.size, unescape(words[-1][1:]), heap=False))
         copy_struct(self, value, passed, struct.leaves(), shown=False)
         return passed
 
