@@ -200,6 +200,13 @@ def test_rows_keep_their_lines_across_pieces(seed, monkeypatch):
     assert read("\n".join(lines) + "\n" * rng.randrange(3), schema=INTRA) == (rows, numbers, [])
 
 
+def test_arrows_threads_are_given_no_memory_of_pythons():
+    data = bytearray(b"a,b")
+    stream = text.arrow_stream(memoryview(data))
+    data.clear()  # a BufferError while anything holds it
+    assert stream.read() == b"a,b"
+
+
 def test_parquet_and_tables_in_memory():
     expected = [("p", "0", "0"), ("q", "17", "x")]
     arrow = pa.table({"Fact": ["0", "x"], "proc": pa.array(["p", "q"]).dictionary_encode(), "block": [0, 17]})

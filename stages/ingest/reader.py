@@ -17,7 +17,7 @@ from ..vocabulary import as_numpy
 from .header import FormFinder
 from .rows import Origin, Rows, blank_cells, first, is_filled, tidy
 from .schemas import EDGES, Schema, lacking_columns, match_columns, read_aliases
-from .text import SPACES, Form, load_text, split_cells
+from .text import SPACES, Form, arrow_stream, load_text, split_cells
 
 _SEPARATOR_NAMES = {"\t": "tabs", ",": "commas", ";": "semicolons", SPACES: "spaces"}
 _KEPT_AS_WRITTEN = ("file", "text")  # a path must keep its bytes to be opened
@@ -150,7 +150,7 @@ def _load_parquet(path: Path) -> pa.Table:
 
     data = path.read_bytes()
     try:
-        return pyarrow.parquet.ParquetFile(pa.BufferReader(data)).read() if data else pa.table({})
+        return pyarrow.parquet.ParquetFile(arrow_stream(data)).read() if data else pa.table({})
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"{path}: not a readable Parquet file: {error}") from None
 

@@ -62,6 +62,15 @@ def load_text(path: Path) -> bytes:
     return data
 
 
+def arrow_stream(data: bytes | memoryview) -> pa.BufferReader:
+    """Over a copy that Arrow owns. Its threads may let go of their input after a read has returned, and one that has to
+    take the GIL for that while Python exits aborts the process.
+    """
+    copy = pa.allocate_buffer(len(data))
+    pa.FixedSizeBufferWriter(copy).write(data)
+    return pa.BufferReader(copy)
+
+
 def split_line(line: str, separator: str) -> list[str]:
     """The cells of one line, without the empty ones at its end."""
     reader = csv.reader([line[: csv.field_size_limit()]], delimiter=separator, skipinitialspace=True)
@@ -90,7 +99,7 @@ def _split_even_rows(data: bytes, form: Form, quoted: bool) -> list[pa.ChunkedAr
     width = len(form.columns)
     try:
         table = pyarrow.csv.read_csv(
-            pa.BufferReader(pa.py_buffer(data)[form.offset :]),
+            arrow_stream(memoryview(data)[form.offset :]),
             pyarrow.csv.ReadOptions(autogenerate_column_names=True, block_size=_PIECE_BYTES),
             pyarrow.csv.ParseOptions(
                 delimiter=form.separator, quote_char=quoted and '"', newlines_in_values=quoted, ignore_empty_lines=False
