@@ -316,6 +316,9 @@ SHARED = {
             system(current->command); // FLAW
             system(current->other);
         }""",
+    "array at the start of a global": """
+        struct config { char command[9]; int n; } config, *current = &config;
+        int main(void) { fgets(current->command, 9, stdin); system(config.command); } // FLAW""",
     "filled after its address is kept": """
         char *kept;
         void keep(char *p) { kept = p; }

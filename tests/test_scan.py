@@ -208,6 +208,7 @@ def test_a_rule_of_ones_own():
         ('[[function]]\nnames = "f"\nsource = { file = "arg0" }', 'write "*arg0"'),
         ('[[function]]\nnames = "f"\nsource = { file = 0 }', "expected an operand"),
         ('[[rule]]\nname = "r"\nsources = "files"', "own.toml:3: there is no kind of source 'files'"),
+        ('[[function]]\nnames = "f, g"', "own.toml:2: function.names: expected a bare name"),
         ("[[rule]", "own.toml: not valid TOML"),
     ],
 )

@@ -136,7 +136,9 @@ class Frame:
                 number = objects.get(Kind.HEAP if heap else Kind.LOCAL, operation, name, size)
                 self.grow(points[result], {Place(number, 0, size)})
             case Address(result, symbol) if symbol.signature is None:
-                self.grow(points[result], {Place(objects.get(Kind.GLOBAL, symbol, symbol.name), 0, UNBOUNDED)})
+                number = objects.get(Kind.GLOBAL, symbol, symbol.name)
+                objects.declared_fields[number] = symbol.fields
+                self.grow(points[result], {Place(number)})
 
     def relative(self, base: Place, place: Place) -> Place:
         start = BEFORE if self._impatient and place.start else place.start

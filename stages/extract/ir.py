@@ -156,6 +156,7 @@ class Symbol:
     exported: bool
     signature: str | None = None  # None for a variable; ends in * if variadic
     definitions: list[Function] = field(default_factory=list)  # several, if the files make several programs
+    fields: dict[int, int] = field(default_factory=dict)  # of a struct variable: the innermost at each offset
 
 
 @dataclass

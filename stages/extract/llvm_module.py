@@ -125,11 +125,12 @@ class Module:
         if "alias" in words and parts[1][-1] in self.symbols:
             self._add_alias(word, words, self.symbols[parts[1][-1]])
             return
-        self._symbol(word, words)
+        symbol = self._symbol(word, words)
         keyword = next((index for index, found in enumerate(words) if found in ("global", "constant")), None)
         if keyword is not None:
             typed = words[keyword + 1 :]
             self.variables[word] = Variable(self.types[typed[0]], typed if typed[1:] else None, "constant" in words)
+            symbol.fields |= {leaf.start: leaf.field for leaf in self.types[typed[0]].leaves() if leaf.field}
 
     def _add_alias(self, word: str, qualifiers: Words, target: Symbol) -> None:
         alias = self._symbol(word, qualifiers)

@@ -51,6 +51,7 @@ class Objects:
         self.all = [Object(Kind.FIELDS)]
         self.shared = {0}
         self.nested: set[tuple[int, int]] = set()  # the second field has been reached through the first
+        self.declared_fields: dict[int, dict[int, int]] = {}  # of globals, by offset
         self._numbers: dict[Hashable, int] = {}
 
     def get(self, kind: Kind, key: Hashable, name: str = "", size: int = UNBOUNDED) -> int:

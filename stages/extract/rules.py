@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, Self, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, model_validator
 
 from ..report.options import Level
 
@@ -32,6 +32,12 @@ class Operand(NamedTuple):
 
     def pick(self, arguments: Sequence[T]) -> list[T]:
         return list(arguments[self.position : None if self.rest else self.position + 1])
+
+
+def _name(text: str) -> str:
+    if not re.fullmatch(r"[\w$.]+", text):
+        raise ValueError(f'expected a bare name, or a list such as ["first", "second"], not {text!r}')
+    return text
 
 
 def _operand(text: Any) -> Operand:
@@ -66,6 +72,7 @@ def _arrow(left: Any) -> Any:
 
 
 Several = Annotated[list[T], BeforeValidator(lambda value: value if isinstance(value, list) else [value])]
+Name = Annotated[str, AfterValidator(_name)]
 Value = Annotated[Operand, PlainValidator(_operand)]
 Data = Annotated[Operand, PlainValidator(_pointee)]
 Target = Annotated[Operand, PlainValidator(_target)]
@@ -91,7 +98,7 @@ class Rule(_Section):
 
 
 class FunctionEntry(_Section):
-    names: Several[str]
+    names: Several[Name]
     source: dict[str, Several[Target]] = {}  # by kind of input
     inputs: dict[str, Several[Value]] = {}
     sink: dict[str, Several[Data]] = {}  # by rule
@@ -114,7 +121,7 @@ class FunctionEntry(_Section):
 
 
 class VariableEntry(_Section):
-    names: Several[str]
+    names: Several[Name]
     source: str
 
 

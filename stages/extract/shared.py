@@ -34,7 +34,8 @@ class SharedMemory:
         self._locations: list[Place] = []
         self._nodes: dict[Role, dict[Place, int]] = defaultdict(dict)
         self._regions: dict[Hashable, int] = {}
-        self._taken = {to.object for frame in frames for pairs in (frame.stores, frame.includes) for _, to in pairs}
+        self._taken = {number for number in objects.shared if objects.all[number].kind is not Kind.GLOBAL}
+        self._taken.update(*(frame.handed_over for frame in frames))
         self._inner_fields = _closure(objects.nested)
         self._solve(frames)
 
@@ -77,19 +78,24 @@ class SharedMemory:
         return self._regions[role, targets]
 
     def _visible(self, writes: Collection[Place], reads: Collection[Place]) -> Iterator[tuple[Place, Place]]:
-        """Each write with the reads that may see it. A global whose address is not kept has its fields to itself."""
+        """Each write with the reads that may see it."""
         by_object: dict[int, list[Place]] = defaultdict(list)
         by_field: dict[int, list[Place]] = defaultdict(list)
         for read in reads:
             if read.object:
                 by_object[read.object].append(read)
-            if read.field and (read.object in self._taken or not read.object or self.is_owned(read)):
-                by_field[read.field].append(read)
+            for field in self._fields(read):
+                by_field[field].append(read)
         for write in writes:
             yield from ((write, read) for read in by_object[write.object] if overlap(write, read))
-            if write.field and (write.object in self._taken or not write.object or self.is_owned(write)):
-                for field in self._inner_fields.get(write.field, [write.field]):
-                    yield from ((write, read) for read in by_field[field] if not (write.object and read.object))
+            for field in {inner for outer in self._fields(write) for inner in self._inner_fields.get(outer, [outer])}:
+                yield from ((write, read) for read in by_field[field] if not (write.object and read.object))
+
+    def _fields(self, location: Place) -> set[int]:
+        """The fields as which pointers may reach a location. A global and its first field have one address."""
+        if location.object and location.object not in self._taken:
+            return set()
+        return {location.field, self._objects.declared_fields.get(location.object, {}).get(location.start, 0)} - {0}
 
     def _solve(self, frames: list[Frame]) -> None:
         for frame in frames:

@@ -1,0 +1,89 @@
+"""Random programs full of aliases are run for real. Each sink that input reaches in a run must be reported."""
+
+import random
+import subprocess
+
+import pytest
+from c_programs import PRELUDE, extracted, reported
+
+FUNCTIONS = 3
+HEAD = """\
+struct node { char buf[8]; char *text; struct node *next; struct { char *text; char buf[8]; } inner; };
+char line[8], *kept = line; struct node root = {"", line, &root, {line}}, *last = &root;
+char *new_text(void) { return calloc(8, 1); }
+struct node *init(struct node *n) { n->text = new_text(); n->inner.text = new_text(); n->next = n; return n; }
+struct node *new_node(void) { return init(calloc(1, sizeof(struct node))); }
+"""
+SIGNATURE = "char *f{}(struct node *a, struct node *b, char *p, char **pp, int depth)"
+LOCALS = (
+    "struct node x = {0}, y = {0}, *a = init(&x), *b = init(&y); char u[8] = {0}, *p = u, *q = new_text(), **pp = &q;"
+)
+OBSERVED = """
+#define system(text) (strchr(text, 'T') && printf("%d ", __LINE__))
+#line 1
+"""
+
+
+class Writer:
+    """Every pointer is valid at all times: only main has locals whose address is taken, and nothing is freed."""
+
+    def __init__(self, seed):
+        """Globals and lists make much memory shared, which hides faults, so half of the programs do without each."""
+        self.pick = random.Random(seed).choice
+        self.nodes = ["a", "b"] * 2 + ["last", "(&root)"] * (seed & 1) + ["a->next", "b->next->next"] * (seed >> 1 & 1)
+        self.texts = ["p", "*pp"] + ["kept"] * (seed & 1)
+
+    def node(self):
+        return self.pick(self.nodes)
+
+    def holder(self):
+        return self.pick([*self.texts, f"{self.node()}->text", f"{self.node()}->inner.text"])
+
+    def text(self):
+        return self.pick([self.holder(), self.holder(), f"{self.node()}->buf", f"{self.node()}->inner.buf"])
+
+    def call(self):
+        arguments = self.node(), self.node(), self.text(), self.pick(["pp", f"&{self.node()}->text"])
+        return f"if (depth) {self.holder()} = f{self.pick(range(FUNCTIONS))}({', '.join(arguments)}, depth - 1);"
+
+    def statement(self):
+        node_holder = self.node().replace("(&root)", "root.next")
+        return self.pick(["", "", "", "if (rand() & 1) ", "while (rand() & 1) "]) + self.pick(
+            [
+                f"{self.holder()} = {self.pick([self.text(), 'new_text()'])};",
+                f"{node_holder} = {self.pick([self.node(), 'new_node()'])};",
+                f"strcpy({self.text()}, {self.pick(['in()', chr(34) * 2])});",
+                f"memmove({self.text()}, {self.text()}, 8);",
+                self.pick([f"*{self.node()} = *{self.node()};", f"({self.text()})[0] = ({self.text()})[0];"]),
+                f"system({self.text()});",
+                f"system({self.text()});",
+                self.call(),
+            ]
+        )
+
+    def body(self, length):
+        return "\n".join(self.statement() for _ in range(length))
+
+    def program(self):
+        signatures = [SIGNATURE.format(number) for number in range(FUNCTIONS)]
+        functions = [f"{signature} {{\n{self.body(5)}\nreturn {self.text()}; }}" for signature in signatures]
+        start = f"int main(int n, char **v) {{ int depth = 3; srand(atoi(v[1])); {LOCALS}\nstrcpy({self.text()}, in());"
+        return "\n".join([HEAD, ";".join(signatures) + ";", *functions, start, self.body(8), self.call(), "}"])
+
+
+def observed(clang, program, folder):
+    command = [clang, "-w", "-x", "c", "-", "-o", folder / "program"]
+    subprocess.run(command, input=PRELUDE + OBSERVED + program, text=True, check=True)
+    runs = (subprocess.check_output([folder / "program", str(seed)], env={"X": "T"}) for seed in range(8))
+    return {("a.c", int(line)) for output in runs for line in output.split()}
+
+
+@pytest.mark.parametrize("first", range(0, 40, 10))
+def test_no_observed_flow_is_missed(clang, tmp_path, first):
+    seen = 0
+    for seed in range(first, first + 10):
+        program = Writer(seed).program()
+        flows = observed(clang, program, tmp_path)
+        assert flows <= reported(extracted(clang, program).tables), f"seed {seed}"
+        seen += len(flows)
+    assert seen
