@@ -10,8 +10,6 @@ import argparse
 import json
 import re
 import shutil
-import statistics
-import sys
 import tempfile
 from dataclasses import asdict
 from importlib.util import find_spec
@@ -19,13 +17,11 @@ from pathlib import Path
 
 import floor
 import numpy as np
-import pyarrow as pa
-import pyarrow.csv
-import pyarrow.parquet as pq
 from peers.bfs import Bfs
 from peers.frontier import GpuFrontier
 from peers.souffle import run_souffle
-from stopwatch import Timing, median_of, time_process
+from stopwatch import Timing, median_of
+from whole_runs import WholeRuns
 from workloads import load, workloads
 
 from dyetrace.kernels.adapters import hardware_adapters
@@ -36,7 +32,9 @@ from dyetrace.stages.question import Cut, Seeds
 from dyetrace.stages.reference import Reference
 from dyetrace.stages.solve import Solver
 
+PARTS = ["peers", "own", "processes", "stages"]
 BASELINE = "one BFS a source"
+WARM_UP_SECONDS = 0.5  # an idle GPU runs at a fifth of its clock
 MOST_NODES_FOR_REFERENCE, REFERENCE_SOURCES = 500_000, 4
 MOST_PAIRS_FOR_SOUFFLE, MOST_NODES_FOR_SOUFFLE = 200_000_000, 5_000_000  # it holds every pair, and every path edge
 
@@ -50,6 +48,7 @@ class Comparison:
         self.sources = workload.choose(self.loaded)
         self.schedule, self.seeds = self.loaded.schedule, Seeds.single(self.sources)
         self.expected = Solver(engines[0], self.schedule, None).solve(self.seeds).reached
+        self.whole_runs = WholeRuns(self.loaded, self.sources, scratch, self.check, budget)
         self.pairs = int(self.expected.sum(dtype=np.int64))
         if self.loaded.graph.nodes <= MOST_NODES_FOR_REFERENCE:
             reference, some = (
@@ -106,7 +105,7 @@ class Comparison:
 
     def time_resident(self, engine, plan):
         sweep, request = engine.load(plan), Request(self.sources[:0])
-        self.check(sweep.run(request).counts)
+        median_of(lambda: sweep.run(request).counts, self.check, WARM_UP_SECONDS)
         return median_of(lambda: sweep.run(request).counts, self.check, self.budget / 3)
 
     def time_solve(self, engine):
@@ -115,35 +114,14 @@ class Comparison:
         )
 
     def processes(self):
-        key = "tables" if self.loaded.path.is_dir() else "edges"
-        pq.write_table(pa.table(self.loaded.catalog.columns(self.sources)), self.scratch / "sources.parquet")
-        graph = json.dumps(str(self.loaded.path.resolve()))
-        job = f'[graph]\n{key} = {graph}\n[[query]]\nname = "all"\nsources = "sources.parquet"\n'
-        (self.scratch / "job.toml").write_text(job)
-        for engine in self.engines:
-            runs = []
-            while not runs or (len(runs) < 5 and sum(timing.seconds for timing, _ in runs) < self.budget):
-                shutil.rmtree(self.scratch / ".dyetrace", ignore_errors=True)
-                runs.append(self.run_process(engine))
-            yield f"{engine.name}: whole process, empty store", _median([timing for timing, _ in runs])
-            for stage in runs[0][1]:
-                yield f"    {stage}", Timing(statistics.median(stages[stage] for _, stages in runs), 0)
-        yield "whole process, cached", _median([self.run_process(engine)[0] for _ in range(3)])
+        return self.whole_runs.processes([engine.name for engine in self.engines])
 
-    def run_process(self, engine):
-        command = [sys.executable, "-m", "dyetrace.pipeline", "run", "job.toml", "--engine", engine.name]
-        timing, results = time_process(command, self.scratch), self.scratch / "dyetrace-out" / "job"
-        self.check(pyarrow.csv.read_csv(results / "all" / "counts.csv")["reached"])
-        stages = json.loads((results / "run.json").read_text())["stages"]
-        return timing, {stage["name"]: stage["seconds"] for stage in stages}
-
-
-def _median(timings):
-    return Timing(statistics.median(each.seconds for each in timings), max(each.peak_bytes for each in timings))
+    def stages(self):
+        return self.whole_runs.stages()
 
 
 def _print_row(name, timing, baseline):
-    ratio = "" if name.startswith(" ") or not baseline else f"{baseline / timing.seconds:,.2f}"
+    ratio = f"{baseline / timing.seconds:,.2f}" if baseline and timing.seconds else ""
     peak = f"{timing.peak_bytes / 1e6:,.0f}" if timing.peak_bytes > 0 else ""
     note = f"  scaled from {timing.sample:,} sources" if timing.sample else ""
     print(f"  {name:<44}{timing.seconds:>12.4f}{ratio:>14}{peak:>9}{note}", flush=True)
@@ -153,9 +131,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("graphs", type=Path)
     parser.add_argument("--only", default="", help="the workloads whose names match this pattern")
-    parser.add_argument(
-        "--parts", nargs="+", default=["peers", "own", "processes"], choices=["peers", "own", "processes"]
-    )
+    parser.add_argument("--parts", nargs="+", default=PARTS, choices=PARTS)
     parser.add_argument("--budget", type=float, default=15, help="seconds for one method, past which a peer is sampled")
     parser.add_argument("--synthetic-nodes", type=int, default=30_000_000)
     parser.add_argument("--software-gpu", action="store_true", help="time wgpu even on a software adapter")
@@ -174,7 +150,7 @@ def main():
             print(f"  {'':<44}{'median s':>12}{'BFS / this':>14}{'peak MB':>9}")
             rows = figures["workloads"][workload.name] = {}
             for name, timing in (row for part in options.parts for row in getattr(comparison, part)()):
-                rows.setdefault(name, asdict(timing))
+                rows[name] = asdict(timing)
                 _print_row(name, timing, rows.get(BASELINE, {}).get("seconds"))
             if options.json:
                 options.json.write_text(json.dumps(figures, indent=1))
