@@ -1,6 +1,7 @@
 """Times the pipeline as users run it, with its store and result files. Each method yields rows of (name, timing)."""
 
 import json
+import logging
 import shutil
 import statistics
 import sys
@@ -15,6 +16,8 @@ from dyetrace.pipeline import run
 
 STAGES = ("ingest", "build", "summarize", "schedule", "solve", "report")
 MOST_COLD_RUNS = 5
+
+logging.getLogger("dyetrace").setLevel(logging.ERROR)  # or a graph's warnings are repeated at every run
 
 
 class WholeRuns:
