@@ -12,7 +12,7 @@ STAGES: tuple[Stage, ...] = get_args(Stage)
 # Raise a number whenever that stage would store other bytes for the same inputs. `select` resolves a query's names.
 VERSIONS = {
     "bitcode": 1,
-    "extract": 1,
+    "extract": 2,
     "ingest": 1,
     "select": 1,
     "build": 1,

@@ -245,6 +245,16 @@ CALLS = {
     "two arguments are one buffer": """
         void relay(char *to, char *from) { fgets(to, 9, stdin); system(from); } // FLAW
         int main(void) { char buf[9]; relay(buf, buf); }""",
+    "refilled through the other argument": """
+        void relay(char *to, char *from) {
+            strcpy(from, "ls");
+            system(from);
+            fgets(to, 9, stdin);
+            system(from); // FLAW
+            strcpy(to, "");
+        }
+        void apart(char *to, char *from) { strcpy(from, "ls"); fgets(to, 9, stdin); system(from); }
+        int main(void) { char a[9], b[9]; relay(a, a); fgets(b, 9, stdin); apart(a, b); }""",
     "recursion": """
         char *odd(char *p, char *q, int n);
         char *even(char *p, char *q, int n) { return n ? odd(q, p, n - 1) : p; }
@@ -338,6 +348,18 @@ SHARED = {
         void run(void) { system(kept); } // FLAW
         void serve(char *buf) { for (;;) { fgets(buf, 9, stdin); run(); } }
         int main(void) { char buf[9]; kept = buf; serve(buf); }""",
+    "set only while a callee runs": """
+        struct connection { char *request; } *current;
+        void handle(void) { system(current->request); } // FLAW
+        void serve(struct connection *c) { c->request = in(); handle(); c->request = 0; }
+        void accept_one(struct connection *c) { serve(c); }
+        int main(void) { accept_one(current = malloc(sizeof *current)); }""",
+    "reset, and then set through a global": """
+        struct connection { char *request; } *current;
+        void receive(void) { current->request = in(); }
+        void serve(struct connection *c) { c->request = 0; receive(); system(c->request); } // FLAW
+        void accept_one(struct connection *c) { serve(c); }
+        int main(void) { accept_one(current = malloc(sizeof *current)); }""",
     "two global pointers": """
         char *a, *b;
         void setup(void) { a = malloc(9); b = calloc(9, 1); }

@@ -6,11 +6,13 @@ in SSA form, and crosses a call as further arguments and results, so that calls 
 """
 
 from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from ...kernels.codes import CALL, RETURN
 from .frames import Binding
 from .graph import NOTHING, FlowGraph
-from .ir import Call, Function, Load, Move, Offset, Operation, Return, Store
+from .ir import Call, Load, Move, Offset, Operation, Return, Store
 from .memory import Boundary, Memory
 from .places import Place, overlap
 from .shared import SharedMemory
@@ -18,6 +20,21 @@ from .ssa import Versions
 from .summary import Interface
 
 ARGUMENT_TAG = "argument"
+
+
+class _Crossing(NamedTuple):
+    """Memory at a call of one function."""
+
+    binding: Binding
+    site: int
+    passed: dict[int, list[tuple[int, Place, int]]]  # by the caller's object: the input, its place, and its node
+
+    def aliases(self, written: Place, places: set[Place]) -> Iterator[int]:
+        """The nodes that pass the same memory as another input, where the callee may read what it wrote."""
+        for place in places:
+            for other, read, node in self.passed.get(place.object, ()):
+                if other != written.object and overlap(place, read):
+                    yield node
 
 
 class FunctionFlows:
@@ -99,23 +116,23 @@ class FunctionFlows:
             self._graph.describe(node, store.at, store.text)
             self._graph.edge(source, node)
             self._memory.write(cells, node)
+            self._memory.disturb(cells)
 
     def _add_call(self, call: Call) -> None:
         if not call.targets:
             return
         site = self._graph.site(self._function, call.at)
         name = f"{call.targets[0].name}()" if len(call.targets) == 1 else "a function pointer"
-        bindings = [Binding(self._frame, call, callee) for callee in call.targets]
         self._pass_values(call, site, name)
-        passed = [
-            self._pass_memory(call, callee, binding, site)
-            for callee, binding in zip(call.targets, bindings, strict=True)
-        ]
-        for cell in bindings[0].summary.writes if len(bindings) == 1 and not isinstance(call.callee, int) else ():
-            if cell in self._boundary.overwritten:
-                self._memory.clear(bindings[0].places(cell), cell.end - cell.start)
-        for callee, binding, inputs in zip(call.targets, bindings, passed, strict=True):
-            self._receive_memory(call, callee, binding, site, inputs)
+        self._memory.disturb()
+        crossings = [self._pass_memory(Binding(self._frame, call, callee), site) for callee in call.targets]
+        if len(crossings) == 1 and not isinstance(call.callee, int):
+            binding = crossings[0].binding
+            for cell in binding.summary.writes & self._boundary.overwritten:
+                self._memory.clear(binding.places(cell), cell.end - cell.start)
+            self._memory.disturb()
+        for crossing in crossings:
+            self._receive_memory(crossing)
         for index, result in enumerate(call.results):
             self._graph.describe(self._define(result), call.at, f"comes back from {name}")
             for callee in call.targets:
@@ -130,33 +147,34 @@ class FunctionFlows:
                 for node in bound:
                     self._graph.edge(node, self._boundary.entry(callee, index), CALL, site)
 
-    def _pass_memory(
-        self, call: Call, callee: Function, binding: Binding, site: int
-    ) -> dict[int, list[tuple[int, Place, int]]]:
-        """Returns, by the caller's object, each input with its place there and the node that passes it."""
-        passed = defaultdict(list)
+    def _pass_memory(self, binding: Binding, site: int) -> _Crossing:
+        crossing, callee = _Crossing(binding, site, defaultdict(list)), binding.callee
         for cell in binding.summary.reads:
-            if places := binding.places(cell):
-                node = self._step(call, f"passed to {callee.name}() in {self._name(places)}")
-                self._memory.read(places, node)
-                self._graph.edge(node, self._boundary.entry(callee, cell), CALL, site)
-                for place in places:
-                    passed[place.object].append((cell.object, place, node))
-        return passed
+            places = binding.places(cell)
+            channels = [(self._memory.read, self._boundary.entry(callee, cell))]
+            channels.append((self._memory.read_meanwhile, self._boundary.read_meanwhile.get(cell, NOTHING)))
+            for read, entry in channels:
+                if places and entry != NOTHING:
+                    node = self._step(binding.call, f"passed to {callee.name}() in {self._name(places)}")
+                    read(places, node)
+                    self._graph.edge(node, entry, CALL, site)
+                    for place in places:
+                        crossing.passed[place.object].append((cell.object, place, node))
+        return crossing
 
-    def _receive_memory(
-        self, call: Call, callee: Function, binding: Binding, site: int, passed: dict[int, list[tuple[int, Place, int]]]
-    ) -> None:
+    def _receive_memory(self, crossing: _Crossing) -> None:
+        binding, callee = crossing.binding, crossing.binding.callee
         for cell in binding.summary.writes:
-            if places := binding.places(cell):
-                node = self._step(call, f"comes back from {callee.name}() in {self._name(places)}")
-                self._graph.edge(self._boundary.exit(callee, cell), node, RETURN, site)
-                self._memory.write(places, node)
-                # The callee takes its inputs to be distinct. Where they are one, it may read what it wrote.
-                for place in places:
-                    for other, read, passing in passed.get(place.object, ()):
-                        if other != cell.object and overlap(place, read):
-                            self._graph.edge(node, passing)
+            places = binding.places(cell)
+            channels = [(self._memory.write, self._boundary.exit(callee, cell))]
+            channels.append((self._memory.write_meanwhile, self._boundary.written_meanwhile.get(cell, NOTHING)))
+            for write, exit_ in channels:
+                if places and exit_ != NOTHING:
+                    node = self._step(binding.call, f"comes back from {callee.name}() in {self._name(places)}")
+                    self._graph.edge(exit_, node, RETURN, crossing.site)
+                    write(places, node)
+                    for passing in crossing.aliases(cell, places):
+                        self._graph.edge(node, passing)
 
     def _step(self, call: Call, text: str) -> int:
         node = self._graph.node(self._function)

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 
-from .ir import ELEMENT, EXTENT, UNBOUNDED, Address, Allocate, Call, Function, Load, Move, Offset, Operation, Store
+from .ir import ELEMENT, EXTENT, Address, Allocate, Call, Function, Load, Move, Offset, Operation, Store
 from .places import BEFORE, Kind, Objects, Place, overlap
 
 MAX_DEPTH = 3  # pointers from a parameter or result: enough for a va_list, its arguments and their text
@@ -149,16 +149,16 @@ class Binding:
     """Translates a callee's names for memory into those of one call."""
 
     def __init__(self, frame: Frame, call: Call, callee: Function) -> None:
-        self._frame, self._call, self._callee = frame, call, callee
+        self._frame, self.call, self.callee = frame, call, callee
         self.summary = frame.summaries[callee]
         self._known: dict[int, set[Place]] = {}
 
     def apply(self) -> None:
-        frame, results = self._frame, self._call.results
+        frame, results = self._frame, self.call.results
         for number in self.summary.escapes:
             frame.includes.update([(number, frame.share(place)) for place in self._pointers_to(number)])
         for cell, target in self.summary.stores:
-            frame.store(self.places(cell), self.places(target), (self._call, target))
+            frame.store(self.places(cell), self.places(target), (self.call, target))
         for index, target in self.summary.returns:
             if index < len(results):
                 frame.grow(frame.points[results[index]], self.places(target))
@@ -174,10 +174,10 @@ class Binding:
     def _translate(self, number: int) -> set[Place]:
         frame, found = self._frame, self._frame.objects.all[number]
         if found.kind is Kind.OUTPUT:
-            return {Place(frame.objects.get(Kind.RECEIVED, (self._call, number), f"memory from {self._callee.name}()"))}
+            return {Place(frame.objects.get(Kind.RECEIVED, (self.call, number), f"memory from {self.callee.name}()"))}
         if found.kind is not Kind.INPUT:
             return {Place(number)}
         if isinstance(found.parent, Place):
-            return frame.load(self.places(found.parent), (self._call, number))
-        arguments = self._callee.bind(self._call.arguments)[found.parent]
+            return frame.load(self.places(found.parent), (self.call, number))
+        arguments = self.callee.bind(self.call.arguments)[found.parent]
         return {place for argument in arguments for place in frame.points[argument]}

@@ -66,7 +66,7 @@ class Interface:
         self.summary = Summary(
             returns=returns,
             stores=frozenset(self._export_stores()),
-            reads=frozenset(cell for cell in self.reads if self._is_private_input(cell.object)),
+            reads=frozenset(cell for cell in self.reads if self.is_private_input(cell.object)),
             writes=frozenset(name for cell in self.writes if (name := self.exported(cell))),
             escapes=frozenset(self._escaped_inputs()),
         )
@@ -76,9 +76,9 @@ class Interface:
         """The summary's name for a place, if callers can see it."""
         if cell.object in self.outputs:
             return cell._replace(object=self.outputs[cell.object])
-        return cell if self._is_private_input(cell.object) else None
+        return cell if self.is_private_input(cell.object) else None
 
-    def _is_private_input(self, number: int) -> bool:
+    def is_private_input(self, number: int) -> bool:
         return self._objects.all[number].kind is Kind.INPUT and number not in self._objects.shared
 
     def _find_accesses(self) -> None:
@@ -98,7 +98,7 @@ class Interface:
         return [(index, self.frame.points[value]) for each in returns for index, value in enumerate(each.values)]
 
     def _export_stores(self) -> Iterable[tuple[Place, Place]]:
-        self._pending += sorted(filter(self._is_private_input, self.frame.contents))
+        self._pending += sorted(filter(self.is_private_input, self.frame.contents))
         for number in self._pending:  # grows, as more heap objects are found
             for cell, targets in sorted(self.frame.contents[number].items()):
                 holder = self.exported(cell)
