@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +11,7 @@ import pyarrow.compute as pc
 from ..kernels.arrays import I64, U32
 from .string_sort import inverse, sort_distinct
 
-Cells = pa.Array | pa.ChunkedArray  # of text, with no nulls
+Cells: TypeAlias = pa.Array | pa.ChunkedArray  # of text, with no nulls
 ABSENT = -1
 _MAX_DIGITS = 18  # what always fits in 63 bits
 
