@@ -565,6 +565,12 @@ def test_a_model_stands_for_a_pool_allocator(clang):
     check(clang, program, rules='[[function]]\nnames = "take"\nallocates = "return"')
 
 
+def test_a_call_through_a_pointer_is_one_sink(clang):
+    tables = extracted(clang, "int main(int n) { int (*drop)(const char *) = n ? rmdir : unlink; drop(in()); }").tables
+    sinks = [text for text in tables["locations"]["text"].to_pylist() if text.startswith("reaches")]
+    assert (sinks, reported(tables, "path-traversal")) == (["reaches rmdir() or unlink()"], {("a.c", 1)})
+
+
 def test_what_is_unknown_is_listed(clang):
     program = """char *decode(char *); extern char *(*hook)(char *);
         int main(void) { system(hook(decode(in()))); } // FLAW"""

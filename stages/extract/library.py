@@ -77,7 +77,8 @@ class Library:
         plain = [symbol for symbol in symbols if symbol.definitions and not self._model(symbol)]
         call.targets = [callee for symbol in plain for callee in _definitions(symbol, function)]
         others = (symbol for symbol in symbols if symbol not in plain)
-        return [call, *(new for symbol in others for new in self._call(function, replace(call), symbol, state))]
+        expanded = [new for symbol in others for new in self._call(function, replace(call), symbol, state)]
+        return [call, *_one_step_a_role(expanded)]
 
     def _call(self, function: Function, call: Call, symbol: Symbol, state: dict[str, Allocate]) -> list[Operation]:
         model, call.targets = self._model(symbol), _definitions(symbol, function)
@@ -104,6 +105,17 @@ class Library:
             return []
         source = function.new_value()
         return [Move(source, [], False, at, text, self._rules.source_tags(kinds)), Move(value, [source], False)]
+
+
+def _one_step_a_role(operations: list[Operation]) -> list[Operation]:
+    """A call through a pointer is one source, and one sink of a rule, whichever function it reaches."""
+    first: dict[tuple[str, ...], Move] = {}
+    for move in (each for each in operations if isinstance(each, Move) and each.tags):
+        if move.tags[0].startswith(("source", "sink")) and (kept := first.setdefault(move.tags, move)) is not move:
+            kept.sources += move.sources
+            kept.text += f" or {move.text.split()[-1]}"
+            move.sources, move.text, move.tags = [kept.result], "", ()
+    return operations
 
 
 def _definitions(symbol: Symbol, caller: Function) -> list[Function]:
