@@ -299,6 +299,24 @@ CALLS = {
         struct work { char *command; };
         void *start(void *w) { system(((struct work *)w)->command); return 0; } // FLAW
         int main(void) { pthread_t t; struct work w = {in()}; pthread_create(&t, 0, start, &w); }""",
+    "set after setjmp, used after longjmp": """
+        #include <setjmp.h>
+        sigjmp_buf retry;
+        void check(int n) { if (n) siglongjmp(retry, 1); }
+        int main(int n) {
+            char *volatile early = "ls", *volatile late = "ls";
+            if (sigsetjmp(retry, 1)) {
+                system(early); // FLAW
+                system(late);
+                exit(1);
+            }
+            early = in(); check(n); early = "ls"; late = in();
+        }""",
+    "filled by a callee that leaves by longjmp": """
+        #include <setjmp.h>
+        jmp_buf failed;
+        void parse(char *error, int n) { if (n) { strcpy(error, in()); longjmp(failed, 1); } }
+        int main(int n) { char error[64] = ""; if (setjmp(failed)) system(error); else parse(error, n); } // FLAW""",
     "old-style definition": """
         void run();
         int main(void) { run(in()); }

@@ -25,6 +25,7 @@ from .llvm_copies import copy_memory, copy_struct
 from .llvm_module import Body, Module
 from .llvm_operands import Operands
 from .llvm_syntax import NAME, Type, Words, inside, split, unescape
+from .long_jumps import with_long_jumps
 from .promote import promote
 from .ssa import reverse_postorder
 
@@ -65,14 +66,11 @@ class FunctionReader(Operands):
         index = {label: position for position, (label, _, _) in enumerate(blocks)}
         for expand in self._copies:
             expand()
-        self.function.blocks = reverse_postorder(
-            [
-                Block(
-                    [operation for run in runs for operation in run], [index[label] for label in dict.fromkeys(after)]
-                )
-                for _, runs, after in blocks
-            ]
-        )
+        joined = [
+            Block([operation for run in runs for operation in run], [index[label] for label in dict.fromkeys(after)])
+            for _, runs, after in blocks
+        ]
+        self.function.blocks = reverse_postorder(with_long_jumps(joined))
         promote(self.function, self._scalars)
         return self.function
 

@@ -1,0 +1,45 @@
+"""The control flow of setjmp and longjmp, which the IR does not show."""
+
+from .ir import Block, Call, Operation, Return, Symbol
+from .ssa import postorder
+
+_SETJMP = {"setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp"}
+_LONGJMP = {"longjmp", "_longjmp", "siglongjmp", "__longjmp_chk"}
+
+
+def with_long_jumps(blocks: list[Block]) -> list[Block]:
+    """Any call after a setjmp may come back through it. A longjmp hands memory to the caller, as a return does."""
+    if not any(_calls(operation, _SETJMP | _LONGJMP) for block in blocks for operation in block.operations):
+        return blocks
+    pieces = _cut_after_calls(blocks)
+    calling = {index: piece.operations[-1] for index, piece in enumerate(pieces) if _ends_in_call(piece)}
+    for landing in [pieces[index].successors[0] for index, call in calling.items() if _calls(call, _SETJMP)]:
+        for index in postorder([landing], lambda index: pieces[index].successors):
+            if index in calling and landing not in pieces[index].successors:
+                pieces[index].successors.append(landing)
+    for index, call in calling.items():
+        if isinstance(call, Call) and _calls(call, _LONGJMP):
+            pieces[index].operations.append(Return([], call.at))
+    return pieces
+
+
+def _calls(operation: Operation, names: set[str]) -> bool:
+    return isinstance(operation, Call) and isinstance(operation.callee, Symbol) and operation.callee.name in names
+
+
+def _ends_in_call(block: Block) -> bool:
+    return bool(block.operations) and isinstance(block.operations[-1], Call)
+
+
+def _cut_after_calls(blocks: list[Block]) -> list[Block]:
+    """The first piece of each block keeps the block's number."""
+    pieces = [Block([], []) for _ in blocks]
+    for index, block in enumerate(blocks):
+        piece = pieces[index]
+        for operation in block.operations:
+            piece.operations.append(operation)
+            if isinstance(operation, Call):
+                piece.successors.append(len(pieces))
+                pieces.append(piece := Block([], []))
+        piece.successors += block.successors
+    return pieces
