@@ -113,7 +113,7 @@ class Display(Observer):
                 self._bar.remove_task(task)
             self._bar.add_task(self._title, total=None, count="")
         else:
-            self._log(self._title)
+            self._log(f"{self._title}: started")
 
     def progress(self, done: int, total: int) -> None:
         count = f"{done:,} of {total:,} sources"
