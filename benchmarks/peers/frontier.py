@@ -23,7 +23,7 @@ class GpuFrontier:
         starts = device.words(self.schedule.lower[source], self.schedule.upper[source])
         device.run([self.seed.over_items(1, [None, starts, self.graph[2], seen, None, even, counted])])
         steps = [
-            self.step.over_items(self.words, [*self.graph, seen, *frontiers, counted])
+            self.step.over_items(32 * self.words, [*self.graph, seen, *frontiers, counted])
             for frontiers in ((even, odd), (odd, even))
         ]
         while True:

@@ -22,22 +22,28 @@ fn seed() {
     visit(heads[1]);
 }
 
+// 32 invocations share each word of the frontier, and each row's edges: some rows have very many.
 @compute @workgroup_size(256)
 fn advance(
     @builtin(workgroup_id) group: vec3<u32>,
     @builtin(num_workgroups) grid: vec3<u32>,
     @builtin(local_invocation_index) thread: u32,
 ) {
-    let word = linear_group(group, grid) * 256u + thread;
-    if word >= arrayLength(&frontier) || frontier[word] == 0u {
-        return;
+    let word = linear_group(group, grid) * 8u + thread / 32u;
+    let lane = thread % 32u;
+    var rows = 0u;
+    if word < arrayLength(&frontier) {
+        rows = frontier[word];
     }
-    atomicSub(&counted[1], countOneBits(frontier[word]));
-    for (var rest = frontier[word]; rest != 0u; rest &= rest - 1u) {
-        let row = word * 32u + firstTrailingBit(rest);
-        for (var edge = row_ptr[row]; edge < row_ptr[row + 1u]; edge++) {
+    storageBarrier();
+    if lane == 0u && rows != 0u {
+        atomicSub(&counted[1], countOneBits(rows));
+        frontier[word] = 0u;
+    }
+    for (; rows != 0u; rows &= rows - 1u) {
+        let row = word * 32u + firstTrailingBit(rows);
+        for (var edge = row_ptr[row] + lane; edge < row_ptr[row + 1u]; edge += 32u) {
             visit(heads[edge]);
         }
     }
-    frontier[word] = 0u;
 }
