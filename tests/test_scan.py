@@ -5,6 +5,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import pandas
 import pytest
 from jobs import dyetrace, edit, ran, write
 
@@ -173,6 +174,12 @@ def test_a_job_gives_the_same_from_the_program_and_from_its_emitted_tables(forma
         write(".", {"job.toml": f"[graph]\n{origin}\n{query}"})
         summary = dyetrace("run", "job.toml", "--engine", "cpu", "--json").json["jobs"][0]
         assert (summary["layout_hash"], summary["queries"]["query"]["pairs"]) == (graph, 1)
+
+
+def test_no_emitted_block_name_reads_as_a_number():
+    scan(*SOURCES, "--emit-tables", "tables")
+    blocks = pandas.read_csv("tables/locations.csv")["block"]
+    assert len(blocks) and pandas.to_numeric(blocks, errors="coerce").isna().all()
 
 
 def test_a_rule_of_ones_own():

@@ -79,11 +79,11 @@ def _procedure_names(functions: list[Function]) -> dict[Function | str, str]:
 def _node_names(
     graph: FlowGraph, nodes: list[int], procedures: dict[Function | str, str]
 ) -> dict[int, tuple[str, str]]:
-    """A block is named by its line, and a count within that line."""
+    """A block is named by its line and a count within it. The L keeps a spreadsheet from merging 7.1 and 7.10."""
     stems = [
         (
             procedures.get(graph.owners[node]) or str(graph.owners[node]),
-            graph.steps[node].at.line if node in graph.steps else graph.names.get(node, "join"),
+            f"L{graph.steps[node].at.line}" if node in graph.steps else graph.names.get(node, "join"),
         )
         for node in nodes
     ]
