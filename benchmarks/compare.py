@@ -152,8 +152,8 @@ def main():
             for name, timing in (row for part in options.parts for row in getattr(comparison, part)()):
                 rows[name] = asdict(timing)
                 _print_row(name, timing, rows.get(BASELINE, {}).get("seconds"))
-            if options.json:
-                options.json.write_text(json.dumps(figures, indent=1))
+                if options.json:
+                    options.json.write_text(json.dumps(figures, indent=1))
 
 
 if __name__ == "__main__":
