@@ -1,5 +1,6 @@
-"""Names for array types, and the one way that loops are compiled."""
+"""Names for array types, sparse scratch space, and the one way that loops are compiled."""
 
+import mmap
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -15,6 +16,17 @@ I64 = NDArray[np.int64]
 wide = cast(Callable[[object], int], np.int64)
 
 Function = TypeVar("Function", bound=Callable[..., object])
+
+
+def untouched_zeros(count: int) -> U32:
+    """Room for a worst case: only the pages that are written cost time or memory.
+
+    `np.zeros` does not promise that. It clears recycled memory in full, and takes fresh memory in huge pages.
+    """
+    try:
+        return np.frombuffer(mmap.mmap(-1, max(4 * count, 1), flags=mmap.MAP_PRIVATE), np.uint32, count)
+    except OSError as error:
+        raise MemoryError(f"cannot reserve {4 * count:,} bytes") from error
 
 
 def compiled(function: Function) -> Function:

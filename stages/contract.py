@@ -5,11 +5,13 @@ value among its predecessors, takes that value and is gone: that is most rows of
 becomes a gate. A backward pass over the gates then drops those that lead to no sink.
 """
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from ..kernels.arrays import U8, U32, compiled, subroutine, wide
+from ..kernels.arrays import U8, U32, compiled, subroutine, untouched_zeros, wide
 from ..kernels.codes import SEED
 from ..kernels.plan import Plan
 from .question import Seeds
@@ -18,6 +20,7 @@ from .schedule import Schedule
 LISTED = 0x80000000
 PAGE_BITS = 8  # rows are skipped a page at a time where nothing has arrived
 FEW_INPUTS = 8
+SPARSE_ROWS_PER_SOURCE = 8192  # past this, a batch is expected to touch too little for huge pages to pay
 
 
 class Arrivals(NamedTuple):
@@ -47,12 +50,16 @@ def contract(schedule: Schedule, seeds: Seeds, sinks_at: U32) -> Contraction:
     layers = [layer for layer in (schedule.lower, schedule.upper) if len(layer)] or [schedule.lower]
     seed_rows = np.concatenate([layer[seeds.nodes] for layer in layers])
     seed_bits = np.tile(seeds.owners() | np.uint32(SEED), len(layers))
-    # Room for the worst case costs nothing: the system backs only the pages that are touched.
     most_inputs = len(dag.heads) + len(seed_rows) + 1
-    value, pages = np.zeros(dag.rows, np.uint32), np.zeros((dag.rows >> PAGE_BITS) + 1, np.uint8)
-    arrivals = Arrivals(value, pages, np.empty(most_inputs, np.uint32), np.empty(most_inputs, np.uint32))
-    ptr, weights, marks = (np.zeros(dag.rows + 2, np.uint32) for _ in range(3))
-    inputs = np.empty(most_inputs, np.uint32)
+    zeros: Callable[[int], U32] = partial(np.zeros, dtype=np.uint32)
+    empty: Callable[[int], U32] = partial(np.empty, dtype=np.uint32)
+    if dag.rows > SPARSE_ROWS_PER_SOURCE * len(seeds):
+        zeros = empty = untouched_zeros
+    value, pages = zeros(dag.rows), np.zeros((dag.rows >> PAGE_BITS) + 1, np.uint8)
+    item, following, inputs = (empty(most_inputs) for _ in range(3))
+    ptr, weights, marks = (empty(dag.rows + 2) for _ in range(3))
+    ptr[:2] = weights[0] = marks[0] = 0
+    arrivals = Arrivals(value, pages, item, following)
     gates = _forward(dag.ptr, dag.heads, sinks_at, seed_rows, seed_bits, arrivals, ptr, inputs, weights, marks)
     row_of = np.zeros(gates, np.uint32)
     rows = _keep_useful(ptr, inputs, weights, row_of)
@@ -90,11 +97,14 @@ def _forward(
                 continue
             if gate & LISTED:
                 gate = value[row] = _merge(gate ^ LISTED, item, following, gates, ptr, inputs, marks, row + 1)
-                gates += gate == gates
+                if gate == gates:
+                    weights[gate] = marks[gate] = 0
+                    gates += 1
             weights[gate] += sinks_at[row]
             for edge in range(row_ptr[row], row_ptr[row + 1]):
                 head = heads[edge]
-                there = value[head]
+                # To read fresh memory before writing it would fault twice, and interrupt every other thread.
+                there = value[head] if page_is_live[head >> PAGE_BITS] else 0
                 if there == 0:
                     value[head], page_is_live[head >> PAGE_BITS] = gate, 1
                 elif there != gate:

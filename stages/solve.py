@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 # Each batch costs one pass over what it reaches, so few and large is best; but every source also adds gates.
 BATCH_SOURCES = 262_144
+FEWEST_ROWS_TO_SHARE = 1 << 20  # a smaller schedule is planned once sooner than it is planned by every thread
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,8 @@ class Solver:
 
         Raises DeviceMemoryError if the batch should be split.
         """
-        engines = [self.engine] if emit_pairs else self.engine.shares(len(seeds))
+        shared = not emit_pairs and self.schedule.dag.rows >= FEWEST_ROWS_TO_SHARE
+        engines = self.engine.shares(len(seeds)) if shared else [self.engine]
         if len(engines) == 1:
             return self._solve_on(self.engine, seeds, emit_pairs)
         # Sources that are near in the schedule reach much the same rows, so each share has less to plan.

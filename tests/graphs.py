@@ -1,5 +1,8 @@
 """Small graphs for tests, made without the product's own build."""
 
+from contextlib import contextmanager
+from unittest.mock import patch
+
 import numpy as np
 
 from dyetrace.kernels.codes import CALL, JUMP, PLAIN, RETURN
@@ -24,3 +27,13 @@ def random_graph(seed, nodes=40):
     site = np.where((kind == CALL) | (kind == RETURN), rng.integers(0, 3, count), 0)
     labels = rng.choice([0, 1, 2, 3], count, p=[0.7, 0.1, 0.1, 0.1])
     return graph_of(nodes, np.stack([*rng.integers(0, nodes, (2, count)), kind, site, labels], axis=1))
+
+
+@contextmanager
+def as_on_a_large_schedule():
+    """Threads share the planning, and each takes its scratch space a page at a time."""
+    with (
+        patch("dyetrace.stages.solve.FEWEST_ROWS_TO_SHARE", 0),
+        patch("dyetrace.stages.contract.SPARSE_ROWS_PER_SOURCE", 0),
+    ):
+        yield

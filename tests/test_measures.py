@@ -6,7 +6,7 @@ import statistics
 import numpy as np
 import pyarrow as pa
 import pytest
-from graphs import random_graph
+from graphs import as_on_a_large_schedule, random_graph
 
 from dyetrace.kernels import fold_cpu
 from dyetrace.kernels.engine import open_engine
@@ -145,7 +145,8 @@ def test_the_solver_gives_the_same_bits_on_any_engine_and_in_any_batches(engine_
     seeds = Seeds.single(np.arange(0, graph.nodes, 5))
     whole = Solver(open_engine("cpu"), plan, sinks, measures=measures).solve(seeds)
     solver = Solver(open_engine(engine_name), plan, sinks, measures=measures)
-    batches = [solver.solve(seeds.take(some)) for some in np.split(np.arange(len(seeds)), [1, 40])]
+    with as_on_a_large_schedule():
+        batches = [solver.solve(seeds.take(some)) for some in np.split(np.arange(len(seeds)), [1, 40])]
     reference = Reference(graph, Cut(), "realizable", "forward")
     subsets = [np.flatnonzero(np.isin(sinks, reference.reached([node]))) for node in seeds.nodes[:60]]
     for index, (measure, raw) in enumerate(zip(measures, whole.measures, strict=True)):

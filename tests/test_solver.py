@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from graphs import DIRECTIONS, PATHS, graph_of, random_graph
+from graphs import DIRECTIONS, PATHS, as_on_a_large_schedule, graph_of, random_graph
 
 from dyetrace.kernels import engine_auto, engine_gpu
 from dyetrace.kernels.codes import CALL, PLAIN, RETURN
@@ -40,7 +40,8 @@ def assert_agrees(engine, graph, seeds, sinks=None, cut=UNCUT, paths="realizable
     assert answer.reached.tolist() == [len(each) for each in expected]
     assert np.array_equal(np.concatenate([[], *pieces]), np.concatenate(expected))
     assert np.array_equal(answer.hits, np.bincount(np.concatenate(expected), minlength=len(listed)))
-    in_parallel = solver.solve(seeds)
+    with as_on_a_large_schedule():
+        in_parallel = solver.solve(seeds)
     assert np.array_equal(in_parallel.reached, answer.reached)
     assert np.array_equal(in_parallel.hits, answer.hits)
 
@@ -77,6 +78,16 @@ def test_few_seed_sets_few_sinks_and_a_cut(engine, paths, direction):
 def test_lanes_on_either_side_of_a_slice(engine, sources):
     graph = random_graph(4, nodes=60)
     assert_agrees(engine, graph, Seeds.single(np.random.default_rng(sources).integers(60, size=sources)))
+
+
+def test_planning_reads_nothing_left_in_recycled_memory(monkeypatch):
+    graph = random_graph(3, nodes=120)
+    ready, seeds = scheduled(graph), Seeds.single(np.arange(0, 120, 3))
+    clean = contract(ready, seeds, ready.nodes_at).plan
+    for litter in range(1, ready.dag.rows):
+        monkeypatch.setattr(np, "empty", lambda count, dtype, litter=litter: np.full(count, litter, dtype))
+        plan = contract(ready, seeds, ready.nodes_at).plan
+        assert all(np.array_equal(getattr(plan, name), getattr(clean, name)) for name in ("ptr", "inputs", "weights"))
 
 
 def test_nothing_to_solve(engine):
