@@ -25,5 +25,5 @@ def init(folder: Annotated[Path, typer.Argument(metavar="DIR", help="Made if it 
     except OSError as error:
         raise InputError(f"cannot write a job into {folder}: {error.strerror}") from None
     job = printable(shlex.quote(str(folder / "job.toml")))
-    print(printable(f"Wrote {', '.join(file.name for file in files)} into {folder}. Next:"))
+    print(printable(f"Wrote {', '.join(file.name for file in files)} into {folder.absolute()}. Next:"))
     print(f"\n  dyetrace run {job}\n  dyetrace why {job} request system.command")
