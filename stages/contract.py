@@ -51,8 +51,8 @@ def contract(schedule: Schedule, seeds: Seeds, sinks_at: U32) -> Contraction:
     seed_rows = np.concatenate([layer[seeds.nodes] for layer in layers])
     seed_bits = np.tile(seeds.owners() | np.uint32(SEED), len(layers))
     most_inputs = len(dag.heads) + len(seed_rows) + 1
-    zeros: Callable[[int], U32] = partial(np.zeros, dtype=np.uint32)
-    empty: Callable[[int], U32] = partial(np.empty, dtype=np.uint32)
+    zeros: Callable[[int], np.ndarray] = partial(np.zeros, dtype=np.uint32)
+    empty: Callable[[int], np.ndarray] = partial(np.empty, dtype=np.uint32)
     if dag.rows > SPARSE_ROWS_PER_SOURCE * len(seeds):
         zeros = empty = untouched_zeros
     value, pages = zeros(dag.rows), np.zeros((dag.rows >> PAGE_BITS) + 1, np.uint8)
