@@ -8,20 +8,25 @@ chunk, and takes about as long to import as a cached run takes in all.
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from math import prod
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from .backends import Backend, Bytes, WriteFile
 from .errors import BadFile
 from .hashing import digest_bytes
 from .manifest import METADATA, Manifest
-from .packing import as_bytes
+from .packing import as_bytes, unpacker
 
 if TYPE_CHECKING:
     import numpy as np
 
+T = TypeVar("T")
+
+READ_THREADS = 8
 CHUNK_BYTES = 32 << 20
 STREAM_CHUNK_BYTES = 4 << 20  # less: the last one is padded, and a reader may hold one each of many streams
 ITEM_BYTES = {"bool": 1} | {f"{kind}{8 * size}": size for kind in ("int", "uint", "float") for size in (1, 2, 4, 8)}
@@ -127,18 +132,29 @@ class ArrayReader:
     def __init__(self, backend: Backend, folder: str, manifest: Manifest) -> None:
         self._backend, self._folder, self.manifest = backend, folder, manifest
 
-    def load(self, name: str) -> np.ndarray:
+    def load(self, cls: type[T]) -> T:
+        """The artifact's value. Its chunks are read and checked side by side."""
+        pool = ThreadPoolExecutor(READ_THREADS)
+        try:
+            return unpacker(self.manifest.layout, cls, partial(self._start_loading, pool))()
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def _start_loading(self, pool: Executor, name: str) -> Callable[[], np.ndarray]:
         import numpy as np
 
         grid = self._grid(name)
-        array = np.empty(grid.shape, grid.dtype)
-        data = as_bytes(array)
-        for path, span in grid.chunks():
-            if span.stop - span.start == grid.chunk_bytes:
-                self._read_into(path, data[span])
-            else:
-                data[span] = self.read(path)[: span.stop - span.start]
-        return array
+        rows, chunks = grid.shape[0], list(grid.chunks())
+        padded = np.empty((max(rows, len(chunks) * grid.chunk_rows), *grid.shape[1:]), grid.dtype)
+        data = as_bytes(padded)
+        reads = [pool.submit(self._read_into, path, data[span.start :][: grid.chunk_bytes]) for path, span in chunks]
+
+        def loaded() -> np.ndarray:
+            for read in reads:
+                read.result()
+            return padded[:rows]
+
+        return loaded
 
     def stream(self, name: str) -> Iterator[memoryview]:
         for path, span in self._grid(name).chunks():

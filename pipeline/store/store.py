@@ -14,7 +14,7 @@ from .backends import WriteFile, open_backend
 from .errors import BadFile, Damaged, StoreError
 from .leases import Lease
 from .manifest import METADATA, Manifest
-from .packing import pack, unpack
+from .packing import pack
 
 T = TypeVar("T")
 
@@ -98,7 +98,7 @@ class Store:
 
     def get(self, kind: str, key: str, cls: type[T]) -> T:
         with self._reading(kind, key) as arrays:
-            return unpack(arrays.manifest.layout, cls, arrays.load)
+            return arrays.load(cls)
 
     @contextmanager
     def draft(self, kind: str, key: str) -> Iterator[Draft]:
@@ -125,7 +125,7 @@ class Store:
     def get_files(self, kind: str, key: str, folder: Path) -> None:
         """Writes what `put_files` kept into a folder. After `Damaged`, a part of it may be there."""
         with self._reading(kind, key) as arrays:
-            for index, name in enumerate(unpack(arrays.manifest.layout, list, arrays.load)):
+            for index, name in enumerate(arrays.load(list)):
                 with (folder / Path(name).name).open("wb") as file:
                     file.writelines(arrays.stream(f"file.{index}"))
 
