@@ -58,7 +58,8 @@ def warn_of_decimal_twins(part: str, names: Vocabulary, warnings: list[str]) -> 
     """pandas may write 1 as 1.0, and R 100000 as 1e+05, which would cut the graph in two without a word."""
     if names.texts is None:
         return
-    decimals = names.texts.filter(pc.match_substring_regex(names.texts, _AS_A_FLOAT))
+    numeric = names.texts.filter(pc.less(names.texts, ":"))  # digits and signs sort before it; a pattern is far slower
+    decimals = numeric.filter(pc.match_substring_regex(numeric, _AS_A_FLOAT))
     values = decimals.cast(pa.float64())
     integers = values.cast(pa.int64(), safe=False)
     same = as_numpy(integers) == as_numpy(values)
