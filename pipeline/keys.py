@@ -17,7 +17,7 @@ VERSIONS = {
     "select": 1,
     "build": 1,
     "summarize": 1,
-    "schedule": 1,
+    "schedule": 2,
     "solve": 1,
     "report": 1,
 }

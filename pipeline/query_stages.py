@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from ..stages.witness.tracer import Tracer
     from .batches.stage import Solved
 
+FEWEST_ROWS_TO_VIEW = 1 << 20  # a smaller schedule is read whole in a few milliseconds
+
 
 class QueryStages:
     """A stage's method gives the facts of its artifact. Those before it must have been called."""
@@ -83,7 +85,9 @@ class QueryStages:
         query, key = self.query, self.schedule_step.key
         self.work.release("schedule")
         made = schedule(self.graph.csr(), self.summaries(), self.selection.resolved.cut, query.paths, query.direction)
-        return self.work.store.put("schedule", key, self.work.hold("schedule", key, made))
+        self.work.hold("schedule", key, made)
+        rows = made.dag.rows
+        return self.work.store.put("schedule", key, made, {"rows": rows}, viewable=rows >= FEWEST_ROWS_TO_VIEW)
 
     def scheduled(self) -> Schedule:
         from ..stages.schedule import Schedule

@@ -5,7 +5,7 @@ value among its predecessors, takes that value and is gone: that is most rows of
 becomes a gate. A backward pass over the gates then drops those that lead to no sink.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -14,13 +14,15 @@ import numpy as np
 from ..kernels.arrays import U8, U32, compiled, subroutine, untouched_zeros, wide
 from ..kernels.codes import SEED
 from ..kernels.plan import Plan
+from .digraph import Digraph
 from .question import Seeds
 from .schedule import Schedule
 
 LISTED = 0x80000000
 PAGE_BITS = 8  # rows are skipped a page at a time where nothing has arrived
+WINDOW_ROWS = 1 << 15  # of a schedule that is not in memory, these are read at a time; whole pages
 FEW_INPUTS = 8
-SPARSE_ROWS_PER_SOURCE = 8192  # past this, a batch is expected to touch too little for huge pages to pay
+SPARSE_ROWS_PER_SOURCE = 8192
 
 
 class Arrivals(NamedTuple):
@@ -45,6 +47,11 @@ class Contraction(NamedTuple):
         return self.row_of[self.gate_of[rows]]
 
 
+def is_sparse(rows: int, sources: int) -> bool:
+    """Whether a batch is expected to touch too little for huge pages, or for reading the whole schedule, to pay."""
+    return rows > SPARSE_ROWS_PER_SOURCE * sources
+
+
 def contract(schedule: Schedule, seeds: Seeds, sinks_at: U32) -> Contraction:
     dag = schedule.dag
     layers = [layer for layer in (schedule.lower, schedule.upper) if len(layer)] or [schedule.lower]
@@ -53,22 +60,36 @@ def contract(schedule: Schedule, seeds: Seeds, sinks_at: U32) -> Contraction:
     most_inputs = len(dag.heads) + len(seed_rows) + 1
     zeros: Callable[[int], np.ndarray] = partial(np.zeros, dtype=np.uint32)
     empty: Callable[[int], np.ndarray] = partial(np.empty, dtype=np.uint32)
-    if dag.rows > SPARSE_ROWS_PER_SOURCE * len(seeds):
+    if is_sparse(dag.rows, len(seeds)):
         zeros = empty = untouched_zeros
     value, pages = zeros(dag.rows), np.zeros((dag.rows >> PAGE_BITS) + 1, np.uint8)
     item, following, inputs = (empty(most_inputs) for _ in range(3))
     ptr, weights, marks = (empty(dag.rows + 2) for _ in range(3))
     ptr[:2] = weights[0] = marks[0] = 0
     arrivals = Arrivals(value, pages, item, following)
-    gates = _forward(dag.ptr, dag.heads, sinks_at, seed_rows, seed_bits, arrivals, ptr, inputs, weights, marks)
+    pages[seed_rows >> PAGE_BITS] = 1
+    gates = items = 1
+    for window in _live_windows(dag, sinks_at, pages):
+        gates, items = _forward(*window, seed_rows, seed_bits, arrivals, ptr, inputs, weights, marks, gates, items)
+        seed_rows = seed_rows[:0]
     row_of = np.zeros(gates, np.uint32)
     rows = _keep_useful(ptr, inputs, weights, row_of)
     plan = Plan(len(seeds), ptr[: rows + 1].copy(), inputs[: ptr[rows]].copy(), weights[:rows].copy())
     return Contraction(plan, value, row_of)
 
 
+def _live_windows(dag: Digraph, sinks_at: U32, page_is_live: U8) -> Iterator[tuple[int, U32, U32, U32]]:
+    """The first row, row pointers, heads and sinks of each run of rows where something has arrived by its turn."""
+    size = WINDOW_ROWS * (dag.rows // WINDOW_ROWS + 1 if isinstance(dag.ptr, np.ndarray) else 1)
+    for first in range(0, dag.rows, size):
+        if page_is_live[first >> PAGE_BITS : (first + size) >> PAGE_BITS].any():
+            row_ptr = dag.ptr[first : first + size + 1]
+            yield first, row_ptr, dag.heads[row_ptr[0] : row_ptr[-1]], sinks_at[first : first + size]
+
+
 @compiled
 def _forward(
+    first: int,
     row_ptr: U32,
     heads: U32,
     sinks_at: U32,
@@ -79,19 +100,21 @@ def _forward(
     inputs: U32,
     weights: U32,
     marks: U32,
-) -> int:
-    """Fill `ptr`, `inputs` and `weights`, and return the number of gates."""
+    gates: int,
+    items: int,
+) -> tuple[int, int]:
+    """Place the seeds and pass one window, filling `ptr`, `inputs` and `weights`. Returns `gates` and `items` anew."""
     value, page_is_live, item, following = arrivals
-    gates = items = wide(1)
     for seed in range(len(seed_rows)):
         row = seed_rows[seed]
         item[items], following[items] = seed_bits[seed], value[row] & ~LISTED
-        value[row], page_is_live[row >> PAGE_BITS] = LISTED | items, 1
+        value[row] = LISTED | items
         items += 1
-    for page in range(len(page_is_live)):
+    end, first_edge = first + len(sinks_at), row_ptr[0]
+    for page in range(first >> PAGE_BITS, ((end - 1) >> PAGE_BITS) + 1):
         if not page_is_live[page]:
             continue
-        for row in range(page << PAGE_BITS, min((page + 1) << PAGE_BITS, len(value))):
+        for row in range(page << PAGE_BITS, min((page + 1) << PAGE_BITS, end)):
             gate = wide(value[row])
             if gate == 0:
                 continue
@@ -100,8 +123,8 @@ def _forward(
                 if gate == gates:
                     weights[gate] = marks[gate] = 0
                     gates += 1
-            weights[gate] += sinks_at[row]
-            for edge in range(row_ptr[row], row_ptr[row + 1]):
+            weights[gate] += sinks_at[row - first]
+            for edge in range(row_ptr[row - first] - first_edge, row_ptr[row - first + 1] - first_edge):
                 head = heads[edge]
                 # To read fresh memory before writing it would fault twice, and interrupt every other thread.
                 there = value[head] if page_is_live[head >> PAGE_BITS] else 0
@@ -113,7 +136,7 @@ def _forward(
                         there, items = items, items + 1
                     item[items], following[items] = gate, there & ~LISTED
                     value[head], items = LISTED | items, items + 1
-    return gates
+    return gates, items
 
 
 @subroutine
