@@ -80,10 +80,10 @@ class Worker:
     def _solver_in_place(self, task: Task, store: Store, problem: Problem) -> Solver | None:
         """A few sources read only what they reach. A second batch is taken for the first of many, and loads it all."""
         key = task.schedule_key
-        manifest = store.manifest("schedule", key)
-        if problem.schedule or key in self.resident or key in self._viewed or not manifest:
+        if problem.schedule or key in self.resident or key in self._viewed:
             return None
-        if not is_sparse(manifest.facts.get("rows", 0), len(task.seeds)):
+        manifest = store.manifest("schedule", key)
+        if not manifest or not is_sparse(manifest.facts.get("rows", 0), len(task.seeds)):
             return None
         self._viewed.add(key)
         schedule, targets = store.view("schedule", key, Schedule), problem.targets
