@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+LOWEST := build/lowest
 
-.PHONY: demo test lint clean
+.PHONY: demo test test-lowest lint clean
 
 demo: .venv/installed
 	$(BIN)/dyetrace run configs/demo.toml
@@ -9,6 +10,10 @@ demo: .venv/installed
 
 test: .venv/installed-dev
 	$(BIN)/pytest -n auto --dist loadfile
+
+# The same tests, with each dependency at the lower bound that pyproject.toml gives it.
+test-lowest: $(LOWEST)/installed
+	$(LOWEST)/bin/pytest -n auto --dist loadfile
 
 # mypy finds a package by its folders, so it is shown the three under their installed names.
 lint: .venv/installed-dev
@@ -31,3 +36,12 @@ $(BIN)/pip:
 .venv/installed-dev: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	touch $@ .venv/installed
+
+# The tools of `dev` have no bounds, so only the product's own dependencies are pinned.
+$(LOWEST)/installed: pyproject.toml
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(LOWEST)/bin/pip install --quiet uv
+	$(LOWEST)/bin/uv pip compile --quiet --python $(LOWEST) --resolution lowest-direct --no-deps --extra s3 \
+		pyproject.toml --output-file $(LOWEST)/pins.txt
+	$(LOWEST)/bin/uv pip install --quiet --python $(LOWEST) --constraints $(LOWEST)/pins.txt --editable '.[dev]'
+	touch $@
