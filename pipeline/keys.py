@@ -11,10 +11,10 @@ STAGES: tuple[Stage, ...] = get_args(Stage)
 
 # Raise a number whenever that stage would store other bytes for the same inputs. `select` resolves a query's names.
 VERSIONS = {
-    "bitcode": 1,
+    "bitcode": 2,
     "extract": 2,
-    "ingest": 1,
-    "select": 1,
+    "ingest": 2,
+    "select": 2,
     "build": 1,
     "summarize": 1,
     "schedule": 2,

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import os
-import tomllib
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from importlib import metadata
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..stages.errors import InputError, did_you_mean
-from ..stages.extract.compiler import Clang, Unit, find_units, relative_to
+from ..stages.extract.compiler import Clang, Unit, find_units
 from ..stages.extract.rules import EVERY_RULE, SHIPPED, RuleFile, RuleSet
 from .job import JobFile
-from .job_file import validated
+from .job_file import parse_toml, validated
 from .keys import key_of
 from .store import Damaged, Store
 from .store.hashing import digest, digest_file
@@ -46,7 +46,7 @@ class Extraction:
 
     @property
     def key(self) -> str:
-        return key_of("extract", self.inputs, self.notices)
+        return key_of("extract", self.inputs, list(self.units.values()), self.notices)
 
 
 def plan_extraction(program: Program) -> Extraction:
@@ -54,10 +54,13 @@ def plan_extraction(program: Program) -> Extraction:
     if not program.root.is_dir():
         raise InputError(f"{program.root}: the source root is no folder")
     root = program.root.resolve()
-    units, notices = find_units(program.files, _flags(program, root), root)
+    units, notices = find_units(program.files, program.include, program.define, root)
     files = {path: _digest(path) for path in (*program.rules, *(root / unit.file for unit in units))}
     keys = {unit: files[root / unit.file] for unit in units}
-    inputs = {"the shipped rules": digest([digest_file(path) for path in SHIPPED])}
+    inputs = {
+        "the shipped rules": digest([digest_file(path) for path in SHIPPED]),
+        "llvmlite": metadata.version("llvmlite"),
+    }
     inputs |= {f"rule file {number} ({path.name})": files[path] for number, path in enumerate(program.rules, 1)}
     inputs |= {unit.file: keys[unit] for unit in units}
     if c_units := [unit for unit in units if unit.is_c]:
@@ -74,17 +77,6 @@ def _ask_clang(clang: Clang, units: list[Unit]) -> tuple[str, list[list[str]]]:
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         version, headers = pool.submit(clang.version), list(pool.map(clang.headers, units))
         return version.result(), headers
-
-
-def _flags(program: Program, root: Path) -> list[str]:
-    for folder in program.include:
-        if not folder.is_dir():
-            raise InputError(f"{folder}: no such folder of headers")
-    for definition in program.define:
-        if not definition.partition("=")[0].partition("(")[0].replace("$", "_").isidentifier():
-            raise InputError(f"cannot define {definition!r}: expected NAME or NAME=VALUE")
-    folders = [f"-I{relative_to(root, folder.absolute())}" for folder in program.include]
-    return folders + [f"-D{definition}" for definition in program.define]
 
 
 def _digest(path: Path) -> str:
@@ -169,13 +161,11 @@ def load_rules(paths: Sequence[Path]) -> RuleSet:
 def _rule_file(path: Path) -> tuple[JobFile, RuleFile]:
     try:
         file = JobFile(path, path.read_text(encoding="utf-8-sig"))
-        return file, validated(RuleFile, tomllib.loads(file.text), file)
+        return file, validated(RuleFile, parse_toml(file), file)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise InputError(f"{path}: not UTF-8 text; rules are a TOML file") from None
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path}: not valid TOML: {error}") from None
 
 
 def _references(content: RuleFile, rules: RuleSet) -> Iterator[tuple[list[str | int], str, str, set[str]]]:

@@ -6,6 +6,8 @@ import tomllib
 from functools import cache
 from pathlib import Path
 
+import llvmlite.binding as llvm
+
 from dyetrace.kernels.build_cpu import build_csr
 from dyetrace.stages.extract.analysis import analyze
 from dyetrace.stages.extract.rules import SHIPPED, RuleFile, RuleSet
@@ -30,7 +32,7 @@ PRELUDE = """\
 
 def _installed_clangs():
     """Each once, whatever its names."""
-    names = ["clang", *(f"clang-{version}" for version in range(14, 20))]
+    names = ["clang", *(f"clang-{version}" for version in range(14, llvm.llvm_version_info[0] + 1))]
     return sorted({Path(path).resolve(): name for name in names[::-1] if (path := shutil.which(name))}.values())
 
 

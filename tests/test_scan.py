@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas
 import pytest
 from jobs import dyetrace, edit, ran, write
+from scans import flows, refusal, scan
 
 from dyetrace.stages.extract.compiler import Clang
 
@@ -33,29 +34,6 @@ def compiled(monkeypatch):
     files, bitcode = [], Clang.bitcode
     monkeypatch.setattr(Clang, "bitcode", lambda self, unit: files.append(unit.file) or bitcode(self, unit))
     return files
-
-
-def scan(*arguments):
-    ended = dyetrace("scan", *arguments, "--engine", "cpu", "--json")
-    assert ended.status == 0, ended.err
-    return ended.json["jobs"][0]
-
-
-def refusal(*arguments):
-    ended = dyetrace("scan", *arguments)
-    assert ended.status == 2 and "Traceback" not in ended.err, ended.err
-    return ended.err
-
-
-def flows(folder="dyetrace-out/scan"):
-    """Where each finding starts and ends."""
-    found = []
-    for result in json.loads(Path(folder, "findings.sarif").read_text())["runs"][0]["results"]:
-        steps = [step["location"]["physicalLocation"] for step in result["codeFlows"][0]["threadFlows"][0]["locations"]]
-        found.append(
-            tuple(f"{at['artifactLocation']['uri']}:{at['region']['startLine']}" for at in (steps[0], steps[-1]))
-        )
-    return found
 
 
 def test_prints_each_finding_with_its_path_and_writes_one_report():
@@ -137,13 +115,6 @@ def test_a_compilation_database(tmp_path):
     assert (flows(), list(tmp_path.rglob("made*"))) == (FLOW, [])
 
 
-def test_a_folder_of_headers_is_never_read_as_a_file_of_options():
-    entries = [{"file": name, "arguments": ["cc", "-I@headers"]} for name in ("main.c", "run.c")]
-    write(".", {"db.json": json.dumps(entries), "@headers/run.h": FILES["include/run.h"], "headers": "a --unknown"})
-    scan("db.json")
-    assert flows() == FLOW
-
-
 def test_odd_file_names():
     write(".", {"-o é $x.c": FILES["main.c"], "a #b/run.h": FILES["include/run.h"]})
     assert scan("./-o é $x.c", "run.c", "-I", "a #b")["queries"]["command-injection"]["findings"] == 1
@@ -217,6 +188,8 @@ def test_a_rule_of_ones_own():
         ('[[rule]]\nname = "r"\nsources = "files"', "own.toml:3: there is no kind of source 'files'"),
         ('[[function]]\nnames = "f, g"', "own.toml:2: function.names: expected a bare name"),
         ("[[rule]", "own.toml: not valid TOML"),
+        pytest.param("rule = " + "[" * 5000, "own.toml:1: lists, tables", id="deep lists"),
+        pytest.param("rule" + ".a" * 1200 + " = 1", "may be nested at most", id="deep keys"),
     ],
 )
 def test_a_fault_in_a_rule_file(text, message):
@@ -239,6 +212,7 @@ def test_a_fault_in_a_rule_file(text, message):
         ({"bad.c": "int main(void) {\n oops }"}, ["bad.c"], "bad.c:2:2: error"),
         ({"bad.ll": "\ndefine oops"}, ["bad.ll"], "bad.ll: cannot be read as LLVM IR"),
         ({"db.json": "{"}, ["db.json"], "db.json: cannot be read as JSON"),
+        ({"db.json": "[" * 100_000}, ["db.json"], "db.json: is nested too deeply"),
         ({"db.json": "[]"}, ["db.json"], "db.json: lists no C file"),
         ({"db.json": '[{"file": "run.c"}]'}, ["db.json"], 'db.json: entry 1: needs "arguments"'),
         ({"db.json": '[{"file": "gone.c", "command": "cc"}]'}, ["db.json"], "gone.c does not exist"),

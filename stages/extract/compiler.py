@@ -6,13 +6,14 @@ import re
 import shlex
 import shutil
 import subprocess
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError, did_you_mean
+from .paths import not_an_option, operand, relative_to
 
 IR_SUFFIXES = (".ll", ".bc")
 C_SUFFIXES = (".c", ".i")
@@ -27,10 +28,15 @@ _COMMON = ("-w", "-U_FORTIFY_SOURCE", "-fno-color-diagnostics", *(f"-Wno-error={
 # files, or load plug-ins.
 _WITH_PATH = ("-I", "-isystem", "-iquote", "-idirafter", "-include", "-imacros", "-isysroot", "--sysroot")
 _WITH_VALUE = (*_WITH_PATH, "-D", "-U", "-target")
+_WITH_NAME = ("-std=", "--target=", "-march=")
 _KEPT = re.compile(
-    r"-std=.+|--target=.+|-ansi|-pthread|-nostdinc|-m(32|64|arch=.+|(no-)?(s?sse|avx|aes|pclmul|bmi|fma|popcnt|sha)[\w.]*)"
+    r"-ansi|-pthread|-nostdinc|-m(32|64|(no-)?(s?sse|avx|aes|pclmul|bmi|fma|popcnt|sha)[\w.]*)"
     r"|-f(no-)?(ms-extensions|gnu89-inline|(un)?signed-char|short-(enums|wchar)|freestanding|blocks|dollars-in-identifiers)"
 )
+# Clang hands each value on to its front end as a word of its own, and there `@x` is a file of options. A target with a
+# slash in it could name a configuration file.
+_MACRO = re.compile(r"[\w$].*", re.DOTALL)
+_NAME = re.compile(r"\w[\w.:+-]*")
 _SHOWN_ERROR_LINES = 20
 
 
@@ -47,24 +53,19 @@ class Unit:
         return Path(self.file).suffix.lower() not in IR_SUFFIXES
 
 
-@lru_cache(maxsize=1 << 16)  # most files include the same headers
-def relative_to(root: Path, path: Path) -> str:
-    """How a file is named in results: from the root if it lies there, and else in full."""
-    path = Path(os.path.normpath(root / path))
-    inside = next((each for each in (path, path.resolve()) if each.is_relative_to(root)), None)
-    return (inside.relative_to(root) if inside else path).as_posix()
-
-
-def find_units(files: Iterable[Path], flags: Sequence[str], root: Path) -> tuple[list[Unit], list[str]]:
+def find_units(
+    files: Iterable[Path], include: Sequence[Path], define: Sequence[str], root: Path
+) -> tuple[list[Unit], list[str]]:
     """The units in order of name, each once, and notices of what was left out. `root` is absolute."""
+    own_flags = _own_flags(include, define, root)
     units: dict[str, Unit] = {}
     notices = []
     for path in files:
         suffix = _checked_suffix(path)
         found = (
-            list(_database(path, flags, root))
+            list(_database(path, own_flags, root))
             if suffix == ".json"
-            else [Unit(relative_to(root, path.absolute()), ".", tuple(flags))]
+            else [Unit(_unit_name(root, path.absolute()), ".", own_flags(root))]
         )
         others = {unit.file for unit in found if suffix == ".json" and Path(unit.file).suffix not in C_SUFFIXES}
         if all(unit.file in others for unit in found):
@@ -77,6 +78,24 @@ def find_units(files: Iterable[Path], flags: Sequence[str], root: Path) -> tuple
     return [units[name] for name in sorted(units)], notices
 
 
+def _own_flags(include: Sequence[Path], define: Sequence[str], root: Path) -> Callable[[Path], tuple[str, ...]]:
+    """The user's -I and -D, for a clang that runs in a given folder."""
+    for folder in include:
+        if not folder.is_dir():
+            raise InputError(f"{folder}: no such folder of headers")
+    for definition in define:
+        if "\0" in definition or not definition.partition("=")[0].partition("(")[0].replace("$", "_").isidentifier():
+            raise InputError(f"cannot define {definition!r}: expected NAME or NAME=VALUE")
+    folders = [root / relative_to(root, folder.absolute()) for folder in include]
+    macros = [f"-D{definition}" for definition in define]
+    return lambda directory: (*(f"-I{operand(directory, folder, root)}" for folder in folders), *macros)
+
+
+def _unit_name(root: Path, path: Path) -> str:
+    """A link to a C file is not followed, as its headers are looked for beside the link."""
+    return Path(relative_to(root, path.parent), path.name).as_posix()
+
+
 def _checked_suffix(path: Path) -> str:
     if path.is_dir():
         raise InputError(f"{path}: is a folder; name its C files, or a compile_commands.json")
@@ -87,22 +106,22 @@ def _checked_suffix(path: Path) -> str:
     return path.suffix.lower()
 
 
-def _database(path: Path, flags: Sequence[str], root: Path) -> Iterator[Unit]:
+def _database(path: Path, own_flags: Callable[[Path], tuple[str, ...]], root: Path) -> Iterator[Unit]:
     try:
         entries = json.loads(path.read_bytes())
     except (ValueError, OSError) as error:
         raise InputError(f"{path}: cannot be read as JSON: {error}") from None
+    except RecursionError:
+        raise InputError(f"{path}: is nested too deeply for a compilation database") from None
     if not isinstance(entries, list):
         raise InputError(f"{path}: a compilation database is a list of entries")
     for number, entry in enumerate(entries, 1):
         try:
             file, directory, words = _entry(entry, path.absolute().parent)
             kept = _kept_flags(words, directory, root)
-        except (ValueError, OSError) as error:
+        except (ValueError, OSError, RecursionError) as error:
             raise InputError(f"{path}: entry {number}: {error}") from None
-        # The user's own -I is relative to the root, and not to this entry's folder.
-        own = [f"-I{_seen_from(directory, root / flag[2:], root)}" if flag[:2] == "-I" else flag for flag in flags]
-        yield Unit(relative_to(root, file), relative_to(root, directory), (*kept, *own))
+        yield Unit(_unit_name(root, file), relative_to(root, directory), (*kept, *own_flags(directory)))
 
 
 def _entry(entry: Any, folder: Path) -> tuple[Path, Path, list[str]]:
@@ -117,42 +136,51 @@ def _entry(entry: Any, folder: Path) -> tuple[Path, Path, list[str]]:
         raise ValueError(f"its directory {directory} does not exist")
     if (directory / entry["file"]).suffix in C_SUFFIXES and not (directory / entry["file"]).is_file():
         raise ValueError(f"{directory / entry['file']} does not exist; if the build generates it, build first")
-    return directory / entry["file"], directory, words
+    return (
+        directory / entry["file"],
+        directory,
+        [not_an_option(word) if word == entry["file"] else word for word in words],
+    )
 
 
 def _kept_flags(words: list[str], directory: Path, root: Path) -> list[str]:
-    kept, rest = [], _expanded(words, directory)
+    kept, rest = [], _expanded(words, directory, set())
     for word in rest:
-        option = next((each for each in _WITH_VALUE if word.startswith(each)), None)
-        if word in ("-Xclang", "-include-pch", "-o", "-MF", "-MT", "-MQ"):
+        if word in ("-Xclang", "-Xlinker", "-Xassembler", "-mllvm", "-include-pch", "-o", "-MF", "-MT", "-MQ"):
             next(rest, None)
-        elif option:
+        elif option := next((each for each in _WITH_VALUE if word.startswith(each)), None):
             value = word.removeprefix(option).removeprefix("=") or next(rest, "")
-            is_path = option in _WITH_PATH and Path(value).is_absolute()
-            kept += [option, _as_operand(_seen_from(directory, Path(value), root) if is_path else value)]
+            if option in _WITH_PATH:
+                value = operand(directory, Path(value), root) if Path(value).is_absolute() else not_an_option(value)
+            _check_value(option, value)
+            kept += _included_first(value) if option == "-include" else [option, value]
+        elif word.startswith(_WITH_NAME):
+            _check_value(*word.split("=", 1))
+            kept.append(word)
         elif _KEPT.fullmatch(word):
             kept.append(word)
     return kept
 
 
-def _as_operand(word: str) -> str:
-    """Clang would take these for an option, or for a file of options."""
-    return f"./{word}" if word.startswith(("-", "@")) else word
+def _check_value(option: str, value: str) -> None:
+    form = _MACRO if option in ("-D", "-U") else _NAME
+    if b"\0" in os.fsencode(value) or not (option in _WITH_PATH or form.fullmatch(value)):
+        raise ValueError(f"{value!r} is no value for {option}")
 
 
-def _expanded(words: list[str], directory: Path) -> Iterator[str]:
+def _included_first(file: str) -> list[str]:
+    """Given a plain -include, clang reads a precompiled FILE.pch or FILE.gch instead, whatever that holds."""
+    return ["-Xclang", "-include", "-Xclang", file]
+
+
+def _expanded(words: list[str], directory: Path, seen: set[str]) -> Iterator[str]:
+    """Response files may name one another, so each is read once."""
     for word in words:
-        if word.startswith("@"):  # a response file
-            yield from shlex.split((directory / word[1:]).read_text())
-        else:
+        if not word.startswith("@"):
             yield from word.split(",")[1:] if word.startswith("-Wp,") else [word]
-
-
-def _seen_from(directory: Path, path: Path, root: Path) -> str:
-    directory, path = directory.resolve(), Path(os.path.normpath(path))
-    return (
-        os.path.relpath(path, directory) if path.is_relative_to(root) and directory.is_relative_to(root) else str(path)
-    )
+        elif word not in seen:
+            seen.add(word)
+            yield from _expanded(shlex.split((directory / word[1:]).read_text()), directory, seen)
 
 
 class Clang:
@@ -165,24 +193,27 @@ class Clang:
                 "`dnf install clang`, `brew install llvm`), name another in DYETRACE_CLANG, or give .ll or .bc files"
             )
         self._program, self._root = str(Path(program).absolute()), root
+        self._name = cache(partial(relative_to, root))  # most files include the same headers
 
     def version(self) -> str:
         """With the target that it compiles for."""
         return " ".join(self._run(["--version"], self._root, "clang --version").decode().splitlines()[:2])
 
     def headers(self, unit: Unit) -> list[str]:
-        """What the unit includes today. Asking each time also notices a new header that hides an old one."""
+        """What the unit includes today, in order. Asking each time also notices a new header that hides an old one."""
         rule = os.fsdecode(self._on(unit, ["-M", "-MT", "unit"])).replace("\\\n", " ").removeprefix("unit:")
-        names = (re.sub(r"\\([ #])|\$(\$)", r"\1\2", word) for word in re.findall(r"(?:\\ |\S)+", rule))
-        return sorted({relative_to(self._root, Path(unit.directory, name)) for name in names} - {unit.file})
+        names = (re.sub(r"\\([ #])|\$(\$)", r"\1\2", word) for word in re.findall(r"(?:\\ |[^ \r\n])+", rule))
+        return [name for each in names if (name := self._name(Path(unit.directory, each))) != unit.file]
 
     def bitcode(self, unit: Unit) -> bytes:
         return self._on(unit, [*_TO_BITCODE, f"-fdebug-compilation-dir={unit.directory}"])
 
     def _on(self, unit: Unit, action: list[str]) -> bytes:
         directory = self._root / unit.directory
-        file = _seen_from(directory, self._root / unit.file, self._root)
-        return self._run([*unit.flags, *_COMMON, *action, "-x", "c", _as_operand(file)], directory, unit.file)
+        file = operand(directory, self._root / unit.file, self._root)
+        # Clang hands the main file's bare name on to its front end, so such a file is included into an empty one.
+        source = [*_included_first(file), "-"] if Path(file).name.startswith("@") else [file]
+        return self._run([*unit.flags, *_COMMON, *action, "-x", "c", *source], directory, unit.file)
 
     def _run(self, arguments: list[str], directory: Path, subject: str) -> bytes:
         done = subprocess.run([self._program, *arguments], cwd=directory, capture_output=True, stdin=subprocess.DEVNULL)

@@ -12,11 +12,11 @@ from pathlib import Path
 import llvmlite.binding as llvm
 
 from ..errors import InputError
-from .compiler import relative_to
 from .ir import Position, Program, Symbol
 from .llvm_syntax import NAME, Type, Types, Words, inside, split, unescape
+from .llvm_version import BITCODE_MAGIC, refuse_newer
+from .paths import relative_to
 
-_BITCODE_MAGIC = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
 _LOCAL_LINKAGE = {"private", "internal"}
 _HEADER = re.compile(rf"(@{NAME})(\(.*\))$")
 
@@ -37,9 +37,10 @@ class Body:
 
 
 def normalized_text(name: str, content: bytes) -> str:
+    refuse_newer(name, content)
     context = llvm.create_context()  # in a shared one, LLVM would rename the structs of later modules
     try:
-        if content.startswith(_BITCODE_MAGIC):
+        if content.startswith(BITCODE_MAGIC):
             module = llvm.parse_bitcode(content, context)
         else:
             module = llvm.parse_assembly(content.decode("utf-8-sig"), context)
