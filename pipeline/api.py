@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Set
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -123,16 +123,22 @@ class Prepared:
 
 
 def prepare(
-    graph: Graph | Job | Mapping[str, Any] | PathLike,
+    graph: Graph | Job | Mapping[str, Any] | PathLike | Any,
     *,
     store: PathLike | None = None,
     engine: str | None = None,
     memory: int | str | None = None,
 ) -> Prepared:
-    """Loads a graph once, to `solve` many queries. A path is a job file, a folder of rule tables or an edge list."""
+    """Loads a graph once, to `solve` many queries. A path is a job file, a folder of rule tables or an edge list.
+
+    What is no path, Graph, Job or dict is taken for the edges.
+    """
     if isinstance(graph, str | os.PathLike):
         path = Path(graph)
         graph = load_job(path) if path.suffix.lower() == ".toml" else {"tables" if path.is_dir() else "edges": path}
+    elif not isinstance(graph, Graph | Job | Mapping) or isinstance(graph, Set) or hasattr(graph, "tocoo"):
+        # A view of networkx's edges, and one of SciPy's sparse formats, are mappings too.
+        graph = {"edges": graph}
     job = graph if isinstance(graph, Job) else validated(Job, {"graph": graph})
     flags = validated(Settings, _given({"store": store, "engine": engine, "memory": memory}))
     return Prepared(job, job.run.overridden_by(flags).model_copy(update={"force": None}))

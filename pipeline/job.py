@@ -12,7 +12,18 @@ from ..stages.inputs import Missing
 from ..stages.measures.options import Combine, Reduce, column_names
 from ..stages.report.options import Format, Level, Output, ReportOptions
 from .executors import STALL_SECONDS
-from .job_values import Choice, FileName, OneOrMore, PathOrUrl, SelectorValue, Size, TablesValue, TableValue, UserPath
+from .job_values import (
+    Choice,
+    EdgesValue,
+    FileName,
+    OneOrMore,
+    PathOrUrl,
+    SelectorValue,
+    Size,
+    TablesValue,
+    TableValue,
+    UserPath,
+)
 from .keys import Stage
 from .results_folder import JOB_FILES
 from .toml_lines import KeyLines, KeyPath
@@ -72,7 +83,7 @@ class Shape(Section):
 class Graph(Section):
     """Where the graph comes from: one of `edges`, `tables`, `program` and `stored`."""
 
-    edges: TableValue | None = None
+    edges: EdgesValue | None = None
     tables: TablesValue | None = None
     program: OneOrMore[UserPath] | None = Field(default=None, min_length=1)
     stored: str | None = None

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set, ValuesView
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -40,6 +40,14 @@ def _table(value: Any, info: ValidationInfo) -> Any:
     return as_table(value)
 
 
+def _edges(value: Any, info: ValidationInfo) -> Any:
+    if _job_folder(info) or isinstance(value, str | os.PathLike):
+        return _path(value, info)
+    from ..stages.ingest import as_edge_table
+
+    return as_edge_table(value)
+
+
 def _tables(value: Any, info: ValidationInfo) -> Any:
     if _job_folder(info) or not isinstance(value, Mapping):
         return _path(value, info)
@@ -49,12 +57,17 @@ def _tables(value: Any, info: ValidationInfo) -> Any:
 def _selector(value: Any, info: ValidationInfo) -> Any:
     if isinstance(value, Tag) or (isinstance(value, str) and value == "all"):
         return value
+    if isinstance(value, Set):  # in an order of its own, the same set would miss the cache
+        return sorted(map(_node, value), key=repr)
     if isinstance(value, Mapping) and (_job_folder(info) or set(value) == {"tag"}):
         return _tag(value)
-    if isinstance(value, Sequence) and not isinstance(value, str):
+    if isinstance(value, Sequence | Iterator | ValuesView) and not isinstance(value, str):
         return [_node(each) for each in value]
-    if getattr(value, "ndim", 0) == 1 and not getattr(value.dtype, "names", None):
-        return _selector(value.tolist(), info)
+    if hasattr(value, "to_pylist") and not hasattr(value, "schema"):  # a column of Arrow's
+        return _selector(value.to_pylist(), info)
+    if getattr(value, "ndim", 0) and hasattr(value, "tolist") and not getattr(value.dtype, "names", None):
+        whole = getattr(value.dtype, "kind", "") == "f" and (abs(value) < 2**53).all() and (value % 1 == 0).all()
+        return _selector((value.astype("int64") if whole else value).tolist(), info)
     if isinstance(value, int | float):
         raise ValueError(f"expected {SELECTOR_FORMS}, not {value!r}")
     return _table(value, info)
@@ -69,6 +82,10 @@ def _tag(value: Mapping[str, Any]) -> Tag:
 
 
 def _node(value: Any) -> str | list[str]:
+    if isinstance(value, str):
+        return str(value)
+    if hasattr(value, "as_py"):  # a cell of an Arrow column
+        value = value.as_py()
     parts = value if isinstance(value, list | tuple) else [value]
     for part in parts:
         if isinstance(part, bool) or not (isinstance(part, str) or hasattr(part, "__index__")):
@@ -114,6 +131,7 @@ def _listed(value: Any) -> Any:
 UserPath = Annotated[Path, PlainValidator(_path)]  # relative to the job file
 PathOrUrl = Annotated[str, PlainValidator(_path_or_url)]
 TableValue = Annotated[Any, PlainValidator(_table)]  # a Path, or a pa.Table
+EdgesValue = Annotated[Any, PlainValidator(_edges)]  # likewise
 TablesValue = Annotated[Any, PlainValidator(_tables)]  # a folder, or tables by role
 SelectorValue = Annotated[Any, PlainValidator(_selector)]  # stages.inputs.Selector
 FileName = Annotated[str, AfterValidator(_file_name)]

@@ -1,10 +1,11 @@
 """The catalog: every name, tag and location behind the integers of a graph."""
 
 import json
+import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import chain, combinations
 
 import numpy as np
 import pyarrow as pa
@@ -86,6 +87,19 @@ class Catalog:
             raise InputError(self.why_absent(readings[0]) if len(readings) == 1 else f"{text!r} is no node")
         return int(rows[found[0]])
 
+    def split_texts(self, texts: Sequence[str]) -> list[list[str]]:
+        """The parts of nodes that are written as results show them. Where colons leave a choice, the graph decides."""
+        readings = [_readings(text, len(self.parts)) for text in texts]
+        columns = zip(*chain.from_iterable(readings), strict=True)
+        exists = iter(self.numbering.find_rows([pa.array(part, pa.string()) for part in columns]) != ABSENT)
+        nodes = []
+        for text, choices in zip(texts, readings, strict=True):
+            found = [choice for choice in choices if next(exists)]
+            if len(found) > 1:
+                raise InputError(f"{text!r} fits {len(found)} nodes: write {' or '.join(map(repr, found))}")
+            nodes.append((found or choices)[0])
+        return nodes
+
     def why_absent(self, node: Sequence[str]) -> str:
         """Says which part keeps this from being a node."""
         start = f"{':'.join(node)!r} is no node"
@@ -119,7 +133,7 @@ def _readings(text: str, parts: int) -> list[list[str]]:
     text = text.encode(errors="replace").decode()  # a command line may hold bytes that are not UTF-8
     try:
         listed = json.loads(text)
-    except ValueError:
+    except (ValueError, RecursionError):
         listed = None
     if parts > 1 and isinstance(listed, list) and len(listed) == parts:
         return [[clean_name(str(part)) for part in listed]]
@@ -128,6 +142,9 @@ def _readings(text: str, parts: int) -> list[list[str]]:
 
 
 def _suggest(name: str, vocabulary: Vocabulary) -> str:
+    plain = re.sub(r"(?<=[0-9])\.0+$", "", unicodedata.normalize("NFKC", name))
+    if plain != name and vocabulary.find(pa.array([plain]))[0] != ABSENT:
+        return f"; names are text, so did you mean {plain!r}?"
     if vocabulary.texts is None or vocabulary.size > _MOST_NAMES_TO_SUGGEST_FROM:
         return ""
     return did_you_mean(name, vocabulary.texts.to_pylist())

@@ -17,7 +17,7 @@ from .ingest.reader import Reader
 from .ingest.rows import Origin, Rows, first, tidy
 from .ingest.schemas import Schema
 from .ingest.values import typed_columns
-from .inputs import Missing, Node, ReadOptions, Selector, Tag
+from .inputs import Missing, Node, ReadOptions, Selector, Table, Tag
 from .names import Catalog, clean_name
 from .question import Cut, Seeds
 from .vocabulary import ABSENT, number
@@ -96,9 +96,9 @@ class _Selection:
         if isinstance(selector, Tag):
             return self._tagged(clean_name(selector.name), selector.optional), None
         if isinstance(selector, Path | pa.Table):
-            rows = self.reader.read(selector, self._schema(role, optional))
+            rows = self.reader.read(selector, self._schema(selector, role, optional))
         else:
-            rows = _listed(selector, self.catalog.parts, self.where)
+            rows = _listed(self._with_parts(selector), self.catalog.parts, self.where)
         if not len(rows):
             self.reader.warnings.append(f"{self.where}: there are no {role}")
         nodes = self.catalog.numbering.find_rows([rows[part] for part in self.catalog.parts])
@@ -107,9 +107,20 @@ class _Selection:
             self._report_absent(rows.where(row), node, int(np.count_nonzero(nodes == ABSENT)))
         return nodes[nodes != ABSENT], rows.keep(nodes != ABSENT)
 
-    def _schema(self, role: str, optional: tuple[str, ...]) -> Schema:
+    def _with_parts(self, nodes: Sequence[Node]) -> Sequence[Node]:
+        """A column of an earlier result holds proc:block:fact as one text."""
+        texts = [node for node in nodes if isinstance(node, str) and 0 < len(self.catalog.parts) - 1 <= node.count(":")]
+        if not texts:
+            return nodes
+        try:
+            parts = dict(zip(texts, self.catalog.split_texts(texts), strict=True))
+        except InputError as error:
+            raise InputError(f"{self.where}: {error}") from None
+        return [parts.get(node, node) if isinstance(node, str) else node for node in nodes]
+
+    def _schema(self, table: Table, role: str, optional: tuple[str, ...]) -> Schema:
         schema = Schema(role, self.catalog.parts, optional, keeps_others=True)
-        if self.reader.header is not False:
+        if not isinstance(table, Path):
             return schema
         header_as_node = self.catalog.numbering.find_rows([pa.array([part]) for part in self.catalog.parts])
         return replace(schema, header_may_be_data=bool(header_as_node[0] != ABSENT))

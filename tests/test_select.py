@@ -53,7 +53,7 @@ def test_nodes_of_rule_tables(file):
 
 
 @pytest.mark.parametrize(
-    ("catalog", "node"), [(RULES, "main:1:user"), (RULES, ["main", 1]), (EDGES, 2.0), (EDGES, True)]
+    ("catalog", "node"), [(RULES, "main:1"), (RULES, ["main", 1]), (EDGES, 2.0), (EDGES, True)]
 )
 def test_a_list_item_of_the_wrong_form(catalog, node):
     with pytest.raises(InputError, match="here, item 1: a node of this graph is"):

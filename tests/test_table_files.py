@@ -51,6 +51,8 @@ SAME = {
     "no last line end": CLEAN.rstrip(),
     "tabs": CLEAN.replace(",", "\t"),
     "semicolons": CLEAN.replace(",", ";"),
+    "Excel's separator line": "sep=;\n" + CLEAN.replace(",", ";"),
+    "a separator that only that line tells": '"sep=|"\n' + CLEAN.replace(",", "|"),
     "header case": " Proc,BLOCK ,Fact\n" + BODY,
     "column order": each_line(lambda line: ",".join(line.split(",")[::-1])),
     "blank lines": "\n\n" + CLEAN.replace("\n", "\n\n"),
@@ -81,7 +83,6 @@ def test_variants_give_the_clean_rows(variant):
     ("content", "warning"),
     [
         ("Kill sets\n\n" + CLEAN, "kill.csv: skipped the title above the header on line 3"),
-        ("sep=;\n" + CLEAN.replace(",", ";"), "skipped the title"),
         ("Kill sets\n" + CLEAN.replace(",", "\t"), "skipped the title"),
         (CLEAN + "proc,block,fact\n", "kill.csv, line 5: skipped as a repeat of the header"),
         (each_line(lambda line: line + ",note"), "the column 'note' is not used"),

@@ -8,10 +8,11 @@ from ..inputs import GraphInput
 from ..names import Catalog
 from .edge_list import read_edge_list
 from .node_tables import read_locations, read_tags
-from .reader import Reader, as_table
+from .python_tables import as_edge_table, as_table
+from .reader import Reader
 from .rule_tables import read_rule_tables
 
-__all__ = ["Ingested", "as_table", "ingest"]
+__all__ = ["Ingested", "as_edge_table", "as_table", "ingest"]
 
 
 @dataclass(frozen=True)

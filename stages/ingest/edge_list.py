@@ -15,10 +15,11 @@ from ..numbering import Numbering
 from ..vocabulary import Cells, as_numpy, encode, number
 from .limits import check_nodes
 from .marks import label_key, number_labels, number_sites
-from .mistakes import warn_of_decimal_twins
+from .mistakes import warn_of_twins
 from .reader import Reader
 from .rows import Rows, first
 from .schemas import EDGES
+from .stray_lines import refuse_arrows, warn_of_titles
 
 # However they are spelled, calls and returns carry one label each.
 SPELLINGS = {"call": "call", "call_i": "call", "ret": "return", "ret_i": "return", "return": "return", "jump": "jump"}
@@ -31,6 +32,7 @@ def read_edge_list(
 ) -> tuple[Rules, Numbering, pa.Array, tuple[str, ...]]:
     listed = _listed_kinds(graph.labels)
     rows = reader.read(graph.edges, EDGES)
+    refuse_arrows(rows)
     spelled, codes = encode(rows["label"])
     label, own_site, is_listed, kinds = _interpret(spelled, listed)
     kind = kinds[codes]
@@ -40,9 +42,9 @@ def read_edge_list(
     names, (src, dst) = number(rows["src"], rows["dst"])
     check_nodes(names.size, memory)
     _warn_of_misspelled_returns(rows, pc.if_else(is_listed, "", label), codes, sites, reader.warnings)
-    warn_of_decimal_twins("node", names, reader.warnings)
-    if names.texts is not None and graph.options.header is None:
-        _warn_of_title(rows, reader.warnings)
+    warn_of_twins("node", names, reader.warnings)
+    if names.texts is not None and graph.options.header is None and rows.origin.unit == "line":
+        warn_of_titles(rows, names, src, dst, reader.warnings)
     return _as_rules(names.size, Edges(src, dst, kind, site, masks[codes])), Numbering((names,)), sites, labels
 
 
@@ -107,16 +109,6 @@ def _warn_of_misspelled_returns(
         spelled = rows.cell("label", row)
         cause = f"{spelled!r} marks a plain edge; a return is written {'ret' + spelled[len('return') :]!r}"
         warnings.append(rows.note(suspects, cause))
-
-
-def _warn_of_title(rows: Rows, warnings: list[str]) -> None:
-    """With no header to find, a title or an unknown header shows only as words above a list of numbers."""
-    words = ~as_numpy(pc.ascii_is_decimal(rows["src"])) | ~as_numpy(pc.ascii_is_decimal(rows["dst"]))
-    count = np.count_nonzero(words)
-    if rows.origin.unit == "line" and 0 < 2 * count <= len(rows) and words[:count].all():
-        edge = f"{rows.cell('src', 0)!r} -> {rows.cell('dst', 0)!r}"
-        cause = f"read as the edge {edge}, though later nodes are all numbers; remove it if it is a title or a header"
-        warnings.append(rows.note(words, cause))
 
 
 def _as_rules(nodes: int, edges: Edges) -> Rules:

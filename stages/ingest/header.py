@@ -1,10 +1,8 @@
 """Works out from a text file's first lines how it is written: separator, header, and anything above that."""
 
-import io
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 
 from ..errors import InputError
@@ -12,6 +10,7 @@ from .schemas import EDGES, Schema, lacking_columns, match_columns
 from .text import SPACES, Form, split_line
 
 _SEPARATORS = "\t,;"
+_CONTENT = re.compile(rb'[^\s,;"]')
 _LINES_SEARCHED = 20
 _NAMES_THAT_ARE_NO_CHANCE = 3  # so many column names in one row are a header, whatever else speaks against it
 
@@ -31,11 +30,14 @@ class FormFinder:
         self.path, self.data, self.schema, self.header, self.aliases = path, data, schema, header, aliases
         self.suffix = Path(path.name.lower().removesuffix(".gz")).suffix
         self.lines = _first_lines(data)
+        self.declared = ""  # the separator, where Excel's first line names it
+        if self.lines and (match := re.fullmatch(r'(?i)"?sep=([\t!#-~])"?[,;\s]*', self.lines[0].text)):
+            self.declared, self.lines = match[1], self.lines[1:]
         self.warnings: list[str] = []
 
     def find(self) -> Form:
         if not self.lines:
-            return Form("\t", False, self.schema.columns, False, len(self.data), 1)
+            return Form("\t", False, self.schema.columns, (), len(self.data), 1)
         bare = self._without_header()
         form = None if self.suffix == ".facts" else self._with_header(may_lack_one=bare is not None)
         if form:
@@ -50,7 +52,7 @@ class FormFinder:
 
     def _with_header(self, may_lack_one: bool) -> Form | None:
         for index, line in enumerate(self.lines):
-            for separator in _SEPARATORS + SPACES * (self.schema is EDGES):
+            for separator in self.declared + _SEPARATORS + SPACES * (self.schema is EDGES):
                 keys = self._keys(line, separator)
                 if not set(self.schema.required) <= set(keys):
                     continue
@@ -59,7 +61,8 @@ class FormFinder:
                 if may_lack_one and self._could_be_data(keys, separator, below_data):
                     return None
                 self._skip_title(above, line, below_data)
-                return Form(separator, separator != SPACES, tuple(keys), True, line.end, line.number + 1)
+                names = tuple(split_line(line.text, separator))
+                return Form(separator, separator != SPACES, tuple(keys), names, line.end, line.number + 1)
         return None
 
     def _could_be_row(self, line: _Line, separator: str) -> bool:
@@ -99,9 +102,11 @@ class FormFinder:
             quoted = True
         else:
             return None
-        return Form(separator, quoted, self.schema.columns, False, line.start, line.number)
+        return Form(separator, quoted, self.schema.columns, (), line.start, line.number)
 
     def _likely_separator(self) -> str:
+        if self.declared:
+            return self.declared
         text = self.lines[0].text
         if "\t" in text or (self.schema is EDGES and b"\t" in self.data):
             return "\t"
@@ -122,7 +127,9 @@ class FormFinder:
             self.warnings.append(f"{self.path}, line {line.number}: looks like a header, but is read as a row: {why}")
 
     def _no_header(self) -> InputError:
-        candidates = [(line, self._keys(line, separator)) for line in self.lines for separator in _SEPARATORS]
+        candidates = [
+            (line, self._keys(line, separator)) for line in self.lines for separator in self.declared + _SEPARATORS
+        ]
         line, keys = max(candidates, key=lambda found: len(set(found[1]) & set(self.schema.columns)))
         advice = "split by tabs, commas or semicolons; [graph.columns] maps other names to them"
         if set(keys) & set(self.schema.columns):
@@ -137,13 +144,16 @@ class FormFinder:
 
 def _first_lines(data: bytes) -> list[_Line]:
     """The first lines that hold anything."""
-    stream = io.BytesIO(data)
-    lines = (
-        _Line(number, stream.tell() - len(line), stream.tell(), line.decode().removesuffix("\n"))
-        for number, line in enumerate(stream, 1)
-        if line.decode().translate(str.maketrans("", "", ',;"')).strip()
-    )
-    return list(islice(lines, _LINES_SEARCHED))
+    lines: list[_Line] = []
+    end, number = 0, 0
+    while len(lines) < _LINES_SEARCHED and (found := _CONTENT.search(data, end)):
+        start = max(end, data.rfind(b"\n", end, found.start()) + 1)
+        number += data.count(b"\n", end, start) + 1
+        end = data.find(b"\n", start) + 1 or len(data)
+        text = data[start:end].decode().removesuffix("\n")
+        if re.search(r'[^\s,;"]', text):  # there are spaces outside ASCII too
+            lines.append(_Line(number, start, end, text))
+    return lines
 
 
 def _is_integer(cell: str) -> bool:

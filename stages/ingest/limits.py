@@ -1,11 +1,33 @@
 """Refusals that need no more than a count. The build refuses too many edges, as it is what counts them."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
 
 from ...kernels.csr import MAX_LABELS, MAX_NODES
 from ..errors import InputError
 
+MAX_LINE_BYTES = 16 << 20
 _ROW_POINTER_BYTES = 4
+
+
+@dataclass(frozen=True)
+class Unpacking:
+    """How far a file may grow. A ratio puts no bound on a real graph, whose rows differ and so take room."""
+
+    ratio: int
+    always_allowed: int  # bytes
+
+    def check(self, path: Path, packed: int, unpacked: int) -> None:
+        if unpacked > max(self.always_allowed, self.ratio * packed):
+            raise InputError(
+                f"{path}: {packed:,} bytes unpack to {unpacked:,} or more, and the limit is {self.ratio:,} times as "
+                "many; if the table is really so large, give it as plain text"
+            )
+
+
+GZIP = Unpacking(200, 32 << 20)
+PARQUET = Unpacking(1000, 128 << 20)
 
 
 def check_nodes(nodes: int, memory: int | None, detail: str = "") -> None:

@@ -8,12 +8,12 @@ import pyarrow.compute as pc
 
 from ...kernels.arrays import U8, U32
 from ...kernels.codes import CALL, PLAIN
-from ..vocabulary import ABSENT, Vocabulary, as_numpy
+from ..vocabulary import ABSENT, Vocabulary, as_numpy, encode
 from .ids import Ids
 from .marks import has_site
 from .rows import Rows, first
 
-_AS_A_FLOAT = r"^[0-9]+(\.0+|(\.[0-9]+)?[eE]\+[0-9]+)$"
+_AS_A_FLOAT = r"^-?[0-9]+(\.0+|(\.[0-9]+)?[eE]\+[0-9]+)$"
 
 
 def warn_of_rules(tables: Mapping[str, Rows], ids: Ids, leads_on: np.ndarray, warnings: list[str]) -> None:
@@ -32,7 +32,7 @@ def warn_of_rules(tables: Mapping[str, Rows], ids: Ids, leads_on: np.ndarray, wa
         cause = f"no rule names the procedure {tables['facts'].cell('proc', row)!r}, so it has no nodes"
         warnings.append(tables["facts"].note(blockless, cause))
     for part, names in zip(ids.numbering.parts, ids.numbering.vocabularies, strict=True):
-        warn_of_decimal_twins(part, names, warnings)
+        warn_of_twins(part, names, warnings)
 
 
 def warn_of_calls(inter: Rows, passes: np.ndarray, kind: U8, site: U32, ids: Ids, warnings: list[str]) -> None:
@@ -54,11 +54,30 @@ def warn_of_calls(inter: Rows, passes: np.ndarray, kind: U8, site: U32, ids: Ids
         warnings.append(inter.note(shared, f"{cause}: {effect}"))
 
 
-def warn_of_decimal_twins(part: str, names: Vocabulary, warnings: list[str]) -> None:
-    """pandas may write 1 as 1.0, and R 100000 as 1e+05, which would cut the graph in two without a word."""
-    if names.texts is None:
+def warn_of_twins(part: str, names: Vocabulary, warnings: list[str]) -> None:
+    """Two spellings of one name would cut the graph in two without a word."""
+    if names.texts is not None:
+        _warn_of_decimal_twins(part, names, names.texts, warnings)
+        _warn_of_look_alikes(part, names.texts, warnings)
+
+
+def _warn_of_look_alikes(part: str, texts: pa.Array, warnings: list[str]) -> None:
+    """Names that differ only in invisible characters, or in compatibility forms such as full-width digits."""
+    is_ascii = pc.string_is_ascii(texts)
+    if not is_ascii.false_count:
         return
-    numeric = names.texts.filter(pc.less(names.texts, ":"))  # digits and signs sort before it; a pattern is far slower
+    others = texts.filter(pc.invert(is_ascii))
+    plain = pc.utf8_normalize(pc.replace_substring_regex(others, r"\p{Cf}", ""), "NFKD")
+    rivals = texts.filter(pc.and_(is_ascii, pc.is_in(texts, plain)))
+    _, codes = encode(pa.concat_arrays([rivals, plain]))
+    if (at := first(np.bincount(codes)[codes] > 1)) is not None:
+        one, other = pa.concat_arrays([rivals, others]).filter(codes == codes[at])[:2].to_pylist()
+        warnings.append(f"{one!r} and {other!r} look alike, but are two different {part}s: {one!a} and {other!a}")
+
+
+def _warn_of_decimal_twins(part: str, names: Vocabulary, texts: pa.Array, warnings: list[str]) -> None:
+    """pandas may write 1 as 1.0, and R 100000 as 1e+05."""
+    numeric = texts.filter(pc.less(texts, ":"))  # digits and signs sort before it; a pattern is far slower
     decimals = numeric.filter(pc.match_substring_regex(numeric, _AS_A_FLOAT))
     values = decimals.cast(pa.float64())
     integers = values.cast(pa.int64(), safe=False)

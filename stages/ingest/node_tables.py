@@ -8,6 +8,7 @@ from ..inputs import Table
 from ..names import Locations, Tags
 from ..numbering import Numbering
 from ..vocabulary import ABSENT, as_numpy, number, whole_numbers
+from .mistakes import warn_of_twins
 from .reader import Reader
 from .rows import Rows, first
 from .schemas import locations_schema, tags_schema
@@ -17,6 +18,7 @@ def read_tags(table: Table | None, numbering: Numbering, reader: Reader) -> Tags
     rows = reader.read(table, tags_schema(numbering.parts))
     nodes = numbering.find_rows([rows[part] for part in numbering.parts])
     names, (tag,) = number(rows["tag"])
+    warn_of_twins("tag", names, reader.warnings)
     ptr, tagged = group_nodes(tag[nodes != ABSENT], nodes[nodes != ABSENT], names.size)
     strays = rows.keep(nodes == ABSENT)
     lines = pa.array(strays.numbers).cast(pa.string())
@@ -71,8 +73,11 @@ def differ(these: pa.Table, those: pa.Table) -> np.ndarray:
 
 def _counts(rows: Rows, column: str) -> pa.Array:
     """Lines and columns count from 1. Tools write 0 or -1 where they know none."""
-    values = whole_numbers(rows[column], padded=True)
-    unknown = ~rows.filled(column) | as_numpy(pc.equal(rows[column], "-1"))
+    cells = rows[column]
+    if not pc.all(pc.ascii_is_decimal(cells)).as_py():
+        cells = pc.replace_substring_regex(cells, r"\.0+$", "")  # pandas writes a column with a gap as floats
+    values = whole_numbers(cells, padded=True)
+    unknown = ~rows.filled(column) | as_numpy(pc.equal(cells, "-1"))
     if (row := first((values == ABSENT) & ~unknown)) is not None:
         rows.fail(row, f"{column} must be a whole number, not {rows.cell(column, row)!r}")
     return pa.array(values, mask=values < 1)

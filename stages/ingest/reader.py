@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -14,35 +13,16 @@ from ...kernels.arrays import I64
 from ..errors import InputError, did_you_mean
 from ..inputs import ReadOptions, Table
 from ..vocabulary import as_numpy
+from .files import load_parquet, load_text
 from .header import FormFinder
+from .python_tables import unnamed_columns
 from .rows import Origin, Rows, blank_cells, first, is_filled, tidy
 from .schemas import EDGES, Schema, lacking_columns, match_columns, read_aliases
-from .text import SPACES, Form, arrow_stream, load_text, split_cells
+from .stray_lines import comments, repeated_headers
+from .text import SPACES, Form, split_cells, split_line
 
 _SEPARATOR_NAMES = {"\t": "tabs", ",": "commas", ";": "semicolons", SPACES: "spaces"}
 _KEPT_AS_WRITTEN = ("file", "text")  # a path must keep its bytes to be opened
-
-
-def as_table(columns: Any) -> pa.Table:
-    """An Arrow table from Arrow, a pandas DataFrame, a dict of NumPy columns or a NumPy record array."""
-    if isinstance(columns, pa.Table):
-        return columns
-    if isinstance(columns, np.ndarray) and columns.dtype.names:
-        columns = {name: columns[name] for name in columns.dtype.names}
-    try:
-        try:
-            return pa.table(columns)
-        except (pa.ArrowInvalid, pa.ArrowTypeError):
-            return pa.table({name: _with_mixed_names(column) for name, column in dict(columns).items()})
-    except (pa.ArrowException, TypeError, ValueError, OverflowError) as error:
-        raise InputError(f"expected a table, as named columns of one length: {error}") from None
-
-
-def _with_mixed_names(column: Any) -> pa.Array:
-    """A column of facts is often 0 beside "x"."""
-    if any(isinstance(cell, str) for cell in column):
-        column = [str(cell) if isinstance(cell, int | np.integer) else cell for cell in column]
-    return pa.array(column, from_pandas=True)
 
 
 class Reader:
@@ -60,13 +40,19 @@ class Reader:
             return self._read_typed(pa.table({}) if table is None else table, schema, Origin(name, name, "row"))
         try:
             if table.suffix.lower() == ".parquet":
-                return self._read_typed(_load_parquet(table), schema, Origin(str(table), table.name, "row"))
+                return self._read_typed(load_parquet(table), schema, Origin(str(table), table.name, "row"))
             return self._read_text(table, schema)
         except OSError as error:
             raise InputError(f"{table}: cannot read the {schema.name} table: {error.strerror}") from None
+        except MemoryError:
+            raise InputError(f"{table}: the {schema.name} table is too large to read in the memory at hand") from None
 
     def _read_typed(self, table: pa.Table, schema: Schema, origin: Origin) -> Rows:
         keys = match_columns(table.column_names, schema, self.aliases)
+        if keys and table.column_names == unnamed_columns(len(keys)):
+            if not len(schema.required) <= len(keys) <= len(schema.columns):
+                raise InputError(f"{origin.path}: a row is {schema.describe()}, and these have {len(keys)} cells")
+            keys = list(schema.columns[: len(keys)])
         if keys and not set(schema.required) <= set(keys):
             unnamed = self.header is False and not set(keys) & set(schema.columns)
             if not unnamed or not len(schema.required) <= len(keys) <= len(schema.columns):
@@ -77,7 +63,7 @@ class Reader:
             for key, column in zip(keys, table.columns, strict=True)
         ]
         rows = self._assemble(origin, np.arange(1, table.num_rows + 1), keys, columns, schema)
-        return _checked(rows, schema, "")
+        return _checked(rows, schema, None)
 
     def _read_text(self, path: Path, schema: Schema) -> Rows:
         data = load_text(path)
@@ -86,13 +72,14 @@ class Reader:
         self.warnings += finder.warnings
         (*columns, excess), numbers = split_cells(path, data, form)
         rows = self._assemble(Origin(str(path), path.name, "line"), numbers, form.columns, columns, schema)
-        kept = ~self._comments(rows) if schema is EDGES and b"#" in data else np.ones(len(rows), bool)
-        advice = f" (cells are split on {_SEPARATOR_NAMES[form.separator]})"
+        kept = ~comments(rows, self.warnings) if schema is EDGES and b"#" in data else np.ones(len(rows), bool)
         if (row := first(kept & as_numpy(is_filled(tidy(excess, compose=False))))) is not None:
-            expected = ", ".join(form.columns) if form.has_header else f"{schema.describe()}, with no header"
-            rows.fail(row, f"too many cells: the columns are {expected}{advice}")
+            expected = ", ".join(form.columns) if form.header else f"{schema.describe()}, with no header"
+            rows.fail(row, f"too many cells: the columns are {expected} (cells are split on {_name(form.separator)})")
+        if form.header:
+            _refuse_other_separator(rows, columns[0], kept, schema, form)
         rows = replace(rows, decimal_comma_likely=form.separator == ";")
-        return _checked(rows.keep(kept & ~self._repeated_headers(rows, form, schema)), schema, advice)
+        return _checked(rows.keep(kept & ~repeated_headers(rows, form, schema, self.warnings)), schema, form)
 
     def _assemble(
         self, origin: Origin, numbers: I64, keys: Sequence[str], columns: Sequence[pa.ChunkedArray], schema: Schema
@@ -111,25 +98,12 @@ class Reader:
                 self.warnings.append(f"{origin.path}: the column {key!r} is not used{hint}")
         return Rows(origin, numbers, pa.table(cells), pa.table(others if schema.keeps_others else {}))
 
-    def _comments(self, rows: Rows) -> np.ndarray:
-        """Published edge lists often open with them, and split on spaces they would pass for edges."""
-        comments = as_numpy(pc.or_(pc.equal(rows["src"], "#"), pc.starts_with(rows["src"], "# ")))
-        if comments.any():
-            self.warnings.append(rows.note(comments, "skipped as a comment"))
-        return comments
 
-    def _repeated_headers(self, rows: Rows, form: Form, schema: Schema) -> np.ndarray:
-        """Joining files end to end leaves them."""
-        repeated = np.full(len(rows), form.has_header and len(schema.required) > 2)
-        for column in schema.required:
-            if repeated.any():
-                repeated &= as_numpy(pc.equal(pc.ascii_lower(rows[column]), column))
-        if repeated.any():
-            self.warnings.append(rows.note(repeated, "skipped as a repeat of the header"))
-        return repeated
+def _name(separator: str) -> str:
+    return _SEPARATOR_NAMES.get(separator, repr(separator))
 
 
-def _checked(rows: Rows, schema: Schema, advice: str) -> Rows:
+def _checked(rows: Rows, schema: Schema, form: Form | None) -> Rows:
     complete = reduce(np.logical_and, map(rows.filled, schema.required))
     if complete.all():
         return rows
@@ -139,20 +113,26 @@ def _checked(rows: Rows, schema: Schema, advice: str) -> Rows:
         used |= as_numpy(is_filled(tidy(column.fill_null(""), compose=False)) if text else column.is_valid())
     if (row := first(used & ~complete)) is not None:
         lacking = next(column for column in schema.required if not rows.cell(column, row))
-        if rows.origin.unit == "line" and not complete[:row].any():
+        advice = f" (cells are split on {_name(form.separator)})" if form else ""
+        if form and not complete[:row].any():
             advice += "; remove the line if it is a title"
         rows.fail(row, f"{lacking} is missing: a row of the {schema.name} table is {schema.describe()}{advice}")
     return rows.keep(complete)
 
 
-def _load_parquet(path: Path) -> pa.Table:
-    import pyarrow.parquet
-
-    data = path.read_bytes()
-    try:
-        return pyarrow.parquet.ParquetFile(arrow_stream(data)).read() if data else pa.table({})
-    except (pa.ArrowException, OSError) as error:
-        raise InputError(f"{path}: not a readable Parquet file: {error}") from None
+def _refuse_other_separator(rows: Rows, leading: pa.ChunkedArray, kept: np.ndarray, schema: Schema, form: Form) -> None:
+    """A row that is written with another separator than the header lands whole in its `leading` cell."""
+    last = max(schema.required, key=form.columns.index)
+    if (row := first(kept & ~rows.filled(last) & as_numpy(is_filled(leading)))) is None:
+        return
+    text = leading[row].as_py().partition("\n")[0]
+    if any(rows.cell(column, row) for column in schema.columns if column != form.columns[0]):
+        return
+    for separator in _SEPARATOR_NAMES:
+        cells = split_line(text, separator)
+        if separator != form.separator and len(cells) > form.columns.index(last) > 0:
+            cause = f"the header is split on {_name(form.separator)}, but this row on {_name(separator)}"
+            rows.fail(row, f"{cause}; use one separator throughout, and remove what is no row")
 
 
 def _as_text(column: pa.ChunkedArray, where: str) -> pa.ChunkedArray:

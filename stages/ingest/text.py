@@ -1,10 +1,7 @@
 """From the bytes of a text file to columns of cells, with the line of each row."""
 
-import codecs
 import csv
-import gzip
 import io
-import zlib
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -23,6 +20,7 @@ from .rows import blank_cells
 
 SPACES = " "  # as a separator: any run of them
 _PIECE_BYTES = 4 << 20
+_MOST_SPARE_CELLS = 1000  # Arrow makes a column of each cell of the first row, at a cost of kilobytes
 
 
 @dataclass(frozen=True)
@@ -32,34 +30,12 @@ class Form:
     separator: str
     quoted: bool
     columns: tuple[str, ...]
-    has_header: bool
+    header: tuple[str, ...]  # as written; empty if there is none
     offset: int  # in bytes
     line: int
 
 
 Grid = tuple[list[pa.ChunkedArray], I64]  # the form's columns and one more, for any cells past them; line numbers
-
-
-def load_text(path: Path) -> bytes:
-    """The file as checked UTF-8, with no BOM and with plain line ends."""
-    try:
-        data = path.read_bytes()
-        data = gzip.decompress(data) if path.suffix.lower() == ".gz" else data
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise InputError(f"{path}: not a whole gzip file: {error}") from None
-    data = data.removeprefix(codecs.BOM_UTF8)
-    if b"\r" in data:
-        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    bad = data.find(b"\0")  # UTF-16 is full of them, and may otherwise pass
-    try:
-        if not data.isascii():
-            data.decode()
-    except UnicodeDecodeError as error:
-        bad = error.start
-    if bad >= 0:
-        line = data.count(b"\n", 0, bad) + 1
-        raise InputError(f"{path}, line {line}: not UTF-8 text (byte {data[bad]:#04x}); save the file as UTF-8")
-    return data
 
 
 def arrow_stream(data: bytes | memoryview) -> pa.BufferReader:
@@ -97,6 +73,8 @@ def _split_even_rows(data: bytes, form: Form, quoted: bool) -> list[pa.ChunkedAr
     if form.separator == SPACES or (quoted and _has_space_before_quote(data, form.separator)):
         return None
     width = len(form.columns)
+    if data.count(form.separator.encode(), form.offset, data.find(b"\n", form.offset)) > width + _MOST_SPARE_CELLS:
+        return None
     try:
         table = pyarrow.csv.read_csv(
             arrow_stream(memoryview(data)[form.offset :]),

@@ -1,0 +1,147 @@
+"""Loads a table's file, and refuses one that is of another format or that would fill memory from a few bytes."""
+
+import codecs
+import gzip
+import io
+import re
+import zlib
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..errors import InputError
+from .limits import GZIP, MAX_LINE_BYTES, PARQUET
+from .text import arrow_stream
+
+if TYPE_CHECKING:
+    from pyarrow.parquet import FileMetaData
+
+_READ_BYTES = 1 << 18
+_OPENING_BYTES = 4096
+_CELL_BYTES = 8
+_DECODED_ROWS = 1 << 20  # an Arrow array holds at most 2 GiB of text
+
+_NO_TABLE = "which is no table; write its rows as CSV, with a header"
+# Split on spaces, the lines of most of these would pass for edges.
+_OTHER_FORMATS = {
+    rb"version https://git-lfs\.": "a Git LFS pointer, not the file that it stands for; run `git lfs pull`",
+    rb"(?i)((//|#).*\n\s*|/\*[^*]*\*/\s*)*(strict\s+)?(di)?graph(\s+(\"[^\"]*\"|[\w.]+))?\s*\{": (
+        "a Graphviz DOT file, which is no table; write each edge as a line `src dst`"
+    ),
+    rb"(?i)<(\?xml|!doctype|html|graphml|gexf)[\s>]": f"XML or HTML, {_NO_TABLE}",
+    rb"(\[\s*)?\{\s*\"[^\"]*\"\s*:|\[\s*\[[^\]\[]*,[^\]\[]*\]\s*[,\]]": f"JSON, {_NO_TABLE}",
+    rb"%%MatrixMarket": "a Matrix Market file; from Python, give `scipy.io.mmread(path)` as the edges",
+    rb"\x1f\x8b": "gzipped; unpack it, or end its name with .gz if it does not",
+    rb"PK\x03\x04": "a ZIP archive or a workbook; unpack it, or save the sheet as CSV",
+    rb"BZh[1-9]1AY&SY|\xfd7zXZ|\x28\xb5\x2f\xfd": "compressed, and not by gzip; unpack it",
+}
+# A byte-order mark in the midst of a cell.
+_INNER_MARK = re.compile(rb'\xef\xbb\xbf(?<=[^\s,;"]...)(?<!\xef\xbb\xbf...)(?!\n|\Z)')
+
+
+def load_text(path: Path) -> bytes:
+    """The file as checked UTF-8, with no byte-order marks and with plain line ends."""
+    try:
+        data = _unpacked(path).removeprefix(codecs.BOM_UTF8)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{path}: not a whole gzip file: {error}") from None
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    _refuse_other_formats(path, data)
+    bad, is_ascii = data.find(b"\0"), data.isascii()  # UTF-16 is full of zeros, and may otherwise pass
+    try:
+        if not is_ascii:
+            data.decode()
+    except UnicodeDecodeError as error:
+        bad = error.start
+    if bad >= 0:
+        raise InputError(f"{_place(path, data, bad)}: not UTF-8 text (byte {data[bad]:#04x}); save the file as UTF-8")
+    if is_ascii:
+        return data
+    if mark := _INNER_MARK.search(data):
+        cause = "a byte-order mark (U+FEFF) within a cell; if files were joined, the first lacks its last line end"
+        raise InputError(f"{_place(path, data, mark.start())}: {cause}")
+    return data.replace(codecs.BOM_UTF8, b"")  # joining files leaves one at the start of each
+
+
+def _place(path: Path, data: bytes, offset: int) -> str:
+    line = data.count(b"\n", 0, offset) + 1
+    return f"{path}, line {line}"
+
+
+def _unpacked(path: Path) -> bytes:
+    """Piece by piece, so that a file past a limit is refused before it is in memory."""
+    text, line_start = io.BytesIO(), 0
+    with path.open("rb") as file:
+        gzipped = path.suffix.lower() == ".gz"
+        if gzipped and not file.peek().startswith(b"\x1f\x8b"):
+            _refuse_other_formats(path, file.peek())
+        stream = gzip.GzipFile(fileobj=file) if gzipped else file
+        # No piece goes beyond the first byte that the open line may not have.
+        while piece := stream.read(min(_READ_BYTES, line_start + MAX_LINE_BYTES + 1 - text.tell())):
+            if (end := max(piece.rfind(b"\n"), piece.rfind(b"\r"))) >= 0:
+                line_start = text.tell() + end + 1
+            text.write(piece)
+            GZIP.check(path, file.tell(), text.tell())
+            if text.tell() - line_start > MAX_LINE_BYTES:
+                _refuse_other_formats(path, text.getvalue())
+                place = _place(path, text.getvalue(), line_start)
+                raise InputError(f"{place}: the line is longer than the limit of {MAX_LINE_BYTES:,} bytes")
+    return text.getvalue()
+
+
+def _refuse_other_formats(path: Path, data: bytes) -> None:
+    opening = data[:_OPENING_BYTES].lstrip()
+    for pattern, what in _OTHER_FORMATS.items():
+        if re.match(pattern, opening):
+            raise InputError(f"{path}: this is {what}")
+
+
+def load_parquet(path: Path) -> pa.Table:
+    """The footer tells the size of all but repeated text, which is therefore measured while it is still coded."""
+    from pyarrow.parquet import ParquetFile
+
+    data = path.read_bytes()
+    if not data:
+        return pa.table({})
+    _refuse_other_formats(path, data)
+    try:
+        stream = arrow_stream(data)
+        size, coded = _survey(ParquetFile(stream).metadata)
+        PARQUET.check(path, len(data), size)
+        table = ParquetFile(stream, read_dictionary=coded).read()
+        PARQUET.check(path, len(data), size + sum(map(_coded_text_bytes, table.columns)))
+        return pa.table([_decoded(column) for column in table.columns], names=table.column_names)
+    except MemoryError:  # Arrow's is an ArrowException too
+        raise
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"{path}: not a readable Parquet file: {error}") from None
+
+
+def _survey(footer: "FileMetaData") -> tuple[int, list[int]]:
+    """The bytes that the cells take at least, and the columns that Arrow can read as dictionaries."""
+    size, coded = 0, []
+    for index in range(footer.num_columns):
+        column = footer.schema.column(index)
+        chunks = [footer.row_group(group).column(index) for group in range(footer.num_row_groups)]
+        width = max(_CELL_BYTES, column.length)
+        size += sum(max(chunk.total_uncompressed_size, width * chunk.num_values) for chunk in chunks)
+        encodings = " ".join(encoding for chunk in chunks for encoding in chunk.encodings)
+        if column.path == column.name and "DICTIONARY" in encodings and "DELTA" not in encodings:
+            coded.append(index)
+    return size, coded
+
+
+def _coded_text_bytes(column: pa.ChunkedArray) -> int:
+    if not pa.types.is_dictionary(column.type):
+        return 0
+    return sum(pc.sum(pc.binary_length(chunk.dictionary).take(chunk.indices)).as_py() or 0 for chunk in column.chunks)
+
+
+def _decoded(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if not pa.types.is_dictionary(column.type):
+        return column
+    pieces = [chunk.slice(at, _DECODED_ROWS) for chunk in column.chunks for at in range(0, len(chunk), _DECODED_ROWS)]
+    return pa.chunked_array([piece.dictionary_decode() for piece in pieces], column.type.value_type)

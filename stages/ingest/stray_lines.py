@@ -1,0 +1,119 @@
+"""Lines that have the cells of a row and are none: comments, titles, and headers that are unknown or repeated."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..vocabulary import ABSENT, Vocabulary, as_numpy
+from .rows import Rows, first
+from .schemas import EDGES, Schema
+from .text import Form
+
+# What other tools call the two ends of an edge.
+_END = (
+    r"(?i)^(#|%|//)?(from|to|src|dst|dest|destination|source|target|sink|head|tail|caller|callee|parent|child"
+    r"|node[_ ]?[12])([_ ]?(node|id|name))*$"
+)
+_COMMENT_MARKS = ("#", "%", "//")
+_ARROWS = ("->", "-->", "--", "=>", "\u2192")
+_FIRST_ROWS = 20
+
+
+def comments(rows: Rows, warnings: list[str]) -> np.ndarray:
+    """Published edge lists often open with them. `#1` may be a node, but `#from to` is a comment."""
+    found = as_numpy(pc.starts_with(rows["src"], "#"))
+    src, dst = rows["src"].filter(found), rows["dst"].filter(found)
+    found[found] = _match(src, r"^#(\s|$)") | (_match(src, _END) & _match(dst, _END) & ~_match(dst, "^#"))
+    if found.any():
+        warnings.append(rows.note(found, "skipped as a comment"))
+    return found
+
+
+def repeated_headers(rows: Rows, form: Form, schema: Schema, warnings: list[str]) -> np.ndarray:
+    """Joining files end to end leaves them."""
+    repeated = np.zeros(len(rows), bool)
+    if not form.header:
+        return repeated
+    written = {
+        key: pc.ascii_lower(pa.scalar(name)).as_py() for key, name in zip(form.columns, form.header, strict=True) if key
+    }
+    words = pa.array([*written.values(), *written])
+    repeated[:] = True
+    for column in schema.required:
+        if repeated.any():
+            repeated &= as_numpy(pc.is_in(pc.ascii_lower(rows[column]), words))
+    if not repeated.any():
+        return repeated
+    for column in written.keys() & schema.optional:
+        repeated &= as_numpy(pc.is_in(pc.ascii_lower(rows[column]), words))
+    cells = [pc.ascii_lower(rows[column].filter(repeated)) for column in schema.required]
+    distinct = np.logical_and.reduce([as_numpy(pc.not_equal(cells[0], other)) for other in cells[1:]])
+    in_order = np.logical_and.reduce(
+        [as_numpy(pc.is_in(it, pa.array([key, written[key]]))) for key, it in zip(schema.required, cells, strict=True)]
+    )
+    reordered = repeated.copy()
+    reordered[repeated] = distinct & ~in_order
+    repeated[repeated] = in_order
+    if _may_be_nodes(rows.keep(~repeated & ~reordered), schema, words):
+        if (repeated | reordered).any():
+            cause = "looks like a repeat of the header, but is read as a row, since nodes have such names"
+            warnings.append(rows.note(repeated | reordered, cause))
+        return np.zeros(len(rows), bool)
+    if (row := first(reordered)) is not None:
+        rows.fail(row, "a second header, with the columns in another order; files that are joined must have one order")
+    if repeated.any():
+        warnings.append(rows.note(repeated, "skipped as a repeat of the header"))
+    return repeated
+
+
+def _may_be_nodes(others: Rows, schema: Schema, words: pa.Array) -> bool:
+    if schema is not EDGES:
+        return schema.header_may_be_data
+    return any(pc.any(pc.is_in(pc.ascii_lower(others[end]), words)).as_py() for end in schema.required)
+
+
+def refuse_arrows(rows: Rows) -> None:
+    """`a -> b` would be an edge from a to the arrow, with the label b."""
+    if len(rows) and rows.cell("dst", 0) in _ARROWS and rows.cell("label", 0):
+        rows.fail(0, f"write an edge as `src dst`, with no {rows.cell('dst', 0)!r} between them")
+
+
+def warn_of_titles(rows: Rows, names: Vocabulary, src: np.ndarray, dst: np.ndarray, warnings: list[str]) -> None:
+    """With no header to find, a title or an unknown header shows only by how it differs from the edges below it."""
+    words = ~as_numpy(pc.ascii_is_decimal(rows["src"])) | ~as_numpy(pc.ascii_is_decimal(rows["dst"]))
+    count = np.count_nonzero(words)
+    if 0 < 2 * count <= len(rows) and words[:count].all():
+        suspects, why = words, "later nodes are all numbers"
+    else:
+        suspects, why = _unconnected_headers(rows, names, src, dst), "no other edge has these nodes"
+    if (row := first(suspects)) is not None:
+        edge = f"{rows.cell('src', row)!r} -> {rows.cell('dst', row)!r}"
+        cause = f"read as the edge {edge}, though {why}; remove it if it is a title, a comment or a header"
+        warnings.append(rows.note(suspects, cause))
+
+
+def _unconnected_headers(rows: Rows, names: Vocabulary, src: np.ndarray, dst: np.ndarray) -> np.ndarray:
+    """Rows that read like a header or a comment, and whose nodes are in no other row."""
+    top_src, top_dst = rows["src"][:_FIRST_ROWS], rows["dst"][:_FIRST_ROWS]
+    headers = _match(top_src, _END) & _match(top_dst, _END)
+    headers[1:] = False
+    for mark in _COMMENT_MARKS:
+        marked = as_numpy(pc.starts_with(top_src, mark))
+        leading = np.logical_and.accumulate(marked)
+        if leading.sum() == marked.sum() and not pc.any(pc.starts_with(top_dst, mark)).as_py():
+            headers |= leading
+    pairs = [(src[row], dst[row]) for row in np.flatnonzero(headers)]
+    if ABSENT not in (ours := names.find(pa.array(EDGES.required))):  # of a file that was joined to one with no header
+        pairs.append((ours[0], ours[1]))
+    suspects = np.zeros(len(rows), bool)
+    for one, other in pairs:
+        suspects |= (src == one) & (dst == other)
+    if suspects.all() or not suspects.any():
+        return np.zeros(len(rows), bool)
+    used = np.zeros(names.size, bool)
+    used[src[~suspects]] = used[dst[~suspects]] = True
+    return suspects & ~used[src] & ~used[dst]
+
+
+def _match(cells: pa.ChunkedArray, pattern: str) -> np.ndarray:
+    return as_numpy(pc.match_substring_regex(cells, pattern))
