@@ -4,9 +4,11 @@ The names below are the Python interface. They load on first use, as workers and
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
 
+TYPE_CHECKING = False  # `typing` is slow to import, and the command cannot yet answer Ctrl-C
 if TYPE_CHECKING:
+    from typing import Any
+
     from ..stages.errors import InputError
     from .api import Prepared, Result, prepare, run
     from .job import Graph, Job, Query
@@ -14,7 +16,7 @@ if TYPE_CHECKING:
 __all__ = ["Graph", "InputError", "Job", "Prepared", "Query", "Result", "prepare", "run"]
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> "Any":
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(".api", __name__), name)

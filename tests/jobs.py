@@ -2,7 +2,6 @@
 
 import io
 import json
-import signal
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
@@ -75,7 +74,7 @@ def dyetrace(*arguments):
     out, err = io.StringIO(), io.StringIO()
     with (
         patch("sys.argv", ["dyetrace", *map(str, arguments)]),
-        patch.object(signal, "signal"),
+        patch("dyetrace.pipeline.cli.stopping.stop_on_signals"),
         redirect_stdout(out),
         redirect_stderr(err),
         pytest.raises(SystemExit) as ending,

@@ -1,16 +1,28 @@
-"""The `dyetrace` command."""
+"""The `dyetrace` command. Until `main` starts, Ctrl-C gives a traceback, so only built-in modules load before it."""
 
 import atexit
 import gc
 import io
 import os
-import signal
 import sys
 
 os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # looking for them reads every installed package
 
 
 def main() -> None:
+    try:
+        from .stopping import exit_if_stopped, stop_on_signals
+
+        stop_on_signals()
+    except KeyboardInterrupt:
+        sys.exit(130)
+    try:
+        _run_command()
+    finally:
+        exit_if_stopped()
+
+
+def _run_command() -> None:
     # The libraries make a great many lasting objects. Searching them for cycles, and again at exit, is slow.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
@@ -19,7 +31,6 @@ def main() -> None:
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # names may not fit the locale
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # unwinds, and so stops any workers
     try:
         app(prog_name="dyetrace")
     except Exception as error:

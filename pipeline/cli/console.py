@@ -14,10 +14,11 @@ import typer
 from ...kernels.errors import DeviceError
 from ...stages.errors import InputError
 from ...stages.witness.printable import printable
-from ..errors import WrongAnswer
+from ..errors import WrongAnswer, writing_to
 from ..executors import RunFailure
 from ..store import StoreError
 from ..workspace import Observer
+from .stopping import exit_if_stopped
 
 FINDINGS, BAD_INPUT, FAILURE = 1, 2, 3
 EXPECTED_FAILURES = (StoreError, RunFailure, DeviceError, WrongAnswer, OSError, MemoryError)
@@ -29,10 +30,13 @@ LOG_INTERVAL_SECONDS = 10
 def reader_may_leave() -> Iterator[None]:
     """Piping into `head` must neither stop the remaining jobs nor change the exit status."""
     try:
-        yield
-        sys.stdout.flush()
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        with writing_to("standard output"):
+            yield
+            sys.stdout.flush()
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would try again as it exits
+        if not isinstance(error, BrokenPipeError):
+            raise
 
 
 def print_json(value: Any) -> None:
@@ -80,6 +84,7 @@ def describe(error: Exception) -> str:
 
 def exit_status_of(error: Exception, prefix: str = "") -> int:
     """Shows the error. Even an unforeseen one gives FAILURE, as Python's own status would mean findings."""
+    exit_if_stopped()
     if not isinstance(error, (InputError, *EXPECTED_FAILURES)):
         traceback.print_exception(error)
     _print_labelled("error", "red", prefix + describe(error))

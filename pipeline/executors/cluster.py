@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import logging
 import signal
+import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from multiprocessing import resource_tracker
@@ -91,7 +92,9 @@ def _children_deaf_to_ctrl_c() -> Iterator[None]:
 
     Threads and processes inherit the mask, so it also holds for a worker that is restarted later.
     """
+    sys.warnoptions.append("ignore:resource_tracker")  # it tidies up after a run that was cut off, and need not say so
     resource_tracker.ensure_running()  # now, since starting it unblocks the signal
+    sys.warnoptions.pop()
     before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     try:
         yield

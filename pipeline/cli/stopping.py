@@ -1,0 +1,68 @@
+"""Ends the command on Ctrl-C or SIGTERM, whatever it is doing.
+
+The signal raises SystemExit, so that the run tidies up as it unwinds. But Python runs a handler only between bytecodes
+of the main thread, and a library may swallow the exception or make another of it. So a second thread hears of the
+signal too, and ends the process if it is still there a moment later. That loses nothing that was finished, since the
+store and the results folder are made to survive a kill.
+"""
+
+import os
+import signal
+import sys
+import threading
+import time
+from contextlib import suppress
+
+GRACE_SECONDS = 0.7
+LAST_SECONDS = 1.4
+CLEAR_LINE_AND_SHOW_CURSOR = b"\r\x1b[2K\x1b[?25h"
+
+_status = 0
+
+
+def stop_on_signals() -> None:
+    """A signal that the caller has us ignore, as a shell does for a background job, stays ignored."""
+    numbers = [number for number in (signal.SIGINT, signal.SIGTERM) if signal.getsignal(number) != signal.SIG_IGN]
+    heard, told = os.pipe()
+    os.set_blocking(told, False)
+    signal.set_wakeup_fd(told, warn_on_full_buffer=False)
+    threading.Thread(target=_watch, args=(heard, numbers), name="dyetrace-stop", daemon=True).start()
+    for number in numbers:
+        signal.signal(number, _unwind)
+
+
+def exit_if_stopped() -> None:
+    """What goes wrong after the signal comes of the signal, and is no failure to report."""
+    if _status:
+        sys.exit(_status)
+
+
+def _unwind(number: int, frame: object) -> None:
+    signal.signal(number, lambda *_: None)  # a second Ctrl-C must not cut the tidying short
+    _begin_to_stop(number)
+    exit_if_stopped()
+
+
+def _begin_to_stop(number: int) -> None:
+    """Takes down any progress bar, and silences the libraries that are cut off in mid-step."""
+    global _status
+    _status = _status or 128 + number
+    with suppress(OSError):
+        if os.isatty(2):
+            os.write(2, CLEAR_LINE_AND_SHOW_CURSOR)
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+
+
+def _watch(heard: int, numbers: list[signal.Signals]) -> None:
+    while (number := os.read(heard, 1)[0]) not in numbers:
+        pass
+    threading.Timer(LAST_SECONDS, os._exit, [128 + number]).start()  # should even the import below be held up
+    deadline = time.monotonic() + GRACE_SECONDS
+    _begin_to_stop(number)
+    import psutil
+
+    time.sleep(max(0, deadline - time.monotonic()))
+    for child in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            child.terminate()
+    os._exit(_status)
