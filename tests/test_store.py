@@ -289,6 +289,18 @@ def test_a_lease_is_renewed_while_its_run_lives(folder_store, monkeypatch):
         assert wait_until(lambda: leases.held_folders(folder_store.backend), 10) == {f"artifacts/test/{KEY}"}
 
 
+def test_a_lease_costs_the_same_for_each_artifact_and_protects_all(folder_store, monkeypatch):
+    sizes, write = [], folder_store.backend.write
+    monkeypatch.setattr(folder_store.backend, "write", lambda path, data: (sizes.append(len(data)), write(path, data)))
+    keys = [f"{number:032x}" for number in range(400)]
+    with folder_store:
+        for key in keys:
+            folder_store.manifest("test", key)
+        assert leases.held_folders(folder_store.backend) == {f"artifacts/test/{key}" for key in keys}
+    assert max(sizes[200:]) <= max(sizes[:200])
+    assert not folder_store.backend.walk("leases")
+
+
 def test_gc_clears_up_after_a_killed_run(folder_store):
     script = f"""
 import os, sys

@@ -2,6 +2,7 @@
 
 A run lists an artifact before it looks for it; `gc` hides an artifact before it reads the lists a last time. So
 whichever comes first, a run never loses what it has found. The list of a killed run stops being renewed, and expires.
+A bucket cannot append to a file, so the list is cut into short files, and a new entry rewrites only the last.
 """
 
 import re
@@ -15,13 +16,14 @@ from .errors import StoreError
 
 RENEW_SECONDS = 30
 EXPIRY_SECONDS = 300
+FOLDERS_PER_FILE = 64
 LEASE_PATH = re.compile(r"leases/[0-9a-f]{32}\.lease(\.[0-9a-f]{32}\.partial)?")
 
 
 class Lease:
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
-        self._path = f"leases/{uuid.uuid4().hex}.lease"
+        self._files: list[tuple[str, list[str]]] = []  # the path of each, and its folders
         self._held: set[str] = set()
         self._lock = threading.Lock()
         self._ended = threading.Event()
@@ -31,24 +33,29 @@ class Lease:
         """Protects this folder of the store, and those below it."""
         with self._lock:
             if not covers(self._held, folder):
+                if len(self._held) % FOLDERS_PER_FILE == 0:
+                    self._files.append((f"leases/{uuid.uuid4().hex}.lease", []))
+                path, folders = self._files[-1]
                 self._held.add(folder)
-                self._write()
+                folders.append(folder)
+                self._write(path, folders)
 
     def end(self) -> None:
         with self._lock, suppress(StoreError):
             self._ended.set()
             if self._held:
-                self._backend.delete([self._path])
+                self._backend.delete([path for path, _ in self._files])
 
     def _keep_renewed(self) -> None:
         while not self._ended.wait(RENEW_SECONDS):
-            with self._lock:
-                if self._held and not self._ended.is_set():
-                    self._write()
+            for path, folders in self._files:
+                with self._lock:
+                    if not self._ended.is_set():
+                        self._write(path, folders)
 
-    def _write(self) -> None:
+    def _write(self, path: str, folders: list[str]) -> None:
         with suppress(StoreError):  # a full or read-only store can still be read
-            self._backend.write(self._path, "\n".join(self._held).encode())
+            self._backend.write(path, "\n".join(folders).encode())
 
 
 def covers(held: set[str], folder: str) -> bool:
@@ -65,5 +72,20 @@ def lease_files(backend: Backend) -> list[File]:
 
 def held_folders(backend: Backend) -> set[str]:
     """What running jobs use."""
-    lists = (backend.read(file.path) for file in lease_files(backend) if not is_expired(file.modified))
-    return {folder for data in lists if data for folder in data.decode(errors="replace").split("\n")}
+    return Holdings(backend).refreshed()
+
+
+class Holdings:
+    """What running jobs have used since this was made. A file only grows, so it is read again only at a new size."""
+
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+        self._sizes: dict[str, int] = {}
+        self._folders: set[str] = set()
+
+    def refreshed(self) -> set[str]:
+        for file in lease_files(self._backend):
+            if not is_expired(file.modified) and self._sizes.get(file.path) != file.nbytes:
+                self._sizes[file.path] = file.nbytes
+                self._folders.update((self._backend.read(file.path) or b"").decode(errors="replace").split())
+        return self._folders

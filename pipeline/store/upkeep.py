@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from .backends import File
 from .errors import BadFile, NewerFormat
-from .leases import covers, held_folders, is_expired, lease_files
+from .leases import Holdings, covers, held_folders, is_expired, lease_files
 from .manifest import METADATA, Manifest
 from .store import DIGEST, FOLDER, OWN_FILE, Store, folder_of
 
@@ -62,13 +62,14 @@ def collect_garbage(store: Store, older_than: float | None, max_bytes: int | Non
     """Removes what killed runs left, what was not used in `older_than` seconds, then the oldest down to `max_bytes`."""
     entries = list_entries(store)
     left, now = sum(entry.nbytes for entry in entries), time.time()
-    held = held_folders(store.backend)
+    held, holdings = held_folders(store.backend), Holdings(store.backend)
     removed, spared = [], []
     for entry in _leftovers_first(entries):
         too_old = older_than is not None and now - entry.last_used > older_than
         if entry.is_whole and not too_old and (max_bytes is None or left <= max_bytes):
             continue
-        if covers(held, entry.folder) or _is_newer(store, entry) or not (dry_run or _remove_unless_held(store, entry)):
+        must_stay = covers(held, entry.folder) or _is_newer(store, entry)
+        if must_stay or not (dry_run or _remove_unless_held(store, entry, holdings)):
             spared.append(entry)
         else:
             removed.append(entry)
@@ -91,7 +92,7 @@ def _is_newer(store: Store, entry: Entry) -> bool:
     return False
 
 
-def _remove_unless_held(store: Store, entry: Entry) -> bool:
+def _remove_unless_held(store: Store, entry: Entry, holdings: Holdings) -> bool:
     """Hides the artifact, and only then asks again who uses it; see leases.py."""
     path = f"{entry.folder}/{METADATA}"
     manifest = store.backend.read(path)
@@ -99,7 +100,7 @@ def _remove_unless_held(store: Store, entry: Entry) -> bool:
         store.backend.delete([path])
     elif manifest and not any(".partial" in file.path for file in entry.files):
         return False  # a run has written it anew since it was listed
-    if covers(held_folders(store.backend), entry.folder):
+    if covers(holdings.refreshed(), entry.folder):
         if entry.is_whole and manifest:
             store.backend.write(path, manifest)
         return False
