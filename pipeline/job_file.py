@@ -10,7 +10,7 @@ from pydantic_core import ErrorDetails
 
 from ..stages.errors import InputError, did_you_mean
 from .job import Job, JobFile, Misplaced, key_name
-from .toml_lines import KeyPath
+from .toml_lines import MAX_DEPTH, KeyPath, line_nested_too_deeply
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -19,13 +19,18 @@ EXPECTED = {"model_type": "a table of keys", "dict_type": "a table of keys", "st
 
 def load_job(path: Path) -> Job:
     file = JobFile(path, _read(path))
-    try:
-        values = tomllib.loads(file.text)
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path}: not valid TOML: {error}") from None
-    job = validated(Job, {"name": path.stem} | values, file)
+    job = validated(Job, {"name": path.stem} | parse_toml(file), file)
     job._file = file
     return job
+
+
+def parse_toml(file: JobFile) -> dict[str, Any]:
+    if line := line_nested_too_deeply(file.text):
+        raise InputError(f"{file.path}:{line}: lists, tables and dotted keys may be nested at most {MAX_DEPTH} deep")
+    try:
+        return tomllib.loads(file.text)
+    except ValueError as error:  # a number of thousands of digits is no TOMLDecodeError
+        raise InputError(f"{file.path}: not valid TOML: {error}") from None
 
 
 def _read(path: Path) -> str:

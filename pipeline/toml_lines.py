@@ -9,7 +9,15 @@ from typing import Any
 KeyPath = Sequence[str | int]
 Key = tuple[str | int, ...]
 
-MAY_START_A_STATEMENT = re.compile(r"""^[ \t]*(\[[^,\n]*\][ \t]*(#.*)?\r?$|[\w"'-][^=\n]*=)""", re.MULTILINE)
+MAX_DEPTH = 32
+
+# Strings and comments are matched only to be passed over. One that is never closed is tomllib's to refuse.
+MARK = re.compile(
+    r"""  "{3} (?: [^"\\] | \\. | "(?!"") )* "{0,5}  |  " (?: [^"\\\n] | \\. )* "?
+        | '{3} (?: [^'] | '(?!'') )* '{0,5}         |  ' [^'\n]* '?
+        | \# [^\n]*  |  (?P<mark> [][{}.,\n] )""",
+    re.VERBOSE | re.DOTALL,
+)
 
 
 class KeyLines:
@@ -40,14 +48,30 @@ class KeyLines:
         return next((self._lines[key[:end]] for end in range(len(key), 0, -1) if key[:end] in self._lines), None)
 
 
+def line_nested_too_deeply(text: str) -> int | None:
+    """To be asked before tomllib, which recurses on brackets, and takes quadratic memory for a key of many dots."""
+    return next((text.count("\n", 0, end) + 1 for _, end, depth in _marks(text) if depth > MAX_DEPTH), None)
+
+
+def _marks(text: str) -> Iterator[tuple[str, int, int]]:
+    """Each mark, where it ends, and how many brackets and dots the text after it is within."""
+    opened, depth = [0], 0
+    for match in MARK.finditer(text):
+        mark = match["mark"]
+        if not mark:
+            continue
+        if mark in "]}" and len(opened) > 1:
+            opened.pop()
+        depth = depth + 1 if mark in "[{." else opened[-1]
+        if mark in "[{":
+            opened.append(depth)
+        yield mark, match.end(), depth
+
+
 def _statements(text: str) -> Iterator[tuple[int, str, dict[str, Any]]]:
     start, line = 0, 1
-    for end in [*(match.start() for match in MAY_START_A_STATEMENT.finditer(text)), len(text)]:
-        try:
-            value = tomllib.loads(text[start:end])
-        except tomllib.TOMLDecodeError:
-            continue  # inside a value of several lines
-        if value:
+    for end in [*(end for mark, end, depth in _marks(text) if mark == "\n" and not depth), len(text)]:
+        if value := tomllib.loads(text[start:end]):
             yield line, text[start:end].lstrip(), value
         start, line = end, line + text.count("\n", start, end)
 

@@ -41,8 +41,9 @@ class Manifest:
                     "Upgrade dyetrace, or use another --store"
                 )
             manifest = cls(body["facts"], body["layout"], {path: tuple(each) for path, each in body["files"].items()})
-        except (ValueError, LookupError, TypeError, AttributeError) as error:
+            encoded = manifest.encode()
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
             raise BadFile("its manifest cannot be read") from error
-        if manifest.encode() != data:
+        if encoded != data:
             raise BadFile("its manifest fails its checksum")
         return manifest

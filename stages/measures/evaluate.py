@@ -1,7 +1,7 @@
 """Evaluates a `value` expression once a sink, on the host, a whole column at a time.
 
-`where`, `coalesce`, `and` and `or` evaluate an operand only for the sinks that need it, so they can guard a division
-by zero or an empty cell.
+`where`, `coalesce`, `and`, `or` and chained comparisons evaluate an operand only for the sinks that need it, so they
+can guard a division by zero or an empty cell.
 """
 
 import math
@@ -15,7 +15,7 @@ from ..errors import InputError, did_you_mean
 from .columns import Column, find_column, no_such_column, read_column
 from .functions import FUNCTIONS, TYPES
 from .integers import bitcast, narrow
-from .syntax import Call, Constant, Expression, Name, parse
+from .syntax import Call, Chain, Constant, Expression, Name, parse
 
 CONSTANTS = {"true": True, "false": False, "pi": math.pi, "e": math.e, "inf": math.inf, "nan": math.nan}
 ARITY = {"where": 3, "coalesce": 2, "and": 2, "or": 2, "bitcast": 2}
@@ -47,6 +47,8 @@ class _Evaluator:
             case Call(function, arguments):
                 _check_call(function, len(arguments))
                 return self.call(function, arguments, rows)
+            case Chain(symbols, operands):
+                return self.chain(symbols, operands, rows)
 
     def number(self, expression: Expression, rows: I64) -> np.ndarray:
         values = self.value(expression, rows)
@@ -94,6 +96,15 @@ class _Evaluator:
         values = [self.value(each, rows) for each in arguments]
         self.check_text(arguments, values, allowed=FUNCTIONS[function].text is not None)
         return _apply(function, values)
+
+    def chain(self, symbols: Sequence[str], operands: Sequence[Expression], rows: I64) -> np.ndarray:
+        truth, left = np.ones(len(rows), np.bool_), self.value(operands[0], rows)
+        for index, symbol in enumerate(symbols):
+            right = self.value(operands[index + 1], rows[truth])
+            self.check_text(operands[index : index + 2], [left, right], allowed=FUNCTIONS[symbol].text is not None)
+            holds = _apply(symbol, [left, right])
+            truth[truth.copy()], left = holds, right[holds]
+        return truth
 
     def choose(self, condition: np.ndarray, yes: Expression, no: Expression, rows: I64) -> np.ndarray:
         branches = [self.value(yes, rows[condition]), self.value(no, rows[~condition])]

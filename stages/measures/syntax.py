@@ -1,12 +1,10 @@
-"""Parses a `value` expression by precedence climbing. An operator becomes a call of the function of its name.
+"""Parses a `value` expression by precedence climbing. Most operators become a call of the function of their name.
 
 Precedence is Python's, with `xor` between `or` and `and`. The text is never handed to Python.
 """
 
 import re
 from dataclasses import dataclass
-from functools import reduce
-from itertools import pairwise
 
 from ..errors import InputError
 
@@ -27,7 +25,15 @@ class Call:
     arguments: tuple["Expression", ...]
 
 
-Expression = Constant | Name | Call
+@dataclass(frozen=True)
+class Chain:
+    """`a < b <= c`, which is `a < b and b <= c` with `b` evaluated once."""
+
+    symbols: tuple[str, ...]
+    operands: tuple["Expression", ...]
+
+
+Expression = Constant | Name | Call | Chain
 
 COMPARISONS = "< <= > >= == !="
 LEVELS = ["or", "xor", "and", "not", COMPARISONS, "|", "^", "&", "<< >>", "+ -", "* / // %", "~", "**"]
@@ -68,13 +74,12 @@ class _Parser:
                 left = Call(symbol, (left, self.expression(LEVEL[symbol] + (symbol != "**"))))
         return left
 
-    def comparisons(self, first: Expression) -> Expression:
-        """`a < b < c` is `a < b and b < c`."""
+    def comparisons(self, first: Expression) -> Chain:
         symbols, operands = [], [first]
         while LEVEL.get(self.peek()) == LEVEL["<"]:
             symbols.append(self.tokens.pop()[0])
             operands.append(self.expression(LEVEL["<"] + 1))
-        return reduce(lambda left, right: Call("and", (left, right)), map(Call, symbols, pairwise(operands)))
+        return Chain(tuple(symbols), tuple(operands))
 
     def operand(self) -> Expression:
         if self.peek() in PREFIXES:

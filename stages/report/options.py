@@ -13,6 +13,9 @@ SARIF_FILE = "findings.sarif"
 HTML_FILE = "report.html"
 WITNESS_FILE = "witnesses.jsonl"
 
+MIN_PATH_BYTES = 100_000_000
+PATH_BYTES_PER_WITNESS = 4_000
+
 
 @dataclass(frozen=True)
 class Rollup:
@@ -36,6 +39,16 @@ class ReportOptions:
     help: str | None = None  # what to do about a finding
     cwe: int | None = None
     job_file: str = "job.toml"  # where SARIF puts a finding that has no location
+
+    @property
+    def max_path_bytes(self) -> int:
+        """What the paths in one file may take. Those along a chain add up to the square of its length."""
+        return max(MIN_PATH_BYTES, PATH_BYTES_PER_WITNESS * self.max_witnesses)
+
+    @property
+    def path_limit(self) -> str:
+        """For a notice that paths were cut."""
+        return f"paths may take {self.max_path_bytes / 1e6:,.0f} MB of a file, and more with a higher max_witnesses"
 
     @property
     def needs_hits(self) -> bool:

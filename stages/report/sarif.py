@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import accumulate, takewhile
 from pathlib import Path
 from urllib.parse import quote
 
@@ -27,9 +28,14 @@ def write_sarif(path: Path, options: ReportOptions, found: Findings, earlier_not
     notices = []
     if len(findings) > MAX_RESULTS:
         notices.append(f"{path.name} has the first {MAX_RESULTS:,} results; {len(findings) - MAX_RESULTS:,} were cut")
+    step_text = cache(lambda code: compact(_flow_step(found.steps[code], options)))
+    sizes = accumulate(sum(map(len, map(step_text, _without_middle(flow)))) for flow in flows)
+    whole = sum(1 for _ in takewhile(lambda size: size <= options.max_path_bytes, sizes))
+    if whole < len(flows):
+        notices.append(f"the last {len(flows) - whole:,} code flows show only their ends: {options.path_limit}")
+        flows[whole:] = [flow[:1] + flow[1:][-1:] for flow in flows[whole:]]
     if long := sum(len(flow) > MAX_FLOW_STEPS for flow in flows):
         notices.append(f"code flows of over {MAX_FLOW_STEPS:,} steps lost their middle ({long:,} of {len(flows):,})")
-    step_text = cache(lambda code: compact(_flow_step(found.steps[code], options)))
     results = (
         _result(options, found, finding, [step_text(code) for code in _without_middle(flow)])
         for finding, flow in zip(findings, flows, strict=False)

@@ -43,12 +43,18 @@ def witness_table(results: Results, traced: Traced) -> pa.Table:
     return _table(results, traced.witnesses, {"steps": pa.LargeListArray.from_arrays(traced.witnesses.ptr, steps)})
 
 
-def write_witnesses(path: Path, results: Results, traced: Traced) -> None:
+def write_witnesses(path: Path, results: Results, traced: Traced, max_bytes: int) -> int:
+    """Stops after the line that passes `max_bytes`. Returns the number of lines."""
     steps = np.array([json.dumps(step) for step in _distinct_steps(results, traced).to_pylist()], object)
+    lines = size = 0
     with path.open("w", encoding="utf-8", newline="\n") as file:
         for row, codes in zip(_table(results, traced.witnesses, {}).to_pylist(), traced.paths(), strict=True):
+            if size > max_bytes:
+                break
             ends = json.dumps({"source": row.pop("source"), "sink": row.pop("sink")})
-            file.write(f'{ends[:-1]}, "steps": [{", ".join(steps[codes].tolist())}], {json.dumps(row)[1:]}\n')
+            line = f'{ends[:-1]}, "steps": [{", ".join(steps[codes].tolist())}], {json.dumps(row)[1:]}\n'
+            lines, size = lines + 1, size + file.write(line)
+    return lines
 
 
 def _codes(keys: np.ndarray) -> np.ndarray:

@@ -35,10 +35,13 @@ def _write_paths(folder: Path, options: ReportOptions, results: Results, source_
 
     traced = trace(results, options.max_witnesses)
     capped = _cap_notices(len(traced.witnesses), results.pair_count, options.max_witnesses)
+    cut: tuple[str, ...] = ()
     if "witnesses" in options.outputs:
-        write_witnesses(folder / WITNESS_FILE, results, traced)
+        lines = write_witnesses(folder / WITNESS_FILE, results, traced, options.max_path_bytes)
+        if lines < len(traced.witnesses):
+            cut = (f"{WITNESS_FILE} has the first {lines:,} of {results.pair_count:,} pairs: {options.path_limit}",)
     if not options.shows_findings:
-        return Written(capped, {})
+        return Written(cut or capped, {})
     found = findings_of(options, results, traced, source_root)
     digests = source_digests(source_root, found.files)  # before the text is read, so that a later edit shows
     notices = list(capped)
@@ -48,7 +51,7 @@ def _write_paths(folder: Path, options: ReportOptions, results: Results, source_
         notices = list(data["notices"])
     if "sarif" in options.outputs:
         notices += write_sarif(folder / SARIF_FILE, options, found, capped)
-    return Written(tuple(notices), digests)
+    return Written((*notices, *cut), digests)
 
 
 def _cap_notices(traced: int, pairs: int, limit: int) -> tuple[str, ...]:
