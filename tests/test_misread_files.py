@@ -132,7 +132,7 @@ def test_line_numbers_as_pandas_writes_them():
 
 def test_a_gzip_bomb_is_refused_before_its_end():
     with pytest.raises(InputError, match=r"g\.gz: .* bytes unpack to .* the limit is 200 times"):
-        read(gzip.compress(b"a b\n" * (1 << 18)) * 40 + b"never read", "g.gz")
+        read(gzip.compress(b"a b\n" * (1 << 18)) * 9 + b"never read", "g.gz")
 
 
 def test_a_line_has_a_limit():

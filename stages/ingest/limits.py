@@ -26,8 +26,8 @@ class Unpacking:
             )
 
 
-GZIP = Unpacking(200, 32 << 20)
-PARQUET = Unpacking(1000, 128 << 20)
+GZIP = Unpacking(200, 8 << 20)
+PARQUET = Unpacking(1000, 64 << 20)
 
 
 def check_nodes(nodes: int, memory: int | None, detail: str = "") -> None:
