@@ -5,13 +5,16 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..kernels.arrays import I64, U32
+from ..stages.measures import finish_measure
+from ..stages.measures.evaluate import evaluate
 from ..stages.reference import Reference
+from ..stages.reference_measures import ReferenceMeasure
 from .errors import WrongAnswer
 from .query_stages import QueryStages
 
 
 def check(stages: QueryStages, count: int) -> int:
-    """Compares counts, the pairs if there are any, and hits if the sample is every source. Returns its size."""
+    """Compares counts, measures, any pairs, and hits if the sample is every source. Returns the sample's size."""
     query, resolved, solution = stages.query, stages.selection.resolved, stages.solution
     seeds, sinks, answer = resolved.sources.seeds, resolved.sinks.nodes, solution.answer
     stages.work.observer.working(f"check {query.name}")
@@ -20,6 +23,13 @@ def check(stages: QueryStages, count: int) -> int:
     reference = Reference(stages.graph.csr(), resolved.cut, query.paths, query.direction)
     listed = solution.pairs and _listed_sinks(solution.pairs(), answer.reached, sample)
     hits = np.zeros(stages.selection.facts["sinks"], np.uint32)
+    measures = [
+        (
+            ReferenceMeasure(each.reduce, evaluate(each.value, resolved.sinks.columns, len(hits))),
+            finish_measure(measure, raw[sample], answer.reached[sample]),
+        )
+        for each, measure, raw in zip(query.measure, resolved.measures, answer.measures, strict=True)
+    ]
     for done, source in enumerate(sample):
         stages.work.observer.progress(done, len(sample))
         nodes = np.array(reference.reached(seeds.nodes[seeds.ptr[source] : seeds.ptr[source + 1]]), np.int64)
@@ -28,6 +38,10 @@ def check(stages: QueryStages, count: int) -> int:
             _fail(stages, source, f"reaches {len(expected):,} sinks, not {answer.reached[source]:,}")
         if listed and not np.array_equal(next(listed), expected):
             _fail(stages, source, "reaches other sinks")
+        for measure, columns in measures:
+            for (name, column), right in zip(columns.items(), measure.over(expected), strict=True):
+                if not right.allows(given := column[done].as_py()):
+                    _fail(stages, source, f"has {right} for the measure {name!r}, not {given}")
         hits[expected] += 1
     if answer.hits is not None and len(sample) == len(seeds) and not np.array_equal(hits, answer.hits):
         _fail(stages, None, "the sinks have other hits")
