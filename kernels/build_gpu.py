@@ -144,4 +144,4 @@ def _fill(device: Device, piece: Piece, buffers: list[Buffer], row_ptr: U32, wan
 
 def _check_searches(device: Device, buffers: list[Buffer]) -> None:
     if device.read(buffers[1], np.uint32, 1)[0]:
-        raise DeviceError(f"{device.adapter.name} ended a loop of the build early; use --engine cpu")
+        raise DeviceError(f"{device.adapter.name} ended a loop of the build early")

@@ -41,5 +41,5 @@ class Counter:
         device.run(launches)
         read = device.read(counted, np.uint32, 1 + lanes)
         if read[0]:
-            raise DeviceError(f"{device.adapter.name} ended a loop of the step kernel early; use --engine cpu")
+            raise DeviceError(f"{device.adapter.name} ended a loop of the step kernel early")
         return read[1:].reshape(-1, 32, words).transpose(0, 2, 1).ravel()

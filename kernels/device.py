@@ -1,8 +1,9 @@
 """A wgpu device, reduced to what the kernels need: buffers, pipelines, launches and reads."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -23,6 +24,21 @@ COPY_BYTES = 2 << 20  # a thread's share of a large read
 def held_bytes(nbytes: int) -> int:
     """What a buffer takes on a device: whole words, and one even when it is empty."""
     return max(WORD, -(-nbytes // WORD) * WORD)
+
+
+@contextmanager
+def device_errors(adapter: Adapter) -> Iterator[None]:
+    """Turns wgpu's exceptions into ours. It raises RuntimeError where it cannot open a device or map a buffer."""
+    import wgpu
+
+    try:
+        yield
+    except (wgpu.GPUError, RuntimeError) as error:
+        cause = str(error).strip().rpartition("\n")[2].strip().rstrip(".")
+        # wgpu reports a lost device, and often a full one, as a validation error. Only the text tells them apart.
+        if isinstance(error, MemoryError) or "memory" in cause.lower():
+            raise DeviceMemoryError(f"{adapter.name} has no room left ({cause})") from error
+        raise DeviceError(f"{adapter.name} failed ({cause})") from error
 
 
 @dataclass(frozen=True)
@@ -58,7 +74,8 @@ class Device:
         """Takes all that the adapter offers, except where `limits` asks for less."""
         self.adapter = adapter
         self.limits = {**adapter.limits, **(limits or {})}
-        self._device = adapter.handle.request_device_sync(required_limits=self.limits)
+        with device_errors(adapter):
+            self._device = adapter.handle.request_device_sync(required_limits=self.limits)
         self._kernels: dict[object, Kernel] = {}
 
     @classmethod
@@ -84,6 +101,8 @@ class Device:
         try:
             return self._device.create_buffer(size=size, usage=usage)
         except (wgpu.GPUValidationError, wgpu.GPUOutOfMemoryError) as error:
+            if "lost" in str(error):
+                raise
             raise DeviceMemoryError(f"{self.adapter.name} has no room for {size:,} more bytes") from error
 
     def upload(self, array: np.ndarray) -> Buffer:

@@ -19,7 +19,8 @@ class Engine(Protocol):
     """Used by one thread at a time."""
 
     @property
-    def name(self) -> str: ...
+    def name(self) -> str:
+        """With `device`, what did the latest piece of work."""
 
     @property
     def device(self) -> str: ...
@@ -30,6 +31,9 @@ class Engine(Protocol):
 
     def shares(self, lanes: int) -> Sequence["Engine"]:
         """Engines that each plan and run a share of a batch of this size, side by side."""
+
+    def take_warnings(self) -> list[str]:
+        """What went wrong since the last call, and was worked around."""
 
 
 def open_engine(

@@ -47,6 +47,9 @@ class CpuEngine:
             return [self]
         return [CpuEngine(1, max(self.memory // count, 1))] * count
 
+    def take_warnings(self) -> list[str]:
+        return []
+
 
 class CpuSweep:
     def __init__(self, plan: Plan, threads: int, memory: int) -> None:

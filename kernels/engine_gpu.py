@@ -4,6 +4,8 @@ A plan's gates are uploaded once. Its lanes are cut into slices, one for each wo
 binding make a bank, and as many banks as fit the memory run side by side in a round. Only answers are read back.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import pairwise
 
 import numpy as np
@@ -12,8 +14,8 @@ from .arrays import U32
 from .bits import DeviceBits
 from .count_gpu import Counter
 from .csr import Graph, Rules
-from .device import WORD, Buffer, Device, Launch
-from .errors import DeviceMemoryError
+from .device import WORD, Buffer, Device, Launch, device_errors
+from .errors import USE_CPU, DeviceError, DeviceMemoryError
 from .gates import lower
 from .pairs_gpu import PairLister
 from .plan import Plan, Request, Totals
@@ -35,17 +37,45 @@ class GpuEngine:
         self.gpu, self.device = gpu, gpu.adapter.name
         self.memory = memory or DEFAULT_MEMORY.get(gpu.adapter.type, OTHER_MEMORY)
         self._banks: list[Buffer] = []
+        self._verified: set[int] = set()  # operators
+        self._has_failed = False
+
+    @contextmanager
+    def using_device(self) -> Iterator[None]:
+        """A lost device stays lost, and an engine may outlive a run. So the first use after a failure opens another."""
+        try:
+            with device_errors(self.gpu.adapter):
+                if self._has_failed:
+                    self.gpu, self._banks, self._has_failed = Device(self.gpu.adapter, self.gpu.limits), [], False
+                yield
+        except DeviceMemoryError:
+            raise
+        except DeviceError as error:
+            self._has_failed = True
+            raise DeviceError(f"{error}{USE_CPU}") from error
 
     def build(self, rules: Rules) -> Graph:
         from .build_gpu import build_csr
 
-        return build_csr(self.gpu, rules)
+        with self.using_device():
+            return build_csr(self.gpu, rules)
 
     def load(self, plan: Plan) -> "GpuSweep":
-        return GpuSweep(self, plan)
+        with self.using_device():
+            return GpuSweep(self, plan)
 
     def shares(self, lanes: int) -> list["GpuEngine"]:
         return [self]
+
+    def take_warnings(self) -> list[str]:
+        return []
+
+    def verify_operator(self, code: int) -> None:
+        if code not in self._verified:
+            from .fold_self_test import self_test
+
+            self_test(self.gpu, code)
+            self._verified.add(code)
 
     def banks(self, slice_bytes: int, slices: int) -> list[Buffer]:
         """Room for all the slices, or for as many as fit. It is kept: allocating takes longer than a sweep."""
@@ -76,6 +106,12 @@ class GpuSweep:
         self.counter = Counter(device, gates.gate_of, plan.weights)
 
     def run(self, request: Request) -> Totals:
+        with self.engine.using_device():
+            for fold in request.folds:
+                self.engine.verify_operator(fold.code)
+            return self._run(request)
+
+    def _run(self, request: Request) -> Totals:
         device, sink_rows = self.device, self.gate_of[request.sink_rows]
         hits = device.zeros(self.rows * WORD) if request.hits else None
         lister = PairLister(device, sink_rows, request.emit_pairs) if request.emit_pairs else None

@@ -1,5 +1,7 @@
 """Failures of an engine. None of them is the input's fault."""
 
+USE_CPU = "; use --engine cpu"  # ends the message of a failed device, unless `auto` has done so already
+
 
 class DeviceError(Exception):
     """There is no device, or it did not do what it was asked."""

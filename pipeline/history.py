@@ -1,6 +1,7 @@
 """Why a stage runs or is skipped: what differs from the last time that this job came to it."""
 
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from .keys import UNKNOWN, VERSIONS, Step
@@ -20,7 +21,7 @@ UNCHANGED = {
 
 
 class History:
-    """It is only ever used to explain. Whether a stage runs depends on its key alone."""
+    """It explains, and it knows the job's result files. Whether a stage runs depends on its key alone."""
 
     def __init__(self, store: Store, identity: str) -> None:
         self._store, self._key = store, digest("history", identity)
@@ -33,6 +34,12 @@ class History:
 
     def remember(self, step: Step) -> None:
         self._now[step.title] = {"key": step.key, "causes": _digested(step)}
+
+    def files_in(self, folder: Path) -> list[str]:
+        return self._before.get(f"files in {folder.resolve()}", [])
+
+    def remember_files(self, folder: Path, files: list[str]) -> None:
+        self._now[f"files in {folder.resolve()}"] = files
 
     def save(self) -> None:
         if self._now != self._before:

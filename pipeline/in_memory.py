@@ -1,7 +1,5 @@
 """Solves a query without keeping its batches: a quick question should not wait for the store, nor fill it."""
 
-from collections.abc import Callable
-
 import numpy as np
 import pyarrow as pa
 
@@ -21,20 +19,25 @@ def solve_in_memory(stages: QueryStages) -> dict[str, pa.Table]:
         engine, stages.scheduled(), resolved.sinks.nodes, hits=options.needs_hits, measures=resolved.measures
     )
     pieces: list[U32] = []
-    keep_piece = (lambda piece: pieces.append(piece.copy())) if options.needs_pairs else None
-    answer = _solve(solver, resolved.sources.seeds, keep_piece)
+    answer = _solve(solver, resolved.sources.seeds, pieces if options.needs_pairs else None)
+    stages.work.warn(*engine.take_warnings())
     return result_tables(options, stages.results(answer, lambda: iter(pieces)))
 
 
-def _solve(solver: Solver, seeds: Seeds, emit_pairs: Callable[[U32], None] | None) -> Answer:
-    """In halves, where one batch would be too large."""
+def _solve(solver: Solver, seeds: Seeds, pairs: list[U32] | None) -> Answer:
+    """In halves, where one batch would be too large. Only a batch that was finished adds its pieces to `pairs`."""
+    pieces: list[U32] = []
     try:
         if len(seeds) <= BATCH_SOURCES:
-            return solver.solve(seeds, emit_pairs)
-    except DeviceMemoryError:
+            answer = solver.solve(seeds, None if pairs is None else lambda piece: pieces.append(piece.copy()))
+            if pairs is not None:
+                pairs += pieces
+            return answer
+    except (DeviceMemoryError, MemoryError):
         if len(seeds) < 2:
             raise
-    first, second = (_solve(solver, seeds.take(half), emit_pairs) for half in np.array_split(np.arange(len(seeds)), 2))
+        pieces.clear()
+    first, second = (_solve(solver, seeds.take(half), pairs) for half in np.array_split(np.arange(len(seeds)), 2))
     return Answer(
         np.concatenate((first.reached, second.reached)),
         None if first.hits is None or second.hits is None else first.hits + second.hits,

@@ -33,6 +33,7 @@ class QueryStages:
         self.graph, self.work, self.query = graph, graph.work, query
         self.selection = Selection(graph, query, keep_selection)
         self.solved_sources = 0  # in this run: those that no kept batch held
+        self.solved_by: tuple[str, str] | None = None  # the engine and the device, once the batches have been joined
 
     @cached_property
     def options(self) -> ReportOptions:
@@ -130,7 +131,7 @@ class QueryStages:
             solution = solve_stage(work.store, work.executor, problem, seeds, work.observer.progress, batch_size)
             if solution.solved and record.status == "cached":
                 record.status, record.reason = "ran", "some batches were damaged, or no longer in the store"
-        self.solved_sources = solution.solved
+        self.solved_sources, self.solved_by = solution.solved, (solution.engine, solution.device)
         return solution
 
     def results(self, answer: Answer, pairs: Callable[[], Iterator[U32]] | None) -> Results:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..stages.report.source_text import source_digests
+from .errors import writing_to
 from .keys import UNKNOWN, Step, key_of
 from .query_stages import QueryStages
 from .results_folder import ResultsFolder
@@ -55,7 +56,8 @@ class ReportStage:
         results = stages.results(stages.solution.answer, stages.solution.pairs)
         self.work.observer.working(self.step.title)
         self._written = self.folder.staging(self.name)
-        written = write_report(self._written, stages.options, results, stages.graph.source_root)
+        with writing_to(self.folder.path / self.name):
+            written = write_report(self._written, stages.options, results, stages.graph.source_root)
         self.step = self._step(written.source_digests)
         if written.source_digests:
             store.put("quoted", self._base_key, facts={"files": list(written.source_digests)})
@@ -72,7 +74,9 @@ def merge_findings(work: Workspace, folder: ResultsFolder, reports: Mapping[str,
         from ..stages.report.merge import merge_reports
 
         merged = folder.staging(staging)
-        manifest = _keep(work.store, key, merged, merge_reports(merged, work.job.name, list(reports.values())))
+        with writing_to(folder.path):
+            notices = merge_reports(merged, work.job.name, list(reports.values()))
+        manifest = _keep(work.store, key, merged, notices)
     work.warn(*manifest.facts["notices"])
     for file in list(merged.iterdir()):
         file.replace(merged.parent / file.name)
@@ -86,7 +90,8 @@ def _keep(store: Store, key: str, folder: Path, notices: Sequence[str]) -> Manif
 def _restore(store: Store, key: str, facts: Facts, folder: ResultsFolder, name: str) -> Path:
     staged = folder.staging(name)
     if not all(_link_if_same(folder.path / name / file, staged / file, it) for file, it in facts["files"].items()):
-        store.get_files("report", key, folder.staging(name))
+        with writing_to(folder.path):
+            store.get_files("report", key, folder.staging(name))
     return staged
 
 

@@ -16,6 +16,7 @@ from typing import Any, Self
 
 from ..stages.errors import InputError
 from ..stages.report.options import HTML_FILE, SARIF_FILE, WITNESS_FILE
+from .errors import writing_to
 
 RUN_FILE = "run.json"
 STAGING = ".dyetrace-partial"
@@ -32,8 +33,9 @@ QUERY_FILES = (
 class ResultsFolder:
     """Nothing on disk is touched before `staging` or `publish`. From then on, other runs of the job wait."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, remembered: Iterable[str] = ()) -> None:
+        """`remembered` is the store's list of the last run's files, for when run.json is gone or spoilt."""
+        self.path, self._remembered = path, remembered
         self._cleanup = ExitStack()
 
     def __enter__(self) -> Self:
@@ -93,8 +95,9 @@ class ResultsFolder:
             if (self.path / name).is_dir():
                 raise InputError(f"a result goes in {self.path / name}, but that is a folder; move it")
         owned = self._owned(summary["queries"])
-        (root / RUN_FILE).write_text(json.dumps(summary, indent=2) + "\n")
-        (root / LEDGER).write_text(json.dumps({"files": sorted({*owned, *files})}))
+        with writing_to(self.path):
+            (root / RUN_FILE).write_text(json.dumps(summary, indent=2) + "\n")
+            (root / LEDGER).write_text(json.dumps({"files": sorted({*owned, *files})}))
         (root / LEDGER).replace(self.path / LEDGER)
         (self.path / RUN_FILE).unlink(missing_ok=True)
         for name in owned.difference(files):
@@ -107,10 +110,12 @@ class ResultsFolder:
     def _owned(self, queries: Iterable[str]) -> set[str]:
         """What earlier runs wrote, and whatever would pass for a result of these queries."""
         names = {f"{query}/{name}" for query in queries for name in QUERY_FILES}
-        for record in (RUN_FILE, LEDGER):
-            with suppress(OSError, ValueError, LookupError, TypeError):
-                names.update(filter(_could_be_ours, json.loads((self.path / record).read_bytes())["files"]))
-        return names
+        return names.union(self._listed_in(RUN_FILE) or self._remembered, self._listed_in(LEDGER))
+
+    def _listed_in(self, record: str) -> list[str]:
+        with suppress(OSError, ValueError, LookupError, TypeError, RecursionError):
+            return list(filter(_could_be_ours, json.loads((self.path / record).read_bytes())["files"]))
+        return []
 
     def _remove(self, name: str) -> None:
         path = self.path / name

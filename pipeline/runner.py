@@ -52,7 +52,8 @@ class JobRun:
 
     def __init__(self, work: Workspace) -> None:
         self.work, self.job, self.settings = work, work.job, work.settings
-        self.folder = ResultsFolder(self.settings.out / self.job.name)
+        folder = self.settings.out / self.job.name
+        self.folder = ResultsFolder(folder, work.history.files_in(folder))
         self.queries: dict[str, QueryStages] = {}
         self._figures: dict[str, dict[str, Any]] = {}
         self._overall: dict[str, Any] = dict.fromkeys(("graph_id", "shape", "layout_hash", "engine", "device"))
@@ -65,13 +66,14 @@ class JobRun:
         with self.folder:
             try:
                 self.work.despite_damage(self._run_stages)
+                summary = self._summary(time.perf_counter() - start)
+                if not self.work.dry:
+                    summary["files"] = self.folder.staged_files()
+                    self.folder.publish(summary)
+                    self.work.history.remember_files(self.folder.path, summary["files"])
             finally:
                 if not self.work.dry:
                     self.work.history.save()
-            summary = self._summary(time.perf_counter() - start)
-            if not self.work.dry:
-                summary["files"] = self.folder.staged_files()
-                self.folder.publish(summary)
         return summary
 
     def _reaches(self, stage: Stage) -> bool:
@@ -121,18 +123,19 @@ class JobRun:
             stages.schedule()
         if is_last and not stages.options.needs_witnesses and not self.settings.check:
             self.work.release("build", "summarize")  # the solver has a use for their memory
-        if self._reaches("solve"):
-            figures |= self._solve(stages)
+        solved = stages.solve() if self._reaches("solve") else None
+        if solved is not None:
+            figures |= self._check_and_count(stages, solved["pairs"])
         if self._reaches("report"):
             report = ReportStage(stages, self.folder)
             if (staged := report.run()) and stages.options.shows_findings:
                 self._reports[stages.query.name] = report.step.key, staged
         figures["solved"] = stages.solved_sources
+        if solved is not None:  # the report may have solved lost batches again, on another engine
+            self._solved_by.add(stages.solved_by or (solved["engine"], solved["device"]))
 
-    def _solve(self, stages: QueryStages) -> dict[str, int]:
-        facts = stages.solve()
-        self._solved_by.add((facts["engine"], facts["device"]))
-        figures = {"pairs": facts["pairs"]} | ({"findings": facts["pairs"]} if stages.query.has_own_sinks else {})
+    def _check_and_count(self, stages: QueryStages, pairs: int) -> dict[str, int]:
+        figures = {"pairs": pairs} | ({"findings": pairs} if stages.query.has_own_sinks else {})
         if self.settings.check and not self.work.dry:
             from .check import check
 

@@ -7,6 +7,7 @@ FAULT          "N SIGNAL": a process sends itself the signal in the middle of ba
                N may be `*` for every batch; SIGNAL may be `WAIT`, to wait there until `go` is in the folder
 FAULT_KIND     the command kills itself when all but the manifest of an artifact of this kind is written
 FAULT_VERSION  the release that a worker claims to be
+FAULT_PYTHON   the Python that a worker claims to run on
 """
 
 import itertools
@@ -71,6 +72,11 @@ def dask_setup(worker):
         from dyetrace.pipeline import version
 
         version.VERSION = os.environ["FAULT_VERSION"]
+    if "FAULT_PYTHON" in os.environ:
+        from distributed import versions
+
+        host = versions.get_system_info() | {"python": os.environ["FAULT_PYTHON"]}
+        versions.get_system_info = lambda: host
     if "FAULT_FOLDER" in os.environ:
         watch_batches(Path(os.environ["FAULT_FOLDER"]), *os.environ.get("FAULT", "0 none").split())
 

@@ -106,6 +106,13 @@ def test_a_worker_of_another_version_is_named(store, scheduled, scheduler, tmp_p
         solve(store, scheduled, scheduler)
 
 
+def test_a_worker_with_another_python_is_named_before_it_gets_a_task(store, scheduled, scheduler, tmp_path):
+    message = r"worker tcp://127.* has Python 3\.99, and this run has Python 3"
+    with faulty_worker(tmp_path, scheduler, FAULT_PYTHON="3.99.1.final.0"), pytest.raises(RunFailure, match=message):
+        solve(store, scheduled, scheduler)
+    assert not faults.solved_seeds(tmp_path)
+
+
 def test_a_worker_with_no_way_to_the_store_is_named(scheduler, tmp_path, dead_end):
     with s3_server() as url, dask_worker(tmp_path, scheduler, env={"AWS_ENDPOINT_URL": f"http://{dead_end}"}):
         store = Store(url)

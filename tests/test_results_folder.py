@@ -26,6 +26,30 @@ def test_stale_results_go_and_users_files_stay():
     assert sorted(path.name for path in RESULTS.iterdir()) == ["backup", "notes.txt", "q", "run.json"]
 
 
+@pytest.mark.parametrize("run_json", [None, "{", "[" * 100_000], ids=["deleted", "cut short", "nested"])
+def test_stale_results_go_without_run_json_too(run_json):
+    old = '[[query]]\nname = "old"\nsources = "all"\n'
+    write(".", {"job.toml": JOB + ROLLED_UP + old, "sinks.csv": "node,kind\ny,a\n"})
+    run_job()
+    write(RESULTS, {"run.json": run_json, "q/rollup-mine.csv": "mine"})
+    write(".", {"job.toml": JOB})
+    run_job()
+    assert snapshot(RESULTS).keys() == {"run.json", "q/counts.csv", "q/rollup-mine.csv"}
+
+
+@pytest.mark.parametrize(("name", "cached"), [("counts.csv", False), ("counts.csv", True), ("run.json", False)])
+def test_a_full_disk_is_named(name, cached, monkeypatch, need):
+    need(Path("/dev/full").exists(), "no /dev/full")
+    if cached:
+        run_job("--out", "elsewhere")
+    real = Path.open
+    monkeypatch.setattr(
+        Path, "open", lambda path, *a, **k: real(Path("/dev/full") if path.name == name else path, *a, **k)
+    )
+    ended = dyetrace("run", "job.toml")
+    assert ended.status == 3 and f"error: {RESULTS}" in ended.err and "No space left" in ended.err
+
+
 def test_a_run_that_stops_early_leaves_no_results_of_an_earlier_one():
     run_job()
     run_job("--until", "build")

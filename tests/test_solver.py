@@ -158,17 +158,17 @@ def test_a_batch_that_cannot_fit_says_so(engine_name):
 
 
 def test_a_loop_that_the_driver_ends_early_is_never_a_wrong_answer(device, monkeypatch):
-    monkeypatch.setattr(engine_gpu, "MOST_ITERATIONS", 10**7)
+    """Lavapipe ends loops after 65,535 turns. Other drivers run them out."""
     nodes = np.arange(80_000, dtype=np.uint32)
-    ready = scheduled(plain_edges(len(nodes), nodes[:-1], nodes[1:]), paths="any")
-    try:
-        reached = (
-            Solver(GpuEngine(device), ready, None).solve(Seeds(np.array([0, len(nodes)], np.uint32), nodes)).reached
-        )
-    except DeviceError as error:
-        assert "ended a loop" in str(error)
+    solver = Solver(GpuEngine(device), scheduled(plain_edges(len(nodes), nodes[:-1], nodes[1:]), paths="any"), None)
+    seeds = Seeds(np.array([0, len(nodes)], np.uint32), nodes)
+    assert solver.solve(seeds).reached.tolist() == [len(nodes)]
+    monkeypatch.setattr(engine_gpu, "MOST_ITERATIONS", 10**7)
+    if "llvmpipe" in device.adapter.name:
+        with pytest.raises(DeviceError, match="ended a loop of the step kernel early"):
+            solver.solve(seeds)
     else:
-        assert reached.tolist() == [len(nodes)]
+        assert solver.solve(seeds).reached.tolist() == [len(nodes)]
 
 
 def test_auto_starts_a_gpu_only_once_it_would_have_paid(device, monkeypatch):

@@ -1,7 +1,8 @@
 """Runs the stage: takes what is kept, has an executor solve the rest, and joins the answers."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -21,7 +22,7 @@ class Solved:
     answer: Answer  # for all sources, in their order
     pairs: Callable[[], Iterator[U32]] | None  # reads the store, and so may raise Damaged
     solved: int  # how many sources no kept batch held
-    engine: str  # of the batches solved now, or else of the kept ones; several are joined by " + "
+    engine: str  # of all its batches, kept or new; several are joined by " + "
     device: str
 
 
@@ -43,9 +44,11 @@ def solve_stage(
         progress(len(seeds) - len(unsolved), len(seeds))
         for key, sources in executor.solve(problem, seeds, backlog):
             sums.add(Match(key, store.get("batch", key, Batch), np.arange(len(sources)), sources))
+            for warning in _facts(store, key).get("warnings", ()):  # this way they also arrive from a worker
+                store.warn(warning)
             progress(int(np.count_nonzero(sums.answered)), len(seeds))
     pairs = (lambda: merged_pairs(store, sums.matches, sums.reached)) if problem.pairs else None
-    engine, device = _solved_by(store, sums.matches[kept:] or sums.matches)
+    engine, device = _solved_by(store, sums.matches)
     return Solved(Answer(sums.reached, sums.hits, sums.measures), pairs, len(unsolved), engine, device)
 
 
@@ -73,7 +76,12 @@ class _Sums:
         self.matches.append(Match(match.key, counts_only, match.rows, match.sources))
 
 
+def _facts(store: Store, key: str) -> Mapping[str, Any]:
+    manifest = store.manifest("batch", key)
+    return manifest.facts if manifest else {}
+
+
 def _solved_by(store: Store, matches: Sequence[Match]) -> tuple[str, str]:
-    facts = [manifest.facts for match in matches if (manifest := store.manifest("batch", match.key))]
+    facts = [each for match in matches if (each := _facts(store, match.key))]
     engine, device = (" + ".join(sorted({each[name] for each in facts})) for name in ("engine", "device"))
     return engine, device

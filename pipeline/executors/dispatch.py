@@ -7,10 +7,12 @@ are, and a cluster with no workers would wait for ever.
 from __future__ import annotations
 
 import pickle
+import sys
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -28,6 +30,7 @@ if TYPE_CHECKING:
 
 ATTEMPTS = 3
 POLL_SECONDS = 0.5
+ASK_SECONDS = 5
 LONGEST_TICK_SECONDS = 2
 BATCH_PATIENCE = 30  # times the stall timeout: how long workers that still answer may finish nothing
 KEPT = "Finished batches are kept, so running again goes on from here"
@@ -53,6 +56,7 @@ class Dispatch:
         self._running: dict[str, _Running] = {}  # by worker
         self._losses: Counter[bytes] = Counter()  # by a batch's first source
         self._heartbeats: dict[str, tuple[float, float]] = {}  # by worker: its time on the scheduler's clock, and ours
+        self._same_python: set[str] = set()  # the workers that are known to have ours
         self._now = self._last_answer = self._last_batch = 0.0
         self._ticked = time.monotonic()
 
@@ -102,11 +106,24 @@ class Dispatch:
 
     def _hand_out(self, workers: dict[str, int]) -> None:
         for address, rank in workers.items():
-            if self._backlog and address not in self._running:
+            if self._backlog and address not in self._running and self._can_serve(address):
                 sources = self._backlog.take(len(workers))
                 order = pickle.dumps(self._order_for(sources, rank))
                 pinned = self._client.get_executor(workers=[address], pure=False)
                 self._running[address] = _Running(sources, pinned.submit(_task(), VERSION, order))
+
+    def _can_serve(self, address: str) -> bool:
+        """Asked before any task goes there, since another Python would crash on the task's bytecode."""
+        scheduler = self._client.scheduler
+        if scheduler is not None and address not in self._same_python:
+            question = {"msg": {"op": "versions"}, "workers": [address], "on_error": "ignore"}
+            with suppress(OSError):  # it is asked again, unless it or the scheduler is gone by then
+                answers = self._client.sync(scheduler.broadcast, **question, callback_timeout=ASK_SECONDS)
+                if address in answers:
+                    _check_python("the scheduler", self._client.sync(scheduler.versions, callback_timeout=ASK_SECONDS))
+                    _check_python(f"worker {address}", answers[address])
+                    self._same_python.add(address)
+        return address in self._same_python
 
     def _collect(self, address: str) -> Iterator[tuple[str, I64]]:
         running = self._running.pop(address)
@@ -134,6 +151,13 @@ class Dispatch:
             raise RunFailure(f"no progress: no worker has answered for {self._stall_seconds:g} s. {advice}")
         if now - self._last_batch > (limit := BATCH_PATIENCE * self._stall_seconds):
             raise RunFailure(f"no progress: no batch was finished in {limit:g} s. {advice}")
+
+
+def _check_python(who: str, versions: dict[str, Any]) -> None:
+    """`versions` is Dask's account of a process. Bytecode changes with the second number of a release."""
+    theirs, ours = ".".join(versions["host"]["python"].split(".")[:2]), "{}.{}".format(*sys.version_info)
+    if theirs != ours:
+        raise RunFailure(f"{who} has Python {theirs}, and this run has Python {ours}. Install the same on both")
 
 
 def _kept(address: str, reply: bytes | str) -> Kept:

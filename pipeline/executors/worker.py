@@ -59,7 +59,9 @@ class Worker:
                 stream.close()
             else:
                 answer = solver.solve(task.seeds)
-            facts = {"sources": len(task.seeds), "hits": task.hits, "pairs": task.pairs}
+            facts: dict[str, object] = {"sources": len(task.seeds), "hits": task.hits, "pairs": task.pairs}
+            if warnings := self._engine.take_warnings():
+                facts["warnings"] = warnings
             draft.finish(
                 Batch(task.seeds, answer), facts | {"engine": self._engine.name, "device": self._engine.device}
             )
