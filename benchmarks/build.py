@@ -17,11 +17,11 @@ from multiprocessing import get_context
 
 import numpy as np
 
-from dyetrace.kernels.codes import CALL, PLAIN, RETURN
-from dyetrace.kernels.csr import Edges, Graph, Rules
-from dyetrace.kernels.edge_sort import columns
+from dyetrace.kernels.common.codes import CALL, PLAIN, RETURN
+from dyetrace.kernels.common.csr import Edges, Graph, Rules
+from dyetrace.kernels.common.edge_sort import columns
 from dyetrace.kernels.engine import open_engine
-from dyetrace.stages.build import build
+from dyetrace.stages.solver.build import build
 
 BLOCKS, FACTS = 64, 128
 CALLS, KILLS, FLOWS = 4, 4, 2  # calls a procedure; kills a block; gen and flow rules a block

@@ -24,13 +24,13 @@ from stopwatch import Timing, median_of
 from whole_runs import WholeRuns
 from workloads import load, workloads
 
-from dyetrace.kernels.adapters import hardware_adapters
 from dyetrace.kernels.engine import open_engine
+from dyetrace.kernels.gpu.runtime.adapters import hardware_adapters
 from dyetrace.kernels.plan import Request
-from dyetrace.stages.contract import contract
-from dyetrace.stages.question import Cut, Seeds
-from dyetrace.stages.reference import Reference
-from dyetrace.stages.solve import Solver
+from dyetrace.stages.model.question import Cut, Seeds
+from dyetrace.stages.reference.paths import Reference
+from dyetrace.stages.solver.contract import contract
+from dyetrace.stages.solver.solve import Solver
 
 PARTS = ["peers", "own", "processes", "stages"]
 BASELINE = "one BFS a source"

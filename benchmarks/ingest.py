@@ -21,10 +21,10 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet
 
-from dyetrace.kernels.codes import CALL, PLAIN
-from dyetrace.stages.ingest import ingest
-from dyetrace.stages.inputs import GraphInput, ReadOptions, find_tables
-from dyetrace.stages.select import select_sources
+from dyetrace.kernels.common.codes import CALL, PLAIN
+from dyetrace.stages.ingest.graph import ingest
+from dyetrace.stages.ingest.select import select_sources
+from dyetrace.stages.model.inputs import GraphInput, ReadOptions, find_tables
 
 CASES = ["shape.csv", "names.csv", "names.parquet", "edges.txt", "named-edges.txt.gz"]
 BLOCKS, FACTS = 64, 128

@@ -18,8 +18,8 @@ from workloads import Loaded
 
 from dyetrace.kernels.engine import open_engine
 from dyetrace.stages.measures import Measure, finish_measure, prepare_measure
-from dyetrace.stages.question import Seeds
-from dyetrace.stages.solve import Answer, Solver
+from dyetrace.stages.model.question import Seeds
+from dyetrace.stages.solver.solve import Answer, Solver
 
 RUNS, SAMPLED_SOURCES = 3, 50
 MEASURES = [  # reduce, column, the same in NumPy, relative tolerance

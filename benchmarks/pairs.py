@@ -18,14 +18,14 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 
-from dyetrace.stages.ingest import ingest
-from dyetrace.stages.inputs import GraphInput
-from dyetrace.stages.question import Seeds
+from dyetrace.stages.ingest.graph import ingest
+from dyetrace.stages.ingest.select import Sinks, Sources
+from dyetrace.stages.model.inputs import GraphInput
+from dyetrace.stages.model.question import Seeds
 from dyetrace.stages.report.options import ReportOptions
 from dyetrace.stages.report.results import Results
 from dyetrace.stages.report.write import write_report
-from dyetrace.stages.select import Sinks, Sources
-from dyetrace.stages.solve import Answer
+from dyetrace.stages.solver.solve import Answer
 
 NODES = 165_000
 SINKS_EACH = 1_000

@@ -18,7 +18,7 @@ from typing import Any
 from distributed import LocalCluster
 from synthetic import write_program
 
-from dyetrace.kernels.adapters import hardware_adapters
+from dyetrace.kernels.gpu.runtime.adapters import hardware_adapters
 from dyetrace.pipeline import Result, run
 from dyetrace.pipeline.store.hashing import digest_file
 

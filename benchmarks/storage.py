@@ -13,15 +13,15 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from dyetrace.kernels.csr import Graph
-from dyetrace.pipeline.batches.problem import Problem, Targets
-from dyetrace.pipeline.batches.stage import solve_stage
-from dyetrace.pipeline.executors import open_executor
+from dyetrace.kernels.common.csr import Graph
+from dyetrace.pipeline.solve.batches import solve_stage
+from dyetrace.pipeline.solve.executors import open_executor
+from dyetrace.pipeline.solve.problem import Problem, Targets
 from dyetrace.pipeline.store import Store
 from dyetrace.pipeline.store.hashing import digest
-from dyetrace.stages.question import Cut, Seeds
-from dyetrace.stages.schedule import schedule
-from dyetrace.stages.solve import Solver
+from dyetrace.stages.model.question import Cut, Seeds
+from dyetrace.stages.solver.schedule import schedule
+from dyetrace.stages.solver.solve import Solver
 
 CHAIN = 200
 

@@ -3,10 +3,10 @@
 import numpy as np
 from stopwatch import median_of
 
-from dyetrace.kernels.codes import CALL, PLAIN, RETURN
-from dyetrace.kernels.csr import Graph
-from dyetrace.stages.question import Cut
-from dyetrace.stages.summarize import summarize
+from dyetrace.kernels.common.codes import CALL, PLAIN, RETURN
+from dyetrace.kernels.common.csr import Graph
+from dyetrace.stages.model.question import Cut
+from dyetrace.stages.solver.summarize import summarize
 
 
 def bundle(src, dst, kind, site=0):

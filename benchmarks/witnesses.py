@@ -19,16 +19,16 @@ import numpy as np
 import pyarrow as pa
 
 from dyetrace.kernels.engine import open_engine
-from dyetrace.stages.ingest import ingest
-from dyetrace.stages.inputs import GraphInput
-from dyetrace.stages.question import Cut, Seeds
+from dyetrace.stages.ingest.graph import ingest
+from dyetrace.stages.ingest.select import Sinks, Sources
+from dyetrace.stages.model.inputs import GraphInput
+from dyetrace.stages.model.question import Cut, Seeds
 from dyetrace.stages.report.options import ReportOptions
 from dyetrace.stages.report.results import Results
 from dyetrace.stages.report.write import write_report
-from dyetrace.stages.schedule import schedule
-from dyetrace.stages.select import Sinks, Sources
-from dyetrace.stages.solve import Solver
-from dyetrace.stages.summarize import summarize
+from dyetrace.stages.solver.schedule import schedule
+from dyetrace.stages.solver.solve import Solver
+from dyetrace.stages.solver.summarize import summarize
 from dyetrace.stages.witness.tracer import Tracer
 
 WITNESSES = 10_000

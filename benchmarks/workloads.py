@@ -11,15 +11,15 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from synthetic import write_program
 
-from dyetrace.kernels.codes import CALL, JUMP, PLAIN, RETURN
+from dyetrace.kernels.common.codes import CALL, JUMP, PLAIN, RETURN
 from dyetrace.kernels.engine import open_engine
-from dyetrace.stages.digraph import tails_of
-from dyetrace.stages.ingest import ingest
-from dyetrace.stages.inputs import GraphInput, ReadOptions, Tag, find_tables
-from dyetrace.stages.question import Cut
-from dyetrace.stages.schedule import schedule
-from dyetrace.stages.select import select_sources
-from dyetrace.stages.summarize import summarize
+from dyetrace.stages.ingest.graph import ingest
+from dyetrace.stages.ingest.select import select_sources
+from dyetrace.stages.model.inputs import GraphInput, ReadOptions, Tag, find_tables
+from dyetrace.stages.model.question import Cut
+from dyetrace.stages.solver.digraph import tails_of
+from dyetrace.stages.solver.schedule import schedule
+from dyetrace.stages.solver.summarize import summarize
 
 SOURCE_TAGS = ("argument", "source")  # a folder of rule tables takes the first of these that it has
 KIND_NAMES = {PLAIN: "plain", CALL: "call", RETURN: "return", JUMP: "jump"}

@@ -9,15 +9,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .adapters import hardware_adapters
-from .arrays import U32
-from .csr import Graph, Rules
-from .engine_cpu import CpuEngine
-from .errors import USE_CPU, DeviceError, DeviceMemoryError
+from .common import U32, USE_CPU, DeviceError, DeviceMemoryError, Graph, Rules
+from .cpu import CpuEngine
+from .gpu.runtime import hardware_adapters
 from .plan import Plan, Request, Totals
 
 if TYPE_CHECKING:
-    from .engine_gpu import GpuEngine
+    from .gpu import GpuEngine
 
 # The cost model; docs/performance.md has the measurements behind it.
 GPU_START_SECONDS = 2.5
@@ -43,8 +41,8 @@ class AutoEngine:
 
     @cached_property
     def _gpu(self) -> GpuEngine | None:
-        from .device import Device
-        from .engine_gpu import GpuEngine
+        from .gpu import GpuEngine
+        from .gpu.runtime import Device
 
         return GpuEngine(Device.open(self._gpu_index), self._memory) if hardware_adapters() else None
 

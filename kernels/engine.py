@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, Protocol
 
-from .csr import Graph, Rules
+from .common import Graph, Rules
 from .plan import Plan, Request, Totals
 
 EngineChoice = Literal["auto", "gpu", "cpu"]
@@ -42,12 +42,12 @@ def open_engine(
     """`memory` bounds the bytes of the bit matrix."""
     # Each engine's libraries are slow to import, and a job may need only one.
     if name == "gpu":
-        from .device import Device
-        from .engine_gpu import GpuEngine
+        from .gpu import GpuEngine
+        from .gpu.runtime import Device
 
         return GpuEngine(Device.open(gpu_index), memory)
-    from .engine_auto import AutoEngine
-    from .engine_cpu import CpuEngine
+    from .auto import AutoEngine
+    from .cpu import CpuEngine
 
     cpu = CpuEngine(threads, memory)
     return cpu if name == "cpu" else AutoEngine(cpu, gpu_index, memory)

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .arrays import U32
+from .common import U32
 
 if TYPE_CHECKING:
-    from .fold import Fold
+    from .common import Fold
 
 PAIRS_PER_PIECE = 1 << 22
 

@@ -9,7 +9,8 @@ TYPE_CHECKING = False  # `typing` is slow to import, and the command cannot yet 
 if TYPE_CHECKING:
     from typing import Any
 
-    from ..stages.errors import InputError
+    from dyetrace.stages.model import InputError
+
     from .api import Prepared, Result, prepare, run
     from .job import Graph, Job, Query
 

@@ -10,15 +10,13 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..stages.errors import InputError
-from .executors import EngineOptions, InProcess
-from .graph_stages import GraphStages
-from .job import Graph, Job, Query, Settings
-from .job_file import load_job, validated
-from .query_stages import QueryStages
+from dyetrace.stages.model import InputError
+
+from .job import Graph, Job, Query, Settings, load_job, validated
 from .runner import JobRun, Runner
+from .solve.executors import EngineOptions, InProcess
+from .steps import GraphStages, Memory, Observer, QueryStages, Workspace
 from .store import Store
-from .workspace import Memory, Observer, Workspace
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -79,7 +77,7 @@ def _inputs_of(stages: QueryStages) -> object:
 
 def _tables_again(job: Job, settings: Settings, query: Query, inputs: object) -> Tables:
     """From the store and not from the files, where CSV has lost the types."""
-    from ..stages.report.tables import result_tables
+    from dyetrace.stages.report import result_tables
 
     def read() -> Tables:
         stages = QueryStages(GraphStages(work), query)
@@ -112,7 +110,7 @@ class Prepared:
 
     def solve(self, query: Query | Mapping[str, Any] | None = None, /, **keys: Any) -> Tables:
         """The outputs of a Query, or of its keys, as Arrow tables. Writes no result file."""
-        from .in_memory import solve_in_memory
+        from .solve import solve_in_memory
 
         if keys or not isinstance(query, Query):
             query = validated(Query, {**dict(query or {}), **keys})

@@ -14,8 +14,9 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any, Self
 
-from ..stages.errors import InputError
-from ..stages.report.options import HTML_FILE, SARIF_FILE, WITNESS_FILE
+from dyetrace.stages.model import InputError
+from dyetrace.stages.report import HTML_FILE, SARIF_FILE, WITNESS_FILE
+
 from .errors import writing_to
 
 RUN_FILE = "run.json"

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 from jobs import FILES, write
 
-from dyetrace.kernels.adapters import INSTALL_HINT, list_adapters
-from dyetrace.kernels.device import Device
+from dyetrace.kernels.gpu.runtime.adapters import INSTALL_HINT, list_adapters
+from dyetrace.kernels.gpu.runtime.device import Device
 
 
 @pytest.fixture(scope="session")

@@ -8,8 +8,8 @@ import numpy as np
 from stopwatch import time_process
 from workloads import KIND_NAMES
 
-from dyetrace.kernels.engine_cpu import usable_cores
-from dyetrace.stages.digraph import tails_of
+from dyetrace.kernels.cpu.engine import usable_cores
+from dyetrace.stages.solver.digraph import tails_of
 
 
 @cache

@@ -8,10 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from .arrays import U32, compiled
-from .blueprint import blank_graph, draw_blueprint
-from .csr import Graph, Rules
-from .edge_sort import columns
+from dyetrace.kernels.common import U32, Graph, Rules, blank_graph, columns, compiled, draw_blueprint
 
 RANGES_PER_THREAD = 4
 

@@ -9,9 +9,8 @@ A block is a multiple of 32 values, up to 1,024, in the encoding of operators.py
 
 import numpy as np
 
-from .arrays import U64, compiled
-from .codes import GROUP
-from .fold import IDENTITY
+from dyetrace.kernels.common import GROUP, IDENTITY, U64, compiled
+
 from .operators import combine
 
 

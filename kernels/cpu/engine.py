@@ -9,11 +9,13 @@ from threading import Lock
 
 import numpy as np
 
-from . import sweep_cpu
-from .arrays import U32, U64
-from .csr import Graph, Rules
-from .errors import DeviceMemoryError
-from .plan import PAIRS_PER_PIECE, Plan, Request, Totals, pair_pieces
+from dyetrace.kernels.common import U32, U64, DeviceMemoryError, Graph, Rules
+from dyetrace.kernels.plan import PAIRS_PER_PIECE, Plan, Request, Totals, pair_pieces
+
+from .count import count
+from .hits import hits
+from .pairs import pairs
+from .step import step
 
 MOST_WORDS = 64  # in a row of one slice: wider rows fall out of the cache, and share fewer slots
 VECTOR_WORDS = 8
@@ -33,7 +35,7 @@ class CpuEngine:
         self.device = f"{platform.machine()} CPU, {self.threads} thread{'s' * (self.threads > 1)}"
 
     def build(self, rules: Rules) -> Graph:
-        from .build_cpu import build_csr
+        from .build import build_csr
 
         return build_csr(rules, self.threads)
 
@@ -42,10 +44,10 @@ class CpuEngine:
 
     def shares(self, lanes: int) -> list["CpuEngine"]:
         """Planning is sequential, and is most of a batch that gives no thread more than one vector of lanes."""
-        count = min(self.threads, lanes // 64)
-        if count < 2 or lanes > self.threads * VECTOR_WORDS * 64:
+        shares = min(self.threads, lanes // 64)
+        if shares < 2 or lanes > self.threads * VECTOR_WORDS * 64:
             return [self]
-        return [CpuEngine(1, max(self.memory // count, 1))] * count
+        return [CpuEngine(1, max(self.memory // shares, 1))] * shares
 
     def take_warnings(self) -> list[str]:
         return []
@@ -65,7 +67,7 @@ class CpuSweep:
     def run(self, request: Request) -> Totals:
         plan = self.plan
         counts = np.zeros(plan.lanes, np.uint32)
-        hits, hits_lock = np.zeros(plan.rows, np.uint32) if request.hits else None, Lock()
+        row_hits, hits_lock = np.zeros(plan.rows, np.uint32) if request.hits else None, Lock()
         starts = range(0, max(plan.lanes, 1), 64 * self.words)
         threads = 1 if request.emit_pairs else min(self.threads, len(starts))  # pairs must leave in order
         scratch: SimpleQueue[tuple[U64, U32, U32]] = SimpleQueue()
@@ -76,13 +78,13 @@ class CpuSweep:
         def run_slice(first: int) -> list[np.ndarray]:
             bits, slot, slot_weights = held = scratch.get()
             try:
-                used = sweep_cpu.step(plan.ptr, plan.inputs, plan.weights, first, bits, slot, slot_weights)
+                used = step(plan.ptr, plan.inputs, plan.weights, first, bits, slot, slot_weights)
                 slice_counts = counts[first : first + 64 * self.words]
-                sweep_cpu.count(bits, slot_weights[:used], slice_counts)
-                if hits is not None:
-                    sweep_cpu.hits(bits, slot_weights[:used])
+                count(bits, slot_weights[:used], slice_counts)
+                if row_hits is not None:
+                    hits(bits, slot_weights[:used])
                     with hits_lock:
-                        np.add(hits, slot_weights[slot], out=hits)
+                        np.add(row_hits, slot_weights[slot], out=row_hits)
                 sink_slots = slot[request.sink_rows] if request.folds or request.emit_pairs else slot[:0]
                 if request.emit_pairs:
                     _emit_pairs(bits, sink_slots, slice_counts, request.emit_pairs)
@@ -95,13 +97,13 @@ class CpuSweep:
         else:
             with ThreadPoolExecutor(threads) as pool:
                 folded = list(pool.map(run_slice, starts))
-        return Totals(counts, hits, tuple(np.concatenate(parts) for parts in zip(*folded, strict=True)))
+        return Totals(counts, row_hits, tuple(np.concatenate(parts) for parts in zip(*folded, strict=True)))
 
 
 def _fold(bits: U64, sink_slots: U32, request: Request, lanes: int) -> list[np.ndarray]:
     if not request.folds:
         return []
-    from .fold_cpu import fold
+    from .fold import fold
 
     return [fold(bits, sink_slots, each)[:lanes] for each in request.folds]
 
@@ -112,5 +114,5 @@ def _emit_pairs(bits: U64, sink_slots: U32, counts: U32, emit: Callable[[U32], N
     for first, last in pair_pieces(counts, len(counts), PAIRS_PER_PIECE):
         ends = np.cumsum(counts[first:last], dtype=np.int64)
         reached = np.empty(ends[-1], np.uint32)
-        sweep_cpu.pairs(bits, sinks, sink_slots, first, ends - counts[first:last], reached)
+        pairs(bits, sinks, sink_slots, first, ends - counts[first:last], reached)
         emit(reached)

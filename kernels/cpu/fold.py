@@ -13,9 +13,8 @@ stack entry holds one result, in lane 0, and the mask of the lanes that share it
 
 import numpy as np
 
-from .arrays import I64, U32, U64, compiled
-from .codes import GROUP
-from .fold import IDENTITY, Fold, reached_runs
+from dyetrace.kernels.common import GROUP, I64, IDENTITY, U32, U64, Fold, compiled, reached_runs
+
 from .operators import combine
 
 DIGITS = 5  # of a group's number, for 2**30 sinks

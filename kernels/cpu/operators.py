@@ -11,8 +11,7 @@ All are commutative, bit for bit.
 
 import numpy as np
 
-from . import codes
-from .arrays import compiled
+from dyetrace.kernels.common import codes, compiled
 
 Bits = np.uint64
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from .device import Buffer
+from .runtime import Buffer
 
 
 @dataclass(frozen=True)

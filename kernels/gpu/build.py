@@ -10,13 +10,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .arrays import U32
-from .blueprint import Blueprint, blank_graph, draw_blueprint
-from .csr import Edges, Graph, Rules
-from .device import WORD, Buffer, Device
-from .edge_sort import columns
-from .errors import DeviceError, DeviceMemoryError
-from .scan_gpu import exclusive_scan
+from dyetrace.kernels.common import (
+    U32,
+    Blueprint,
+    DeviceError,
+    DeviceMemoryError,
+    Edges,
+    Graph,
+    Rules,
+    blank_graph,
+    columns,
+    draw_blueprint,
+)
+
+from .runtime import WORD, Buffer, Device
+from .scan import exclusive_scan
 
 MAX_STEPS = 32
 PIECE_BYTES = 256 << 20  # larger pieces are no faster, and keep a small GPU busy for too long at once

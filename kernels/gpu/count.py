@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .arrays import U32
+from dyetrace.kernels.common import U32, DeviceError
+
 from .bits import DeviceBits
-from .device import WORD, Buffer, Device
-from .errors import DeviceError
+from .runtime import WORD, Buffer, Device
 
 CHUNK_ROWS = 252  # a byte must hold the count, and the kernel takes four rows at a time
 

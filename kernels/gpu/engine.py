@@ -10,15 +10,14 @@ from itertools import pairwise
 
 import numpy as np
 
-from .arrays import U32
+from dyetrace.kernels.common import U32, USE_CPU, DeviceError, DeviceMemoryError, Graph, Rules
+from dyetrace.kernels.plan import Plan, Request, Totals
+
 from .bits import DeviceBits
-from .count_gpu import Counter
-from .csr import Graph, Rules
-from .device import WORD, Buffer, Device, Launch, device_errors
-from .errors import USE_CPU, DeviceError, DeviceMemoryError
+from .count import Counter
 from .gates import lower
-from .pairs_gpu import PairLister
-from .plan import Plan, Request, Totals
+from .pairs import PairLister
+from .runtime import WORD, Buffer, Device, Launch, device_errors
 
 SLICE_WORDS = (32, 16, 8, 4)  # 128 bytes are one memory transaction; narrower slices are for want of lanes or room
 HARDWARE_THREADS, SOFTWARE_THREADS = 512, 64  # in software, a barrier costs a context switch every few threads
@@ -55,7 +54,7 @@ class GpuEngine:
             raise DeviceError(f"{error}{USE_CPU}") from error
 
     def build(self, rules: Rules) -> Graph:
-        from .build_gpu import build_csr
+        from .build import build_csr
 
         with self.using_device():
             return build_csr(self.gpu, rules)
@@ -179,6 +178,6 @@ def _bounded_spans(level_ptr: U32, rows_at_once: int) -> tuple[U32, list[int]]:
 def _fold(device: Device, bits: DeviceBits, sink_rows: U32, request: Request) -> list[np.ndarray]:
     if not request.folds:
         return []
-    from .fold_gpu import fold
+    from .fold import fold
 
     return [fold(device, bits, sink_rows, each) for each in request.folds]

@@ -5,11 +5,10 @@ A level of the tree holds 32 partial results a source, so memory does not grow w
 
 import numpy as np
 
-from .arrays import I64, U32, U64
+from dyetrace.kernels.common import GROUP, I64, U32, U64, Fold, reached_runs
+
 from .bits import DeviceBits
-from .codes import GROUP
-from .device import Buffer, Device
-from .fold import Fold, reached_runs
+from .runtime import Buffer, Device
 
 BLOCK = GROUP * GROUP  # sinks to an invocation
 VALUE_BYTES = 8

@@ -8,12 +8,12 @@ of special values.
 
 import numpy as np
 
-from . import codes, fold_cpu, fold_gpu
-from .arrays import U32, U64
+from dyetrace.kernels.common import U32, U64, DeviceError, Fold, codes
+from dyetrace.kernels.cpu import fold as fold_cpu
+
+from . import fold as fold_gpu
 from .bits import DeviceBits
-from .device import Device
-from .errors import DeviceError
-from .fold import Fold
+from .runtime import Device
 
 LANES, ROWS = 128, 64
 SINKS = codes.GROUP * fold_gpu.BLOCK  # enough to fill every level of both kernels' trees

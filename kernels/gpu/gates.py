@@ -8,9 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .arrays import U32, compiled
-from .codes import SEED
-from .plan import Plan
+from dyetrace.kernels.common import SEED, U32, compiled
+from dyetrace.kernels.plan import Plan
 
 FAN_IN = 4
 

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from .arrays import U32
+from dyetrace.kernels.common import U32, DeviceError
+from dyetrace.kernels.plan import PAIRS_PER_PIECE, pair_pieces
+
 from .bits import DeviceBits
-from .device import WORD, Buffer, Device
-from .errors import DeviceError
-from .plan import PAIRS_PER_PIECE, pair_pieces
+from .runtime import WORD, Buffer, Device
 
 RUN_SINKS = 512
 MOST_TASKS = 1 << 20  # in one dispatch, which then takes milliseconds

@@ -1,6 +1,6 @@
 """The launches of wgsl/scan.wgsl. Its twin on the CPU is np.cumsum."""
 
-from .device import WORD, Buffer, Device, Launch
+from .runtime import WORD, Buffer, Device, Launch
 
 RUN = 16
 

@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from ..version import VERSION
+from dyetrace.pipeline.version import VERSION
+
 from . import cache
 from .devices import devices
 from .init import init

@@ -8,10 +8,10 @@ from typing import Annotated, Any
 import typer
 from pydantic import ByteSize, TypeAdapter, ValidationError
 
-from ...stages.errors import InputError
-from ...stages.witness.printable import printable
-from ..store import Damaged, NewerFormat, Store
-from ..store.upkeep import Entry, collect_garbage, list_entries
+from dyetrace.pipeline.store import Damaged, Entry, NewerFormat, Store, collect_garbage, list_entries
+from dyetrace.stages.model import InputError
+from dyetrace.stages.witness import printable
+
 from . import options
 from .console import FAILURE, print_json, print_table
 

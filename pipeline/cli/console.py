@@ -11,13 +11,14 @@ from typing import Any, Self
 
 import typer
 
-from ...kernels.errors import DeviceError
-from ...stages.errors import InputError
-from ...stages.witness.printable import printable
-from ..errors import WrongAnswer, writing_to
-from ..executors import RunFailure
-from ..store import StoreError
-from ..workspace import Observer
+from dyetrace.kernels.common import DeviceError
+from dyetrace.pipeline.errors import WrongAnswer, writing_to
+from dyetrace.pipeline.solve.executors import RunFailure
+from dyetrace.pipeline.steps import Observer
+from dyetrace.pipeline.store import StoreError
+from dyetrace.stages.model import InputError
+from dyetrace.stages.witness import printable
+
 from .stopping import exit_if_stopped
 
 FINDINGS, BAD_INPUT, FAILURE = 1, 2, 3

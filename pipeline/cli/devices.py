@@ -13,7 +13,7 @@ SHOWN_LIMITS = {
 
 def devices(as_json: options.AsJson = False) -> None:
     """List the adapters that wgpu finds, their limits, and which one `--engine auto` takes."""
-    from ...kernels.adapters import INSTALL_HINT, hardware_adapters, list_adapters
+    from dyetrace.kernels.gpu.runtime import INSTALL_HINT, hardware_adapters, list_adapters
 
     adapters = list_adapters()
     hardware = next((adapter.name for adapter in hardware_adapters()), None)

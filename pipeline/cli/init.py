@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
-from ...stages.errors import InputError
-from ...stages.witness.printable import printable
+from dyetrace.stages.model import InputError
+from dyetrace.stages.witness import printable
 
 TEMPLATE = Path(__file__).parent.parent / "assets" / "init"
 

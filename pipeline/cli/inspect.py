@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from ..graph_stages import GraphStages
-from ..job_file import load_job
-from ..runner import Runner
-from ..workspace import Workspace
+from dyetrace.pipeline.job import load_job
+from dyetrace.pipeline.runner import Runner
+from dyetrace.pipeline.steps import GraphStages, Workspace
+
 from . import options
 from .console import Display, print_json, print_table
 

@@ -6,10 +6,9 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from ...stages.errors import InputError
-from ..job import Settings
-from ..job_file import validated
-from ..keys import STAGES
+from dyetrace.pipeline.job import Settings, validated
+from dyetrace.pipeline.store import STAGES
+from dyetrace.stages.model import InputError
 
 JobPath = Annotated[Path, Argument(metavar="JOB.toml", show_default=False)]
 AsJson = Annotated[bool, Option("--json", help="Print JSON instead of text.")]

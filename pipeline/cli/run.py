@@ -7,11 +7,11 @@ from typing import Annotated, Any
 
 import typer
 
-from ...stages.errors import InputError
-from ...stages.witness.printable import printable
-from ..job import Job
-from ..job_file import load_job
-from ..runner import JobRun, Runner
+from dyetrace.pipeline.job import Job, load_job
+from dyetrace.pipeline.runner import JobRun, Runner
+from dyetrace.stages.model import InputError
+from dyetrace.stages.witness import printable
+
 from . import options
 from .console import FINDINGS, Display, describe, exit_status_of, print_json, print_table, reader_may_leave
 

@@ -5,12 +5,11 @@ from typing import Annotated, Any
 
 import typer
 
-from ...stages.errors import InputError
-from ...stages.inputs import Tag
-from ..graph_stages import GraphStages
-from ..job import Job
-from ..job_file import validated
-from ..runner import Runner
+from dyetrace.pipeline.job import Job, validated
+from dyetrace.pipeline.runner import Runner
+from dyetrace.pipeline.steps import GraphStages
+from dyetrace.stages.model import InputError, Tag
+
 from . import options
 from .console import Display
 from .run import Outcome, finish, print_outcome, run_jobs
@@ -70,8 +69,8 @@ class _Quiet(Display):
 
 
 def _job(graph: dict[str, Any]) -> Job:
-    from ...stages.extract.rules import tag
-    from ..program import load_rules
+    from dyetrace.pipeline.steps import load_rules
+    from dyetrace.stages.extract.models import tag
 
     roles = {"sources": "source", "sinks": "sink", "barriers": "sanitizer"}
     queries = [
@@ -88,7 +87,7 @@ def _job(graph: dict[str, Any]) -> Job:
 def _print(outcome: Outcome, max_shown: int) -> None:
     from rich.console import Console
 
-    from ...stages.report.merge import findings_text
+    from dyetrace.stages.report import findings_text
 
     console = Console(soft_wrap=True, highlight=False)
     for name, figures in outcome["queries"].items():

@@ -1,7 +1,8 @@
 """`dyetrace status`."""
 
-from ...stages.witness.printable import printable
-from ..keys import UNKNOWN
+from dyetrace.pipeline.store import UNKNOWN
+from dyetrace.stages.witness import printable
+
 from . import options
 from .console import print_table
 from .run import JobPaths, Outcome, finish, run_jobs

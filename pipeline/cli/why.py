@@ -5,17 +5,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ...stages.errors import InputError, did_you_mean
-from ..graph_stages import GraphStages
-from ..job import Job, Query
-from ..job_file import load_job
-from ..query_stages import QueryStages
-from ..runner import Runner
+from dyetrace.pipeline.job import Job, Query, load_job
+from dyetrace.pipeline.runner import Runner
+from dyetrace.pipeline.steps import GraphStages, QueryStages
+from dyetrace.stages.model import InputError, did_you_mean
+
 from . import options
 from .console import Display, print_json
 
 if TYPE_CHECKING:
-    from ...stages.witness.why import Explanation
+    from dyetrace.stages.witness import Explanation
 
 NODE_HELP = 'A node as results write it, or ["proc", "block", "fact"].'
 
@@ -56,7 +55,7 @@ def _chosen(job: Job, path: Path, name: str | None) -> Query:
 def _explain(stages: QueryStages, source: str, sink: str) -> "Explanation":
     import numpy as np
 
-    from ...stages.witness.why import explain
+    from dyetrace.stages.witness import explain
 
     stages.work.warn(*stages.selection.resolved.warnings)
     query, resolved, catalog = stages.query, stages.selection.resolved, stages.graph.catalog()

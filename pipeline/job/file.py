@@ -8,8 +8,9 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from ..stages.errors import InputError, did_you_mean
-from .job import Job, JobFile, Misplaced, key_name
+from dyetrace.stages.model import InputError, did_you_mean
+
+from .schema import Job, JobFile, Misplaced, key_name
 from .toml_lines import MAX_DEPTH, KeyPath, line_nested_too_deeply
 
 Model = TypeVar("Model", bound=BaseModel)

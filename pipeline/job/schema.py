@@ -8,11 +8,15 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, field_validator, model_validator
 
-from ..stages.inputs import Missing
-from ..stages.measures.options import Combine, Reduce, column_names
-from ..stages.report.options import Format, Level, Output, ReportOptions
-from .executors import STALL_SECONDS
-from .job_values import (
+from dyetrace.pipeline.results_folder import JOB_FILES
+from dyetrace.pipeline.solve.executors import STALL_SECONDS
+from dyetrace.pipeline.store import Stage
+from dyetrace.stages.measures import Combine, Reduce, column_names
+from dyetrace.stages.model import Missing
+from dyetrace.stages.report import Format, Level, Output, ReportOptions
+
+from .toml_lines import KeyLines, KeyPath
+from .values import (
     Choice,
     EdgesValue,
     FileName,
@@ -24,9 +28,6 @@ from .job_values import (
     TableValue,
     UserPath,
 )
-from .keys import Stage
-from .results_folder import JOB_FILES
-from .toml_lines import KeyLines, KeyPath
 
 GRAPH_KINDS = ("edges", "tables", "program", "stored")
 GOES_WITH = {

@@ -8,8 +8,7 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, ByteSize, PlainValidator, ValidationInfo
 
-from ..stages.errors import did_you_mean
-from ..stages.inputs import Tag
+from dyetrace.stages.model import Tag, did_you_mean
 
 T = TypeVar("T")
 
@@ -35,7 +34,7 @@ def _path_or_url(value: Any, info: ValidationInfo) -> str:
 def _table(value: Any, info: ValidationInfo) -> Any:
     if _job_folder(info) or isinstance(value, str | os.PathLike):
         return _path(value, info)
-    from ..stages.ingest import as_table
+    from dyetrace.stages.tables import as_table
 
     return as_table(value)
 
@@ -43,7 +42,7 @@ def _table(value: Any, info: ValidationInfo) -> Any:
 def _edges(value: Any, info: ValidationInfo) -> Any:
     if _job_folder(info) or isinstance(value, str | os.PathLike):
         return _path(value, info)
-    from ..stages.ingest import as_edge_table
+    from dyetrace.stages.tables import as_edge_table
 
     return as_edge_table(value)
 

@@ -4,13 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..kernels.arrays import I64, U32
-from ..stages.measures import finish_measure
-from ..stages.measures.evaluate import evaluate
-from ..stages.reference import Reference
-from ..stages.reference_measures import ReferenceMeasure
-from .errors import WrongAnswer
-from .query_stages import QueryStages
+from dyetrace.kernels.common import I64, U32
+from dyetrace.pipeline.errors import WrongAnswer
+from dyetrace.pipeline.steps import QueryStages
+from dyetrace.stages.measures import evaluate, finish_measure
+from dyetrace.stages.reference import Reference, ReferenceMeasure
 
 
 def check(stages: QueryStages, count: int) -> int:

@@ -7,17 +7,13 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
-from ..stages.errors import InputError
-from .executors import Executor, open_executor
-from .graph_stages import GraphStages
-from .job import Job, Settings
-from .keys import STAGES, Stage, comes_before
-from .query_stages import QueryStages
-from .report_stage import ReportStage, merge_findings
-from .results_folder import ResultsFolder
-from .store import Store
-from .version import VERSION
-from .workspace import Memory, Observer, Workspace
+from dyetrace.pipeline.job import Job, Settings
+from dyetrace.pipeline.results_folder import ResultsFolder
+from dyetrace.pipeline.solve.executors import Executor, open_executor
+from dyetrace.pipeline.steps import GraphStages, Memory, Observer, QueryStages, ReportStage, Workspace, merge_findings
+from dyetrace.pipeline.store import STAGES, Stage, Store, comes_before
+from dyetrace.pipeline.version import VERSION
+from dyetrace.stages.model import InputError
 
 Summary = dict[str, Any]  # what run.json holds
 

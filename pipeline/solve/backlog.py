@@ -6,7 +6,7 @@ shrink as the work runs out, and whoever is free takes the next: all then finish
 guided self-scheduling with a factor of two.
 """
 
-from ...kernels.arrays import I64
+from dyetrace.kernels.common import I64
 
 # Below these sizes, the pass that every batch pays for outweighs the better balance.
 SMALLEST_BATCH = 16_384

@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from ...kernels.arrays import U32
-from ...stages.question import Seeds
-from ...stages.solve import BATCH_SOURCES, Answer
-from ..executors import Executor
-from ..store import Store
+from dyetrace.kernels.common import U32
+from dyetrace.pipeline.store import Store
+from dyetrace.stages.model import Seeds
+from dyetrace.stages.solver import BATCH_SOURCES, Answer
+
 from .backlog import Backlog
+from .executors import Executor
 from .kept import Match, kept_matches
 from .pairs import merged_pairs
 from .problem import Batch, Problem

@@ -3,12 +3,11 @@
 import numpy as np
 import pyarrow as pa
 
-from ..kernels.arrays import U32
-from ..kernels.errors import DeviceMemoryError
-from ..stages.question import Seeds
-from ..stages.report.tables import result_tables
-from ..stages.solve import BATCH_SOURCES, Answer, Solver
-from .query_stages import QueryStages
+from dyetrace.kernels.common import U32, DeviceMemoryError
+from dyetrace.pipeline.steps import QueryStages
+from dyetrace.stages.model import Seeds
+from dyetrace.stages.report import result_tables
+from dyetrace.stages.solver import BATCH_SOURCES, Answer, Solver
 
 
 def solve_in_memory(stages: QueryStages) -> dict[str, pa.Table]:

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...kernels.arrays import I64, U64
-from ...stages.question import Seeds
-from ..store import Damaged, Store
+from dyetrace.kernels.common import I64, U64
+from dyetrace.pipeline.store import Damaged, Store
+from dyetrace.stages.model import Seeds
+
 from .problem import Batch, Problem
 
 

@@ -8,8 +8,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ...kernels.arrays import I64, U32
-from ..store import Store
+from dyetrace.kernels.common import I64, U32
+from dyetrace.pipeline.store import Store
+
 from .kept import Match
 
 PIECE_PAIRS = 1 << 20

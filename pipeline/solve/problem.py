@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from ...kernels.arrays import U32
-from ...stages import measures as measuring
-from ...stages.question import Seeds
-from ...stages.schedule import Schedule
-from ...stages.solve import Answer
-from ..keys import key_of
+from dyetrace.kernels.common import U32
+from dyetrace.pipeline.store import key_of
+from dyetrace.stages import measures as measuring
+from dyetrace.stages.model import Seeds
+from dyetrace.stages.solver import Answer, Schedule
 
 
 @dataclass(frozen=True)

@@ -10,17 +10,14 @@ from importlib import metadata
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..stages.errors import InputError, did_you_mean
-from ..stages.extract.compiler import Clang, Unit, find_units
-from ..stages.extract.rules import EVERY_RULE, SHIPPED, RuleFile, RuleSet
-from .job import JobFile
-from .job_file import parse_toml, validated
-from .keys import key_of
-from .store import Damaged, Store
-from .store.hashing import digest, digest_file
+from dyetrace.pipeline.job import JobFile, parse_toml, validated
+from dyetrace.pipeline.store import Damaged, Store, digest, digest_file, key_of
+from dyetrace.stages.extract.clang import Clang, Unit, find_units
+from dyetrace.stages.extract.models import EVERY_RULE, SHIPPED, RuleFile, RuleSet
+from dyetrace.stages.model import InputError, did_you_mean
 
 if TYPE_CHECKING:
-    from ..stages.extract.tables import Extracted
+    from dyetrace.stages.extract.valueflow import Extracted
 
 MOST_LISTED = 12
 
@@ -88,7 +85,7 @@ def _digest(path: Path) -> str:
 
 def extract(store: Store, plan: Extraction, force: bool = False) -> Extracted:
     """Analyses the program, and stores its tables."""
-    from ..stages.extract.analysis import analyze
+    from dyetrace.stages.extract import analyze
 
     root, rules = plan.program.root.resolve(), load_rules(plan.program.rules)
     pool = ThreadPoolExecutor(os.cpu_count())

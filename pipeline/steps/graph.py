@@ -8,18 +8,16 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from ..stages.errors import InputError, did_you_mean
-from ..stages.inputs import ROLES, GraphInput, ReadOptions, Table, find_tables
+from dyetrace.pipeline.job import folder_of, where
+from dyetrace.pipeline.store import UNKNOWN, Manifest, Step, digest, key_of
+from dyetrace.stages.model import ROLES, GraphInput, InputError, ReadOptions, Table, did_you_mean, find_tables
+
 from .input_files import InputFiles, with_places, without_places
-from .job import folder_of, where
-from .keys import UNKNOWN, Step, key_of
-from .store import Manifest
-from .store.hashing import digest
 from .workspace import Facts, Workspace
 
 if TYPE_CHECKING:
-    from ..kernels.csr import Graph
-    from ..stages.names import Catalog
+    from dyetrace.kernels.common import Graph
+    from dyetrace.stages.model import Catalog
 
 T = TypeVar("T")
 
@@ -35,7 +33,7 @@ class GraphStages:
 
     @cached_property
     def _extraction(self) -> Any:
-        from .program import Program, plan_extraction
+        from .extract import Program, plan_extraction
 
         given = self.given
         return plan_extraction(Program(given.program or (), self.source_root, given.include, given.define, given.rules))
@@ -48,7 +46,7 @@ class GraphStages:
         return facts
 
     def _extract(self, step: Step) -> Manifest:
-        from .program import extract
+        from .extract import extract
 
         self.work.hold("extract", step.key, extract(self.work.store, self._extraction, self.work.is_forced(step)))
         manifest = self.work.store.manifest("extract", step.key)
@@ -56,7 +54,7 @@ class GraphStages:
         return manifest
 
     def extracted_tables(self) -> dict[str, Table]:
-        from ..stages.extract.tables import Extracted
+        from dyetrace.stages.extract.valueflow import Extracted
 
         return dict(self.work.stored("extract", self._extraction.key, Extracted).tables)
 
@@ -138,7 +136,7 @@ class GraphStages:
         return manifest.facts
 
     def _ingest(self) -> Manifest:
-        from ..stages.ingest import ingest
+        from dyetrace.stages.ingest import ingest
 
         work, key = self.work, self.ingest_step.key
         work.release("rules", "catalog", "build", "summarize", "schedule")
@@ -163,7 +161,7 @@ class GraphStages:
         return self.work.value(name, key, lambda: getattr(self.work.store.get("ingest", key, only), name))
 
     def catalog(self) -> Catalog:
-        from ..stages.names import Catalog
+        from dyetrace.stages.model import Catalog
 
         _ = self.ingested
         return self._ingested_part("catalog", Catalog)
@@ -180,8 +178,8 @@ class GraphStages:
         return facts
 
     def _build(self) -> Manifest:
-        from ..kernels.csr import Rules
-        from ..stages.build import build, resident_bytes
+        from dyetrace.kernels.common import Rules
+        from dyetrace.stages.solver import build, resident_bytes
 
         work, key, shape = self.work, self.build_step.key, self.ingested["shape"]
         engine = work.executor.engine()
@@ -192,7 +190,7 @@ class GraphStages:
         return work.store.put("build", key, graph, facts)
 
     def csr(self) -> Graph:
-        from ..kernels.csr import Graph
+        from dyetrace.kernels.common import Graph
 
         _ = self.built
         return self.work.stored("build", self.build_step.key, Graph)

@@ -4,9 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from .keys import UNKNOWN, VERSIONS, Step
-from .store import Store, StoreError
-from .store.hashing import digest
+from dyetrace.pipeline.store import UNKNOWN, VERSIONS, Step, Store, StoreError, digest
 
 MOST_NAMED = 4
 UNCHANGED = {

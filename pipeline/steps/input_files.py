@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from ..stages.errors import InputError, did_you_mean
-from .store.hashing import digest, digest_file
+from dyetrace.pipeline.store import digest, digest_file
+from dyetrace.stages.model import InputError, did_you_mean
 
 
 class InputFiles:

@@ -3,7 +3,7 @@
 from functools import cache
 from typing import Any
 
-from .keys import Stage
+from dyetrace.pipeline.store import Stage
 
 
 def start_for(stage: Stage) -> bool:
@@ -21,7 +21,7 @@ def _start_arrow() -> None:
 
 @cache
 def _start_numba() -> bool:
-    from ..kernels.arrays import compiled
+    from dyetrace.kernels.common import compiled
 
     function: Any = compiled(_nothing)
     function()  # the first call sets up the compiler, even for code that is cached

@@ -6,22 +6,20 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from ..stages.report.options import ReportOptions, Rollup
-from .graph_stages import GraphStages
-from .job import Query
-from .keys import Step, key_of
+from dyetrace.pipeline.job import Query
+from dyetrace.pipeline.store import Manifest, Step, key_of
+from dyetrace.stages.report import ReportOptions, Rollup
+
+from .graph import GraphStages
 from .selection import Selection
-from .store import Manifest
 from .workspace import Facts
 
 if TYPE_CHECKING:
-    from ..kernels.arrays import U32
-    from ..stages.report.results import Results
-    from ..stages.schedule import Schedule
-    from ..stages.solve import Answer
-    from ..stages.summarize import Summaries
-    from ..stages.witness.tracer import Tracer
-    from .batches.stage import Solved
+    from dyetrace.kernels.common import U32
+    from dyetrace.pipeline.solve import Solved
+    from dyetrace.stages.report import Results
+    from dyetrace.stages.solver import Answer, Schedule, Summaries
+    from dyetrace.stages.witness import Tracer
 
 FEWEST_ROWS_TO_VIEW = 1 << 20  # a smaller schedule is read whole in a few milliseconds
 
@@ -61,14 +59,14 @@ class QueryStages:
         return self.work.ensure(self.summarize_step, self._summarize)
 
     def _summarize(self) -> Manifest:
-        from ..stages.summarize import summarize
+        from dyetrace.stages.solver import summarize
 
         key = self.summarize_step.key
         summaries = self.work.hold("summarize", key, summarize(self.graph.csr(), self.selection.resolved.cut))
         return self.work.store.put("summarize", key, summaries, {"summary_edges": len(summaries)})
 
     def summaries(self) -> Summaries | None:
-        from ..stages.summarize import Summaries
+        from dyetrace.stages.solver import Summaries
 
         return None if self.query.paths == "any" else self.work.stored("summarize", self.summarize_step.key, Summaries)
 
@@ -81,7 +79,7 @@ class QueryStages:
         return self.work.ensure(self.schedule_step, self._schedule)
 
     def _schedule(self) -> Manifest:
-        from ..stages.schedule import schedule
+        from dyetrace.stages.solver import schedule
 
         query, key = self.query, self.schedule_step.key
         self.work.release("schedule")
@@ -91,7 +89,7 @@ class QueryStages:
         return self.work.store.put("schedule", key, made, {"rows": rows}, viewable=rows >= FEWEST_ROWS_TO_VIEW)
 
     def scheduled(self) -> Schedule:
-        from ..stages.schedule import Schedule
+        from dyetrace.stages.solver import Schedule
 
         return self.work.stored("schedule", self.schedule_step.key, Schedule)
 
@@ -121,8 +119,7 @@ class QueryStages:
         work, step, resolved = self.work, self.solve_step, self.selection.resolved
         work.start_libraries("solve")
         with work.timing(step) as record:
-            from .batches.problem import Problem, Targets
-            from .batches.stage import solve_stage
+            from dyetrace.pipeline.solve import Problem, Targets, solve_stage
 
             key, targets = self.schedule_step.key, Targets(resolved.sinks.nodes, resolved.measures)
             hits, pairs = self.options.needs_hits, self.options.needs_pairs
@@ -135,13 +132,13 @@ class QueryStages:
         return solution
 
     def results(self, answer: Answer, pairs: Callable[[], Iterator[U32]] | None) -> Results:
-        from ..stages.report.results import Results
+        from dyetrace.stages.report import Results
 
         resolved, catalog = self.selection.resolved, self.graph.catalog()
         return Results(catalog, resolved.sources, resolved.sinks, answer, resolved.measures, pairs, self._tracer)
 
     def _tracer(self) -> Tracer:
-        from ..stages.witness.tracer import Tracer
+        from dyetrace.stages.witness import Tracer
 
         query = self.query
         return Tracer(self.graph.csr(), self.summaries(), self.selection.resolved.cut, query.paths, query.direction)

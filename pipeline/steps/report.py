@@ -6,13 +6,12 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from ..stages.report.source_text import source_digests
-from .errors import writing_to
-from .keys import UNKNOWN, Step, key_of
-from .query_stages import QueryStages
-from .results_folder import ResultsFolder
-from .store import Manifest, Store
-from .store.hashing import digest_file
+from dyetrace.pipeline.errors import writing_to
+from dyetrace.pipeline.results_folder import ResultsFolder
+from dyetrace.pipeline.store import UNKNOWN, Manifest, Step, Store, digest_file, key_of
+from dyetrace.stages.report import source_digests
+
+from .query import QueryStages
 from .workspace import Facts, Workspace
 
 
@@ -50,7 +49,7 @@ class ReportStage:
             return self._written or _restore(self.work.store, self.step.key, facts, self.folder, self.name)
 
     def _write(self) -> Manifest:
-        from ..stages.report.write import write_report
+        from dyetrace.stages.report import write_report
 
         stages, store = self.stages, self.work.store
         results = stages.results(stages.solution.answer, stages.solution.pairs)
@@ -71,7 +70,7 @@ def merge_findings(work: Workspace, folder: ResultsFolder, reports: Mapping[str,
     if manifest:
         merged = _restore(work.store, key, manifest.facts, folder, staging)
     else:
-        from ..stages.report.merge import merge_reports
+        from dyetrace.stages.report import merge_reports
 
         merged = folder.staging(staging)
         with writing_to(folder.path):

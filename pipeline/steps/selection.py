@@ -10,20 +10,19 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..stages.errors import InputError
-from ..stages.report.options import ReportOptions, Rollup
-from .graph_stages import GraphStages, shown_name
+from dyetrace.pipeline.job import Query, where_in
+from dyetrace.pipeline.store import UNKNOWN, StoreError, digest, key_of
+from dyetrace.stages.model import InputError
+from dyetrace.stages.report import ReportOptions, Rollup
+
+from .graph import GraphStages, shown_name
 from .input_files import InputFiles, with_places, without_places
-from .job import Query, where_in
-from .keys import UNKNOWN, key_of
-from .store import StoreError
-from .store.hashing import digest
 from .workspace import Facts
 
 if TYPE_CHECKING:
-    from ..stages.measures import Measure
-    from ..stages.question import Cut
-    from ..stages.select import Sinks, Sources
+    from dyetrace.stages.ingest import Sinks, Sources
+    from dyetrace.stages.measures import Measure
+    from dyetrace.stages.model import Cut
 
 SELECTORS = ("sources", "sinks", "barriers")
 
@@ -83,8 +82,8 @@ class Selection:
 
     @cached_property
     def resolved(self) -> Resolved:
-        from ..stages.question import Cut
-        from ..stages.select import select_cut, select_sinks, select_sources
+        from dyetrace.stages.ingest import select_cut, select_sinks, select_sources
+        from dyetrace.stages.model import Cut
 
         query, places = self.query, self._places
         context = self.graph.catalog(), self.graph.options, query.missing
@@ -100,7 +99,7 @@ class Selection:
         return Resolved(sources, sinks, cut, tuple(self._measures(sinks)), warnings)
 
     def _measures(self, sinks: Sinks) -> Iterator[Measure]:
-        from ..stages import measures
+        from dyetrace.stages import measures
 
         for index, each in enumerate(self.query.measure):
             with self._blamed("measure", index, "value"):
@@ -113,9 +112,8 @@ class Selection:
         """On no rows, so that a mistake in one shows before the long work."""
         import numpy as np
 
-        from ..stages.report.results import Results
-        from ..stages.report.tables import table_streams
-        from ..stages.solve import Answer
+        from dyetrace.stages.report import Results, table_streams
+        from dyetrace.stages.solver import Answer
 
         none = np.empty(0, np.uint32)
         no_sinks = replace(sinks, nodes=none, columns=sinks.columns.slice(0, 0))

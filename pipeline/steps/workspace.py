@@ -7,12 +7,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
-from .executors import Executor
+from dyetrace.pipeline.job import Job, Settings
+from dyetrace.pipeline.solve.executors import Executor
+from dyetrace.pipeline.store import UNKNOWN, Damaged, Manifest, Stage, Step, Store, StoreError, comes_before
+
 from .history import History
-from .job import Job, Settings
-from .keys import UNKNOWN, Stage, Step, comes_before
 from .libraries import start_for
-from .store import Damaged, Manifest, Store, StoreError
 
 T = TypeVar("T")
 Facts = Mapping[str, Any]

@@ -1,7 +1,5 @@
 """The store: checksummed Zarr artifacts, found by a hash of what made them. Quick to import and to ask."""
 
-from .errors import Damaged, NewerFormat, StoreError
-from .manifest import Manifest
-from .store import Store
+import lazy_loader
 
-__all__ = ["Damaged", "Manifest", "NewerFormat", "Store", "StoreError"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

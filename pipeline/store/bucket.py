@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 
-from ...stages.errors import InputError
+from dyetrace.stages.model import InputError
+
 from .backends import Bytes, File, WriteFile
 from .errors import StoreError
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Final, Literal, get_args
 
-from .store.hashing import digest
+from .hashing import digest
 
 Stage = Literal["extract", "ingest", "build", "summarize", "schedule", "solve", "report"]
 STAGES: tuple[Stage, ...] = get_args(Stage)

@@ -1,12 +1,13 @@
-"""The C front end: from LLVM IR to a value-flow graph, as ordinary rule tables.
+"""The C front end: from C or LLVM IR to a value-flow graph, as ordinary rule tables.
 
-    compiler         C files and compilation databases to bitcode
-    llvm_*, promote  bitcode to the eight operations of `ir`, in SSA form
-    rules, library   TOML models of library functions, spelled out in those operations
-    callgraph        the targets of each call
-    frames, summary  what pointers point to, function by function, in terms of the function's parameters
-    shared           the same for memory that outlives any chain of calls
-    flows, tables    the graph
-
-This file imports nothing, so that a cached run can ask `compiler` and `rules` for its key at little cost.
+clang      C files and compilation databases to bitcode
+llvm       bitcode to the operations of `ir`
+ir         the program as the analysis sees it, in SSA form
+models     rule files, and library functions spelled out in those operations
+pointsto   the call graph, and what each pointer points to
+valueflow  the graph, and its tables
 """
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

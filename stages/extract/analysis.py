@@ -5,19 +5,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from .callgraph import resolve_calls
-from .flows import FunctionFlows
-from .graph import FlowGraph
 from .ir import EXTENT, Address, Block, Call, Function, Load, Operation, Program, Store, Symbol
-from .library import Library
-from .llvm_module import Module, normalized_text
-from .llvm_program import read_module
-from .memory import Boundary
-from .places import Objects
-from .rules import RuleSet
-from .shared import SharedMemory
-from .summary import callees_first, summarize
-from .tables import Extracted, to_tables
+from .llvm import Module, normalized_text, read_module
+from .models import Library, RuleSet
+from .pointsto import Objects, SharedMemory, callees_first, resolve_calls, summarize
+from .valueflow import Boundary, Extracted, FlowGraph, FunctionFlows, to_tables
 
 
 @contextmanager

@@ -6,20 +6,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...kernels.arrays import U8, U32
-from ...kernels.codes import CALL, JUMP, PLAIN, RETURN
-from ...kernels.csr import Edges, Rules
-from ..errors import InputError, did_you_mean
-from ..inputs import GraphInput
-from ..numbering import Numbering
-from ..vocabulary import Cells, as_numpy, encode, number
-from .limits import check_nodes
+from dyetrace.kernels.common import CALL, JUMP, PLAIN, RETURN, U8, U32, Edges, Rules
+from dyetrace.stages.model import Cells, GraphInput, InputError, Numbering, as_numpy, did_you_mean, encode, number
+from dyetrace.stages.tables import EDGES, Reader, Rows, check_nodes, first, refuse_arrows, warn_of_titles
+
 from .marks import label_key, number_labels, number_sites
 from .mistakes import warn_of_twins
-from .reader import Reader
-from .rows import Rows, first
-from .schemas import EDGES
-from .stray_lines import refuse_arrows, warn_of_titles
 
 # However they are spelled, calls and returns carry one label each.
 SPELLINGS = {"call": "call", "call_i": "call", "ret": "return", "ret_i": "return", "return": "return", "jump": "jump"}

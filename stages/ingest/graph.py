@@ -2,17 +2,13 @@
 
 from dataclasses import dataclass
 
-from ...kernels.csr import Rules
-from ..errors import InputError
-from ..inputs import GraphInput
-from ..names import Catalog
+from dyetrace.kernels.common import Rules
+from dyetrace.stages.model import Catalog, GraphInput, InputError
+from dyetrace.stages.tables import Reader
+
 from .edge_list import read_edge_list
 from .node_tables import read_locations, read_tags
-from .python_tables import as_edge_table, as_table
-from .reader import Reader
 from .rule_tables import read_rule_tables
-
-__all__ = ["Ingested", "as_edge_table", "as_table", "ingest"]
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from ...kernels.arrays import I64, U32
-from ..numbering import Layout, Numbering, owned
-from ..vocabulary import ABSENT, Vocabulary, number, rank, split_like
-from .limits import check_nodes
-from .rows import Rows, first
+from dyetrace.kernels.common import I64, U32
+from dyetrace.stages.model import ABSENT, Layout, Numbering, Vocabulary, number, owned, rank, split_like
+from dyetrace.stages.tables import Rows, check_nodes, first
 
 Column = tuple[str, str]  # (table, column)
 

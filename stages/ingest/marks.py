@@ -6,12 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...kernels.arrays import U8, U32
-from ...kernels.codes import CALL, RETURN
-from ..names import clean_name
-from ..vocabulary import Cells, as_numpy, encode, number
-from .limits import check_labels
-from .rows import Rows, first
+from dyetrace.kernels.common import CALL, RETURN, U8, U32
+from dyetrace.stages.model import Cells, as_numpy, clean_name, encode, number
+from dyetrace.stages.tables import Rows, check_labels, first
 
 
 def label_key(label: str) -> str:

@@ -6,12 +6,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...kernels.arrays import U8, U32
-from ...kernels.codes import CALL, PLAIN
-from ..vocabulary import ABSENT, Vocabulary, as_numpy, encode
+from dyetrace.kernels.common import CALL, PLAIN, U8, U32
+from dyetrace.stages.model import ABSENT, Vocabulary, as_numpy, encode
+from dyetrace.stages.tables import Rows, first
+
 from .ids import Ids
 from .marks import has_site
-from .rows import Rows, first
 
 _AS_A_FLOAT = r"^-?[0-9]+(\.0+|(\.[0-9]+)?[eE]\+[0-9]+)$"
 

@@ -4,14 +4,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..inputs import Table
-from ..names import Locations, Tags
-from ..numbering import Numbering
-from ..vocabulary import ABSENT, as_numpy, number, whole_numbers
+from dyetrace.stages.model import ABSENT, Locations, Numbering, Table, Tags, as_numpy, number, whole_numbers
+from dyetrace.stages.tables import Reader, Rows, first, locations_schema, tags_schema
+
 from .mistakes import warn_of_twins
-from .reader import Reader
-from .rows import Rows, first
-from .schemas import locations_schema, tags_schema
 
 
 def read_tags(table: Table | None, numbering: Numbering, reader: Reader) -> Tags:

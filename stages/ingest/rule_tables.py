@@ -5,19 +5,13 @@ from dataclasses import fields
 import numpy as np
 import pyarrow as pa
 
-from ...kernels.arrays import U8, U32
-from ...kernels.codes import CALL, JUMP, PLAIN, RETURN
-from ...kernels.csr import Edges, Rules
-from ..errors import InputError, did_you_mean
-from ..inputs import ROLES, GraphInput
-from ..numbering import Numbering
-from ..vocabulary import encode
+from dyetrace.kernels.common import CALL, JUMP, PLAIN, RETURN, U8, U32, Edges, Rules
+from dyetrace.stages.model import ROLES, GraphInput, InputError, Numbering, did_you_mean, encode
+from dyetrace.stages.tables import RULES, Reader, Rows, first
+
 from . import mistakes
 from .ids import Ids, check_shape, ids_by_name, ids_in_shape
 from .marks import number_labels, number_sites
-from .reader import Reader
-from .rows import Rows, first
-from .schemas import RULES
 
 _KINDS = {"": PLAIN, "call": CALL, "return": RETURN, "jump": JUMP}
 _UNKNOWN_KIND = 255

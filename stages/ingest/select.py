@@ -8,19 +8,28 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..kernels.arrays import I64, U32
-from .errors import InputError, did_you_mean
-from .ingest.edge_list import SPELLINGS
-from .ingest.marks import label_key
-from .ingest.node_tables import differ, group_nodes
-from .ingest.reader import Reader
-from .ingest.rows import Origin, Rows, first, tidy
-from .ingest.schemas import Schema
-from .ingest.values import typed_columns
-from .inputs import Missing, Node, ReadOptions, Selector, Table, Tag
-from .names import Catalog, clean_name
-from .question import Cut, Seeds
-from .vocabulary import ABSENT, number
+from dyetrace.kernels.common import I64, U32
+from dyetrace.stages.model import (
+    ABSENT,
+    Catalog,
+    Cut,
+    InputError,
+    Missing,
+    Node,
+    ReadOptions,
+    Seeds,
+    Selector,
+    Table,
+    Tag,
+    clean_name,
+    did_you_mean,
+    number,
+)
+from dyetrace.stages.tables import Origin, Reader, Rows, Schema, first, tidy, typed_columns
+
+from .edge_list import SPELLINGS
+from .marks import label_key
+from .node_tables import differ, group_nodes
 
 _SKIP_ADVICE = ' (missing = "skip" leaves such nodes out)'
 

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from ..errors import InputError, did_you_mean
-from ..ingest.values import NOT_A_NUMBER
-from ..inputs import column_key
-from ..vocabulary import as_numpy
+from dyetrace.stages.model import InputError, as_numpy, column_key, did_you_mean
+from dyetrace.stages.tables import NOT_A_NUMBER
+
 from .integers import widen
 
 

@@ -8,10 +8,9 @@ import math
 
 import numpy as np
 
-from ...kernels import codes
-from ...kernels.arrays import U32, U64
-from ...kernels.fold import Fold
-from ..errors import InputError
+from dyetrace.kernels.common import U32, U64, Fold, codes
+from dyetrace.stages.model import InputError
+
 from .integers import sum_fits
 
 Key = tuple[np.ndarray, ...]

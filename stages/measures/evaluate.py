@@ -10,8 +10,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pyarrow as pa
 
-from ...kernels.arrays import I64
-from ..errors import InputError, did_you_mean
+from dyetrace.kernels.common import I64
+from dyetrace.stages.model import InputError, did_you_mean
+
 from .columns import Column, find_column, no_such_column, read_column
 from .functions import FUNCTIONS, TYPES
 from .integers import bitcast, narrow

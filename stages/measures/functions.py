@@ -11,7 +11,8 @@ from functools import partial
 
 import numpy as np
 
-from ..errors import InputError
+from dyetrace.stages.model import InputError
+
 from .integers import cast, exactly, threefry
 
 Form = Callable[..., np.ndarray]

@@ -4,7 +4,7 @@ import numpy as np
 from numba import float64
 from numba.extending import intrinsic
 
-from ...kernels.arrays import compiled
+from dyetrace.kernels.common import compiled
 
 
 @intrinsic

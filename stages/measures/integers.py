@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..errors import InputError
+from dyetrace.stages.model import InputError
 
 SAFE = 2.0**62  # a float estimate below this proves that int64 holds the result
 OVERFLOW = "an integer result does not fit in 64 bits; write f64(...) to go on in floating point"

@@ -7,9 +7,9 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from ...kernels.arrays import U32, U64
-from ...kernels.fold import Fold
-from ..errors import InputError
+from dyetrace.kernels.common import U32, U64, Fold
+from dyetrace.stages.model import InputError
+
 from . import encodings
 from .encodings import Decoded, Encoded, Key
 from .evaluate import evaluate

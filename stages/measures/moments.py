@@ -8,9 +8,8 @@ puts the sums together, and rounds once. Small integers need two columns; arbitr
 
 import numpy as np
 
-from ...kernels import codes
-from ...kernels.arrays import I64, U32, U64
-from ...kernels.fold import Fold
+from dyetrace.kernels.common import I64, U32, U64, Fold, codes
+
 from .encodings import Decoded, Encoded, Key
 
 WINDOW = 256  # bits kept, down from the top bit of the largest value

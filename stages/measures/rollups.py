@@ -4,9 +4,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...kernels.arrays import U32
-from ..errors import InputError
-from ..vocabulary import as_numpy, number
+from dyetrace.kernels.common import U32
+from dyetrace.stages.model import InputError, as_numpy, number
+
 from .columns import as_text, find_column, no_such_column
 from .encodings import GO_FLOAT
 from .evaluate import evaluate

@@ -6,7 +6,7 @@ Precedence is Python's, with `xor` between `or` and `and`. The text is never han
 import re
 from dataclasses import dataclass
 
-from ..errors import InputError
+from dyetrace.stages.model import InputError
 
 
 @dataclass(frozen=True)

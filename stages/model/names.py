@@ -11,7 +11,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..kernels.arrays import U32
+from dyetrace.kernels.common import U32
+
 from .errors import InputError, did_you_mean
 from .numbering import Numbering
 from .vocabulary import ABSENT, Vocabulary, search

@@ -12,7 +12,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ..kernels.arrays import I64, U32
+from dyetrace.kernels.common import I64, U32
+
 from .vocabulary import ABSENT, Cells, Vocabulary, search
 
 _NAME_BITS = 32

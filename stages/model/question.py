@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from ..kernels.arrays import U32
+from dyetrace.kernels.common import U32
 
 Paths = Literal["matched", "descending", "realizable", "any"]
 Direction = Literal["forward", "backward"]

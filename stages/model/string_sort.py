@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..kernels.arrays import U32
+from dyetrace.kernels.common import U32
 
 _PIECE_CELLS = 1 << 17
 _SAMPLE_CELLS = 1 << 14

@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..kernels.arrays import I64, U32
+from dyetrace.kernels.common import I64, U32
+
 from .string_sort import inverse, sort_distinct
 
 Cells: TypeAlias = pa.Array | pa.ChunkedArray  # of text, with no nulls

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..kernels.arrays import I64
+from dyetrace.kernels.common import I64
 
 U = 2.0**-24  # the unit roundoff of float32
 F32_MAX, F32_TINY = float(np.finfo(np.float32).max), float(np.finfo(np.float32).tiny)

@@ -11,9 +11,8 @@ from functools import cache
 
 import numpy as np
 
-from ..kernels.codes import CALL, JUMP, PLAIN, RETURN
-from ..kernels.csr import Graph
-from .question import Cut, Direction, Paths
+from dyetrace.kernels.common import CALL, JUMP, PLAIN, RETURN, Graph
+from dyetrace.stages.model import Cut, Direction, Paths
 
 
 class Reference:

@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from ..witness.arcs import VIA
-from ..witness.path_text import Place, Step
-from ..witness.places import places_of, site_names
+from dyetrace.stages.witness import VIA, Place, Step, places_of, site_names
+
 from .options import ReportOptions
 from .results import Results
 from .source_text import relative_name

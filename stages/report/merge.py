@@ -6,8 +6,8 @@ from pathlib import Path
 
 from rich.text import Text
 
-from ..witness.path_text import Place, Step, outline, path_text
-from ..witness.printable import printable
+from dyetrace.stages.witness import Place, Step, outline, path_text, printable
+
 from .html_file import read_queries, write_page
 from .options import HTML_FILE, SARIF_FILE
 from .sarif_file import MAX_RESULTS, read_frame, read_results, size_notices, write_log

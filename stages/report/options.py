@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from ..measures.options import Combine
+from dyetrace.stages.measures import Combine
 
 Output = Literal["counts", "pairs", "hits", "witnesses", "sarif", "html"]
 Format = Literal["csv", "parquet"]

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyarrow as pa
 
-from ...kernels.arrays import U32
+from dyetrace.kernels.common import U32
 
 if TYPE_CHECKING:
-    from ..measures import Measure
-    from ..names import Catalog
-    from ..select import Sinks, Sources
-    from ..solve import Answer
-    from ..witness.tracer import Tracer
+    from dyetrace.stages.ingest import Sinks, Sources
+    from dyetrace.stages.measures import Measure
+    from dyetrace.stages.model import Catalog
+    from dyetrace.stages.solver import Answer
+    from dyetrace.stages.witness import Tracer
 
 Columns = dict[str, pa.Array]
 

@@ -11,7 +11,8 @@ from urllib.parse import quote
 
 import xxhash
 
-from ..witness.path_text import Place, Step, outline
+from dyetrace.stages.witness import Place, Step, outline
+
 from .findings import Finding, Findings
 from .options import ReportOptions
 from .sarif_file import MAX_FLOW_STEPS, MAX_RESULTS, Json, compact, size_notices, write_log

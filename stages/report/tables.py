@@ -9,9 +9,10 @@ from collections.abc import Callable, Iterable, Iterator
 import numpy as np
 import pyarrow as pa
 
-from ...kernels.arrays import U32
-from ..inputs import column_key
-from ..measures import finish_measure, rollup
+from dyetrace.kernels.common import U32
+from dyetrace.stages.measures import finish_measure, rollup
+from dyetrace.stages.model import column_key
+
 from .options import ReportOptions
 from .results import Columns, Results
 

@@ -7,9 +7,8 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from ..witness.arcs import VIA
-from ..witness.places import site_names
-from ..witness.tracer import Witnesses
+from dyetrace.stages.witness import VIA, Witnesses, site_names
+
 from .results import Columns, Results
 
 

@@ -7,11 +7,9 @@ from typing import Protocol
 import numpy as np
 import xxhash
 
-from ..kernels.blueprint import facts_by_block
-from ..kernels.csr import MAX_EDGES, MAX_NODES, Graph, Rules
-from ..kernels.device import held_bytes
-from ..kernels.edge_sort import distinct, pack_ends
-from .errors import InputError
+from dyetrace.kernels.common import MAX_EDGES, MAX_NODES, Graph, Rules, distinct, facts_by_block, pack_ends
+from dyetrace.kernels.gpu.runtime import held_bytes
+from dyetrace.stages.model import InputError
 
 Shape = tuple[int, int, int]
 

@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..kernels.arrays import U8, U32, compiled, subroutine, untouched_zeros, wide
-from ..kernels.codes import SEED
-from ..kernels.plan import Plan
+from dyetrace.kernels.common import SEED, U8, U32, compiled, subroutine, untouched_zeros, wide
+from dyetrace.kernels.plan import Plan
+from dyetrace.stages.model import Seeds
+
 from .digraph import Digraph
-from .question import Seeds
 from .schedule import Schedule
 
 LISTED = 0x80000000

@@ -4,10 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..kernels.arrays import U8, U32, compiled
-from ..kernels.codes import NONE
-from ..kernels.csr import Graph
-from .question import Cut
+from dyetrace.kernels.common import NONE, U8, U32, Graph, compiled
+from dyetrace.stages.model import Cut
 
 DROPPED = 255  # in place of an edge's kind
 

@@ -12,11 +12,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..kernels.arrays import U32
-from ..kernels.codes import CALL, JUMP, PLAIN, RETURN
-from ..kernels.csr import Graph
+from dyetrace.kernels.common import CALL, JUMP, PLAIN, RETURN, U32, Graph
+from dyetrace.stages.model import Cut, Direction, Paths
+
 from .digraph import DROPPED, Digraph, collapse, count_into, kinds_after, link, tails_of
-from .question import Cut, Direction, Paths
 from .summarize import Summaries
 
 Bundle = tuple[U32, U32]

@@ -8,16 +8,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..kernels.arrays import U32
-from ..kernels.engine import Engine
-from ..kernels.plan import Request
+from dyetrace.kernels.common import U32
+from dyetrace.kernels.engine import Engine
+from dyetrace.kernels.plan import Request
+from dyetrace.stages.model import Seeds
+
 from .contract import contract
 from .digraph import count_into
-from .question import Seeds
 from .schedule import Schedule
 
 if TYPE_CHECKING:
-    from .measures import Measure
+    from dyetrace.stages.measures import Measure
 
 # Each batch costs one pass over what it reaches, so few and large is best; but every source also adds gates.
 BATCH_SOURCES = 262_144

@@ -14,11 +14,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..kernels.arrays import I64, U8, U32, U64, compiled, subroutine, wide
-from ..kernels.codes import CALL, PLAIN, RETURN
-from ..kernels.csr import Graph
+from dyetrace.kernels.common import CALL, I64, PLAIN, RETURN, U8, U32, U64, Graph, compiled, subroutine, wide
+from dyetrace.stages.model import Cut
+
 from .digraph import collapse, kinds_after, link, tails_of
-from .question import Cut
 
 LANES = 64
 

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..errors import InputError
+from dyetrace.stages.model import InputError
+
 from .limits import GZIP, MAX_LINE_BYTES, PARQUET
 from .text import arrow_stream
 

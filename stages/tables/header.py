@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..errors import InputError
+from dyetrace.stages.model import InputError
+
 from .schemas import EDGES, Schema, lacking_columns, match_columns
 from .text import SPACES, Form, split_line
 

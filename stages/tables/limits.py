@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...kernels.csr import MAX_LABELS, MAX_NODES
-from ..errors import InputError
+from dyetrace.kernels.common import MAX_LABELS, MAX_NODES
+from dyetrace.stages.model import InputError
 
 MAX_LINE_BYTES = 16 << 20
 _ROW_POINTER_BYTES = 4

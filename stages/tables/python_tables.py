@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ..errors import InputError
+from dyetrace.stages.model import InputError
 
 
 def unnamed_columns(count: int) -> list[str]:

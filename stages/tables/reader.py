@@ -9,10 +9,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...kernels.arrays import I64
-from ..errors import InputError, did_you_mean
-from ..inputs import ReadOptions, Table
-from ..vocabulary import as_numpy
+from dyetrace.kernels.common import I64
+from dyetrace.stages.model import InputError, ReadOptions, Table, as_numpy, did_you_mean
+
 from .files import load_parquet, load_text
 from .header import FormFinder
 from .python_tables import unnamed_columns

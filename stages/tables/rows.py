@@ -7,10 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...kernels.arrays import I64
-from ..errors import InputError
-from ..names import clean_name
-from ..vocabulary import as_numpy, encode
+from dyetrace.kernels.common import I64
+from dyetrace.stages.model import InputError, as_numpy, clean_name, encode
 
 
 @dataclass(frozen=True)

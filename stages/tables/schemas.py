@@ -3,8 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from ..errors import InputError, did_you_mean
-from ..inputs import column_key
+from dyetrace.stages.model import InputError, column_key, did_you_mean
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..vocabulary import ABSENT, Vocabulary, as_numpy
+from dyetrace.stages.model import ABSENT, Vocabulary, as_numpy
+
 from .rows import Rows, first
 from .schemas import EDGES, Schema
 from .text import Form

@@ -13,9 +13,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from ...kernels.arrays import I64
-from ..errors import InputError
-from ..vocabulary import as_numpy
+from dyetrace.kernels.common import I64
+from dyetrace.stages.model import InputError, as_numpy
+
 from .rows import blank_cells
 
 SPACES = " "  # as a separator: any run of them

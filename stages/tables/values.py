@@ -4,7 +4,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..vocabulary import as_numpy
+from dyetrace.stages.model import as_numpy
+
 from .rows import Rows, first, is_filled, tidy
 
 # In the metadata of a column that is left as text: the line and the cell that kept it from being numbers.

@@ -8,12 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...kernels.arrays import U8, U32
-from ...kernels.codes import CALL, JUMP, PLAIN, RETURN
-from ...kernels.csr import Graph
-from ..digraph import DROPPED, kinds_after, tails_of
-from ..question import Cut, Direction, Paths
-from ..summarize import Summaries
+from dyetrace.kernels.common import CALL, JUMP, PLAIN, RETURN, U8, U32, Graph
+from dyetrace.stages.model import Cut, Direction, Paths
+from dyetrace.stages.solver import DROPPED, Summaries, kinds_after, tails_of
 
 CALL_COST = 4
 

@@ -6,9 +6,9 @@ from typing import Literal
 
 import numpy as np
 
-from ...kernels.codes import NONE
-from ...kernels.csr import Graph
-from ..question import Cut, Direction, Paths
+from dyetrace.kernels.common import NONE, Graph
+from dyetrace.stages.model import Cut, Direction, Paths
+
 from .arcs import reversed_kinds
 from .path_text import Step
 from .tracer import Witnesses

@@ -4,14 +4,14 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
-from ...kernels.arrays import U32
-from ...kernels.codes import NONE
+from dyetrace.kernels.common import NONE, U32
+
 from .arcs import VIA
 from .path_text import Place, Step
 from .tracer import Witnesses
 
 if TYPE_CHECKING:
-    from ..names import Catalog
+    from dyetrace.stages.model import Catalog
 
 
 def places_of(catalog: "Catalog", rows: U32) -> list[Place]:

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...kernels.arrays import I64, U8, U32, compiled
-from ...kernels.codes import CALL, NONE, RETURN
+from dyetrace.kernels.common import CALL, I64, NONE, RETURN, U8, U32, compiled
+
 from .arcs import BLOCKED, DELAY, INSIDE_CALL, MAY_RETURN, START, SUMMARY, Arcs, Callees
 
 Int = int | np.int64  # kernels pass np.int64(1), since Numba would compile a callee again for the literal 1

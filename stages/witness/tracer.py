@@ -8,11 +8,10 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from ...kernels.arrays import I64, U8, U32
-from ...kernels.codes import CALL, JUMP, NONE, RETURN
-from ...kernels.csr import MAX_EDGES, Graph
-from ..question import Cut, Direction, Paths, Seeds
-from ..summarize import Summaries
+from dyetrace.kernels.common import CALL, I64, JUMP, MAX_EDGES, NONE, RETURN, U8, U32, Graph
+from dyetrace.stages.model import Cut, Direction, Paths, Seeds
+from dyetrace.stages.solver import Summaries
+
 from .arcs import START, SUMMARY, Arcs, arcs_of, callees_of, moves_of, transposed, turned
 from .search import Queue, Routes, routes_from, routes_to, search, unfold
 

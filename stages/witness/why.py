@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from rich.text import Text
 
-from ...kernels.arrays import U32
-from ...kernels.csr import Graph
-from ..question import Cut, Direction, Paths
-from ..summarize import Summaries, summarize
+from dyetrace.kernels.common import U32, Graph
+from dyetrace.stages.model import Cut, Direction, Paths
+from dyetrace.stages.solver import Summaries, summarize
+
 from .arcs import tails_of_arcs
 from .obstacles import Cause, Obstacle, barriers_on, context_on, labels_on
 from .path_text import Place, Step, path_text
@@ -23,7 +23,7 @@ from .printable import printable
 from .tracer import MAX_STEPS, Tracer, Witnesses
 
 if TYPE_CHECKING:
-    from ..names import Catalog
+    from dyetrace.stages.model import Catalog
 
 MAX_ENDS = 10
 PHRASES: dict[Cause, str] = {

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pytest
 from jobs import JOB, dyetrace, run_job, write
 
-from dyetrace.pipeline import toml_lines
+from dyetrace.pipeline.job import toml_lines
 from dyetrace.stages.measures.evaluate import _Evaluator, evaluate
 from dyetrace.stages.report import options
 

@@ -11,11 +11,11 @@ import pytest
 import zarr
 from jobs import COUNTS, EDGES, JOB, dyetrace, edit, ran, run_job, snapshot, write
 
-from dyetrace.kernels.adapters import list_adapters
-from dyetrace.pipeline import runner
+from dyetrace.kernels.gpu.runtime.adapters import list_adapters
 from dyetrace.pipeline.cli.console import Display
-from dyetrace.pipeline.toml_lines import KeyLines
-from dyetrace.stages import summarize
+from dyetrace.pipeline.job.toml_lines import KeyLines
+from dyetrace.pipeline.runner import jobs as runner
+from dyetrace.stages import solver
 
 pytestmark = pytest.mark.usefixtures("project")
 
@@ -200,7 +200,7 @@ def test_two_jobs_of_one_name_are_refused():
 
 
 def test_an_unforeseen_fault_is_a_failure_and_never_a_finding(monkeypatch):
-    monkeypatch.setattr(summarize, "summarize", lambda *_: 1 / 0)
+    monkeypatch.setattr(solver, "summarize", lambda *_: 1 / 0)
     ended = dyetrace("run", "job.toml", "missing.toml")
     assert (ended.status, "ZeroDivisionError" in ended.err) == (3, True)
 

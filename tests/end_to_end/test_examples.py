@@ -7,7 +7,7 @@ import pytest
 
 from dyetrace.pipeline import run
 
-CONFIGS = Path(__file__).parent.parent / "configs"
+CONFIGS = Path(__file__).parents[2] / "configs"
 
 
 @pytest.fixture

@@ -21,7 +21,7 @@ from jobs import JOB as SMALL_JOB
 from jobs import dyetrace, ran, run_job, snapshot, write
 from servers import dask_scheduler, dask_worker, s3_server, wait_until
 
-from dyetrace.kernels.adapters import list_adapters
+from dyetrace.kernels.gpu.runtime.adapters import list_adapters
 from dyetrace.pipeline.store import Store
 from dyetrace.pipeline.store.upkeep import list_entries
 

@@ -7,12 +7,12 @@ import pytest
 from graphs import PATHS
 
 from dyetrace.kernels.engine import open_engine
-from dyetrace.stages.ingest import ingest
-from dyetrace.stages.inputs import GraphInput
-from dyetrace.stages.question import Cut, Seeds
-from dyetrace.stages.schedule import schedule
-from dyetrace.stages.solve import Solver
-from dyetrace.stages.summarize import summarize
+from dyetrace.stages.ingest.graph import ingest
+from dyetrace.stages.model.inputs import GraphInput
+from dyetrace.stages.model.question import Cut, Seeds
+from dyetrace.stages.solver.schedule import schedule
+from dyetrace.stages.solver.solve import Solver
+from dyetrace.stages.solver.summarize import summarize
 
 SMALL = ["art.vfg.gz", "xz.g.gz", "nab.g.gz", "leela.g.gz"]
 LARGE = ["x264.g.gz", "i3.vfg.gz", "psql.vfg.gz"]

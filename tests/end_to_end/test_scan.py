@@ -10,9 +10,9 @@ import pytest
 from jobs import dyetrace, edit, ran, write
 from scans import flows, refusal, scan
 
-from dyetrace.stages.extract.compiler import Clang
+from dyetrace.stages.extract.clang.compiler import Clang
 
-REPOSITORY = Path(__file__).parents[1]
+REPOSITORY = Path(__file__).parents[2]
 FILES = {
     "main.c": '#include <stdlib.h>\n#include "run.h"\nint main(void) { run(INPUT); }\n',
     "run.c": "#include <stdlib.h>\nvoid run(char *command) { system(command); }\n",

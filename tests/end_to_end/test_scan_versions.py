@@ -48,6 +48,6 @@ def test_bitcode_from_a_release_candidate_is_refused():
 
 @pytest.mark.parametrize(("name", "broken"), [("llvmlite", "0.44.0"), ("typer", "0.15.4")])
 def test_versions_that_are_known_not_to_work_cannot_be_installed(name, broken):
-    project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text())["project"]
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
     (requirement,) = (each for each in map(Requirement, project["dependencies"]) if each.name == name)
     assert broken not in requirement.specifier

@@ -70,5 +70,5 @@ def test_sigterm_in_compiled_code():
 
 
 def test_ctrl_c_in_compiled_code_leaves_no_child_and_the_next_run_goes_on():
-    assert stopped("never_returns", "dyetrace.stages.schedule") == (130, b"")
+    assert stopped("never_returns", "dyetrace.stages.solver.schedule") == (130, b"")
     assert ran(run_job()) == ["schedule", "solve", "report"]

@@ -7,19 +7,19 @@ import pytest
 import zarr
 from jobs import COUNTS, FILES, JOB, dyetrace, run_job, write
 
-from dyetrace.kernels.csr import Graph
-from dyetrace.pipeline.batches.problem import Batch
+from dyetrace.kernels.common.csr import Graph
+from dyetrace.pipeline.solve.problem import Batch
 from dyetrace.pipeline.store import Store
 from dyetrace.pipeline.store.hashing import digest
 from dyetrace.pipeline.store.upkeep import list_entries
-from dyetrace.stages.ingest import Ingested
-from dyetrace.stages.schedule import Schedule
-from dyetrace.stages.summarize import Summaries
+from dyetrace.stages.ingest.graph import Ingested
+from dyetrace.stages.solver.schedule import Schedule
+from dyetrace.stages.solver.summarize import Summaries
 
 
 @pytest.fixture
 def store(tmp_path, monkeypatch):
-    with tarfile.open(Path(__file__).parent / "fixtures" / "store-format-1.tar.gz") as archive:
+    with tarfile.open(Path(__file__).parents[1] / "fixtures" / "store-format-1.tar.gz") as archive:
         archive.extractall(tmp_path, filter="data")
     monkeypatch.chdir(tmp_path)
     return Store("store")

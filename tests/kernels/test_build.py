@@ -8,12 +8,13 @@ import numpy as np
 import pytest
 from rules import assert_same_graph, exploded, random_tables, rules_of
 
-from dyetrace.kernels import build_cpu, build_gpu
-from dyetrace.kernels.codes import CALL, PLAIN
-from dyetrace.kernels.device import Device
-from dyetrace.kernels.errors import DeviceError, DeviceMemoryError
-from dyetrace.stages.build import build, layout_hash, resident_bytes
-from dyetrace.stages.errors import InputError
+from dyetrace.kernels.common.codes import CALL, PLAIN
+from dyetrace.kernels.common.errors import DeviceError, DeviceMemoryError
+from dyetrace.kernels.cpu import build as build_cpu
+from dyetrace.kernels.gpu import build as build_gpu
+from dyetrace.kernels.gpu.runtime.device import Device
+from dyetrace.stages.model.errors import InputError
+from dyetrace.stages.solver.build import build, layout_hash, resident_bytes
 
 CPU = SimpleNamespace(build=partial(build_cpu.build_csr, threads=2))
 NEVER = SimpleNamespace(build=lambda rules: pytest.fail("the build began"))

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from operands import F32_EDGES, F32_OTHERS, floats, hashes, operands
 
-from dyetrace.kernels import codes
-from dyetrace.kernels.collectives import block_exclusive_scan, block_inclusive_scan, block_reduce
-from dyetrace.kernels.fold import IDENTITY
-from dyetrace.kernels.scan_gpu import exclusive_scan
+from dyetrace.kernels.common import codes
+from dyetrace.kernels.common.fold import IDENTITY
+from dyetrace.kernels.cpu.collectives import block_exclusive_scan, block_inclusive_scan, block_reduce
+from dyetrace.kernels.gpu.scan import exclusive_scan
 
 HARNESS = """
 @group(0) @binding(0) var<storage, read> operators: array<u32>;

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from dyetrace.kernels.codes import MAX_GRID_SIDE
-from dyetrace.kernels.shaders import fold_dispatch, shader_source, workgroup_size
+from dyetrace.kernels.common.codes import MAX_GRID_SIDE
+from dyetrace.kernels.gpu.runtime.shaders import fold_dispatch, shader_source, workgroup_size
 
 # Each item flips its own bit, so one that is missed and one that runs twice both show.
 HARNESS = """

@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 from operands import F32_EDGES, F32_OTHERS, floats, operands
 
-from dyetrace.kernels import codes, fold_cpu, fold_gpu
-from dyetrace.kernels.bits import DeviceBits
-from dyetrace.kernels.collectives import block_reduce
-from dyetrace.kernels.device import Device
-from dyetrace.kernels.fold import IDENTITY, Fold
+from dyetrace.kernels.common import codes
+from dyetrace.kernels.common.fold import IDENTITY, Fold
+from dyetrace.kernels.cpu import fold as fold_cpu
+from dyetrace.kernels.cpu.collectives import block_reduce
+from dyetrace.kernels.gpu import fold as fold_gpu
+from dyetrace.kernels.gpu.bits import DeviceBits
+from dyetrace.kernels.gpu.runtime.device import Device
 
 CODES = [codes.ADD_U64, codes.MUL_U64, codes.MAX_U32, codes.ADD_F32, codes.ADD_SCALED, codes.MUL_SCALED]
 

@@ -3,13 +3,13 @@ import pytest
 from damage import DAMAGES
 from problems import Scheduled, lone, seeds_of
 
-from dyetrace.kernels.errors import DeviceMemoryError
-from dyetrace.pipeline.batches import kept, pairs
-from dyetrace.pipeline.batches.backlog import SMALLEST_BATCH, Backlog
-from dyetrace.pipeline.batches.stage import solve_stage
-from dyetrace.pipeline.executors import open_executor
+from dyetrace.kernels.common.errors import DeviceMemoryError
+from dyetrace.pipeline.solve import kept, pairs
+from dyetrace.pipeline.solve.backlog import SMALLEST_BATCH, Backlog
+from dyetrace.pipeline.solve.batches import solve_stage
+from dyetrace.pipeline.solve.executors import open_executor
 from dyetrace.pipeline.store import Damaged, Store, arrays
-from dyetrace.stages.solve import Solver
+from dyetrace.stages.solver.solve import Solver
 
 
 @pytest.fixture

@@ -12,8 +12,8 @@ from jobs import EDGES, ran, snapshot, write
 from servers import dask_scheduler, dask_worker
 
 from dyetrace.pipeline import InputError, Job, prepare, run
-from dyetrace.pipeline.job_file import sections_of
-from dyetrace.stages.inputs import ROLES
+from dyetrace.pipeline.job.file import sections_of
+from dyetrace.stages.model.inputs import ROLES
 
 EVERY_OUTPUT = ["counts", "pairs", "hits", "witnesses", "sarif", "html"]
 

@@ -10,7 +10,7 @@ from jobs import dyetrace, edit
 
 from dyetrace.pipeline import run
 from dyetrace.stages.measures.measure import REDUCERS
-from dyetrace.stages.solve import Solver
+from dyetrace.stages.solver.solve import Solver
 
 pytestmark = pytest.mark.usefixtures("project")
 

@@ -10,8 +10,8 @@ from damage import truncate
 from problems import Scheduled, lone
 from servers import dask_scheduler, dask_worker, s3_server
 
-from dyetrace.pipeline.batches.stage import solve_stage
-from dyetrace.pipeline.executors import RunFailure, dispatch, open_executor
+from dyetrace.pipeline.solve.batches import solve_stage
+from dyetrace.pipeline.solve.executors import RunFailure, dispatch, open_executor
 from dyetrace.pipeline.store import Damaged, Store
 
 SEEDS = lone(range(120))

@@ -8,13 +8,15 @@ import wgpu
 from distributed import LocalCluster
 from jobs import dyetrace, edit, run_job, snapshot
 
-from dyetrace.kernels import device as device_module
-from dyetrace.kernels import engine_auto, engine_cpu, pairs_gpu
-from dyetrace.kernels.device import Device
-from dyetrace.kernels.errors import DeviceError, DeviceMemoryError
+from dyetrace.kernels import auto as engine_auto
+from dyetrace.kernels.common.errors import DeviceError, DeviceMemoryError
+from dyetrace.kernels.cpu import engine as engine_cpu
+from dyetrace.kernels.gpu import pairs as pairs_gpu
+from dyetrace.kernels.gpu.runtime import device as device_module
+from dyetrace.kernels.gpu.runtime.device import Device
 from dyetrace.pipeline import prepare
-from dyetrace.pipeline.executors import remote
-from dyetrace.stages import solve
+from dyetrace.pipeline.solve.executors import remote
+from dyetrace.stages.solver import solve
 
 pytestmark = pytest.mark.usefixtures("project", "eager_auto")
 

@@ -9,14 +9,14 @@ import pyarrow as pa
 import pytest
 from jobs import COUNTS, STAGES, dyetrace, edit, ran, snapshot
 
-from dyetrace.kernels.errors import DeviceMemoryError
+from dyetrace.kernels.common.errors import DeviceMemoryError
 from dyetrace.pipeline import Graph, InputError, Job, Query, prepare, run
-from dyetrace.pipeline.job import Settings
-from dyetrace.pipeline.job_file import sections_of
-from dyetrace.stages.solve import Solver
+from dyetrace.pipeline.job.file import sections_of
+from dyetrace.pipeline.job.schema import Settings
+from dyetrace.stages.solver.solve import Solver
 
 pytestmark = pytest.mark.usefixtures("project")
-DOCS = Path(__file__).parent.parent / "docs"
+DOCS = Path(__file__).parents[2] / "docs"
 
 
 def rows(table):

@@ -13,10 +13,9 @@ import pytest
 from damage import flip_a_bit
 from jobs import COUNTS, EDGES, JOB, STAGES, dyetrace, edit, ran, run_job, snapshot, statuses, write
 
-from dyetrace.pipeline import keys
-from dyetrace.pipeline.store import Store
+from dyetrace.pipeline.store import Store, keys
 from dyetrace.stages import ingest
-from dyetrace.stages.solve import Solver
+from dyetrace.stages.solver.solve import Solver
 
 pytestmark = pytest.mark.usefixtures("project")
 RESULTS = Path("dyetrace-out/job")

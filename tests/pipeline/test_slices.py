@@ -8,14 +8,14 @@ from damage import DAMAGES
 from jobs import dyetrace, ran, run_job, snapshot, write
 from problems import Scheduled, lone, seeds_of
 
-from dyetrace.pipeline import query_stages
-from dyetrace.pipeline.batches.stage import solve_stage
-from dyetrace.pipeline.executors import open_executor
+from dyetrace.pipeline.solve.batches import solve_stage
+from dyetrace.pipeline.solve.executors import open_executor
+from dyetrace.pipeline.steps import query as query_stages
 from dyetrace.pipeline.store import Damaged, Store, arrays, slices
 from dyetrace.pipeline.store.backends import Folder
 from dyetrace.pipeline.store.upkeep import list_entries
-from dyetrace.stages import contract, solve
-from dyetrace.stages.digraph import Digraph
+from dyetrace.stages.solver import contract, solve
+from dyetrace.stages.solver.digraph import Digraph
 
 KEY = "a" * 32
 CHAINS, LENGTH = 20, 300

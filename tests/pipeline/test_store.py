@@ -17,13 +17,13 @@ from damage import DAMAGES
 from graphs import random_graph
 from servers import s3_server, wait_until
 
-from dyetrace.kernels.csr import Graph
+from dyetrace.kernels.common.csr import Graph
 from dyetrace.pipeline.store import Damaged, NewerFormat, Store, StoreError, arrays, leases, upkeep
 from dyetrace.pipeline.store.errors import BadFile
 from dyetrace.pipeline.store.hashing import digest, digest_bytes, digest_file
 from dyetrace.pipeline.store.manifest import Manifest
 from dyetrace.pipeline.store.upkeep import collect_garbage, list_entries
-from dyetrace.stages.errors import InputError
+from dyetrace.stages.model.errors import InputError
 
 KEY, OTHER, THIRD = digest(1), digest(2), digest(3)
 HOUR = 3600

@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from dyetrace.stages.errors import InputError
 from dyetrace.stages.measures.evaluate import evaluate
 from dyetrace.stages.measures.functions import FUNCTIONS
+from dyetrace.stages.model.errors import InputError
 
 SINKS = pa.table(
     {

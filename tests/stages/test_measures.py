@@ -8,16 +8,16 @@ import pyarrow as pa
 import pytest
 from graphs import as_on_a_large_schedule, random_graph
 
-from dyetrace.kernels import fold_cpu
+from dyetrace.kernels.cpu import fold as fold_cpu
 from dyetrace.kernels.engine import open_engine
-from dyetrace.stages.errors import InputError
 from dyetrace.stages.measures import finish_measure, prepare_measure, rollup
 from dyetrace.stages.measures.measure import REDUCERS
-from dyetrace.stages.question import Cut, Seeds
-from dyetrace.stages.reference import Reference
-from dyetrace.stages.schedule import schedule
-from dyetrace.stages.solve import Solver
-from dyetrace.stages.summarize import summarize
+from dyetrace.stages.model.errors import InputError
+from dyetrace.stages.model.question import Cut, Seeds
+from dyetrace.stages.reference.paths import Reference
+from dyetrace.stages.solver.schedule import schedule
+from dyetrace.stages.solver.solve import Solver
+from dyetrace.stages.solver.summarize import summarize
 
 ROUNDING = 2.0**-24
 NAN, INF = math.nan, math.inf

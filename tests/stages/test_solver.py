@@ -4,18 +4,19 @@ import numpy as np
 import pytest
 from graphs import DIRECTIONS, PATHS, as_on_a_large_schedule, graph_of, random_graph
 
-from dyetrace.kernels import engine_auto, engine_gpu
-from dyetrace.kernels.codes import CALL, PLAIN, RETURN
-from dyetrace.kernels.device import Device
+from dyetrace.kernels import auto as engine_auto
+from dyetrace.kernels.common.codes import CALL, PLAIN, RETURN
+from dyetrace.kernels.common.errors import DeviceError, DeviceMemoryError
 from dyetrace.kernels.engine import open_engine
-from dyetrace.kernels.engine_gpu import GpuEngine
-from dyetrace.kernels.errors import DeviceError, DeviceMemoryError
-from dyetrace.stages.contract import contract
-from dyetrace.stages.question import Cut, Seeds
-from dyetrace.stages.reference import Reference
-from dyetrace.stages.schedule import schedule
-from dyetrace.stages.solve import Solver
-from dyetrace.stages.summarize import summarize
+from dyetrace.kernels.gpu import engine as engine_gpu
+from dyetrace.kernels.gpu.engine import GpuEngine
+from dyetrace.kernels.gpu.runtime.device import Device
+from dyetrace.stages.model.question import Cut, Seeds
+from dyetrace.stages.reference.paths import Reference
+from dyetrace.stages.solver.contract import contract
+from dyetrace.stages.solver.schedule import schedule
+from dyetrace.stages.solver.solve import Solver
+from dyetrace.stages.solver.summarize import summarize
 
 UNCUT = Cut()
 

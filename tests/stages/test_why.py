@@ -2,10 +2,9 @@ import io
 import json
 
 import pytest
-from answers import program
-from graphs import DIRECTIONS, PATHS
+from answers import pairs, program
+from graphs import DIRECTIONS, PATHS, random_edges
 from rich.console import Console
-from test_witnesses import pairs, random_edges
 
 IDENTITY = "x1 in call 1; x2 in call 2; in out a; out r1 ret 1; out r2 ret 2"
 

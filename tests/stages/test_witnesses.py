@@ -4,11 +4,11 @@ import random
 from dataclasses import replace
 
 import pytest
-from answers import Program, program, table_of
-from graphs import DIRECTIONS, PATHS
+from answers import Program, pairs, program, table_of
+from graphs import DIRECTIONS, PATHS, random_edges
 from replay import Replayer
 
-from dyetrace.stages.inputs import GraphInput
+from dyetrace.stages.model.inputs import GraphInput
 from dyetrace.stages.report.options import ReportOptions
 from dyetrace.stages.report.tables import result_tables
 from dyetrace.stages.report.write import write_report
@@ -21,26 +21,12 @@ def witnesses(results, folder, **options):
     return [json.loads(line) for line in (folder / "witnesses.jsonl").read_text().splitlines()]
 
 
-def pairs(results):
-    table = result_tables(ReportOptions("q", ("pairs",)), results)["pairs"]
-    return list(zip(table["source"].to_pylist(), table["sink"].to_pylist(), strict=True))
-
-
 def ends(found):
     return [(witness["source"], witness["sink"]) for witness in found]
 
 
 def route(witness):
     return " ".join(f"{step['via']}:{step['node']}" for step in witness["steps"])
-
-
-def random_edges(seed, nodes=24):
-    rng = random.Random(seed)
-    labels = rng.choices(
-        ["a", "alias", "call", "ret", "jump"], [30, 8, 30, 30, 2], k=int(nodes * rng.uniform(1.2, 2.4))
-    )
-    node = lambda: str(rng.randrange(nodes))  # noqa: E731
-    return [(node(), node(), label, str(rng.randrange(3)) if label in ("call", "ret") else "") for label in labels]
 
 
 @pytest.mark.parametrize("direction", DIRECTIONS)

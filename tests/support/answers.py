@@ -5,17 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from dyetrace.kernels.csr import Graph
+from dyetrace.kernels.common.csr import Graph
 from dyetrace.kernels.engine import open_engine
-from dyetrace.stages.ingest import ingest
-from dyetrace.stages.inputs import GraphInput, ReadOptions
+from dyetrace.stages.ingest.graph import ingest
+from dyetrace.stages.ingest.select import select_cut, select_sinks, select_sources
 from dyetrace.stages.measures import prepare_measure
-from dyetrace.stages.names import Catalog
+from dyetrace.stages.model.inputs import GraphInput, ReadOptions
+from dyetrace.stages.model.names import Catalog
+from dyetrace.stages.report import ReportOptions, result_tables
 from dyetrace.stages.report.results import Results
-from dyetrace.stages.schedule import schedule
-from dyetrace.stages.select import select_cut, select_sinks, select_sources
-from dyetrace.stages.solve import Solver
-from dyetrace.stages.summarize import summarize
+from dyetrace.stages.solver.schedule import schedule
+from dyetrace.stages.solver.solve import Solver
+from dyetrace.stages.solver.summarize import summarize
 from dyetrace.stages.witness.tracer import Tracer
 from dyetrace.stages.witness.why import explain
 
@@ -61,3 +62,8 @@ class Program:
     def why(self, source, sink, **query):
         seeds = np.array([self.catalog.find_text(source)], np.uint32)
         return explain(*self.question(**query), self.catalog, seeds, self.catalog.find_text(sink))
+
+
+def pairs(results):
+    table = result_tables(ReportOptions("q", ("pairs",)), results)["pairs"]
+    return list(zip(table["source"].to_pylist(), table["sink"].to_pylist(), strict=True))

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import llvmlite.binding as llvm
 
-from dyetrace.kernels.build_cpu import build_csr
+from dyetrace.kernels.cpu.build import build_csr
 from dyetrace.stages.extract.analysis import analyze
-from dyetrace.stages.extract.rules import SHIPPED, RuleFile, RuleSet
-from dyetrace.stages.ingest import ingest
-from dyetrace.stages.inputs import GraphInput, ReadOptions, Tag
-from dyetrace.stages.reference import Reference
-from dyetrace.stages.select import select_cut, select_sinks, select_sources
+from dyetrace.stages.extract.models.rules import SHIPPED, RuleFile, RuleSet
+from dyetrace.stages.ingest.graph import ingest
+from dyetrace.stages.ingest.select import select_cut, select_sinks, select_sources
+from dyetrace.stages.model.inputs import GraphInput, ReadOptions, Tag
+from dyetrace.stages.reference.paths import Reference
 
 PRELUDE = """\
 #define _GNU_SOURCE

@@ -33,7 +33,7 @@ def strike(folder, fault):
 
 
 def watch_batches(folder, when, fault):
-    from dyetrace.stages.solve import Solver
+    from dyetrace.stages.solver.solve import Solver
 
     real = Solver.solve
 

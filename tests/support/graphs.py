@@ -1,12 +1,13 @@
 """Small graphs for tests, made without the product's own build."""
 
+import random
 from contextlib import contextmanager
 from unittest.mock import patch
 
 import numpy as np
 
-from dyetrace.kernels.codes import CALL, JUMP, PLAIN, RETURN
-from dyetrace.kernels.csr import Graph
+from dyetrace.kernels.common.codes import CALL, JUMP, PLAIN, RETURN
+from dyetrace.kernels.common.csr import Graph
 
 PATHS = ["matched", "descending", "realizable", "any"]
 DIRECTIONS = ["forward", "backward"]
@@ -33,7 +34,16 @@ def random_graph(seed, nodes=40):
 def as_on_a_large_schedule():
     """Threads share the planning, and each takes its scratch space a page at a time."""
     with (
-        patch("dyetrace.stages.solve.FEWEST_ROWS_TO_SHARE", 0),
-        patch("dyetrace.stages.contract.SPARSE_ROWS_PER_SOURCE", 0),
+        patch("dyetrace.stages.solver.solve.FEWEST_ROWS_TO_SHARE", 0),
+        patch("dyetrace.stages.solver.contract.SPARSE_ROWS_PER_SOURCE", 0),
     ):
         yield
+
+
+def random_edges(seed, nodes=24):
+    rng = random.Random(seed)
+    labels = rng.choices(
+        ["a", "alias", "call", "ret", "jump"], [30, 8, 30, 30, 2], k=int(nodes * rng.uniform(1.2, 2.4))
+    )
+    node = lambda: str(rng.randrange(nodes))  # noqa: E731
+    return [(node(), node(), label, str(rng.randrange(3)) if label in ("call", "ret") else "") for label in labels]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dyetrace.kernels import codes
+from dyetrace.kernels.common import codes
 
 F32_EDGES = np.array([0.0, -0.0, 1e-45, -1e-39, 1.1754944e-38, -1.1754945e-38, 3e38, -3e38], np.float32).view(np.uint32)
 F32_OTHERS = np.array([0x7F800000, 0xFF800000, 0x7FC00001, 0xFFFFFFFF, 0x7F800001], np.uint32)

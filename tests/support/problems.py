@@ -4,13 +4,13 @@ import numpy as np
 import pyarrow as pa
 from graphs import random_graph
 
-from dyetrace.pipeline.batches.problem import Problem, Targets
+from dyetrace.pipeline.solve.problem import Problem, Targets
 from dyetrace.pipeline.store.hashing import digest
 from dyetrace.stages.measures import finish_measure, prepare_measure
-from dyetrace.stages.question import Cut, Seeds
-from dyetrace.stages.reference import Reference
-from dyetrace.stages.schedule import schedule
-from dyetrace.stages.summarize import summarize
+from dyetrace.stages.model.question import Cut, Seeds
+from dyetrace.stages.reference.paths import Reference
+from dyetrace.stages.solver.schedule import schedule
+from dyetrace.stages.solver.summarize import summarize
 
 
 def seeds_of(sets):

@@ -3,8 +3,8 @@
 import numpy as np
 from graphs import graph_of
 
-from dyetrace.kernels.codes import CALL, JUMP, PLAIN, RETURN
-from dyetrace.kernels.csr import Edges, Rules
+from dyetrace.kernels.common.codes import CALL, JUMP, PLAIN, RETURN
+from dyetrace.kernels.common.csr import Edges, Rules
 
 
 def u32_columns(rows, width):

@@ -4,8 +4,8 @@ import numpy as np
 import pyarrow as pa
 
 from dyetrace.kernels.engine import open_engine
-from dyetrace.stages.ingest import ingest
-from dyetrace.stages.inputs import GraphInput
+from dyetrace.stages.ingest.graph import ingest
+from dyetrace.stages.model.inputs import GraphInput
 
 COLUMNS = {
     "edges": "src dst label site",

@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
+from dyetrace.kernels.common import DeviceError, DeviceMemoryError
+
 from .adapters import INSTALL_HINT, Adapter, hardware_adapters, list_adapters
-from .errors import DeviceError, DeviceMemoryError
 from .shaders import fold_dispatch, shader_source, workgroup_size
 
 Buffer = Any  # wgpu.GPUBuffer; wgpu is slow to import, so only a Device does

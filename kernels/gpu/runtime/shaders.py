@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from importlib.resources import files
 
-from . import codes
+from dyetrace.kernels.common import codes
 
 INCLUDE = re.compile(r"^// include (\w+)$", re.MULTILINE)
 
@@ -19,7 +19,7 @@ def shader_source(name: str, constants: Mapping[str, int], prelude: str = "") ->
         if part in seen:
             return ""
         seen.add(part)
-        text = (files(__package__) / "wgsl" / f"{part}.wgsl").read_text(encoding="utf-8")
+        text = (files("dyetrace.kernels") / "wgsl" / f"{part}.wgsl").read_text(encoding="utf-8")
         return INCLUDE.sub(lambda found: load(found[1]), text)
 
     return header + prelude + load(name)

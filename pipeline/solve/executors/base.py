@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ...kernels.arrays import I64
-    from ...kernels.engine import Engine, EngineChoice
-    from ...stages.question import Seeds
-    from ..batches.backlog import Backlog
-    from ..batches.problem import Problem
-    from ..store import Store
+    from dyetrace.kernels.common import I64
+    from dyetrace.kernels.engine import Engine, EngineChoice
+    from dyetrace.pipeline.solve import Backlog, Problem
+    from dyetrace.pipeline.store import Store
+    from dyetrace.stages.model import Seeds
+
     from .worker import Worker
 
 
@@ -61,7 +61,7 @@ class Executor(ABC):
     def engine(self) -> Engine:
         """This process's own engine."""
         if self._engine is None:
-            from ...kernels.engine import open_engine
+            from dyetrace.kernels.engine import open_engine
 
             self._engine = open_engine(self.options.choice, memory=self.options.memory)
         return self._engine

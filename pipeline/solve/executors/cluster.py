@@ -12,18 +12,18 @@ from multiprocessing import resource_tracker
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
-from ...stages.errors import InputError
+from dyetrace.stages.model import InputError
+
 from .base import EngineOptions, Executor, RunFailure, Task
 from .remote import Order
 
 if TYPE_CHECKING:
     from distributed import Client, LocalCluster
 
-    from ...kernels.arrays import I64
-    from ...stages.question import Seeds
-    from ..batches.backlog import Backlog
-    from ..batches.problem import Problem
-    from ..store import Store
+    from dyetrace.kernels.common import I64
+    from dyetrace.pipeline.solve import Backlog, Problem
+    from dyetrace.pipeline.store import Store
+    from dyetrace.stages.model import Seeds
 
 CONNECT_SECONDS = 15
 STOP_SECONDS = 0.3

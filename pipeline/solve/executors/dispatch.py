@@ -18,15 +18,16 @@ from typing import TYPE_CHECKING, Any
 
 from distributed import Client, KilledWorker
 
-from ...kernels.errors import DeviceError
-from ..store import Damaged, StoreError
-from ..version import VERSION
+from dyetrace.kernels.common import DeviceError
+from dyetrace.pipeline.store import Damaged, StoreError
+from dyetrace.pipeline.version import VERSION
+
 from .base import Kept, RunFailure, with_sources
 from .remote import Order, serve
 
 if TYPE_CHECKING:
-    from ...kernels.arrays import I64
-    from ..batches.backlog import Backlog
+    from dyetrace.kernels.common import I64
+    from dyetrace.pipeline.solve import Backlog
 
 ATTEMPTS = 3
 POLL_SECONDS = 0.5

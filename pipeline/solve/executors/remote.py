@@ -6,8 +6,9 @@ import threading
 from dataclasses import dataclass
 from typing import cast, get_args
 
-from ...kernels.errors import DeviceError
-from ..store import Store, StoreError
+from dyetrace.kernels.common import DeviceError
+from dyetrace.pipeline.store import Store, StoreError
+
 from .base import EngineOptions, Kept, RunFailure, Task
 
 
@@ -25,7 +26,8 @@ class _Host:
     def __init__(self, options: EngineOptions, gpu_index: int) -> None:
         from distributed import get_worker
 
-        from ...kernels.engine import EngineChoice, open_engine
+        from dyetrace.kernels.engine import EngineChoice, open_engine
+
         from .worker import Worker
 
         choice = os.environ.get("DYETRACE_WORKER_ENGINE", options.choice)

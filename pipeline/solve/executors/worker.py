@@ -4,15 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...kernels.engine import Engine
-from ...kernels.errors import DeviceMemoryError
-from ...stages.contract import is_sparse
-from ...stages.schedule import Schedule
-from ...stages.solve import Solver
-from ..batches.problem import Batch, Problem, Targets
-from ..store import Store
-from ..store.hashing import digest
-from ..store.packing import as_bytes
+from dyetrace.kernels.common import DeviceMemoryError
+from dyetrace.kernels.engine import Engine
+from dyetrace.pipeline.solve import Batch, Problem, Targets
+from dyetrace.pipeline.store import Store, as_bytes, digest
+from dyetrace.stages.solver import Schedule, Solver, is_sparse
+
 from .base import Kept, Task
 
 DEFAULT_BUDGET = 2 << 30

@@ -12,7 +12,8 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError, did_you_mean
+from dyetrace.stages.model import InputError, did_you_mean
+
 from .paths import not_an_option, operand, relative_to
 
 IR_SUFFIXES = (".ll", ".bc")

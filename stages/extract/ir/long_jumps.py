@@ -1,6 +1,6 @@
 """The control flow of setjmp and longjmp, which the IR does not show."""
 
-from .ir import Block, Call, Operation, Return, Symbol
+from .operations import Block, Call, Operation, Return, Symbol
 from .ssa import postorder
 
 _SETJMP = {"setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp"}

@@ -6,7 +6,7 @@ assignments that make a path readable.
 
 from collections.abc import Callable
 
-from .ir import Allocate, Call, Function, Load, Move, Offset, Operation, Return, Store
+from .operations import Allocate, Call, Function, Load, Move, Offset, Operation, Return, Store
 from .ssa import Versions
 
 

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from typing import Generic, TypeVar
 
-from .ir import Block
+from .operations import Block
 
 Variable = TypeVar("Variable", bound=Hashable)
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 
-from .ir import EXACT, EXTENT, Load, Store
-from .llvm_operands import Operands
-from .llvm_syntax import Leaf, Type
+from dyetrace.stages.extract.ir import EXACT, EXTENT, Load, Store
+
+from .operands import Operands
+from .syntax import Leaf, Type
 
 _MAX_GUESSES = 4  # structs of the right size, where nothing else shows which one is copied
 _MAX_WORDS = 32

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 
-from .ir import (
+from dyetrace.stages.extract.ir import (
     ANYWHERE,
     EXTENT,
     UNBOUNDED,
@@ -20,14 +20,15 @@ from .ir import (
     Return,
     Store,
     Symbol,
+    promote,
+    reverse_postorder,
+    with_long_jumps,
 )
-from .llvm_copies import copy_memory, copy_struct
-from .llvm_module import Body, Module
-from .llvm_operands import Operands
-from .llvm_syntax import NAME, Type, Words, inside, split, unescape
-from .long_jumps import with_long_jumps
-from .promote import promote
-from .ssa import reverse_postorder
+
+from .copies import copy_memory, copy_struct
+from .module import Body, Module
+from .operands import Operands
+from .syntax import NAME, Type, Words, inside, split, unescape
 
 _INSTRUCTION = re.compile(
     rf"  (?:(%{NAME}) = )?(?:(?:must|no)?tail )?(\w+) ?(.*?)(?:, !dbg (!\d+))?(?:, ![\w.]+ !\d+)*$"

@@ -11,11 +11,12 @@ from pathlib import Path
 
 import llvmlite.binding as llvm
 
-from ..errors import InputError
-from .ir import Position, Program, Symbol
-from .llvm_syntax import NAME, Type, Types, Words, inside, split, unescape
-from .llvm_version import BITCODE_MAGIC, refuse_newer
-from .paths import relative_to
+from dyetrace.stages.extract.clang import relative_to
+from dyetrace.stages.extract.ir import Position, Program, Symbol
+from dyetrace.stages.model import InputError
+
+from .syntax import NAME, Type, Types, Words, inside, split, unescape
+from .version import BITCODE_MAGIC, refuse_newer
 
 _LOCAL_LINKAGE = {"private", "internal"}
 _HEADER = re.compile(rf"(@{NAME})(\(.*\))$")

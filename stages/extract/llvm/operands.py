@@ -2,9 +2,21 @@
 
 import re
 
-from .ir import ANYWHERE, ELEMENT, EXACT, UNBOUNDED, Address, Function, Move, Offset, Operation, Position
-from .llvm_module import Module
-from .llvm_syntax import Leaf, Type, Words, inside
+from dyetrace.stages.extract.ir import (
+    ANYWHERE,
+    ELEMENT,
+    EXACT,
+    UNBOUNDED,
+    Address,
+    Function,
+    Move,
+    Offset,
+    Operation,
+    Position,
+)
+
+from .module import Module
+from .syntax import Leaf, Type, Words, inside
 
 
 class Operands:

@@ -1,10 +1,11 @@
 """Adds a module's functions, and the initial values of its variables, to the program."""
 
-from .ir import ELEMENT, Block, Function, Offset, Position, Store
-from .llvm_function import FunctionReader
-from .llvm_module import Module
-from .llvm_operands import Operands
-from .llvm_syntax import Words, inside
+from dyetrace.stages.extract.ir import ELEMENT, Block, Function, Offset, Position, Store
+
+from .function import FunctionReader
+from .module import Module
+from .operands import Operands
+from .syntax import Words, inside
 
 
 def read_module(module: Module) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from .ir import ELEMENT, EXACT, EXTENT, FIELD_BITS, UNBOUNDED, Program
+from dyetrace.stages.extract.ir import ELEMENT, EXACT, EXTENT, FIELD_BITS, UNBOUNDED, Program
 
 Words = list[str]
 NAME = r'(?:[-\w$.]+|"[^"]*")'

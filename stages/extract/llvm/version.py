@@ -5,7 +5,7 @@ import re
 import llvmlite
 import llvmlite.binding as llvm
 
-from ..errors import InputError
+from dyetrace.stages.model import InputError
 
 _MAGIC, _WRAPPER_MAGIC = b"BC\xc0\xde", b"\xde\xc0\x17\x0b"
 BITCODE_MAGIC = (_MAGIC, _WRAPPER_MAGIC)

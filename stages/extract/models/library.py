@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from .ir import (
+from dyetrace.stages.extract.ir import (
     ANYWHERE,
     EXTENT,
     UNBOUNDED,
@@ -20,6 +20,7 @@ from .ir import (
     Store,
     Symbol,
 )
+
 from .rules import Model, Operand, RuleSet, tag
 
 _CONVERSION = re.compile(r"%[-+ #0'!,]*(\*?)\d*\.?(\*?)\d*(?:hh?|ll?|[Ljt]|z(?=[diouxXn]))?(.)", re.S)

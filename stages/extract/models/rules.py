@@ -8,7 +8,7 @@ from typing import Annotated, Any, NamedTuple, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, model_validator
 
-from ..report.options import Level
+from dyetrace.stages.report import Level
 
 SHIPPED = tuple(sorted(Path(__file__).with_name("assets").glob("*.toml")))
 EVERY_RULE = "*"

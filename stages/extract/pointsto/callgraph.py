@@ -7,8 +7,22 @@ every struct of its type. That suits tables of methods, and needs no knowledge o
 from collections.abc import Hashable
 from functools import partial
 
+from dyetrace.stages.extract.ir import (
+    Address,
+    Allocate,
+    Call,
+    Function,
+    Load,
+    Move,
+    Offset,
+    Operation,
+    Program,
+    Return,
+    Store,
+    Symbol,
+)
+
 from .inclusion import Inclusions, members
-from .ir import Address, Allocate, Call, Function, Load, Move, Offset, Operation, Program, Return, Store, Symbol
 
 
 def resolve_calls(program: Program) -> dict[Call, list[Symbol]]:

@@ -8,7 +8,20 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 
-from .ir import ELEMENT, EXTENT, Address, Allocate, Call, Function, Load, Move, Offset, Operation, Store
+from dyetrace.stages.extract.ir import (
+    ELEMENT,
+    EXTENT,
+    Address,
+    Allocate,
+    Call,
+    Function,
+    Load,
+    Move,
+    Offset,
+    Operation,
+    Store,
+)
+
 from .places import BEFORE, Kind, Objects, Place, overlap
 
 MAX_DEPTH = 3  # pointers from a parameter or result: enough for a va_list, its arguments and their text

@@ -11,7 +11,7 @@ from collections.abc import Hashable
 from enum import Enum, auto
 from typing import NamedTuple
 
-from .ir import ANYWHERE, EXACT, FIELD_BITS, UNBOUNDED
+from dyetrace.stages.extract.ir import ANYWHERE, EXACT, FIELD_BITS, UNBOUNDED
 
 BEFORE = -1  # as a start: the place may lie anywhere in the object, even before the pointer to it
 

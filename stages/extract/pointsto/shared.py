@@ -8,11 +8,12 @@ from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator
 from enum import Enum, auto
 
+from dyetrace.stages.extract.ir import postorder
+from dyetrace.stages.extract.valueflow import FlowGraph
+
 from .frames import Frame
-from .graph import FlowGraph
 from .inclusion import Inclusions, members
 from .places import Kind, Objects, Place, contains, overlap
-from .ssa import postorder
 
 PROCEDURE = "(shared)"
 

@@ -7,10 +7,10 @@ is made shared: that costs precision, never a flow, and keeps the graph near lin
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable
 
+from dyetrace.stages.extract.ir import Call, Function, Load, Return, Store, postorder
+
 from .frames import MAX_DEPTH, Binding, Frame, Summary
-from .ir import Call, Function, Load, Return, Store
 from .places import Kind, Objects, Place
-from .ssa import postorder
 
 MAX_PLACES = 48  # in a summary, behind each parameter and result
 MAX_VISITS = 30  # a recursive function that has not settled by then shares all that it is given and gives

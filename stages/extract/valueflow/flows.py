@@ -9,15 +9,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ...kernels.codes import CALL, RETURN
-from .frames import Binding
+from dyetrace.kernels.common import CALL, RETURN
+from dyetrace.stages.extract.ir import Call, Load, Move, Offset, Operation, Return, Store, Versions
+from dyetrace.stages.extract.pointsto import Binding, Interface, Place, SharedMemory, overlap
+
 from .graph import NOTHING, FlowGraph
-from .ir import Call, Load, Move, Offset, Operation, Return, Store
 from .memory import Boundary, Memory
-from .places import Place, overlap
-from .shared import SharedMemory
-from .ssa import Versions
-from .summary import Interface
 
 ARGUMENT_TAG = "argument"
 

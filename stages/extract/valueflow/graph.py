@@ -2,9 +2,8 @@
 
 from typing import NamedTuple
 
-from ...kernels.codes import PLAIN
-from .ir import Function, Position
-from .ssa import postorder
+from dyetrace.kernels.common import PLAIN
+from dyetrace.stages.extract.ir import Function, Position, postorder
 
 NOTHING = 0  # the node of a constant, which no edge leaves
 

@@ -8,13 +8,11 @@ writes to one but overwrites again before it returns.
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
 
-from ...kernels.codes import JUMP
+from dyetrace.kernels.common import JUMP
+from dyetrace.stages.extract.ir import EXACT, Allocate, Function, Versions, in_loops, postorder
+from dyetrace.stages.extract.pointsto import Interface, Kind, Place, SharedMemory, contains, overlap
+
 from .graph import NOTHING, FlowGraph
-from .ir import EXACT, Allocate, Function
-from .places import Kind, Place, contains, overlap
-from .shared import SharedMemory
-from .ssa import Versions, in_loops, postorder
-from .summary import Interface
 
 _UNTOUCHED = -1  # the version of a place that the function has not written
 

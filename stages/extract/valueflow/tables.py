@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from ...kernels.codes import CALL, JUMP, PLAIN, RETURN
+from dyetrace.kernels.common import CALL, JUMP, PLAIN, RETURN
+from dyetrace.stages.extract.ir import Function
+
 from .graph import FlowGraph
-from .ir import Function
 
 _KINDS = {PLAIN: "", CALL: "call", RETURN: "return", JUMP: "jump"}
 _NUMBERS = ("line", "column")

@@ -5,7 +5,7 @@ from c_cases_calls import CALLS, LIBRARY
 from c_cases_memory import LOCALS, SHARED, STRUCTS
 from c_programs import CLANGS, check, extracted, marked, reported
 
-from dyetrace.stages.extract import summary
+from dyetrace.stages.extract.pointsto import summary
 
 pytestmark = pytest.mark.usefixtures("clang")
 every_clang = pytest.mark.parametrize("any_clang", CLANGS)

@@ -3,9 +3,9 @@ import gzip
 import pytest
 from tables import edges_of, ingest_edges, names_of
 
-from dyetrace.stages.errors import InputError
-from dyetrace.stages.ingest import ingest
-from dyetrace.stages.inputs import GraphInput, ReadOptions
+from dyetrace.stages.ingest.graph import ingest
+from dyetrace.stages.model.errors import InputError
+from dyetrace.stages.model.inputs import GraphInput, ReadOptions
 
 SPACED = "0 1 a\n1 2 call_i 7\n2 3\n3 10 ret_i 7\n"
 EDGES = {"0 1 +a", "1 2 call 7 +call", "2 3", "3 10 return 7 +return"}

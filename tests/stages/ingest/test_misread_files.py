@@ -9,10 +9,10 @@ import pyarrow.parquet
 import pytest
 from tables import edges_of, ingest_edges, table_of
 
-from dyetrace.stages.errors import InputError
-from dyetrace.stages.ingest import ingest
-from dyetrace.stages.inputs import GraphInput, ReadOptions
-from dyetrace.stages.select import select_sinks, select_sources
+from dyetrace.stages.ingest.graph import ingest
+from dyetrace.stages.ingest.select import select_sinks, select_sources
+from dyetrace.stages.model.errors import InputError
+from dyetrace.stages.model.inputs import GraphInput, ReadOptions
 
 CLEAN = {"a b", "b c"}
 LFS = "version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12345\n"

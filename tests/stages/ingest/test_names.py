@@ -6,9 +6,9 @@ import pyarrow as pa
 import pytest
 from tables import ingest_edges, ingest_rules, names_of, table_of
 
-from dyetrace.stages import string_sort
-from dyetrace.stages.errors import InputError
-from dyetrace.stages.vocabulary import ABSENT, number
+from dyetrace.stages.model import string_sort
+from dyetrace.stages.model.errors import InputError
+from dyetrace.stages.model.vocabulary import ABSENT, number
 
 POOLS = {
     "dense integers": [str(i) for i in range(12)],

@@ -6,10 +6,10 @@ import pytest
 from tables import edges_of, ingest_rules, names_of
 
 from dyetrace.kernels.engine import open_engine
-from dyetrace.stages.build import build
-from dyetrace.stages.errors import InputError
-from dyetrace.stages.ingest import ingest
-from dyetrace.stages.inputs import GraphInput
+from dyetrace.stages.ingest.graph import ingest
+from dyetrace.stages.model.errors import InputError
+from dyetrace.stages.model.inputs import GraphInput
+from dyetrace.stages.solver.build import build
 
 
 def test_intra_carries_what_is_not_killed_and_gen_and_flow_follow_each_way_out():

@@ -3,10 +3,10 @@ import pyarrow as pa
 import pytest
 from tables import ingest_edges, ingest_rules, names_of, table_of
 
-from dyetrace.stages.errors import InputError
-from dyetrace.stages.ingest.values import NOT_A_NUMBER
-from dyetrace.stages.inputs import ReadOptions, Tag
-from dyetrace.stages.select import select_cut, select_sinks, select_sources
+from dyetrace.stages.ingest.select import select_cut, select_sinks, select_sources
+from dyetrace.stages.model.errors import InputError
+from dyetrace.stages.model.inputs import ReadOptions, Tag
+from dyetrace.stages.tables.values import NOT_A_NUMBER
 
 TAGS = table_of("node tag", "x in; 10 in; x in; 9 Out; 2 bad; gone bad")
 EDGES = ingest_edges("2 9 Alias; 9 10 call 1; 10 x ret 1; x node", tags=TAGS).catalog
@@ -52,9 +52,7 @@ def test_nodes_of_rule_tables(file):
         assert names_of(RULES, select_sinks(selector, *context(RULES)).nodes) == ["main:1:user"]
 
 
-@pytest.mark.parametrize(
-    ("catalog", "node"), [(RULES, "main:1"), (RULES, ["main", 1]), (EDGES, 2.0), (EDGES, True)]
-)
+@pytest.mark.parametrize(("catalog", "node"), [(RULES, "main:1"), (RULES, ["main", 1]), (EDGES, 2.0), (EDGES, True)])
 def test_a_list_item_of_the_wrong_form(catalog, node):
     with pytest.raises(InputError, match="here, item 1: a node of this graph is"):
         select_sources([node], *context(catalog))

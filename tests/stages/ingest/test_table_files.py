@@ -10,11 +10,12 @@ import pyarrow as pa
 import pyarrow.parquet
 import pytest
 
-from dyetrace.stages.errors import InputError
-from dyetrace.stages.ingest import as_table, text
-from dyetrace.stages.ingest.reader import Reader
-from dyetrace.stages.ingest.schemas import RULES
-from dyetrace.stages.inputs import ReadOptions, find_tables
+from dyetrace.stages.model.errors import InputError
+from dyetrace.stages.model.inputs import ReadOptions, find_tables
+from dyetrace.stages.tables import text
+from dyetrace.stages.tables.python_tables import as_table
+from dyetrace.stages.tables.reader import Reader
+from dyetrace.stages.tables.schemas import RULES
 
 INTRA, KILL = RULES[:2]
 CLEAN = "proc,block,fact\nmain,0,NA\ncafé,007,null\nmain,1,nan\n"

@@ -4,7 +4,7 @@ import pytest
 from answers import Program, program, table_of
 from playwright.sync_api import expect, sync_playwright
 
-from dyetrace.stages.inputs import GraphInput
+from dyetrace.stages.model.inputs import GraphInput
 from dyetrace.stages.report.merge import merge_reports
 from dyetrace.stages.report.options import ReportOptions
 from dyetrace.stages.report.write import write_report

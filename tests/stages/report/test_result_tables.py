@@ -8,10 +8,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from answers import Program, program, table_of
-from test_witnesses import random_edges
+from graphs import random_edges
 
-from dyetrace.stages.inputs import GraphInput
-from dyetrace.stages.reference import Reference
+from dyetrace.stages.model.inputs import GraphInput
+from dyetrace.stages.reference.paths import Reference
 from dyetrace.stages.report import tables
 from dyetrace.stages.report.options import ReportOptions, Rollup
 from dyetrace.stages.report.tables import result_tables

@@ -1,0 +1,3 @@
+from .engine import CpuEngine
+
+__all__ = ["CpuEngine"]

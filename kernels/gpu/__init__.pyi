@@ -1,0 +1,3 @@
+from .engine import GpuEngine
+
+__all__ = ["GpuEngine"]

@@ -1,0 +1,5 @@
+"""wgpu, reduced to what the kernels need: adapters, a device, and shader text."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,3 @@
+from .jobs import JobRun, Runner
+
+__all__ = ["JobRun", "Runner"]

@@ -1,0 +1,5 @@
+"""Runs clang: from C files and compilation databases to bitcode."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,41 @@
+from .errors import InputError, did_you_mean
+from .inputs import ROLES, GraphInput, Missing, Node, ReadOptions, Selector, Table, Tag, column_key, find_tables
+from .names import Catalog, Locations, Tags, clean_name
+from .numbering import Layout, Numbering, owned
+from .question import Cut, Direction, Paths, Seeds
+from .vocabulary import ABSENT, Cells, Vocabulary, as_numpy, encode, number, rank, split_like, whole_numbers
+
+__all__ = [
+    "ABSENT",
+    "ROLES",
+    "Catalog",
+    "Cells",
+    "Cut",
+    "Direction",
+    "GraphInput",
+    "InputError",
+    "Layout",
+    "Locations",
+    "Missing",
+    "Node",
+    "Numbering",
+    "Paths",
+    "ReadOptions",
+    "Seeds",
+    "Selector",
+    "Table",
+    "Tag",
+    "Tags",
+    "Vocabulary",
+    "as_numpy",
+    "clean_name",
+    "column_key",
+    "did_you_mean",
+    "encode",
+    "find_tables",
+    "number",
+    "owned",
+    "rank",
+    "split_like",
+    "whole_numbers",
+]

@@ -1,0 +1,5 @@
+"""The solver's stages, in order: `build`, `summarize`, `schedule` and `solve`."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,22 @@
+from .build import build, resident_bytes
+from .contract import is_sparse
+from .digraph import DROPPED, kinds_after, tails_of
+from .schedule import Schedule, schedule
+from .solve import BATCH_SOURCES, Answer, Solver
+from .summarize import Summaries, summarize
+
+__all__ = [
+    "BATCH_SOURCES",
+    "DROPPED",
+    "Answer",
+    "Schedule",
+    "Solver",
+    "Summaries",
+    "build",
+    "is_sparse",
+    "kinds_after",
+    "resident_bytes",
+    "schedule",
+    "summarize",
+    "tails_of",
+]

@@ -1,0 +1,5 @@
+"""Reads a table of any format, as users save it, into checked rows of text."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
