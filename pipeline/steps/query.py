@@ -21,8 +21,6 @@ if TYPE_CHECKING:
     from dyetrace.stages.solver import Answer, Schedule, Summaries
     from dyetrace.stages.witness import Tracer
 
-FEWEST_ROWS_TO_VIEW = 1 << 20  # a smaller schedule is read whole in a few milliseconds
-
 
 class QueryStages:
     """A stage's method gives the facts of its artifact. Those before it must have been called."""
@@ -85,8 +83,7 @@ class QueryStages:
         self.work.release("schedule")
         made = schedule(self.graph.csr(), self.summaries(), self.selection.resolved.cut, query.paths, query.direction)
         self.work.hold("schedule", key, made)
-        rows = made.dag.rows
-        return self.work.store.put("schedule", key, made, {"rows": rows}, viewable=rows >= FEWEST_ROWS_TO_VIEW)
+        return self.work.store.put("schedule", key, made, {"rows": made.dag.rows})
 
     def scheduled(self) -> Schedule:
         from dyetrace.stages.solver import Schedule

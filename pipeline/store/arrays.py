@@ -10,13 +10,12 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import partial
 from math import prod
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-from .backends import Backend, Bytes, Folder, WriteFile
+from .backends import Backend, Bytes, WriteFile
 from .errors import BadFile
 from .hashing import digest_bytes
 from .manifest import METADATA, Manifest
@@ -28,7 +27,6 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 READ_THREADS = 8
-SUMS = ".sums"  # ends the name of the array that holds the checksums of another's blocks
 CHUNK_BYTES = 32 << 20
 STREAM_CHUNK_BYTES = 4 << 20  # less: the last one is padded, and a reader may hold one each of many streams
 ITEM_BYTES = {"bool": 1} | {f"{kind}{8 * size}": size for kind in ("int", "uint", "float") for size in (1, 2, 4, 8)}
@@ -92,14 +90,6 @@ class ArrayWriter:
         for path, span in grid.chunks():
             self.save_file(path, _padded(data[span], grid.chunk_bytes))
         self.save_file(f"{name}/{METADATA}", grid.encode())
-
-    def save_with_sums(self, name: str, array: np.ndarray) -> None:
-        import numpy as np
-
-        from .slices import block_sums
-
-        self.save(name, array)
-        self.save(name + SUMS, np.frombuffer(block_sums(as_bytes(array)), np.uint8))
 
     def save_file(self, path: str, data: Bytes) -> None:
         self._write(path, data)
@@ -165,22 +155,6 @@ class ArrayReader:
             return padded[:rows]
 
         return loaded
-
-    def view(self, cls: type[T], guard: Callable[[], AbstractContextManager[None]]) -> T | None:
-        """The value with `StoredArray`s, if it has their checksums. In a bucket, many small reads would not pay."""
-        from .slices import StoredArray
-
-        backend = self._backend
-        if not isinstance(backend, Folder) or not any(f"{SUMS}/" in path for path in self.manifest.files):
-            return None
-
-        def read_part(path: str, offset: int, target: memoryview) -> None:
-            self._check_size(path, backend.read_part(f"{self._folder}/{path}", offset, target))
-
-        def stored(name: str) -> Callable[[], Any]:
-            return partial(StoredArray, self._grid(name), b"".join(self.stream(name + SUMS)), read_part, guard)
-
-        return unpacker(self.manifest.layout, cls, stored)()
 
     def stream(self, name: str) -> Iterator[memoryview]:
         for path, span in self._grid(name).chunks():

@@ -7,7 +7,6 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
-from io import FileIO
 from pathlib import Path
 from typing import Protocol
 from urllib.parse import unquote, urlsplit
@@ -81,14 +80,6 @@ class Folder:
         with self._explained("read"), suppress(FileNotFoundError), (self._root / path).open("rb") as file:
             size = os.fstat(file.fileno()).st_size
             return file.readinto(target) if size == len(target) else size
-        return None
-
-    def read_part(self, path: str, offset: int, target: memoryview) -> int | None:
-        """The size of the whole file, or None. It is called often for little, so it does without pathlib."""
-        with self._explained("read"), suppress(FileNotFoundError), FileIO(f"{self.location}/{path}") as file:
-            file.seek(offset)
-            file.readinto(target)
-            return file.seek(0, os.SEEK_END)
         return None
 
     def write(self, path: str, data: Bytes) -> None:

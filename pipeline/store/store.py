@@ -6,7 +6,6 @@ import re
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -45,8 +44,8 @@ class Draft:
         """One more array, beside those of the value, that need never be whole in memory. Close it."""
         return StreamWriter(self._arrays, name, dtype)
 
-    def finish(self, value: Any, facts: Mapping[str, Any] | None, *, viewable: bool = False) -> Manifest:
-        layout = pack(value, self._arrays.save_with_sums if viewable else self._arrays.save)
+    def finish(self, value: Any, facts: Mapping[str, Any] | None) -> Manifest:
+        layout = pack(value, self._arrays.save)
         manifest = Manifest(json.loads(json.dumps(dict(facts or {}))), layout, self._arrays.files)
         self._write(METADATA, manifest.encode())
         return manifest
@@ -92,21 +91,14 @@ class Store:
         names = self.backend.folders(self._hold(kind, parent))
         return sorted(f"{parent}/{name}" for name in names if re.fullmatch(DIGEST, name))
 
-    def put(
-        self, kind: str, key: str, value: Any = None, facts: Mapping[str, Any] | None = None, *, viewable: bool = False
-    ) -> Manifest:
-        """Takes the place of what the key held. A value of flat arrays can be made `viewable`."""
+    def put(self, kind: str, key: str, value: Any = None, facts: Mapping[str, Any] | None = None) -> Manifest:
+        """Takes the place of what the key held."""
         with self.draft(kind, key) as draft:
-            return draft.finish(value, facts, viewable=viewable)
+            return draft.finish(value, facts)
 
     def get(self, kind: str, key: str, cls: type[T]) -> T:
         with self._reading(kind, key) as arrays:
             return arrays.load(cls)
-
-    def view(self, kind: str, key: str, cls: type[T]) -> T | None:
-        """Like `get`, but arrays are read when sliced, and may then raise Damaged. None if it must be read whole."""
-        with self._reading(kind, key) as arrays:
-            return arrays.view(cls, partial(self._removed_if_damaged, kind, key))
 
     @contextmanager
     def draft(self, kind: str, key: str) -> Iterator[Draft]:

@@ -1,5 +1,4 @@
 from .build import build, resident_bytes
-from .contract import is_sparse
 from .digraph import DROPPED, kinds_after, tails_of
 from .schedule import Schedule, schedule
 from .solve import BATCH_SOURCES, Answer, Solver
@@ -13,7 +12,6 @@ __all__ = [
     "Solver",
     "Summaries",
     "build",
-    "is_sparse",
     "kinds_after",
     "resident_bytes",
     "schedule",

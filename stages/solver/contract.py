@@ -5,7 +5,7 @@ value among its predecessors, takes that value and is gone: that is most rows of
 becomes a gate. A backward pass over the gates then drops those that lead to no sink.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
@@ -15,12 +15,10 @@ from dyetrace.kernels.common import SEED, U8, U32, compiled, subroutine, untouch
 from dyetrace.kernels.plan import Plan
 from dyetrace.stages.model import Seeds
 
-from .digraph import Digraph
 from .schedule import Schedule
 
 LISTED = 0x80000000
 PAGE_BITS = 8  # rows are skipped a page at a time where nothing has arrived
-WINDOW_ROWS = 1 << 15  # of a schedule that is not in memory, these are read at a time; whole pages
 FEW_INPUTS = 8
 SPARSE_ROWS_PER_SOURCE = 8192
 
@@ -47,11 +45,6 @@ class Contraction(NamedTuple):
         return self.row_of[self.gate_of[rows]]
 
 
-def is_sparse(rows: int, sources: int) -> bool:
-    """Whether a batch is expected to touch too little for huge pages, or for reading the whole schedule, to pay."""
-    return rows > SPARSE_ROWS_PER_SOURCE * sources
-
-
 def contract(schedule: Schedule, seeds: Seeds, sinks_at: U32) -> Contraction:
     dag = schedule.dag
     layers = [layer for layer in (schedule.lower, schedule.upper) if len(layer)] or [schedule.lower]
@@ -60,7 +53,7 @@ def contract(schedule: Schedule, seeds: Seeds, sinks_at: U32) -> Contraction:
     most_inputs = len(dag.heads) + len(seed_rows) + 1
     zeros: Callable[[int], np.ndarray] = partial(np.zeros, dtype=np.uint32)
     empty: Callable[[int], np.ndarray] = partial(np.empty, dtype=np.uint32)
-    if is_sparse(dag.rows, len(seeds)):
+    if dag.rows > SPARSE_ROWS_PER_SOURCE * len(seeds):  # too little will be touched for huge pages to pay
         zeros = empty = untouched_zeros
     value, pages = zeros(dag.rows), np.zeros((dag.rows >> PAGE_BITS) + 1, np.uint8)
     item, following, inputs = (empty(most_inputs) for _ in range(3))
@@ -68,28 +61,15 @@ def contract(schedule: Schedule, seeds: Seeds, sinks_at: U32) -> Contraction:
     ptr[:2] = weights[0] = marks[0] = 0
     arrivals = Arrivals(value, pages, item, following)
     pages[seed_rows >> PAGE_BITS] = 1
-    gates = items = 1
-    for window in _live_windows(dag, sinks_at, pages):
-        gates, items = _forward(*window, seed_rows, seed_bits, arrivals, ptr, inputs, weights, marks, gates, items)
-        seed_rows = seed_rows[:0]
+    gates = _forward(dag.ptr, dag.heads, sinks_at, seed_rows, seed_bits, arrivals, ptr, inputs, weights, marks)
     row_of = np.zeros(gates, np.uint32)
     rows = _keep_useful(ptr, inputs, weights, row_of)
     plan = Plan(len(seeds), ptr[: rows + 1].copy(), inputs[: ptr[rows]].copy(), weights[:rows].copy())
     return Contraction(plan, value, row_of)
 
 
-def _live_windows(dag: Digraph, sinks_at: U32, page_is_live: U8) -> Iterator[tuple[int, U32, U32, U32]]:
-    """The first row, row pointers, heads and sinks of each run of rows where something has arrived by its turn."""
-    size = WINDOW_ROWS * (dag.rows // WINDOW_ROWS + 1 if isinstance(dag.ptr, np.ndarray) else 1)
-    for first in range(0, dag.rows, size):
-        if page_is_live[first >> PAGE_BITS : (first + size) >> PAGE_BITS].any():
-            row_ptr = dag.ptr[first : first + size + 1]
-            yield first, row_ptr, dag.heads[row_ptr[0] : row_ptr[-1]], sinks_at[first : first + size]
-
-
 @compiled
 def _forward(
-    first: int,
     row_ptr: U32,
     heads: U32,
     sinks_at: U32,
@@ -100,18 +80,17 @@ def _forward(
     inputs: U32,
     weights: U32,
     marks: U32,
-    gates: int,
-    items: int,
-) -> tuple[int, int]:
-    """Place the seeds and pass one window, filling `ptr`, `inputs` and `weights`. Returns `gates` and `items` anew."""
+) -> int:
+    """Place the seeds and pass all rows, filling `ptr`, `inputs` and `weights`. Returns the number of gates."""
+    gates = items = 1
     value, page_is_live, item, following = arrivals
     for seed in range(len(seed_rows)):
         row = seed_rows[seed]
         item[items], following[items] = seed_bits[seed], value[row] & ~LISTED
         value[row] = LISTED | items
         items += 1
-    end, first_edge = first + len(sinks_at), row_ptr[0]
-    for page in range(first >> PAGE_BITS, ((end - 1) >> PAGE_BITS) + 1):
+    end = len(sinks_at)
+    for page in range(len(page_is_live)):
         if not page_is_live[page]:
             continue
         for row in range(page << PAGE_BITS, min((page + 1) << PAGE_BITS, end)):
@@ -123,8 +102,8 @@ def _forward(
                 if gate == gates:
                     weights[gate] = marks[gate] = 0
                     gates += 1
-            weights[gate] += sinks_at[row - first]
-            for edge in range(row_ptr[row - first] - first_edge, row_ptr[row - first + 1] - first_edge):
+            weights[gate] += sinks_at[row]
+            for edge in range(row_ptr[row], row_ptr[row + 1]):
                 head = heads[edge]
                 # To read fresh memory before writing it would fault twice, and interrupt every other thread.
                 there = value[head] if page_is_live[head >> PAGE_BITS] else 0
@@ -136,7 +115,7 @@ def _forward(
                         there, items = items, items + 1
                     item[items], following[items] = gate, there & ~LISTED
                     value[head], items = LISTED | items, items + 1
-    return gates, items
+    return gates
 
 
 @subroutine

@@ -33,10 +33,7 @@ class Answer:
 
 
 class Solver:
-    """Solves batches against one schedule and one set of sinks: ascending nodes, or None for all.
-
-    It only slices and gathers from the schedule's arrays, so they may be left in the store.
-    """
+    """Solves batches against one schedule and one set of sinks: ascending nodes, or None for all."""
 
     def __init__(
         self,
@@ -78,7 +75,7 @@ class Solver:
     def _solve_on(self, engine: Engine, seeds: Seeds, emit_pairs: Callable[[U32], None] | None = None) -> Answer:
         contraction = contract(self.schedule, seeds, self.sinks_at)
         by_sink = self.hits or self.folds or emit_pairs
-        sink_rows = contraction.plan_rows(self.sink_rows[:] if by_sink else self.sink_rows[:0])
+        sink_rows = contraction.plan_rows(self.sink_rows if by_sink else self.sink_rows[:0])
         plan = contraction.plan
         del contraction
         totals = engine.load(plan).run(Request(sink_rows, self.hits, self.folds, emit_pairs))

@@ -8,7 +8,7 @@ from dyetrace.kernels.common import DeviceMemoryError
 from dyetrace.kernels.engine import Engine
 from dyetrace.pipeline.solve import Batch, Problem, Targets
 from dyetrace.pipeline.store import Store, as_bytes, digest
-from dyetrace.stages.solver import Schedule, Solver, is_sparse
+from dyetrace.stages.solver import Schedule, Solver
 
 from .base import Kept, Task
 
@@ -29,7 +29,6 @@ class Worker:
         self._engine = engine
         self._budget = budget or DEFAULT_BUDGET
         self.resident: dict[str, _Resident] = {}  # by key, the least recently used first
-        self._viewed: set[str] = set()  # the schedules that have served a batch from their files
 
     def run(self, task: Task, store: Store, problem: Problem | None = None) -> Kept:
         """Takes from the store whatever `problem` does not bring."""
@@ -64,8 +63,6 @@ class Worker:
             )
 
     def _solver(self, task: Task, store: Store, problem: Problem | None) -> Solver:
-        if problem and (solver := self._solver_in_place(task, store, problem)):
-            return solver
         entry = self.resident.pop(task.schedule_key, None) or self._load(task.schedule_key, store, problem)
         self.resident[task.schedule_key] = entry
         if entry.solver is None or entry.solver_for != (task.problem_key, task.hits):
@@ -75,20 +72,6 @@ class Worker:
             )
             entry.solver_for = (task.problem_key, task.hits)
         return entry.solver
-
-    def _solver_in_place(self, task: Task, store: Store, problem: Problem) -> Solver | None:
-        """A few sources read only what they reach. A second batch is taken for the first of many, and loads it all."""
-        key = task.schedule_key
-        if problem.schedule or key in self.resident or key in self._viewed:
-            return None
-        manifest = store.manifest("schedule", key)
-        if not manifest or not is_sparse(manifest.facts.get("rows", 0), len(task.seeds)):
-            return None
-        self._viewed.add(key)
-        schedule, targets = store.view("schedule", key, Schedule), problem.targets
-        if schedule is None:
-            return None
-        return Solver(self._engine, schedule, targets.sinks, hits=task.hits, measures=targets.measures)
 
     def _load(self, key: str, store: Store, problem: Problem | None) -> _Resident:
         manifest = store.manifest("schedule", key)
