@@ -105,7 +105,7 @@ def _write_tables(graph: GraphStages, folder: Path, format: str) -> None:
 
     _ = graph.extracted
     folder.mkdir(parents=True, exist_ok=True)
-    for role, table in graph.extracted_tables().items():
+    for role, table in graph.extracted_graph().tables().items():
         if format == "parquet":
             pyarrow.parquet.write_table(table, folder / f"{role}.parquet", compression="zstd")
         else:

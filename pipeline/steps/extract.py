@@ -131,7 +131,7 @@ def _facts(result: Extracted, plan: Extraction) -> dict[str, Any]:
     }
     notices = [f"{title}: {_listed(names)}" for title, names in listings.items() if names]
     return {
-        "digest": digest(result.tables),
+        "digest": digest(result.graph),
         "notices": plan.notices + notices,
         "unmodelled": result.unmodelled,
         "unresolved": result.unresolved,

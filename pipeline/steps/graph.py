@@ -17,7 +17,7 @@ from .workspace import Facts, Workspace
 
 if TYPE_CHECKING:
     from dyetrace.kernels.common import Graph
-    from dyetrace.stages.model import Catalog
+    from dyetrace.stages.model import Catalog, NumberedGraph
 
 T = TypeVar("T")
 
@@ -53,10 +53,10 @@ class GraphStages:
         assert manifest is not None
         return manifest
 
-    def extracted_tables(self) -> dict[str, Table]:
+    def extracted_graph(self) -> NumberedGraph:
         from dyetrace.stages.extract.valueflow import Extracted
 
-        return dict(self.work.stored("extract", self._extraction.key, Extracted).tables)
+        return self.work.stored("extract", self._extraction.key, Extracted).graph
 
     @cached_property
     def _tables(self) -> dict[str, Table]:
@@ -141,7 +141,7 @@ class GraphStages:
         work, key = self.work, self.ingest_step.key
         work.release("rules", "catalog", "build", "summarize", "schedule")
         if self.given.program:
-            graph = GraphInput(tables=self.extracted_tables())
+            graph: GraphInput | NumberedGraph = self.extracted_graph()
         else:
             tables = dict(self._tables)
             graph = replace(self._input, edges=tables.pop("edges", None), tables=tables)

@@ -12,7 +12,7 @@ STAGES: tuple[Stage, ...] = get_args(Stage)
 # Raise a number whenever that stage would store other bytes for the same inputs. `select` resolves a query's names.
 VERSIONS = {
     "bitcode": 2,
-    "extract": 2,
+    "extract": 3,
     "ingest": 2,
     "select": 2,
     "build": 1,

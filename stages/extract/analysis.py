@@ -9,7 +9,7 @@ from .ir import EXTENT, Address, Block, Call, Function, Load, Operation, Program
 from .llvm import Module, normalized_text, read_module
 from .models import Library, RuleSet
 from .pointsto import Objects, SharedMemory, callees_first, resolve_calls, summarize
-from .valueflow import Boundary, Extracted, FlowGraph, FunctionFlows, to_tables
+from .valueflow import Boundary, Extracted, FlowGraph, FunctionFlows, numbered
 
 
 @contextmanager
@@ -37,9 +37,9 @@ def analyze(files: Iterable[tuple[str, bytes]], rules: RuleSet, root: Path) -> E
     library.expand_direct_calls(program)
     unresolved = library.expand_indirect_calls(program, resolve_calls(program))
     functions = program.functions + _outside_callers(program)
-    tables = to_tables(_flow_graph(functions + program.initializers, program), functions + program.initializers)
+    graph = numbered(_flow_graph(functions + program.initializers, program), functions + program.initializers)
     places = tuple(f"{at.file}:{at.line}:{at.column}" for at in sorted(set(unresolved)))
-    return Extracted(tables, tuple(sorted(library.unmodelled)), places, tuple(without_lines))
+    return Extracted(graph, tuple(sorted(library.unmodelled)), places, tuple(without_lines))
 
 
 def _flow_graph(functions: list[Function], program: Program) -> FlowGraph:

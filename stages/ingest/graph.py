@@ -3,12 +3,15 @@
 from dataclasses import dataclass
 
 from dyetrace.kernels.common import Rules
-from dyetrace.stages.model import Catalog, GraphInput, InputError
+from dyetrace.stages.model import Catalog, GraphInput, InputError, NumberedGraph
 from dyetrace.stages.tables import Reader
 
 from .edge_list import read_edge_list
 from .node_tables import read_locations, read_tags
+from .numbered import renumber
 from .rule_tables import read_rule_tables
+
+_EMPTY = "the graph is empty"
 
 
 @dataclass(frozen=True)
@@ -18,8 +21,10 @@ class Ingested:
     warnings: tuple[str, ...]
 
 
-def ingest(graph: GraphInput, memory: int | None = None) -> Ingested:
+def ingest(graph: GraphInput | NumberedGraph, memory: int | None = None) -> Ingested:
     """Names are numbered in sorted order, so neither the order of rows nor a file's format changes any number."""
+    if isinstance(graph, NumberedGraph):
+        return Ingested(*renumber(graph), () if len(graph.nodes) else (_EMPTY,))
     if graph.edges is not None and graph.shape:
         raise InputError("shape is for rule tables: the nodes of an edge list are the names in it")
     if graph.edges is None and any(graph.labels.values()):
@@ -29,7 +34,7 @@ def ingest(graph: GraphInput, memory: int | None = None) -> Ingested:
         graph, reader, memory
     )
     if not numbering.nodes:
-        reader.warnings.append("the graph is empty")
+        reader.warnings.append(_EMPTY)
     tags = read_tags(graph.tables.get("tags") if graph.tags is None else graph.tags, numbering, reader)
     located = graph.tables.get("locations") if graph.locations is None else graph.locations
     catalog = Catalog(numbering, sites, labels, tags, read_locations(located, numbering, reader))

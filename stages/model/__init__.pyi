@@ -1,6 +1,7 @@
 from .errors import InputError, did_you_mean
 from .inputs import ROLES, GraphInput, Missing, Node, ReadOptions, Selector, Table, Tag, column_key, find_tables
 from .names import Catalog, Locations, Tags, clean_name
+from .numbered import NumberedGraph
 from .numbering import Layout, Numbering, owned
 from .question import Cut, Direction, Paths, Seeds
 from .vocabulary import ABSENT, Cells, Vocabulary, as_numpy, encode, number, rank, split_like, whole_numbers
@@ -18,6 +19,7 @@ __all__ = [
     "Locations",
     "Missing",
     "Node",
+    "NumberedGraph",
     "Numbering",
     "Paths",
     "ReadOptions",

@@ -13,7 +13,7 @@ from dyetrace.stages.extract.analysis import analyze
 from dyetrace.stages.extract.models.rules import SHIPPED, RuleFile, RuleSet
 from dyetrace.stages.ingest.graph import ingest
 from dyetrace.stages.ingest.select import select_cut, select_sinks, select_sources
-from dyetrace.stages.model.inputs import GraphInput, ReadOptions, Tag
+from dyetrace.stages.model.inputs import ReadOptions, Tag
 from dyetrace.stages.reference.paths import Reference
 
 PRELUDE = """\
@@ -56,9 +56,9 @@ def extracted(clang, *texts, rules="", flags=("-O0",)):
     return analyze(files, RuleSet([*_shipped(), RuleFile(**tomllib.loads(rules))]), Path.cwd())
 
 
-def reported(tables, rule="command-injection", paths="realizable"):
+def reported(graph, rule="command-injection", paths="realizable"):
     """The file and line of each sink that a source reaches."""
-    ingested = ingest(GraphInput(tables=tables))
+    ingested = ingest(graph)
     assert not set(ingested.warnings) - {"the graph is empty"}
     common = ingested.catalog, ReadOptions(), "error", rule
     seeds = select_sources(Tag(f"source:{rule}"), *common).seeds.nodes
@@ -79,4 +79,4 @@ def marked(*texts):
 
 
 def check(clang, *texts, rule="command-injection", **options):
-    assert reported(extracted(clang, *texts, **options).tables, rule) == marked(*texts)
+    assert reported(extracted(clang, *texts, **options).graph, rule) == marked(*texts)

@@ -1,6 +1,6 @@
 from .flows import FunctionFlows
 from .graph import FlowGraph
 from .memory import Boundary
-from .tables import Extracted, to_tables
+from .tables import Extracted, numbered
 
-__all__ = ["Boundary", "Extracted", "FlowGraph", "FunctionFlows", "to_tables"]
+__all__ = ["Boundary", "Extracted", "FlowGraph", "FunctionFlows", "numbered"]

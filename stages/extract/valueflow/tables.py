@@ -1,57 +1,58 @@
-"""The graph as rule tables. Each node is a block of its own with only the zero fact, so nothing is exploded."""
+"""The graph with its names. Each node is a block of its own with only the zero fact, so nothing is exploded."""
 
 from collections import Counter
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 
+import numpy as np
 import pyarrow as pa
 
-from dyetrace.kernels.common import CALL, JUMP, PLAIN, RETURN
+from dyetrace.kernels.common import CALL, PLAIN, RETURN
 from dyetrace.stages.extract.ir import Function
+from dyetrace.stages.model import NumberedGraph
 
 from .graph import FlowGraph
 
-_KINDS = {PLAIN: "", CALL: "call", RETURN: "return", JUMP: "jump"}
-_NUMBERS = ("line", "column")
+_NUMBERS = ("node", "line", "column")
 
 
 @dataclass(frozen=True)
 class Extracted:
-    tables: dict[str, pa.Table]  # intra, inter, tags and locations
+    graph: NumberedGraph
     unmodelled: tuple[str, ...]  # external functions
     unresolved: tuple[str, ...]  # where the indirect calls are that have no target
     without_lines: tuple[str, ...]  # files of IR that have no debug information
 
 
-def to_tables(graph: FlowGraph, functions: list[Function]) -> dict[str, pa.Table]:
+def numbered(graph: FlowGraph, functions: list[Function]) -> NumberedGraph:
     after = graph.reduced()
     procedures = _procedure_names(functions)
-    nodes, sites = _node_names(graph, sorted(after), procedures), _site_names(graph, procedures)
-    edges = [(source, *edge) for source in nodes for edge in sorted(after[source])]
+    names = _node_names(graph, sorted(after), procedures)
+    number = {node: index for index, node in enumerate(names)}
+    nodes = list(names.values())
+    edges = [(number[node], number[to], kind, site) for node in names for to, kind, site in sorted(after[node])]
     joined = {node for edge in edges for node in edge[:2]}
-    edges += [(node, node, PLAIN, 0) for node in nodes if node not in joined]  # a block must be named by a rule
-    steps = [(nodes[node], graph.steps[node]) for node in nodes if node in graph.steps]
-    intra: list[tuple[str, ...]] = []
-    inter: list[tuple[str, ...]] = []
-    for source, target, kind, site in edges:
-        if kind == PLAIN and nodes[source][0] == nodes[target][0]:
-            intra.append((*nodes[source], nodes[target][1]))
-        else:
-            inter.append((*nodes[source], *nodes[target], _KINDS[kind], sites[site]))
-    inter += _empty_calls(inter)
-    return {
-        "intra": _table("proc src_block dst_block", intra),
-        "inter": _table("src_proc src_block dst_proc dst_block kind site", inter),
-        "tags": _table("proc block fact tag", [(*node, "0", tag) for node, step in steps for tag in step.tags]),
-        "locations": _table("proc block file line column text", [(*node, *step.at, step.text) for node, step in steps]),
-    }
-
-
-def _empty_calls(inter: list[tuple[str, ...]]) -> list[tuple[str, ...]]:
-    """A call that passes nothing, for each site at which data only comes back."""
-    called = {site for *_, kind, site in inter if kind == "call"}
-    returned = {site: (caller, callee) for callee, _, caller, _, kind, site in inter if kind == "return"}
-    return [(ends[0], "call", ends[1], "entry", "call", site) for site, ends in returned.items() if site not in called]
+    edges += [(node, node, PLAIN, 0) for node in range(len(nodes)) if node not in joined]
+    # A site at which data only comes back gets a call that passes nothing.
+    called = {site for *_, kind, site in edges if kind == CALL}
+    extra: dict[tuple[str, str], int] = {}
+    for site, (exit_, result) in {site: (a, b) for a, b, kind, site in edges if kind == RETURN}.items():
+        if site not in called:
+            ends = (nodes[result][0], "call"), (nodes[exit_][0], "entry")
+            src, dst = (extra.setdefault(end, len(nodes) + len(extra)) for end in ends)
+            edges.append((src, dst, CALL, site))
+    steps = [(number[node], graph.steps[node]) for node in names if node in graph.steps]
+    src_, dst_, kinds, sites = np.array(edges, np.uint32).reshape(-1, 4).T.copy()
+    return NumberedGraph(
+        _table("proc block", nodes + list(extra)),
+        src_,
+        dst_,
+        kinds.astype(np.uint8),
+        sites,
+        pa.array(_site_names(graph, procedures)),
+        _table("node tag", [(node, tag) for node, step in steps for tag in step.tags]),
+        _table("node file line column text", [(node, *step.at, step.text) for node, step in steps]),
+    )
 
 
 def _table(header: str, rows: list) -> pa.Table:

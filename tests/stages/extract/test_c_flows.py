@@ -63,11 +63,11 @@ def test_ir_made_with_other_flags(any_clang, name, flags):
 @pytest.mark.parametrize("limit", ["MAX_PLACES", "MAX_VISITS"])
 def test_a_summary_out_of_room_loses_no_flow(clang, monkeypatch, name, limit):
     monkeypatch.setattr(summary, limit, 0)
-    assert reported(extracted(clang, PROGRAMS[name]).tables) >= marked(PROGRAMS[name])
+    assert reported(extracted(clang, PROGRAMS[name]).graph) >= marked(PROGRAMS[name])
 
 
 def test_only_call_matching_rules_the_flow_out(clang):
-    assert reported(extracted(clang, OFTEN_WRONG["calls are matched"]).tables, paths="any") == {("a.c", 3)}
+    assert reported(extracted(clang, OFTEN_WRONG["calls are matched"]).graph, paths="any") == {("a.c", 3)}
 
 
 @every_clang
@@ -126,8 +126,8 @@ def test_a_sanitizer_cleans_its_result_for_its_rule_alone(clang, definition):
             system(clean(buf)); system(clean(in())); printf(clean(buf));
             system(buf);
         }}"""
-    tables = extracted(clang, program, rules=rules).tables
-    assert (reported(tables), reported(tables, "format-string")) == ({("a.c", 5)}, {("a.c", 4)})
+    graph = extracted(clang, program, rules=rules).graph
+    assert (reported(graph), reported(graph, "format-string")) == ({("a.c", 5)}, {("a.c", 4)})
 
 
 def test_a_sanitizer_in_place_cleans_from_there_on(clang):
@@ -147,14 +147,14 @@ def test_a_model_stands_for_a_pool_allocator(clang):
     program = """
         void *take(size_t n) { static char pool[999], *next = pool; return (next += n) - n; }
         int main(void) { char *a = take(9), *b = take(9); fgets(a, 9, stdin); system(b); }"""
-    assert reported(extracted(clang, program).tables) == {("a.c", 3)}
+    assert reported(extracted(clang, program).graph) == {("a.c", 3)}
     check(clang, program, rules='[[function]]\nnames = "take"\nallocates = "return"')
 
 
 def test_a_call_through_a_pointer_is_one_sink(clang):
-    tables = extracted(clang, "int main(int n) { int (*drop)(const char *) = n ? rmdir : unlink; drop(in()); }").tables
-    sinks = [text for text in tables["locations"]["text"].to_pylist() if text.startswith("reaches")]
-    assert (sinks, reported(tables, "path-traversal")) == (["reaches rmdir() or unlink()"], {("a.c", 1)})
+    graph = extracted(clang, "int main(int n) { int (*drop)(const char *) = n ? rmdir : unlink; drop(in()); }").graph
+    sinks = [text for text in graph.locations["text"].to_pylist() if text.startswith("reaches")]
+    assert (sinks, reported(graph, "path-traversal")) == (["reaches rmdir() or unlink()"], {("a.c", 1)})
 
 
 def test_what_is_unknown_is_listed(clang):
@@ -162,13 +162,13 @@ def test_what_is_unknown_is_listed(clang):
         int main(void) { system(hook(decode(in()))); } // FLAW"""
     result = extracted(clang, program)
     assert (result.unmodelled, result.unresolved) == (("decode",), ("a.c:2:33",))
-    assert reported(result.tables) == marked(program)
+    assert reported(result.graph) == marked(program)
 
 
 def test_the_graph_does_not_grow_with_the_blocks_that_a_value_passes(clang):
     def edges(branches):
         body = 'if (rand()) puts("a");' * branches
         program = f"int main(void) {{ char b[9], *p = in(); fgets(b, 9, stdin); {body} system(p); system(b); }}"
-        return len(extracted(clang, program).tables["intra"])
+        return len(extracted(clang, program).graph.src)
 
     assert edges(300) == edges(0)

@@ -84,6 +84,6 @@ def test_no_observed_flow_is_missed(clang, tmp_path, first):
     for seed in range(first, first + 10):
         program = Writer(seed).program()
         flows = observed(clang, program, tmp_path)
-        assert flows <= reported(extracted(clang, program).tables), f"seed {seed}"
+        assert flows <= reported(extracted(clang, program).graph), f"seed {seed}"
         seen += len(flows)
     assert seen
