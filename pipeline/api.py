@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dyetrace.stages.model import InputError
+from dyetrace.stages.report import FINDINGS_OUTPUTS
 
 from .job import Graph, Job, Query, Settings, load_job, validated
 from .runner import JobRun, Runner
@@ -114,7 +115,7 @@ class Prepared:
 
         if keys or not isinstance(query, Query):
             query = validated(Query, {**dict(query or {}), **keys})
-        if files_only := sorted({"sarif", "html"}.intersection(query.outputs)):
+        if files_only := sorted(FINDINGS_OUTPUTS.intersection(query.outputs)):
             raise InputError(f"{files_only[0]} is a file, which run() writes; solve() gives witnesses as a table")
         self._work.warnings.clear()
         return self._work.despite_damage(lambda: solve_in_memory(QueryStages(self._graph, query, keep_selection=False)))

@@ -15,20 +15,14 @@ from pathlib import Path, PurePosixPath
 from typing import Any, Self
 
 from dyetrace.stages.model import InputError
-from dyetrace.stages.report import HTML_FILE, SARIF_FILE, WITNESS_FILE
+from dyetrace.stages.report import MERGED_FILES, QUERY_FILES
 
 from .errors import writing_to
 
 RUN_FILE = "run.json"
 STAGING = ".dyetrace-partial"
 LEDGER = ".dyetrace-files.json"
-JOB_FILES = (RUN_FILE, SARIF_FILE, HTML_FILE)
-QUERY_FILES = (
-    *(f"{table}.{suffix}" for table in ("counts", "pairs", "hits") for suffix in ("csv", "parquet")),
-    WITNESS_FILE,
-    SARIF_FILE,
-    HTML_FILE,
-)
+JOB_FILES = (RUN_FILE, *MERGED_FILES)
 
 
 class ResultsFolder:

@@ -52,9 +52,13 @@ def finish(outcomes: Sequence[Outcome], as_json: bool) -> None:
 
 
 def run_jobs(
-    given: Sequence[Path | Job], flags: Mapping[str, Any], show: Callable[[Outcome], None] | None, dry: bool = False
+    given: Sequence[Path | Job],
+    flags: Mapping[str, Any],
+    show: Callable[[Outcome], None] | None,
+    dry: bool = False,
+    then: Callable[[JobRun], None] | None = None,
 ) -> list[Outcome]:
-    """A job that fails is reported, and the others go on. `show` gets each of those that finish."""
+    """A job that fails is reported, and the others go on. Each that finishes goes to `then`, and to `show`."""
     display, outcomes = Display(), []
     with Runner(options.settings_from(flags), display, dry) as runner:
         for source, job in zip(given, _loaded(given), strict=True):
@@ -62,7 +66,7 @@ def run_jobs(
             display.prefix = f"{name}: " if len(given) > 1 and isinstance(job, Job) else ""
             try:
                 with display:
-                    outcomes.append(_run_job(runner, job))
+                    outcomes.append(_run_job(runner, job, then))
             except Exception as error:
                 status = exit_status_of(error, display.prefix)
                 outcomes.append({"job": name, "error": describe(error), "exit_status": status})
@@ -90,11 +94,13 @@ def _loaded(given: Sequence[Path | Job]) -> list[Job | InputError]:
     ]
 
 
-def _run_job(runner: Runner, job: Job | InputError) -> Outcome:
+def _run_job(runner: Runner, job: Job | InputError, then: Callable[[JobRun], None] | None) -> Outcome:
     if isinstance(job, InputError):
         raise job
     job_run = JobRun(runner.workspace(job))
     summary = job_run.run()
+    if then:
+        job_run.work.despite_damage(lambda: then(job_run))
     found = not job_run.work.dry and any(query.get("findings") for query in summary["queries"].values())
     status = FINDINGS if found and job_run.settings.fail_on_findings else 0
     return summary | {"folder": str(job_run.folder.path), "exit_status": status}

@@ -6,15 +6,16 @@ from typing import Annotated, Any
 import typer
 
 from dyetrace.pipeline.job import Job, validated
-from dyetrace.pipeline.runner import Runner
+from dyetrace.pipeline.runner import JobRun, Runner
 from dyetrace.pipeline.steps import GraphStages
 from dyetrace.stages.model import InputError, Tag
+from dyetrace.stages.report import FINDINGS_OUTPUTS, Findings
 
 from . import options
 from .console import Display
 from .run import Outcome, finish, print_outcome, run_jobs
 
-OUTPUTS = ["counts", "pairs", "witnesses", "sarif", "html"]
+OUTPUTS = ["counts", "pairs", "witnesses", *sorted(FINDINGS_OUTPUTS)]
 
 Files = Annotated[list[Path], typer.Argument(metavar="FILE...", show_default=False)]
 Include = Annotated[list[Path] | None, typer.Option("-I", "--include", metavar="DIR", help="Look for headers here.")]
@@ -55,7 +56,15 @@ def scan(
     job = _job(lists | {"source_root": source_root})
     if emit_tables and any(path.is_file() for path in (emit_tables, *emit_tables.parents)):
         raise InputError(f"--emit-tables: {emit_tables} cannot be a folder, as a file is in the way")
-    outcomes = run_jobs([job], flags, show=None if as_json else lambda outcome: _print(outcome, max_shown))
+    found: list[Findings] = []
+
+    def collect(job_run: JobRun) -> None:
+        found[:] = [report.findings() for report in job_run.reports.values()]
+
+    if as_json:
+        outcomes = run_jobs([job], flags, show=None)
+    else:
+        outcomes = run_jobs([job], flags, show=lambda outcome: _print(outcome, found, max_shown), then=collect)
     if emit_tables and "error" not in outcomes[0]:
         with Runner(options.settings_from(flags | {"force": None}), _Quiet()) as runner:
             work = runner.workspace(job)
@@ -84,18 +93,17 @@ def _job(graph: dict[str, Any]) -> Job:
     return validated(Job, {"name": "scan", "graph": graph, "query": queries})
 
 
-def _print(outcome: Outcome, max_shown: int) -> None:
+def _print(outcome: Outcome, queries: list[Findings], max_shown: int) -> None:
     from rich.console import Console
 
     from dyetrace.stages.report import findings_text
 
     console = Console(soft_wrap=True, highlight=False)
-    for name, figures in outcome["queries"].items():
-        if figures.get("findings") and f"{name}/report.html" in outcome["files"]:
-            for finding in findings_text(Path(outcome["folder"], name), max_shown):
-                console.print(finding, end="\n\n")
-            if figures["findings"] > max_shown:
-                print(f"{name}: {figures['findings'] - max_shown:,} more are in the report.\n")
+    for found in queries:
+        for finding in findings_text(found, max_shown):
+            console.print(finding, end="\n\n")
+        if found.totals.pairs > max_shown:
+            print(f"{found.options.query}: {found.totals.pairs - max_shown:,} more are in the report.\n")
     print_outcome(outcome)
 
 

@@ -13,7 +13,7 @@ from dyetrace.pipeline.solve.executors import STALL_SECONDS
 from dyetrace.pipeline.store import Stage
 from dyetrace.stages.measures import Combine, Reduce, column_names
 from dyetrace.stages.model import Missing
-from dyetrace.stages.report import Format, Level, Output, ReportOptions
+from dyetrace.stages.report import FINDINGS_OUTPUTS, Format, Level, OutputName, ReportOptions
 
 from .toml_lines import KeyLines, KeyPath
 from .values import (
@@ -145,7 +145,7 @@ class Query(Section):
     paths: Choice[Literal["matched", "descending", "realizable", "any"]] = "realizable"
     direction: Choice[Literal["forward", "backward"]] = "forward"
     missing: Choice[Missing] = "error"
-    outputs: OneOrMore[Choice[Output]] = ("counts",)
+    outputs: OneOrMore[Choice[OutputName]] = ("counts",)
     measure: OneOrMore[Measure] = ()
     rollup: OneOrMore[Rollup] = ()
     max_witnesses: Count = ReportOptions.max_witnesses
@@ -168,7 +168,7 @@ class Query(Section):
 
     @model_validator(mode="after")
     def _can_be_written(self) -> Self:
-        for output in sorted({"sarif", "html"}.intersection(self.outputs)):
+        for output in sorted(FINDINGS_OUTPUTS.intersection(self.outputs)):
             if not self.has_own_sinks:
                 raise Misplaced(["outputs"], f"{output} shows findings, so this query needs sinks of its own")
         if self.measure and "counts" not in self.outputs:

@@ -4,7 +4,6 @@ import time
 from contextlib import ExitStack
 from dataclasses import asdict
 from itertools import chain
-from pathlib import Path
 from typing import Any, Self
 
 from dyetrace.pipeline.job import Job, Settings
@@ -54,7 +53,7 @@ class JobRun:
         self._figures: dict[str, dict[str, Any]] = {}
         self._overall: dict[str, Any] = dict.fromkeys(("graph_id", "shape", "layout_hash", "engine", "device"))
         self._solved_by: set[tuple[str, str]] = set()
-        self._reports: dict[str, tuple[str, Path]] = {}  # of the queries that show findings
+        self.reports: dict[str, ReportStage] = {}  # of the queries that show findings
 
     def run(self) -> Summary:
         start = time.perf_counter()
@@ -107,8 +106,8 @@ class JobRun:
         for stages in todo:
             self._run_query(stages, is_last=stages is todo[-1])
             self.queries[stages.query.name] = stages
-        if len(self._reports) > (0 if self.job.graph.program else 1):
-            merge_findings(self.work, self.folder, dict(self._reports.values()))
+        if len(self.reports) > (0 if self.job.graph.program else 1):
+            merge_findings(self.work, self.folder, list(self.reports.values()))
 
     def _run_query(self, stages: QueryStages, is_last: bool) -> None:
         figures = self._figures[stages.query.name]
@@ -124,8 +123,8 @@ class JobRun:
             figures |= self._check_and_count(stages, solved["pairs"])
         if self._reaches("report"):
             report = ReportStage(stages, self.folder)
-            if (staged := report.run()) and stages.options.shows_findings:
-                self._reports[stages.query.name] = report.step.key, staged
+            if report.run() and stages.options.shows_findings:
+                self.reports[stages.query.name] = report
         figures["solved"] = stages.solved_sources
         if solved is not None:  # the report may have solved lost batches again, on another engine
             self._solved_by.add(stages.solved_by or (solved["engine"], solved["device"]))

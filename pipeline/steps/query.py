@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from dyetrace.pipeline.job import Query
 from dyetrace.pipeline.store import Manifest, Step, key_of
-from dyetrace.stages.report import ReportOptions, Rollup
+from dyetrace.stages.report import FINDINGS_OUTPUTS, ReportOptions, Rollup
 
 from .graph import GraphStages
 from .selection import Selection
@@ -34,7 +34,7 @@ class QueryStages:
     @cached_property
     def options(self) -> ReportOptions:
         query, settings, file = self.query, self.work.settings, self.work.job._file
-        shows_findings = "sarif" in query.outputs or "html" in query.outputs
+        shows_findings = FINDINGS_OUTPUTS.intersection(query.outputs)
         return ReportOptions(
             query.name,
             tuple(sorted(set(query.outputs))),

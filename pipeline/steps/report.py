@@ -9,7 +9,7 @@ from typing import Any
 from dyetrace.pipeline.errors import writing_to
 from dyetrace.pipeline.results_folder import ResultsFolder
 from dyetrace.pipeline.store import UNKNOWN, Manifest, Step, Store, digest_file, key_of
-from dyetrace.stages.report import source_digests
+from dyetrace.stages.report import Findings, source_digests
 
 from .query import QueryStages
 from .workspace import Facts, Workspace
@@ -27,6 +27,8 @@ class ReportStage:
         self._causes |= options
         self.step = self._step(source_digests(stages.graph.source_root, self._quoted_files()))
         self._written: Path | None = None
+        self._findings: Findings | None = None
+        self._findings_kept = False
 
     def _quoted_files(self) -> list[str]:
         if self._base_key == UNKNOWN or not self.stages.options.shows_findings:
@@ -57,15 +59,32 @@ class ReportStage:
         self._written = self.folder.staging(self.name)
         with writing_to(self.folder.path / self.name):
             written = write_report(self._written, stages.options, results, stages.graph.source_root)
-        self.step = self._step(written.source_digests)
-        if written.source_digests:
-            store.put("quoted", self._base_key, facts={"files": list(written.source_digests)})
+        self._findings = written.findings
+        quoted = written.findings.source_digests if written.findings else {}
+        self.step = self._step(quoted)
+        if quoted:
+            store.put("quoted", self._base_key, facts={"files": list(quoted)})
         return _keep(store, self.step.key, self._written, written.notices)
 
+    def findings(self) -> Findings:
+        """The data behind the query's findings. It is kept, so that it can be merged again without tracing."""
+        stages, store, key = self.stages, self.work.store, self.step.key
+        if self._findings is None and (manifest := store.manifest("findings", key)):
+            return Findings.from_json(manifest.facts["json"], stages.options)
+        if self._findings is None:
+            from dyetrace.stages.report import Report
 
-def merge_findings(work: Workspace, folder: ResultsFolder, reports: Mapping[str, Path]) -> None:
-    """One findings.sarif and one report.html beside run.json, from the folders of these reports, by key."""
-    key, staging = key_of("report", "merged", work.job.name, list(reports)), ".merged"
+            results = stages.results(stages.solution.answer, None)
+            self._findings = Report(stages.options, results, stages.graph.source_root).findings
+        if not self._findings_kept:
+            store.put("findings", key, facts={"json": self._findings.to_json()})
+            self._findings_kept = True
+        return self._findings
+
+
+def merge_findings(work: Workspace, folder: ResultsFolder, reports: Sequence[ReportStage]) -> None:
+    """Stages the files that go beside run.json, which show the findings of all these reports together."""
+    key, staging = key_of("report", "merged", work.job.name, [report.step.key for report in reports]), ".merged"
     manifest = None if work.settings.force else work.store.manifest("report", key)
     if manifest:
         merged = _restore(work.store, key, manifest.facts, folder, staging)
@@ -74,7 +93,7 @@ def merge_findings(work: Workspace, folder: ResultsFolder, reports: Mapping[str,
 
         merged = folder.staging(staging)
         with writing_to(folder.path):
-            notices = merge_reports(merged, work.job.name, list(reports.values()))
+            notices = merge_reports(merged, work.job.name, [report.findings() for report in reports])
         manifest = _keep(work.store, key, merged, notices)
     work.warn(*manifest.facts["notices"])
     for file in list(merged.iterdir()):

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from dyetrace.pipeline.job import Query, where_in
 from dyetrace.pipeline.store import UNKNOWN, StoreError, digest, key_of
 from dyetrace.stages.model import InputError
-from dyetrace.stages.report import ReportOptions, Rollup
+from dyetrace.stages.report import Rollup
 
 from .graph import GraphStages, shown_name
 from .input_files import InputFiles, with_places, without_places
@@ -112,7 +112,8 @@ class Selection:
         """On no rows, so that a mistake in one shows before the long work."""
         import numpy as np
 
-        from dyetrace.stages.report import Results, table_streams
+        from dyetrace.stages.report import Results
+        from dyetrace.stages.report.tables import rollup_tables
         from dyetrace.stages.solver import Answer
 
         none = np.empty(0, np.uint32)
@@ -120,7 +121,7 @@ class Selection:
         results = Results(self.graph.catalog(), sources, no_sinks, Answer(none, none, ()))
         for index, each in enumerate(self.query.rollup):
             with self._blamed("rollup", index):
-                table_streams(ReportOptions(self.query.name, (), rollups=(Rollup(**each.model_dump()),)), results)
+                rollup_tables([Rollup(**each.model_dump())], results)
 
     @contextmanager
     def _blamed(self, *key: str | int) -> Iterator[None]:

@@ -1,4 +1,4 @@
-"""The `report` stage: the files that users read. `options`, `source_text` and `merge` import no heavy library."""
+"""The `report` stage: the files that users read. outputs.py lists them, and write.py writes them."""
 
 import lazy_loader
 

@@ -1,24 +1,33 @@
-from .merge import findings_text, merge_reports
-from .options import HTML_FILE, SARIF_FILE, WITNESS_FILE, Format, Level, Output, ReportOptions, Rollup
-from .results import Results
+from .findings import Finding, Findings, compact
+from .merge import merge_reports
+from .options import Level, ReportOptions, Rollup
+from .outputs import FINDINGS_OUTPUTS, MERGED_FILES, QUERY_FILES, Format, OutputName
+from .report import Report
+from .results import Columns, Results
 from .source_text import source_digests
-from .tables import result_tables, table_streams
-from .write import write_report
+from .terminal import findings_text
+from .traced import Traced
+from .write import result_tables, write_report
 
 __all__ = [
-    "HTML_FILE",
-    "SARIF_FILE",
-    "WITNESS_FILE",
+    "FINDINGS_OUTPUTS",
+    "MERGED_FILES",
+    "QUERY_FILES",
+    "Columns",
+    "Finding",
+    "Findings",
     "Format",
     "Level",
-    "Output",
+    "OutputName",
+    "Report",
     "ReportOptions",
     "Results",
     "Rollup",
+    "Traced",
+    "compact",
     "findings_text",
     "merge_reports",
     "result_tables",
     "source_digests",
-    "table_streams",
     "write_report",
 ]

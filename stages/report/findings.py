@@ -1,54 +1,52 @@
-"""Witnesses in words, for SARIF and the HTML report."""
+"""A query's findings as plain data. Every file that shows findings is made from this, for one query or for several."""
 
-import re
-from dataclasses import dataclass, replace
-from functools import cache
-from pathlib import Path
+import json
+from dataclasses import dataclass
+from typing import NamedTuple, Self
 
-from dyetrace.stages.witness import VIA, Place, Step, places_of, site_names
+from dyetrace.stages.witness import Place, Step
 
 from .options import ReportOptions
-from .results import Results
-from .source_text import relative_name
-from .witness_table import Traced
-
-DEFAULT_MESSAGE = "{source} reaches {sink}."
-PLACEHOLDER = re.compile(r"\{((?:source|sink)(?:_location|_text)?)\}")
 
 
-@dataclass(frozen=True)
-class Finding:
+class Finding(NamedTuple):
+    """A source that reaches a sink, with its witness."""
+
     source: str
     message: str
-    path: list[int]  # into Findings.steps
+    path: list[int]  # indices into Findings.steps
+
+
+class Totals(NamedTuple):
+    sources: int
+    sinks: int
+    pairs: int
 
 
 @dataclass(frozen=True)
 class Findings:
-    steps: list[Step]  # distinct; their files are relative to the source root
+    options: ReportOptions
     findings: list[Finding]
-    files: tuple[str, ...]  # as the locations name them
+    steps: list[Step]  # the distinct steps of all paths; their files are relative to the source root
+    procs: list[str | None]  # the procedure of each step
+    totals: Totals
+    scores: list[tuple[str, list[float | None]]]  # each numeric column of the counts, with its value for each finding
+    lines: dict[str, dict[str, str]]  # the source text near the steps, by file and line number
+    source_digests: dict[str, str]  # see source_text.source_digests
+    notices: list[str]  # on pairs that have no witness, and so no finding
+
+    def to_json(self) -> str:
+        """Leaves out the options, which the job supplies."""
+        steps = [[*vars(step.place).values(), step.via, step.site, step.depth] for step in self.steps]
+        return compact(vars(self) | {"options": None, "steps": steps})
+
+    @classmethod
+    def from_json(cls, text: str, options: ReportOptions) -> Self:
+        fields = json.loads(text)
+        fields["findings"] = [Finding(*finding) for finding in fields["findings"]]
+        fields["steps"] = [Step(Place(*place), via, site, depth) for *place, via, site, depth in fields["steps"]]
+        return cls(**fields | {"options": options, "totals": Totals(*fields["totals"])})
 
 
-def findings_of(options: ReportOptions, results: Results, traced: Traced, source_root: Path) -> Findings:
-    found, at = traced.witnesses, traced.distinct
-    places = places_of(results.catalog, found.node[at])
-    files = tuple(sorted({place.file for place in places if place.file}))
-    relative = cache(lambda name: relative_name(source_root, name))
-    places = [replace(place, file=relative(place.file)) if place.file else place for place in places]
-    vias = (VIA[code] for code in found.via[at].tolist())
-    sites = site_names(results.catalog, found.site[at]).to_pylist()
-    steps = [Step(*step) for step in zip(places, vias, sites, found.depth[at].tolist(), strict=True)]
-    sources = results.source_columns(found.source)["source"].to_pylist()
-    findings = [
-        Finding(source, _message(options, source, places[path[0]], places[path[-1]]), path.tolist())
-        for source, path in zip(sources, traced.paths(), strict=True)
-    ]
-    return Findings(steps, findings, files)
-
-
-def _message(options: ReportOptions, source: str, start: Place, end: Place) -> str:
-    values = {"source": source, "sink": end.node}
-    values |= {"source_location": start.where or source, "sink_location": end.where or end.node}
-    values |= {"source_text": start.text or source, "sink_text": end.text or end.node}
-    return PLACEHOLDER.sub(lambda match: values[match[1]], options.message or DEFAULT_MESSAGE)
+def compact(value: object) -> str:
+    return json.dumps(value, separators=(",", ":"), allow_nan=False)

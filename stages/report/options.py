@@ -5,13 +5,9 @@ from typing import Literal
 
 from dyetrace.stages.measures import Combine
 
-Output = Literal["counts", "pairs", "hits", "witnesses", "sarif", "html"]
-Format = Literal["csv", "parquet"]
-Level = Literal["error", "warning", "note"]
+from .outputs import OUTPUTS, Format, OutputName
 
-SARIF_FILE = "findings.sarif"
-HTML_FILE = "report.html"
-WITNESS_FILE = "witnesses.jsonl"
+Level = Literal["error", "warning", "note"]
 
 MIN_PATH_BYTES = 100_000_000
 PATH_BYTES_PER_WITNESS = 4_000
@@ -28,7 +24,7 @@ class Rollup:
 @dataclass(frozen=True)
 class ReportOptions:
     query: str
-    outputs: tuple[Output, ...] = ("counts",)
+    outputs: tuple[OutputName, ...] = ("counts",)
     format: Format = "csv"
     spreadsheet_safe: bool = False
     rollups: tuple[Rollup, ...] = ()
@@ -42,26 +38,29 @@ class ReportOptions:
 
     @property
     def max_path_bytes(self) -> int:
-        """What the paths in one file may take. Those along a chain add up to the square of its length."""
+        """The limit on the paths in one file. The paths along a chain add up to the square of its length."""
         return max(MIN_PATH_BYTES, PATH_BYTES_PER_WITNESS * self.max_witnesses)
 
     @property
     def path_limit(self) -> str:
-        """For a notice that paths were cut."""
+        """The reason to give in a notice that paths were cut."""
         return f"paths may take {self.max_path_bytes / 1e6:,.0f} MB of a file, and more with a higher max_witnesses"
 
     @property
     def needs_hits(self) -> bool:
-        return "hits" in self.outputs or bool(self.rollups)
+        return self._needs("hits") or bool(self.rollups)
 
     @property
     def needs_pairs(self) -> bool:
-        return "pairs" in self.outputs
+        return self._needs("pairs")
 
     @property
     def shows_findings(self) -> bool:
-        return "sarif" in self.outputs or "html" in self.outputs
+        return self._needs("findings")
 
     @property
     def needs_witnesses(self) -> bool:
-        return "witnesses" in self.outputs or self.shows_findings
+        return self._needs("witnesses") or self.shows_findings
+
+    def _needs(self, what: str) -> bool:
+        return any(OUTPUTS[name].needs == what for name in self.outputs)

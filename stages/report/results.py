@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from dyetrace.kernels.common import U32
+from dyetrace.stages import measures as measuring
 
 if TYPE_CHECKING:
     from dyetrace.stages.ingest import Sinks, Sources
@@ -37,6 +38,20 @@ class Results:
     @cached_property
     def pair_count(self) -> int:
         return int(self.answer.reached.sum(dtype=np.int64))
+
+    def source_values(self) -> Columns:
+        """For each source, `reached` and the columns of each measure."""
+        columns = {"reached": pa.array(self.answer.reached, pa.int64())}
+        for measure, raw in zip(self.measures, self.answer.measures, strict=True):
+            for name, values in measuring.finish_measure(measure, raw, self.answer.reached).items():
+                columns |= self._sink_names(name, values) if measure.names_a_sink else {name: values}
+        return columns
+
+    def _sink_names(self, role: str, positions: pa.Array) -> Columns:
+        """A null position gives a null name."""
+        coded = positions.dictionary_encode()
+        columns = self.sink_columns(coded.dictionary.to_numpy(), role)
+        return {name: names.take(coded.indices) for name, names in columns.items()}
 
     def source_columns(self, positions: np.ndarray) -> Columns:
         """A set of seeds has only its name."""

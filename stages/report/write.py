@@ -1,61 +1,42 @@
-"""Writes one query's result files."""
+"""Makes the outputs that a query asks for, as files or as Arrow tables."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
-from .options import HTML_FILE, SARIF_FILE, WITNESS_FILE, ReportOptions
+import pyarrow as pa
+
+from .findings import Findings
+from .options import ReportOptions
+from .outputs import OUTPUTS, load
+from .report import Report
 from .results import Results
-from .source_text import source_digests
-from .table_files import write_csv, write_parquet
-from .tables import table_streams
+from .tables import decoded, rollup_tables, write_table
 
 
 @dataclass(frozen=True)
 class Written:
-    notices: tuple[str, ...]  # what was cut or left out
-    source_digests: dict[str, str]  # see source_text.source_digests
+    notices: tuple[str, ...]  # of what was cut or left out
+    findings: Findings | None  # if an output shows them
 
 
 def write_report(folder: Path, options: ReportOptions, results: Results, source_root: Path) -> Written:
-    for name, stream in table_streams(options, results).items():
-        if options.format == "parquet":
-            write_parquet(folder / f"{name}.parquet", stream)
-        else:
-            write_csv(folder / f"{name}.csv", stream, options.spreadsheet_safe)
-    return _write_paths(folder, options, results, source_root) if options.needs_witnesses else Written((), {})
+    report, notices = Report(options, results, source_root), []
+    for output in (OUTPUTS[name] for name in sorted(options.outputs)):
+        if output.file and output.write:
+            notices += load(output.write)(folder / output.file, report)
+        elif output.table:
+            write_table(folder, output.name, load(output.table)(report), options)
+    for name, table in rollup_tables(options.rollups, results).items():
+        write_table(folder, name, iter([table]), options)
+    return Written(tuple(dict.fromkeys(notices)), report.findings if options.shows_findings else None)
 
 
-def _write_paths(folder: Path, options: ReportOptions, results: Results, source_root: Path) -> Written:
-    # These bring in Numba, which tables alone do not need.
-    from .findings import findings_of
-    from .html_data import query_data
-    from .html_file import write_page
-    from .sarif import write_sarif
-    from .witness_table import trace, write_witnesses
-
-    traced = trace(results, options.max_witnesses)
-    capped = _cap_notices(len(traced.witnesses), results.pair_count, options.max_witnesses)
-    cut: tuple[str, ...] = ()
-    if "witnesses" in options.outputs:
-        lines = write_witnesses(folder / WITNESS_FILE, results, traced, options.max_path_bytes)
-        if lines < len(traced.witnesses):
-            cut = (f"{WITNESS_FILE} has the first {lines:,} of {results.pair_count:,} pairs: {options.path_limit}",)
-    if not options.shows_findings:
-        return Written(cut or capped, {})
-    found = findings_of(options, results, traced, source_root)
-    digests = source_digests(source_root, found.files)  # before the text is read, so that a later edit shows
-    notices = list(capped)
-    if "html" in options.outputs:
-        data = query_data(options, results, traced, found, source_root, capped)
-        write_page(folder / HTML_FILE, options.query, [data])
-        notices = list(data["notices"])
-    if "sarif" in options.outputs:
-        notices += write_sarif(folder / SARIF_FILE, options, found, capped)
-    return Written((*notices, *cut), digests)
-
-
-def _cap_notices(traced: int, pairs: int, limit: int) -> tuple[str, ...]:
-    if traced == pairs:
-        return ()
-    cause = "max_witnesses" if traced == limit else "their paths are too long in all"
-    return (f"the first {traced:,} of {pairs:,} pairs have witnesses; {pairs - traced:,} were left out ({cause})",)
+def result_tables(options: ReportOptions, results: Results) -> dict[str, pa.Table]:
+    """The outputs that are tables, whole and in memory, each under the stem of its file."""
+    report = Report(options, results)
+    tables = {
+        name: pa.concat_tables(map(decoded, load(output.table)(report)))
+        for name, output in OUTPUTS.items()
+        if output.table and name in options.outputs
+    }
+    return tables | {name: decoded(table) for name, table in rollup_tables(options.rollups, results).items()}

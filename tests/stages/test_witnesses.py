@@ -10,8 +10,7 @@ from replay import Replayer
 
 from dyetrace.stages.model.inputs import GraphInput
 from dyetrace.stages.report.options import ReportOptions
-from dyetrace.stages.report.tables import result_tables
-from dyetrace.stages.report.write import write_report
+from dyetrace.stages.report.write import result_tables, write_report
 from dyetrace.stages.witness import tracer
 from dyetrace.stages.witness.tracer import MAX_STEPS, SEARCHES_PER_TASK, Tracer
 

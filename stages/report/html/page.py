@@ -1,31 +1,35 @@
-"""report.html: a fixed page, and its data as one line of JSON. The page's script makes only text of that data."""
+"""report.html: a fixed page with its data as one line of JSON. The page's script shows that data only as text."""
 
 import base64
 import hashlib
 import html
-import json
+from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
 from string import Template
 
-from .sarif_file import Json, compact
+from dyetrace.stages.report import Findings, Report, compact
+
+from .data import notices, query_data
 
 _DATA_OPENS = '<script type="application/json" id="data">\n'
 _SCRIPTS = ("model.js", "path.js", "page.js")
 
 
-def write_page(path: Path, title: str, queries: list[Json]) -> None:
+def write(path: Path, report: Report) -> list[str]:
+    merge(path, report.options.query, [report.findings])
+    return notices(report.findings)
+
+
+def merge(path: Path, title: str, queries: Sequence[Findings]) -> list[str]:
     assets = files(__package__) / "assets"
     script = "\n".join((assets / name).read_text(encoding="utf-8") for name in _SCRIPTS)
     page = Template((assets / "report.html").read_text(encoding="utf-8")).substitute(
         title=html.escape(title),
         style=(assets / "report.css").read_text(encoding="utf-8"),
-        data=_DATA_OPENS + compact(queries).replace("<", r"\u003c") + "\n</script>",
+        data=_DATA_OPENS + compact([query_data(found) for found in queries]).replace("<", r"\u003c") + "\n</script>",
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
     path.write_text(page, encoding="utf-8", newline="\n")
-
-
-def read_queries(path: Path) -> list[Json]:
-    return json.loads(path.read_text(encoding="utf-8").partition(_DATA_OPENS)[2].partition("\n")[0])
+    return []

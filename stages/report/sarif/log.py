@@ -1,26 +1,49 @@
-"""The frame of a SARIF 2.1.0 log. Each result has a line of its own, so logs merge without parsing their results."""
+"""Writes a SARIF 2.1.0 log: one run, with a rule for each query and a line for each result."""
 
-import json
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any
 
-# Limits of GitHub code scanning
-MAX_RESULTS = 25_000
-MAX_FLOW_STEPS = 1_000
-MAX_GZIPPED_BYTES = 10_000_000
+from dyetrace.stages.report import Findings, Report, compact
 
-Json = dict[str, Any]
+from .results import MAX_RESULTS, Json, QueryResults, query_results
+
+MAX_GZIPPED_BYTES = 10_000_000  # the limit of GitHub code scanning
 
 _CLOSING = "]}]}"
 
 
-def compact(value: object) -> str:
-    return json.dumps(value, separators=(",", ":"), allow_nan=False)
+def write(path: Path, report: Report) -> list[str]:
+    query = query_results(report.findings, path.name)
+    _write_log(path, [query.rule], query.results, query.notifications)
+    return query.notices + _size_notices(path)
 
 
-def write_log(path: Path, rules: list[Json], results: Iterable[str], notices: Sequence[str]) -> None:
+def merge(path: Path, title: str, findings: Sequence[Findings]) -> list[str]:
+    queries = [query_results(found, path.name) for found in findings]
+    cut = sum(query.count for query in queries) - MAX_RESULTS
+    notices = [f"{path.name} has {MAX_RESULTS:,} results, shared among the rules; {cut:,} were cut"] if cut > 0 else []
+    shares = zip(queries, _shares(queries), strict=True)
+    _write_log(
+        path,
+        [query.rule for query in queries],
+        chain.from_iterable(islice(query.results, share) for query, share in shares),
+        [text for query in queries for text in query.notifications] + notices,
+    )
+    return notices + _size_notices(path)
+
+
+def _shares(queries: Sequence[QueryResults]) -> list[int]:
+    """Equal shares of MAX_RESULTS, so that a noisy rule crowds out no other. An unused share goes to the rest."""
+    shares, left = [0] * len(queries), MAX_RESULTS
+    for done, index in enumerate(sorted(range(len(queries)), key=lambda index: queries[index].count)):
+        shares[index] = min(queries[index].count, left // (len(queries) - done))
+        left -= shares[index]
+    return shares
+
+
+def _write_log(path: Path, rules: list[Json], results: Iterable[str], notices: Sequence[str]) -> None:
     notifications = [{"level": "warning", "message": {"text": notice}} for notice in notices]
     run = {
         "tool": {"driver": {"name": "dyetrace", "rules": rules}},
@@ -34,21 +57,7 @@ def write_log(path: Path, rules: list[Json], results: Iterable[str], notices: Se
         file.write(f"\n{_CLOSING}\n")
 
 
-def read_frame(path: Path) -> tuple[list[Json], list[str]]:
-    """The rules and notices of a log from `write_log`."""
-    with path.open(encoding="ascii") as file:
-        (run,) = json.loads(file.readline() + _CLOSING)["runs"]
-    notifications = run["invocations"][0]["toolExecutionNotifications"]
-    return run["tool"]["driver"]["rules"], [notification["message"]["text"] for notification in notifications]
-
-
-def read_results(path: Path) -> Iterator[str]:
-    with path.open(encoding="ascii") as file:
-        file.readline()
-        yield from (line.rstrip(",\n") for line in file if line.startswith("{"))
-
-
-def size_notices(path: Path) -> list[str]:
+def _size_notices(path: Path) -> list[str]:
     if path.stat().st_size <= MAX_GZIPPED_BYTES:
         return []
     packer, size = zlib.compressobj(), 0

@@ -2,33 +2,46 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cache
 from itertools import accumulate, takewhile
-from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 import xxhash
 
+from dyetrace.stages.report import Finding, Findings, ReportOptions, compact
 from dyetrace.stages.witness import Place, Step, outline
 
-from .findings import Finding, Findings
-from .options import ReportOptions
-from .sarif_file import MAX_FLOW_STEPS, MAX_RESULTS, Json, compact, size_notices, write_log
-
+# The limits of GitHub code scanning
+MAX_RESULTS = 25_000
+MAX_FLOW_STEPS = 1_000
 MAX_DESCRIPTION = 1024
 
 KINDS = {"call": ["call"], "return": ["return"], "summary": ["call", "return"]}
 
 
-def write_sarif(path: Path, options: ReportOptions, found: Findings, earlier_notices: Sequence[str]) -> list[str]:
-    """Returns notices of what it cut. The file holds those, and the earlier ones."""
-    findings = _told_apart(found)
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class QueryResults:
+    """One query's part of a log."""
+
+    rule: Json
+    results: Iterator[str]  # each is made, as JSON text, only when it is written
+    count: int
+    notices: list[str]  # of what was cut or left out
+    notifications: list[str]  # the same, as the log words them
+
+
+def query_results(found: Findings, file_name: str) -> QueryResults:
+    options, findings = found.options, _told_apart(found)
     flows = [_outline(found, finding) for finding in findings[:MAX_RESULTS]]
-    notices = []
+    notices = list(found.notices)
     if len(findings) > MAX_RESULTS:
-        notices.append(f"{path.name} has the first {MAX_RESULTS:,} results; {len(findings) - MAX_RESULTS:,} were cut")
+        notices.append(f"{file_name} has the first {MAX_RESULTS:,} results; {len(findings) - MAX_RESULTS:,} were cut")
     step_text = cache(lambda code: compact(_flow_step(found.steps[code], options)))
     sizes = accumulate(sum(map(len, map(step_text, _without_middle(flow)))) for flow in flows)
     whole = sum(1 for _ in takewhile(lambda size: size <= options.max_path_bytes, sizes))
@@ -41,9 +54,8 @@ def write_sarif(path: Path, options: ReportOptions, found: Findings, earlier_not
         _result(options, found, finding, [step_text(code) for code in _without_middle(flow)])
         for finding, flow in zip(findings, flows, strict=False)
     )
-    own = [_escaped(f"{options.query}: {notice}") for notice in (*earlier_notices, *notices)]
-    write_log(path, [_rule(options)], results, own)
-    return notices + size_notices(path)
+    notifications = [_escaped(f"{options.query}: {notice}") for notice in notices]
+    return QueryResults(_rule(options), results, len(flows), notices, notifications)
 
 
 def _escaped(message: str) -> str:
@@ -73,7 +85,7 @@ def _rule(options: ReportOptions) -> Json:
 
 
 def _told_apart(found: Findings) -> list[Finding]:
-    """One finding for each message and pair of source locations. Any that would still read alike name their ends."""
+    """One finding for each message and pair of source locations. If two still read alike, they name their ends."""
     distinct: dict[object, Finding] = {}
     for finding in found.findings:
         start, end = found.steps[finding.path[0]].place, found.steps[finding.path[-1]].place
@@ -82,7 +94,7 @@ def _told_apart(found: Findings) -> list[Finding]:
     readings = [(finding.message, _spot(_anchor(found, finding))) for finding in distinct.values()]
     alike = Counter(readings)
     return [
-        replace(finding, message=f"{finding.message} ({_ends_text(found, finding)})") if alike[reading] > 1 else finding
+        finding._replace(message=f"{finding.message} ({_ends_text(found, finding)})") if alike[reading] > 1 else finding
         for finding, reading in zip(distinct.values(), readings, strict=True)
     ]
 

@@ -9,10 +9,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from dyetrace.stages.report import ReportOptions
+
 TEXT = pa.large_string()
 CSV_BATCH_ROWS = 1 << 16
 
-# Semicolons and tabs too, since many programs guess the separator.
+# Semicolons and tabs get quotes too, since many programs guess the separator.
 NEEDS_QUOTES = r'[",;\t\r\n]|^\s|\s$'
 
 # A spreadsheet reads a word or a short integer back as it was. Anything else may be a formula, a time or a number.
@@ -20,8 +22,15 @@ SPREADSHEET_KEEPS = r"^(?:[\pL_]|(?:0|[1-9][0-9]{0,10})$|$)"
 FORMULA_AFTER_SEPARATOR = r"([;\t\r\n][\s\x22]*)([=+\-@])"
 
 
-def write_parquet(path: Path, pieces: Iterator[pa.Table]) -> None:
-    """A row group a piece. Without Arrow's own schema in the file, names read back as plain strings."""
+def write_table(folder: Path, stem: str, pieces: Iterator[pa.Table], options: ReportOptions) -> None:
+    if options.format == "parquet":
+        _write_parquet(folder / f"{stem}.parquet", pieces)
+    else:
+        _write_csv(folder / f"{stem}.csv", pieces, options.spreadsheet_safe)
+
+
+def _write_parquet(path: Path, pieces: Iterator[pa.Table]) -> None:
+    """Each piece is a row group. Without Arrow's own schema in the file, names read back as plain strings."""
     import pyarrow.parquet as pq
 
     first = next(pieces)
@@ -37,7 +46,7 @@ def write_parquet(path: Path, pieces: Iterator[pa.Table]) -> None:
         _write_behind(writer.write_table, chain([first], pieces))
 
 
-def write_csv(path: Path, pieces: Iterator[pa.Table], spreadsheet_safe: bool) -> None:
+def _write_csv(path: Path, pieces: Iterator[pa.Table], spreadsheet_safe: bool) -> None:
     """Only cells that need quotes get them; Arrow's own writer would quote every name."""
 
     def write(piece: pa.Table) -> None:

@@ -10,34 +10,22 @@ import numpy as np
 import pyarrow as pa
 
 from dyetrace.kernels.common import U32
-from dyetrace.stages.measures import finish_measure, rollup
+from dyetrace.stages.measures import rollup
 from dyetrace.stages.model import column_key
-
-from .options import ReportOptions
-from .results import Columns, Results
+from dyetrace.stages.report import Columns, Report, Results, Rollup
 
 PIECE_ROWS = 1 << 20
 
 Stream = Iterator[pa.Table]
 
 
-def result_tables(options: ReportOptions, results: Results) -> dict[str, pa.Table]:
-    """The tables that the options ask for, whole and in memory, each under the stem of its file."""
-    tables = {name: pa.concat_tables(map(_decoded, stream)) for name, stream in table_streams(options, results).items()}
-    if "witnesses" in options.outputs:
-        from .witness_table import trace, witness_table
-
-        tables["witnesses"] = witness_table(results, trace(results, options.max_witnesses))
-    return tables
-
-
-def table_streams(options: ReportOptions, results: Results) -> dict[str, Stream]:
-    makers = {"counts": _counts, "pairs": _pairs, "hits": _hits}
-    streams: dict[str, Stream] = {name: make(results) for name, make in makers.items() if name in options.outputs}
-    for wanted in options.rollups:
+def rollup_tables(rollups: Iterable[Rollup], results: Results) -> dict[str, pa.Table]:
+    """Each table is under the stem of its file."""
+    tables = {}
+    for wanted in rollups:
         table = rollup(wanted.by, wanted.value, wanted.combine, _with_column(results, wanted.by), _hit_counts(results))
-        streams[f"rollup-{wanted.name}"] = iter([table.combine_chunks()])
-    return streams
+        tables[f"rollup-{wanted.name}"] = table.combine_chunks()
+    return tables
 
 
 def _with_column(results: Results, by: str) -> pa.Table:
@@ -52,11 +40,13 @@ def _with_column(results: Results, by: str) -> pa.Table:
     return columns.append_column(name, added) if columns.num_columns else pa.table({name: added})
 
 
-def _counts(results: Results) -> Stream:
-    return _named_rows(len(results.answer.reached), results.source_columns, source_values(results))
+def counts(report: Report) -> Stream:
+    results = report.results
+    return _named_rows(len(results.answer.reached), results.source_columns, results.source_values())
 
 
-def _hits(results: Results) -> Stream:
+def hits(report: Report) -> Stream:
+    results = report.results
     return _named_rows(results.sink_count, results.sink_columns, {"hits": pa.array(_hit_counts(results), pa.int64())})
 
 
@@ -65,24 +55,8 @@ def _hit_counts(results: Results) -> U32:
     return results.answer.hits
 
 
-def source_values(results: Results) -> Columns:
-    """`reached`, and the columns of each measure."""
-    columns = {"reached": pa.array(results.answer.reached, pa.int64())}
-    for measure, raw in zip(results.measures, results.answer.measures, strict=True):
-        for name, values in finish_measure(measure, raw, results.answer.reached).items():
-            columns |= _sink_names(results, name, values) if measure.names_a_sink else {name: values}
-    return columns
-
-
-def _sink_names(results: Results, role: str, positions: pa.Array) -> Columns:
-    """Null where the position is."""
-    coded = positions.dictionary_encode()
-    columns = results.sink_columns(coded.dictionary.to_numpy(), role)
-    return {name: names.take(coded.indices) for name, names in columns.items()}
-
-
 def _named_rows(rows: int, names_of: Callable[[np.ndarray], Columns], values: Columns) -> Stream:
-    """The name, the values, and last the name's parts."""
+    """The columns are the name, then the values, then the parts of the name."""
     for start in range(0, max(rows, 1), PIECE_ROWS):
         name, *parts = names_of(np.arange(start, min(start + PIECE_ROWS, rows))).items()
         sliced = [(column, array.slice(start, PIECE_ROWS)) for column, array in values.items()]
@@ -90,7 +64,8 @@ def _named_rows(rows: int, names_of: Callable[[np.ndarray], Columns], values: Co
         yield pa.table(list(arrays), names=list(headers))
 
 
-def _pairs(results: Results) -> Stream:
+def pairs(report: Report) -> Stream:
+    results = report.results
     assert results.pairs is not None
     bounds = np.concatenate(([0], np.cumsum(results.answer.reached, dtype=np.int64)))
     start = 0
@@ -139,7 +114,8 @@ def _repeated(columns: Columns, codes: pa.Array) -> Iterator[tuple[str, pa.Array
         yield name, pa.DictionaryArray.from_arrays(indices, coded.dictionary, safe=False)
 
 
-def _decoded(table: pa.Table) -> pa.Table:
+def decoded(table: pa.Table) -> pa.Table:
+    """The table with plain columns in place of dictionary-encoded ones."""
     columns = [
         column.cast(column.type.value_type) if pa.types.is_dictionary(column.type) else column
         for column in table.columns

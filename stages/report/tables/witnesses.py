@@ -1,63 +1,35 @@
 """Witnesses as an Arrow table and as JSON lines, with the same keys."""
 
 import json
-from dataclasses import dataclass
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
+from dyetrace.stages.report import Columns, Report, Results, Traced
 from dyetrace.stages.witness import VIA, Witnesses, site_names
 
-from .results import Columns, Results
 
-
-@dataclass(frozen=True)
-class Traced:
-    """Witnesses share most of their steps, so each distinct step is put into words once."""
-
-    witnesses: Witnesses
-    distinct: np.ndarray  # a place among the witnesses' steps for each distinct (node, via, site, depth)
-    codes: np.ndarray  # by step: which of those it is
-
-    def paths(self) -> list[np.ndarray]:
-        return np.split(self.codes, self.witnesses.ptr[1:])[:-1]
-
-
-def trace(results: Results, limit: int) -> Traced:
-    assert results.tracer is not None
-    if results.pair_count and limit:
-        found = results.tracer().witnesses(results.sources.seeds, results.sinks.nodes, results.answer.reached, limit)
-    else:
-        found = Witnesses.none()
-    arrivals = _codes(found.node.astype(np.int64) << 32 | found.site)
-    codes = _codes(arrivals.astype(np.int64) << 32 | found.depth << 3 | found.via)
-    distinct = np.empty(codes.max(initial=-1) + 1, np.int64)
-    distinct[codes] = np.arange(len(codes))
-    return Traced(found, distinct, codes)
-
-
-def witness_table(results: Results, traced: Traced) -> pa.Table:
+def witnesses(report: Report) -> Iterator[pa.Table]:
+    results, traced = report.results, report.traced
     steps = _distinct_steps(results, traced).take(traced.codes)
-    return _table(results, traced.witnesses, {"steps": pa.LargeListArray.from_arrays(traced.witnesses.ptr, steps)})
+    yield _table(results, traced.witnesses, {"steps": pa.LargeListArray.from_arrays(traced.witnesses.ptr, steps)})
 
 
-def write_witnesses(path: Path, results: Results, traced: Traced, max_bytes: int) -> int:
-    """Stops after the line that passes `max_bytes`. Returns the number of lines."""
+def write(path: Path, report: Report) -> list[str]:
+    """Stops after the line that takes the file past its limit."""
+    options, results, traced = report.options, report.results, report.traced
     steps = np.array([json.dumps(step) for step in _distinct_steps(results, traced).to_pylist()], object)
     lines = size = 0
     with path.open("w", encoding="utf-8", newline="\n") as file:
         for row, codes in zip(_table(results, traced.witnesses, {}).to_pylist(), traced.paths(), strict=True):
-            if size > max_bytes:
-                break
+            if size > options.max_path_bytes:
+                return [f"{path.name} has the first {lines:,} of {results.pair_count:,} pairs: {options.path_limit}"]
             ends = json.dumps({"source": row.pop("source"), "sink": row.pop("sink")})
             line = f'{ends[:-1]}, "steps": [{", ".join(steps[codes].tolist())}], {json.dumps(row)[1:]}\n'
             lines, size = lines + 1, size + file.write(line)
-    return lines
-
-
-def _codes(keys: np.ndarray) -> np.ndarray:
-    return pa.array(keys).dictionary_encode().indices.to_numpy()
+    return traced.notices
 
 
 def _distinct_steps(results: Results, traced: Traced) -> pa.StructArray:

@@ -117,10 +117,12 @@ def test_names_stay_text(visit, tmp_path):
 
 def test_a_merged_report_puts_errors_first_and_sorts_by_a_measure(visit, tmp_path):
     graph = program("a y a; b y a; b z a")
-    write(tmp_path / "minor", graph.results(["a", "b"], ["y", "z"], [("risk", "1.5", "sum")]), "minor", level="note")
-    write(tmp_path / "major", graph.results(["a"], ["y"]), "major", level="error", cwe=78)
-    write(tmp_path / "clean", graph.results(["a"], ["z"]), "clean")
-    merge_reports(tmp_path, "scan", [tmp_path / name for name in ("minor", "major", "clean")])
+    minor = write(
+        tmp_path / "minor", graph.results(["a", "b"], ["y", "z"], [("risk", "1.5", "sum")]), "minor", level="note"
+    )
+    major = write(tmp_path / "major", graph.results(["a"], ["y"]), "major", level="error", cwe=78)
+    clean = write(tmp_path / "clean", graph.results(["a"], ["z"]), "clean")
+    merge_reports(tmp_path, "scan", [each.findings for each in (minor, major, clean)])
     page = visit(tmp_path, "#3")
     expect(page.locator("#detail h2")).to_have_text("b reaches z.")
     expect(page.locator(".row b")).to_have_text(["major", "minor", "minor", "minor"])

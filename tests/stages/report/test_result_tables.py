@@ -12,10 +12,9 @@ from graphs import random_edges
 
 from dyetrace.stages.model.inputs import GraphInput
 from dyetrace.stages.reference.paths import Reference
-from dyetrace.stages.report import tables
 from dyetrace.stages.report.options import ReportOptions, Rollup
-from dyetrace.stages.report.tables import result_tables
-from dyetrace.stages.report.write import write_report
+from dyetrace.stages.report.tables import streams
+from dyetrace.stages.report.write import result_tables, write_report
 
 EVERY_TABLE = ("counts", "pairs", "hits")
 ODD_NAMES = ["=1+1", "+x", "-2", "@SUM(A1)", "007", "17", "1:2:0", "'a", 'say "hi", é', "a;=b", "two\nlines", "NA"]
@@ -74,7 +73,7 @@ def test_the_parts_of_a_name_follow_even_where_two_nodes_read_alike(form, tmp_pa
 
 @pytest.mark.parametrize("form", ["csv", "parquet"])
 def test_bytes_depend_on_neither_the_engine_nor_the_cuts_of_the_stream(form, engine_name, tmp_path, monkeypatch):
-    monkeypatch.setattr(tables, "PIECE_ROWS", 16)
+    monkeypatch.setattr(streams, "PIECE_ROWS", 16)
     graph = program(random_edges(1, nodes=50))
     expected = written(graph.results(), tmp_path, format=form)
     results = graph.results(engine=engine_name)
@@ -86,7 +85,7 @@ def test_bytes_depend_on_neither_the_engine_nor_the_cuts_of_the_stream(form, eng
 
 @pytest.mark.parametrize("piece_rows", [1, 7, 1000])
 def test_arrow_parquet_and_csv_hold_the_reference_solvers_pairs(piece_rows, tmp_path, monkeypatch):
-    monkeypatch.setattr(tables, "PIECE_ROWS", piece_rows)
+    monkeypatch.setattr(streams, "PIECE_ROWS", piece_rows)
     graph = program(random_edges(2))
     names = graph.catalog.text(np.arange(graph.catalog.nodes)).to_pylist()
     results = graph.results(sinks=names[::5])
@@ -144,6 +143,8 @@ def test_the_spreadsheet_form_marks_as_text_what_would_be_a_formula_a_time_or_an
 
 
 def test_what_a_cached_run_needs_imports_no_heavy_library():
-    modules = ", ".join(f"dyetrace.stages.report.{name}" for name in ("options", "source_text", "merge"))
+    modules = ", ".join(
+        f"dyetrace.stages.report.{name}" for name in ("options", "outputs", "source_text", "merge", "terminal")
+    )
     script = f"import sys, {modules}; print(*sorted({{'numpy', 'numba', 'pyarrow'}} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout.strip() == b""

@@ -4,9 +4,10 @@ import jsonschema
 import pytest
 from answers import program
 
-from dyetrace.stages.report import merge, sarif, sarif_file
-from dyetrace.stages.report.merge import findings_text, merge_reports
+from dyetrace.stages.report import Findings, findings_text, merge_reports
 from dyetrace.stages.report.options import ReportOptions
+from dyetrace.stages.report.sarif import log
+from dyetrace.stages.report.sarif import results as sarif_results
 from dyetrace.stages.report.source_text import source_digests
 from dyetrace.stages.report.write import write_report
 
@@ -99,7 +100,7 @@ def test_a_long_flow_loses_its_middle_with_a_notice(tmp_path):
 
 
 def test_a_file_too_large_to_upload_gets_a_notice(tmp_path, monkeypatch):
-    monkeypatch.setattr(sarif_file, "MAX_GZIPPED_BYTES", 900)
+    monkeypatch.setattr(log, "MAX_GZIPPED_BYTES", 900)
     graph = program(THROUGH_A_CALL, LOCATIONS)
     assert write(tmp_path, graph.results(["x"], ["y"])).notices == ()
     assert "lower max_witnesses" in write(tmp_path, graph.results()).notices[0]
@@ -108,14 +109,26 @@ def test_a_file_too_large_to_upload_gets_a_notice(tmp_path, monkeypatch):
 def merged(folder):
     graph = program(THROUGH_A_CALL, LOCATIONS)
     queries = {"noisy": ("all", "all"), "none": (["y"], ["x"]), "one": (["x"], ["y"])}
-    for name, ends in queries.items():
-        write(folder, graph.results(*ends), name, ("sarif", "html"), cwe=78, max_witnesses=20)
-    return merge_reports(folder, "scan", [folder / name for name in queries])
+    found = [
+        write(folder, graph.results(*ends), name, ("sarif", "html"), cwe=78, max_witnesses=20).findings
+        for name, ends in queries.items()
+    ]
+    return found, merge_reports(folder, "scan", found)
+
+
+def test_findings_that_were_stored_give_the_same_files(tmp_path):
+    (tmp_path / "src").mkdir()
+    (tmp_path / "src" / "id.c").write_text("é\n" * 12)
+    found, _ = merged(tmp_path)
+    (tmp_path / "again").mkdir()
+    merge_reports(tmp_path / "again", "scan", [Findings.from_json(each.to_json(), each.options) for each in found])
+    for name in ("findings.sarif", "report.html"):
+        assert (tmp_path / "again" / name).read_bytes() == (tmp_path / name).read_bytes()
 
 
 def test_merging_gives_one_run_in_which_no_rule_crowds_out_another(tmp_path, monkeypatch):
-    monkeypatch.setattr(merge, "MAX_RESULTS", 5)
-    (notice,) = merged(tmp_path)
+    monkeypatch.setattr(log, "MAX_RESULTS", 5)
+    _, (notice,) = merged(tmp_path)
     run = run_of(tmp_path)
     assert [rule["id"] for rule in run["tool"]["driver"]["rules"]] == ["noisy", "none", "one"]
     assert run["results"] == run_of(tmp_path / "noisy")["results"][:4] + run_of(tmp_path / "one")["results"]
@@ -123,26 +136,26 @@ def test_merging_gives_one_run_in_which_no_rule_crowds_out_another(tmp_path, mon
 
 
 def test_merging_writes_only_the_kinds_of_file_that_a_query_has(tmp_path):
-    write(tmp_path, program("x y a").results(), "paths", ("sarif",))
-    write(tmp_path, program("x y a").results(), "numbers", ("counts",))
-    merge_reports(tmp_path, "job", [tmp_path / "paths", tmp_path / "numbers"])
+    found = write(tmp_path, program("x y a").results(), "paths", ("sarif",)).findings
+    merge_reports(tmp_path, "job", [found])
     assert run_of(tmp_path) == run_of(tmp_path / "paths") and not (tmp_path / "report.html").exists()
 
 
 def test_it_validates_against_the_schema(corpus, tmp_path, monkeypatch):
-    monkeypatch.setattr(sarif, "MAX_RESULTS", 15)
+    monkeypatch.setattr(log, "MAX_RESULTS", 15)
+    monkeypatch.setattr(sarif_results, "MAX_RESULTS", 15)
     merged(tmp_path)
     write(tmp_path, program("<script> [b] call 1; [b] c jump").results(), "unlocated")
     schema = json.loads((corpus / "sarif-schema-2.1.0.json").read_text())
     logs = sorted(tmp_path.rglob("findings.sarif"))
     assert len(logs) == 5
-    for log in logs:
-        jsonschema.validate(json.loads(log.read_text()), schema, format_checker=jsonschema.FormatChecker())
+    for file in logs:
+        jsonschema.validate(json.loads(file.read_text()), schema, format_checker=jsonschema.FormatChecker())
 
 
 def test_findings_print_with_their_paths(tmp_path):
-    merged(tmp_path)
-    assert [text.plain.splitlines() for text in findings_text(tmp_path / "one")] == [
+    (noisy, _, one), _ = merged(tmp_path)
+    assert [text.plain.splitlines() for text in findings_text(one)] == [
         [
             "src/main.c:4: warning: x reaches y. [one, CWE-78]",
             "  src/main.c:3  start x  getenv() returns input",
@@ -151,7 +164,7 @@ def test_findings_print_with_their_paths(tmp_path):
             "  src/main.c:4  return y (site 1)",
         ]
     ]
-    assert len(list(findings_text(tmp_path / "noisy", 3))) == 3
+    assert len(list(findings_text(noisy, 3))) == 3
 
 
 @pytest.mark.parametrize("before", [None, "old\n"])
@@ -159,7 +172,7 @@ def test_a_source_file_that_changes_or_appears_changes_its_digest(before, tmp_pa
     (tmp_path / "src").mkdir()
     if before:
         (tmp_path / "src" / "id.c").write_text(before)
-    digests = write(tmp_path, program(THROUGH_A_CALL, LOCATIONS).results(), outputs=("html",)).source_digests
+    digests = write(tmp_path, program(THROUGH_A_CALL, LOCATIONS).results(), outputs=("html",)).findings.source_digests
     assert source_digests(tmp_path, digests) == digests
     (tmp_path / "src" / "id.c").write_text("new\n")
     assert [name for name, now in source_digests(tmp_path, digests).items() if now != digests[name]] == ["src/id.c"]

@@ -1,0 +1,1 @@
+"""report.html: findings for people, as one page that makes no request."""

@@ -1,0 +1,36 @@
+"""What the function of an output is given."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from .options import ReportOptions
+from .results import Results
+
+if TYPE_CHECKING:
+    from .findings import Findings
+    from .traced import Traced
+
+
+@dataclass(frozen=True)
+class Report:
+    """Witnesses bring in Numba, so they are traced only when an output first asks."""
+
+    options: ReportOptions
+    results: Results
+    source_root: Path = Path()
+
+    @cached_property
+    def traced(self) -> Traced:
+        from .traced import trace
+
+        return trace(self.results, self.options.max_witnesses)
+
+    @cached_property
+    def findings(self) -> Findings:
+        from .describe import describe
+
+        return describe(self.options, self.results, self.traced, self.source_root)

@@ -1,0 +1,1 @@
+"""findings.sarif: findings for code scanning."""

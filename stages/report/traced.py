@@ -1,0 +1,45 @@
+"""Traces a query's witnesses, and finds the steps that they share, so that each is put into words only once."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from dyetrace.stages.witness import Witnesses
+
+from .results import Results
+
+
+@dataclass(frozen=True)
+class Traced:
+    witnesses: Witnesses
+    distinct: np.ndarray  # for each distinct (node, via, site, depth), the index of one step that has it
+    codes: np.ndarray  # for each step, its index into `distinct`
+    notices: list[str]  # on pairs that got no witness
+
+    def paths(self) -> list[np.ndarray]:
+        return np.split(self.codes, self.witnesses.ptr[1:])[:-1]
+
+
+def trace(results: Results, limit: int) -> Traced:
+    assert results.tracer is not None
+    if results.pair_count and limit:
+        found = results.tracer().witnesses(results.sources.seeds, results.sinks.nodes, results.answer.reached, limit)
+    else:
+        found = Witnesses.none()
+    arrivals = _codes(found.node.astype(np.int64) << 32 | found.site)
+    codes = _codes(arrivals.astype(np.int64) << 32 | found.depth << 3 | found.via)
+    distinct = np.empty(codes.max(initial=-1) + 1, np.int64)
+    distinct[codes] = np.arange(len(codes))
+    return Traced(found, distinct, codes, _notices(len(found), results.pair_count, limit))
+
+
+def _codes(keys: np.ndarray) -> np.ndarray:
+    return pa.array(keys).dictionary_encode().indices.to_numpy()
+
+
+def _notices(traced: int, pairs: int, limit: int) -> list[str]:
+    if traced == pairs:
+        return []
+    cause = "max_witnesses" if traced == limit else "their paths are too long in all"
+    return [f"the first {traced:,} of {pairs:,} pairs have witnesses; {pairs - traced:,} were left out ({cause})"]
