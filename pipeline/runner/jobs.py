@@ -61,6 +61,7 @@ class JobRun:
         with self.folder:
             try:
                 self.work.despite_damage(self._run_stages)
+                self.work.store.flush()
                 summary = self._summary(time.perf_counter() - start)
                 if not self.work.dry:
                     summary["files"] = self.folder.staged_files()

@@ -1,185 +1,156 @@
-"""The arrays of an artifact, in Zarr's format 3: raw little-endian chunks, cut along the first axis.
+"""Reads and writes the arrays of one artifact through zarr: uncompressed, and cut into chunks along the first axis.
 
-Chunks go straight between an array's memory and their files, each checked against the manifest. zarr-python opens
-the result, but is not used here: it reads a missing chunk as zeros, which would mean "unreachable", copies every
-chunk, and takes about as long to import as a cached run takes in all.
+An array costs zarr some milliseconds however small it is, so the small ones are laid end to end in one array of bytes.
+Large ones go a chunk to a thread, so that copying and checksums run side by side.
 """
 
-from __future__ import annotations
+import asyncio
+from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping
+from dataclasses import replace
+from functools import cached_property
+from math import ceil
+from typing import Any, TypeVar
 
-import json
-from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
-from dataclasses import dataclass
-from functools import partial
-from math import prod
-from typing import TYPE_CHECKING, TypeVar
+import numpy as np
+import zarr
+from zarr.buffer import cpu
 
-from .backends import Backend, Bytes, WriteFile
-from .errors import BadFile
-from .hashing import digest_bytes
-from .manifest import METADATA, Manifest
-from .packing import as_bytes, unpacker
-
-if TYPE_CHECKING:
-    import numpy as np
+from .backends import Backend, Bytes, side_by_side
+from .checksums import CheckedReads, RecordedWrites
+from .manifest import Manifest, Packed, describe
+from .packing import as_bytes, unpack
 
 T = TypeVar("T")
 
-READ_THREADS = 8
-CHUNK_BYTES = 32 << 20
-STREAM_CHUNK_BYTES = 4 << 20  # less: the last one is padded, and a reader may hold one each of many streams
-ITEM_BYTES = {"bool": 1} | {f"{kind}{8 * size}": size for kind in ("int", "uint", "float") for size in (1, 2, 4, 8)}
+SMALL_BYTES = 1 << 20
+SMALL_ARRAYS = "small_arrays"
+STREAM_CHUNK_BYTES = 4 << 20  # small, because a reader may hold one chunk each of many streams
+# By kind of artifact, the arrays that other programs open. These are never packed, and xarray needs their dimensions.
+DIMENSIONS = {"build": {"row_ptr": "row_bound"} | dict.fromkeys(("col_idx", "kind", "site", "labels"), "edge")}
 
 
-@dataclass(frozen=True)
-class Grid:
-    """How one array is cut into chunks."""
+class Draft:
+    """An artifact being written into a folder of the store."""
 
-    name: str
-    dtype: str
-    shape: tuple[int, ...]
-    chunk_rows: int
+    def __init__(self, backend: Backend, folder: str, kind: str) -> None:
+        self._files = RecordedWrites(backend, folder)
+        self._chunk_bytes = backend.chunk_bytes
+        self._dimensions = DIMENSIONS.get(kind, {})
+        self._small = bytearray()
+        self._packed: dict[str, Packed] = {}
 
-    @property
-    def nbytes(self) -> int:
-        return prod(self.shape) * ITEM_BYTES[self.dtype]
+    def stream(self, name: str, dtype: str) -> "StreamWriter":
+        """One more array, beside those of the value, that need never be whole in memory. Close it."""
+        return StreamWriter(self, name, np.dtype(dtype))
 
-    @property
-    def chunk_bytes(self) -> int:
-        return self.chunk_rows * prod(self.shape[1:]) * ITEM_BYTES[self.dtype]
+    def finish(self, value: Any, facts: Mapping[str, Any] | None) -> Manifest:
+        return self.finish_with(*describe(value, facts))
 
-    def chunk_path(self, index: int) -> str:
-        return f"{self.name}/c/{index}" + "/0" * (len(self.shape) - 1)
+    def finish_with(self, manifest: Manifest, arrays: Mapping[str, np.ndarray]) -> Manifest:
+        for name, array in arrays.items():
+            self.save(name, array)
+        if self._packed:
+            self._write(SMALL_ARRAYS, np.frombuffer(self._small, np.uint8))
+        self._files.write_metadata()
+        self._manifest = replace(manifest, files=dict(sorted(self._files.written.items())), packed=self._packed)
+        return self._manifest
 
-    def chunks(self) -> Iterator[tuple[str, slice]]:
-        """Each chunk's file, and the bytes of the array that it holds. Zarr pads the last file to full size."""
-        for index, start in enumerate(range(0, self.nbytes, self.chunk_bytes or 1)):
-            yield self.chunk_path(index), slice(start, min(start + self.chunk_bytes, self.nbytes))
-
-    def encode(self) -> bytes:
-        chunk_shape = [max(1, size) for size in (self.chunk_rows, *self.shape[1:])]
-        metadata = {
-            "zarr_format": 3,
-            "node_type": "array",
-            "shape": self.shape,
-            "data_type": self.dtype,
-            "chunk_grid": {"name": "regular", "configuration": {"chunk_shape": chunk_shape}},
-            "chunk_key_encoding": {"name": "default", "configuration": {"separator": "/"}},
-            "fill_value": False if self.dtype == "bool" else 0,
-            "codecs": [{"name": "bytes", "configuration": {"endian": "little"}}],
-        }
-        return json.dumps(metadata).encode()
-
-    @classmethod
-    def decode(cls, name: str, data: bytes) -> Grid:
-        metadata = json.loads(data)
-        chunk_shape = metadata["chunk_grid"]["configuration"]["chunk_shape"]
-        return cls(name, metadata["data_type"], tuple(metadata["shape"]), chunk_shape[0])
-
-
-class ArrayWriter:
-    def __init__(self, write: WriteFile) -> None:
-        self._write = write
-        self.files: dict[str, tuple[int, str]] = {}
+    def commit(self) -> None:
+        """Writes the group, whose attributes are the manifest."""
+        zarr.create_group(self._files, zarr_format=3, attributes=self._manifest.attributes())
+        self._files.write_metadata()
 
     def save(self, name: str, array: np.ndarray) -> None:
-        count = max(1, -(-array.nbytes // CHUNK_BYTES))  # of equal size, so that the last needs next to no padding
-        grid = Grid(name, array.dtype.name, array.shape, -(-len(array) // count))
-        data = as_bytes(array)
-        for path, span in grid.chunks():
-            self.save_file(path, _padded(data[span], grid.chunk_bytes))
-        self.save_file(f"{name}/{METADATA}", grid.encode())
+        if array.nbytes < SMALL_BYTES and name not in self._dimensions:
+            self._packed[name] = Packed(len(self._small), array.dtype.name, array.shape)
+            self._small += as_bytes(array)
+        else:
+            self._write(name, array)
 
-    def save_file(self, path: str, data: Bytes) -> None:
-        self._write(path, data)
-        self.files[path] = (len(data), digest_bytes(data))
+    def create(self, name: str, dtype: np.dtype, shape: tuple[int, ...], chunk_rows: int) -> zarr.Array:
+        return zarr.create_array(
+            self._files,
+            name=name,
+            shape=shape,
+            dtype=dtype,
+            chunks=(max(1, chunk_rows), *shape[1:]),
+            compressors=None,
+            dimension_names=[self._dimensions[name]] if name in self._dimensions else None,
+            zarr_format=3,
+            config={"write_empty_chunks": True, "order": "C"},
+        )
+
+    def _write(self, name: str, array: np.ndarray) -> None:
+        count = max(1, ceil(array.nbytes / self._chunk_bytes))  # of equal size, because zarr pads the last to the full
+        stored = self.create(name, array.dtype, array.shape, ceil(len(array) / count))
+        _for_each_chunk(stored, lambda rows: stored.async_array.setitem(rows, array[rows]))
 
 
 class StreamWriter:
     """A flat array whose length is known only at its end. It holds back less than one chunk."""
 
-    def __init__(self, writer: ArrayWriter, name: str, dtype: str) -> None:
-        self._writer = writer
-        self._grid = Grid(name, dtype, (0,), STREAM_CHUNK_BYTES // ITEM_BYTES[dtype])
+    def __init__(self, draft: Draft, name: str, dtype: np.dtype) -> None:
+        self._draft, self._name, self._dtype = draft, name, dtype
         self._held = bytearray()
-        self._chunks = 0
+        self._stored: zarr.Array | None = None
 
     def append(self, data: Bytes) -> None:
         rest = memoryview(data)
         while rest:
-            room = self._grid.chunk_bytes - len(self._held)
+            room = STREAM_CHUNK_BYTES - len(self._held)
             self._held += rest[:room]
             rest = rest[room:]
-            if len(self._held) == self._grid.chunk_bytes:
-                self._save_chunk(len(self._held))
+            if len(self._held) == STREAM_CHUNK_BYTES:
+                chunk, self._held = np.frombuffer(self._held, self._dtype), bytearray()
+                if self._stored is None:
+                    self._stored = self._draft.create(self._name, self._dtype, (0,), len(chunk))
+                self._stored.append(chunk)
 
     def close(self) -> None:
-        name, dtype = self._grid.name, self._grid.dtype
-        length = self._chunks * self._grid.chunk_rows + len(self._held) // ITEM_BYTES[dtype]
-        grid = Grid(name, dtype, (length,), min(length, self._grid.chunk_rows))
-        if self._held:
-            self._save_chunk(grid.chunk_bytes)
-        self._writer.save_file(f"{name}/{METADATA}", grid.encode())
-
-    def _save_chunk(self, size: int) -> None:
-        self._writer.save_file(self._grid.chunk_path(self._chunks), _padded(memoryview(self._held), size))
-        self._held = bytearray()
-        self._chunks += 1
+        rest = np.frombuffer(self._held, self._dtype)
+        if self._stored is None:
+            self._draft.save(self._name, rest)
+        elif len(rest):
+            self._stored.append(rest)
 
 
 class ArrayReader:
     def __init__(self, backend: Backend, folder: str, manifest: Manifest) -> None:
-        self._backend, self._folder, self.manifest = backend, folder, manifest
+        self._files, self._manifest = CheckedReads(backend, folder, manifest), manifest
 
     def load(self, cls: type[T]) -> T:
-        """The artifact's value. Its chunks are read and checked side by side."""
-        pool = ThreadPoolExecutor(READ_THREADS)
-        try:
-            return unpacker(self.manifest.layout, cls, partial(self._start_loading, pool))()
-        finally:
-            pool.shutdown(cancel_futures=True)
-
-    def _start_loading(self, pool: Executor, name: str) -> Callable[[], np.ndarray]:
-        import numpy as np
-
-        grid = self._grid(name)
-        rows, chunks = grid.shape[0], list(grid.chunks())
-        padded = np.empty((max(rows, len(chunks) * grid.chunk_rows), *grid.shape[1:]), grid.dtype)
-        data = as_bytes(padded)
-        reads = [pool.submit(self._read_into, path, data[span.start :][: grid.chunk_bytes]) for path, span in chunks]
-
-        def loaded() -> np.ndarray:
-            for read in reads:
-                read.result()
-            return padded[:rows]
-
-        return loaded
+        return unpack(self._manifest.layout, cls, self._array)
 
     def stream(self, name: str) -> Iterator[memoryview]:
-        for path, span in self._grid(name).chunks():
-            yield self.read(path)[: span.stop - span.start]
+        if name in self._manifest.packed:
+            pieces: Iterable[Any] = [self._array(name)]
+        else:
+            stored = self._open(name)
+            pieces = (stored[rows] for rows in _chunks(stored))
+        return map(as_bytes, pieces)
 
-    def read(self, path: str) -> memoryview:
-        data = memoryview(bytearray(self.manifest.files[path][0]))
-        self._read_into(path, data)
-        return data
+    def _array(self, name: str) -> np.ndarray:
+        if packed := self._manifest.packed.get(name):
+            # A copy is aligned, and does not keep the other small arrays in memory.
+            return np.ndarray(packed.shape, packed.dtype, self._small, packed.offset).copy()
+        stored = self._open(name)
+        array, read = np.empty(stored.shape, stored.dtype), stored.async_array.get_orthogonal_selection
+        _for_each_chunk(stored, lambda rows: read(rows, out=cpu.NDBuffer.from_numpy_array(array[rows])))
+        return array
 
-    def _grid(self, name: str) -> Grid:
-        return Grid.decode(name, bytes(self.read(f"{name}/{METADATA}")))
+    @cached_property
+    def _small(self) -> np.ndarray:
+        return self._array(SMALL_ARRAYS)
 
-    def _read_into(self, path: str, target: memoryview) -> None:
-        self._check_size(path, self._backend.read_into(f"{self._folder}/{path}", target))
-        if digest_bytes(target) != self.manifest.files[path][1]:
-            raise BadFile(f"{path} fails its checksum")
-
-    def _check_size(self, path: str, found: int | None) -> None:
-        size, _ = self.manifest.files[path]
-        if found is None:
-            raise BadFile(f"{path} is missing")
-        if found != size:
-            raise BadFile(f"{path} has {found:,} bytes, not {size:,}")
+    def _open(self, name: str) -> zarr.Array:
+        return zarr.open_array(self._files, path=name, mode="r", zarr_format=3)
 
 
-def _padded(data: memoryview, size: int) -> Bytes:
-    return data if len(data) == size else b"".join([data, bytes(size - len(data))])
+def _chunks(array: zarr.Array) -> list[slice]:
+    rows = array.chunks[0]
+    return [slice(start, start + rows) for start in range(0, array.shape[0] if array.size else 0, rows)]
+
+
+def _for_each_chunk(array: zarr.Array, move: Callable[[slice], Coroutine[Any, Any, object]]) -> None:
+    """Each chunk gets an event loop of its own: zarr's one loop would do all the copying on a single thread."""
+    side_by_side(lambda rows: asyncio.run(move(rows)), _chunks(array))

@@ -1,21 +1,25 @@
 """Where a store's files live: a folder, or a bucket. Paths are relative to the store, with forward slashes."""
 
+from __future__ import annotations
+
 import errno
 import os
 import shutil
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
-from urllib.parse import unquote, urlsplit
+from typing import TYPE_CHECKING, Any, Protocol
 
 from .errors import StoreError
-from .manifest import METADATA
+
+if TYPE_CHECKING:
+    from zarr.abc.store import Store as ZarrStore
 
 Bytes = bytes | memoryview
-WriteFile = Callable[[str, Bytes], None]
+THREADS = 8
 
 
 @dataclass(frozen=True)
@@ -27,18 +31,22 @@ class File:
 
 class Backend(Protocol):
     location: str
+    chunk_bytes: int
+
+    def zarr_store(self, read_only: bool) -> ZarrStore:
+        """The same files, for zarr to read and write arrays in."""
+
+    def explained(self, action: str) -> AbstractContextManager[None]:
+        """Turns a failure within into a StoreError."""
 
     def read(self, path: str) -> bytes | None:
         """None if there is no such file."""
 
-    def read_into(self, path: str, target: memoryview) -> int | None:
-        """The size of the file, or None. `target` is filled only if it has just that size."""
-
     def write(self, path: str, data: Bytes) -> None:
         """Readers see the old file or the new one, never a part."""
 
-    def publish(self, folder: str) -> AbstractContextManager[WriteFile]:
-        """Takes the files of an artifact, the manifest last."""
+    def publish(self, folder: str) -> AbstractContextManager[str]:
+        """Gives the folder in which to write an artifact's files, the manifest last."""
 
     def modified(self, path: str) -> float | None: ...
 
@@ -49,72 +57,70 @@ class Backend(Protocol):
     def delete(self, paths: list[str]) -> None: ...
 
 
-def open_backend(location: str | os.PathLike[str]) -> Backend:
-    text = os.fspath(location)
-    if text.startswith("file://"):
-        return Folder(unquote(urlsplit(text).path))
-    if "://" in text:
-        from .bucket import Bucket
-
-        return Bucket(text)
-    return Folder(text)
+def side_by_side(transfer: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
+    with ThreadPoolExecutor(THREADS) as pool:
+        return list(pool.map(transfer, items))
 
 
-def partial_name(path: Path) -> Path:
-    return path.with_name(f"{path.name}.{uuid.uuid4().hex}.partial")
+def partial_name(path: str) -> str:
+    return f"{path}.{uuid.uuid4().hex}.partial"
 
 
 class Folder:
     """Nothing is synced to disk: what a power cut tears fails its checksum, and is made again."""
 
+    chunk_bytes = 16 << 20
+
     def __init__(self, location: str) -> None:
         self._root = Path(location).expanduser().absolute()
         self.location = str(self._root)
 
+    def zarr_store(self, read_only: bool) -> ZarrStore:
+        from zarr.storage import LocalStore
+
+        with self.explained("open"):
+            self._root.mkdir(parents=True, exist_ok=True)  # as zarr would, but with our message
+        return LocalStore(self._root, read_only=read_only)
+
     def read(self, path: str) -> bytes | None:
-        with self._explained("read"), suppress(FileNotFoundError):
+        with self.explained("read"), suppress(FileNotFoundError):
             return (self._root / path).read_bytes()
         return None
 
-    def read_into(self, path: str, target: memoryview) -> int | None:
-        with self._explained("read"), suppress(FileNotFoundError), (self._root / path).open("rb") as file:
-            size = os.fstat(file.fileno()).st_size
-            return file.readinto(target) if size == len(target) else size
-        return None
-
     def write(self, path: str, data: Bytes) -> None:
-        partial = partial_name(self._root / path)
-        with self._explained("write to"):
+        partial = self._root / partial_name(path)
+        with self.explained("write to"):
             try:
-                self._create(partial, data)
+                partial.parent.mkdir(parents=True, exist_ok=True)
+                partial.write_bytes(data)
                 partial.replace(self._root / path)
             finally:
                 partial.unlink(missing_ok=True)
 
     @contextmanager
-    def publish(self, folder: str) -> Iterator[WriteFile]:
-        partial = partial_name(self._root / folder)
+    def publish(self, folder: str) -> Iterator[str]:
+        partial = partial_name(folder)
         try:
-            yield lambda path, data: self._create(partial / path, data)
-            with self._explained("write to"):
-                _move_into_place(partial, self._root / folder)
+            yield partial
+            with self.explained("write to"):
+                _move_into_place(self._root / partial, self._root / folder)
         finally:
-            shutil.rmtree(partial, ignore_errors=True)
+            shutil.rmtree(self._root / partial, ignore_errors=True)
 
     def modified(self, path: str) -> float | None:
-        with self._explained("read"), suppress(FileNotFoundError):
+        with self.explained("read"), suppress(FileNotFoundError):
             return (self._root / path).stat().st_mtime
         return None
 
     def folders(self, folder: str) -> list[str]:
-        with self._explained("read"), suppress(FileNotFoundError), os.scandir(self._root / folder) as entries:
+        with self.explained("read"), suppress(FileNotFoundError), os.scandir(self._root / folder) as entries:
             return [entry.name for entry in entries if entry.is_dir()]
         return []
 
     def walk(self, folder: str) -> list[File]:
         """Links are never ours, so they are neither listed nor followed."""
         found = []
-        with self._explained("read"), suppress(FileNotFoundError), os.scandir(self._root / folder) as entries:
+        with self.explained("read"), suppress(FileNotFoundError), os.scandir(self._root / folder) as entries:
             for entry in entries:
                 if entry.is_dir(follow_symlinks=False):
                     found += self.walk(f"{folder}/{entry.name}")
@@ -124,20 +130,15 @@ class Folder:
         return found
 
     def delete(self, paths: list[str]) -> None:
-        with self._explained("remove files from"):
+        with self.explained("remove files from"):
             for path in paths:
                 (self._root / path).unlink(missing_ok=True)
                 with suppress(OSError):  # at the first folder that still holds something
                     for parent in Path(path).parents[:-3]:  # others may be about to write into artifacts/KIND
                         (self._root / parent).rmdir()
 
-    def _create(self, file: Path, data: Bytes) -> None:
-        with self._explained("write to"):
-            file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_bytes(data)
-
     @contextmanager
-    def _explained(self, action: str) -> Iterator[None]:
+    def explained(self, action: str) -> Iterator[None]:
         try:
             yield
         except OSError as error:
@@ -152,9 +153,9 @@ def _move_into_place(partial: Path, final: Path) -> None:
     except OSError:
         if not final.is_dir():
             raise
-        # One key means one content, so a run that is reading it meanwhile meets the same bytes, and no gap.
-        arrays = [file for file in partial.glob("*/**/*") if file.is_file()]
-        for file in [*arrays, partial / METADATA]:
+        # The artifact is there already. Its files are replaced one by one, so that a reader never meets a gap.
+        files = [file for file in partial.rglob("*") if file.is_file()]
+        for file in sorted(files, key=lambda file: file.parent == partial):  # the manifest last
             target = final / file.relative_to(partial)
             target.parent.mkdir(parents=True, exist_ok=True)
             file.replace(target)

@@ -1,77 +1,89 @@
-"""A store in a bucket, through obstore. Endpoint and credentials come from each process's own environment."""
+"""A store in an S3 bucket, through obstore. Each process takes the endpoint and credentials from its environment."""
 
+from __future__ import annotations
+
+import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from datetime import timedelta
+from typing import TYPE_CHECKING
+from urllib.parse import unquote
 
 from dyetrace.stages.model import InputError
 
-from .backends import Bytes, File, WriteFile
+from .backends import Bytes, File
 from .errors import StoreError
+
+if TYPE_CHECKING:
+    from obstore.store import RetryConfig
+    from zarr.abc.store import Store as ZarrStore
+
+# Time ends the retries, not their number. It allows for two requests that stall until obstore's timeout of 30 s.
+RETRIES: RetryConfig = {
+    "retry_timeout": timedelta(seconds=75),
+    "max_retries": 1000,
+    "backoff": {"init_backoff": timedelta(seconds=0.1), "max_backoff": timedelta(seconds=3), "base": 2},
+}
 
 
 class Bucket:
+    chunk_bytes = 4 << 20  # one request each: above 5 MiB obstore uploads in parts, which a killed run would leave
+
     def __init__(self, url: str) -> None:
-        if not url.startswith("s3://"):
+        bucket, _, prefix = url.removeprefix("s3://").rstrip("/").partition("/")
+        if not url.startswith("s3://") or not bucket:
             raise InputError(f"a store is a folder or an s3://bucket/prefix URL, not {url!r}")
         try:
             from obstore.store import S3Store
         except ImportError as error:
             raise StoreError(f"the store {url} needs an extra: pip install 'dyetrace[s3]'") from error
         self.location = url.rstrip("/")
-        with self._explained("open"):
-            self._objects = S3Store.from_url(
-                self.location,
-                client_options={"allow_http": True, "timeout": timedelta(minutes=2)},  # http only if the endpoint is
-                retry_config={"max_retries": 5, "retry_timeout": timedelta(minutes=1)},
+        with self.explained("open"):
+            self._objects = S3Store(
+                bucket,
+                prefix=unquote(prefix) or None,
+                client_options=None if "AWS_ALLOW_HTTP" in os.environ else {"allow_http": True},
+                retry_config=RETRIES,
             )
 
-    def read(self, path: str) -> bytes | None:
-        content = self._get(path)
-        return None if content is None else bytes(content)
+    def zarr_store(self, read_only: bool) -> ZarrStore:
+        from zarr.storage import ObjectStore
 
-    def read_into(self, path: str, target: memoryview) -> int | None:
-        content = self._get(path)
-        if content is None:
-            return None
-        if len(content) == len(target):
-            target[:] = content
-        return len(content)
+        return ObjectStore(self._objects, read_only=read_only)
+
+    def read(self, path: str) -> bytes | None:
+        with self.explained("read"), suppress(FileNotFoundError):
+            return bytes(self._objects.get(path).bytes())
+        return None
 
     def write(self, path: str, data: Bytes) -> None:
-        with self._explained("write to"):
+        with self.explained("write to"):
             self._objects.put(path, bytes(data), use_multipart=False)
 
-    @contextmanager
-    def publish(self, folder: str) -> Iterator[WriteFile]:
+    def publish(self, folder: str) -> AbstractContextManager[str]:
         """A bucket cannot rename. Until the manifest is there, the files are no artifact and no Zarr group."""
-        yield lambda path, data: self.write(f"{folder}/{path}", data)
+        return nullcontext(folder)
 
     def modified(self, path: str) -> float | None:
-        with self._explained("read"), suppress(FileNotFoundError):
+        with self.explained("read"), suppress(FileNotFoundError):
             return self._objects.head(path)["last_modified"].timestamp()
         return None
 
     def folders(self, folder: str) -> list[str]:
-        with self._explained("read"):
+        with self.explained("read"):
             return [each.rpartition("/")[2] for each in self._objects.list_with_delimiter(folder)["common_prefixes"]]
 
     def walk(self, folder: str) -> list[File]:
-        with self._explained("read"):
+        with self.explained("read"):
             found = self._objects.list(folder).collect()
         return [File(each["path"], each["size"], each["last_modified"].timestamp()) for each in found]
 
     def delete(self, paths: list[str]) -> None:
-        with self._explained("remove files from"):
+        with self.explained("remove files from"):
             self._objects.delete(paths)
 
-    def _get(self, path: str) -> memoryview | None:
-        with self._explained("read"), suppress(FileNotFoundError):
-            return memoryview(self._objects.get(path).bytes())
-        return None
-
     @contextmanager
-    def _explained(self, action: str) -> Iterator[None]:
+    def explained(self, action: str) -> Iterator[None]:
         from obstore.exceptions import BaseError
 
         try:

@@ -25,6 +25,7 @@ class Lease:
         self._backend = backend
         self._files: list[tuple[str, list[str]]] = []  # the path of each, and its folders
         self._held: set[str] = set()
+        self._is_stored = False
         self._lock = threading.Lock()
         self._ended = threading.Event()
         threading.Thread(target=self._keep_renewed, name="dyetrace-lease", daemon=True).start()
@@ -43,7 +44,7 @@ class Lease:
     def end(self) -> None:
         with self._lock, suppress(StoreError):
             self._ended.set()
-            if self._held:
+            if self._is_stored:  # a store that is out of reach need not be waited for once more
                 self._backend.delete([path for path, _ in self._files])
 
     def _keep_renewed(self) -> None:
@@ -56,6 +57,7 @@ class Lease:
     def _write(self, path: str, folders: list[str]) -> None:
         with suppress(StoreError):  # a full or read-only store can still be read
             self._backend.write(path, "\n".join(folders).encode())
+            self._is_stored = True
 
 
 def covers(held: set[str], folder: str) -> bool:
@@ -68,11 +70,6 @@ def is_expired(modified: float) -> bool:
 
 def lease_files(backend: Backend) -> list[File]:
     return [file for file in backend.walk("leases") if LEASE_PATH.fullmatch(file.path)]
-
-
-def held_folders(backend: Backend) -> set[str]:
-    """What running jobs use."""
-    return Holdings(backend).refreshed()
 
 
 class Holdings:

@@ -1,49 +1,80 @@
-"""An artifact's manifest: the attributes of its Zarr group. It is written last, so it vouches for all the rest."""
+"""An artifact's manifest. It is written last, so it vouches for all the rest, and it is read without zarr."""
+
+from __future__ import annotations
 
 import json
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from .errors import BadFile, NewerFormat
 from .hashing import digest_bytes
+from .packing import pack
 
-FORMAT = 1
-METADATA = "zarr.json"
+FORMAT = 2
+GROUP = "zarr.json"  # the manifest is an attribute of the artifact's Zarr group
+RECORD = "record.json"  # or this file, if the artifact has no arrays and so is no group
+MANIFEST_FILES = (GROUP, RECORD)
+
+
+class Packed(NamedTuple):
+    """Where a small array lies among the others."""
+
+    offset: int
+    dtype: str
+    shape: tuple[int, ...]
 
 
 @dataclass(frozen=True)
 class Manifest:
     facts: dict[str, Any]  # what the stage wants known without reading an array
     layout: Any  # how the arrays make the value; see packing.py
-    files: dict[str, tuple[int, str]]  # bytes and digest, by path
+    nbytes: int  # of the value's arrays
+    files: dict[str, tuple[int, str]] = field(default_factory=dict)  # bytes and digest by path, once they are written
+    packed: dict[str, Packed] = field(default_factory=dict)
 
-    @property
-    def digest(self) -> str:
-        """Of the value alone: equal values give equal digests, whatever their keys and facts."""
-        return digest_bytes(json.dumps([self.layout, self.files]).encode())
-
-    @property
-    def nbytes(self) -> int:
-        return sum(size for size, _ in self.files.values())
-
-    def encode(self) -> bytes:
-        body = {"format": FORMAT, "facts": self.facts, "layout": self.layout, "files": self.files}
-        body["checksum"] = digest_bytes(json.dumps(body).encode())
-        return json.dumps({"zarr_format": 3, "node_type": "group", "attributes": {"dyetrace": body}}).encode()
+    def attributes(self) -> dict[str, Any]:
+        body = {"format": FORMAT} | vars(self)
+        return {"dyetrace": body | {"checksum": _checksum(body)}}
 
     @classmethod
-    def decode(cls, data: bytes, url: str) -> "Manifest":
+    def decode(cls, data: bytes, url: str) -> Manifest:
+        """From either of the MANIFEST_FILES. Format 1 has no `nbytes`, and packs no array."""
         try:
-            body = json.loads(data)["attributes"]["dyetrace"]
+            document = json.loads(data)
+            body = document.get("attributes", document)["dyetrace"]
             if body["format"] > FORMAT:
                 raise NewerFormat(
                     f"{url} has store format {body['format']}, and this release of dyetrace reads up to {FORMAT}. "
                     "Upgrade dyetrace, or use another --store"
                 )
-            manifest = cls(body["facts"], body["layout"], {path: tuple(each) for path, each in body["files"].items()})
-            encoded = manifest.encode()
+            if body.pop("checksum") != _checksum(body):
+                raise BadFile("its manifest fails its checksum")
+            files = {path: tuple(each) for path, each in body["files"].items()}
+            packed = {name: Packed(*each) for name, each in body.get("packed", {}).items()}
+            nbytes = body.get("nbytes", sum(size for size, _ in files.values()))
+            return cls(body["facts"], body["layout"], nbytes, files, packed)
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
             raise BadFile("its manifest cannot be read") from error
-        if encoded != data:
-            raise BadFile("its manifest fails its checksum")
-        return manifest
+
+    def checked(self, path: str, data: bytes | memoryview | None) -> bytes | memoryview:
+        """Raises BadFile unless this is the file that was written."""
+        if data is None or path not in self.files:
+            raise BadFile(f"{path} is missing")
+        size, checksum = self.files[path]
+        if len(data) != size:
+            raise BadFile(f"{path} has {len(data):,} bytes, not {size:,}")
+        if digest_bytes(data) != checksum:
+            raise BadFile(f"{path} fails its checksum")
+        return data
+
+
+def describe(value: Any, facts: Mapping[str, Any] | None) -> tuple[Manifest, dict[str, Any]]:
+    """The manifest of a value that is yet to be written, and its arrays. The facts are as they will be read back."""
+    arrays: dict[str, Any] = {}
+    layout = pack(value, arrays.__setitem__)
+    return Manifest(json.loads(json.dumps(dict(facts or {}))), layout, sum(a.nbytes for a in arrays.values())), arrays
+
+
+def _checksum(body: Mapping[str, Any]) -> str:
+    return digest_bytes(json.dumps(body).encode())

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 Layout = Any
 SaveArray = Callable[[str, "np.ndarray"], None]
-StartLoading = Callable[[str], Callable[[], "np.ndarray"]]  # returns what waits for the array
+LoadArray = Callable[[str], "np.ndarray"]
 
 
 def as_bytes(array: np.ndarray) -> memoryview:
@@ -64,33 +64,26 @@ def _pack_columnar(value: Any, save: SaveArray, name: str) -> Layout:
     return {"table" if is_table else "column": name}
 
 
-def unpacker(layout: Layout, hint: Any, start: StartLoading) -> Callable[[], Any]:
-    """Starts loading every array, and returns what waits for them and gives the value.
-
-    A dataclass may have fewer fields than were stored; the others are not read.
-    """
+def unpack(layout: Layout, hint: Any, load: LoadArray) -> Any:
+    """A dataclass may have fewer fields than were stored; the others are not read."""
     if not isinstance(layout, dict):
-        return lambda: layout
+        return layout
     ((form, content),) = layout.items()
     hint = _without_none(hint)
     arguments = get_args(hint)
     if form == "array":
-        return start(content)
+        return load(content)
     if form == "fields":
         hints = _field_hints(hint)
-        fields = {name: unpacker(content[name], hints[name], start) for name in hints if name in content}
-        return lambda: hint(**{name: field() for name, field in fields.items()})
+        return hint(**{name: unpack(content[name], hints[name], load) for name in hints if name in content})
     if form == "entries":
-        entries = {key: unpacker(item, arguments[1] if arguments else Any, start) for key, item in content}
-        return lambda: {key: entry() for key, entry in entries.items()}
+        return {key: unpack(item, arguments[1] if arguments else Any, load) for key, item in content}
     if form == "items":
         fixed = get_origin(hint) is tuple and arguments[-1] is not Ellipsis
         item_hints = arguments if fixed else (arguments[:1] or (Any,)) * len(content)
-        items = [unpacker(item, item_hint, start) for item, item_hint in zip(content, item_hints, strict=True)]
-        collect = tuple if (get_origin(hint) or hint) is tuple else list
-        return lambda: collect(item() for item in items)
-    stream = start(content)
-    return lambda: _unpack_arrow(form, stream())
+        items = [unpack(item, item_hint, load) for item, item_hint in zip(content, item_hints, strict=True)]
+        return tuple(items) if (get_origin(hint) or hint) is tuple else items
+    return _unpack_arrow(form, load(content))
 
 
 def _unpack_arrow(form: str, stream: np.ndarray) -> Any:

@@ -8,13 +8,15 @@ from dataclasses import dataclass
 
 from .backends import File
 from .errors import BadFile, NewerFormat
-from .leases import Holdings, covers, held_folders, is_expired, lease_files
-from .manifest import METADATA, Manifest
-from .store import DIGEST, FOLDER, OWN_FILE, Store, folder_of
+from .leases import Holdings, covers, is_expired, lease_files
+from .manifest import MANIFEST_FILES, Manifest
+from .store import DIGEST, FOLDER, OWN_FILE, Store, find_manifest, folder_of
 
 PARTIAL = rf"\.{DIGEST}\.partial"
+# A file that is being written has a PARTIAL ending, which zarr puts in the place of `.json`.
 STORED_FILE = re.compile(
-    rf"{FOLDER.pattern}(?P<draft>{PARTIAL})?/(?P<name>{OWN_FILE.pattern})(?P<replacement>{PARTIAL})?"
+    rf"{FOLDER.pattern}(?P<draft>{PARTIAL})?/"
+    rf"(?:{OWN_FILE.pattern}|(?:[\w.]+/)?zarr(?={PARTIAL}))(?P<replacement>{PARTIAL})?"
 )
 
 
@@ -23,11 +25,19 @@ class Entry:
     kind: str
     key: str
     files: tuple[File, ...]
-    is_whole: bool  # or else it is being written, or was when its run was killed
 
     @property
     def folder(self) -> str:
         return folder_of(self.kind, self.key)
+
+    @property
+    def manifest_paths(self) -> list[str]:
+        return [f"{self.folder}/{name}" for name in MANIFEST_FILES]
+
+    @property
+    def is_whole(self) -> bool:
+        """Otherwise it is being written, or was when its run was killed."""
+        return not set(self.manifest_paths).isdisjoint(file.path for file in self.files)
 
     @property
     def nbytes(self) -> int:
@@ -41,7 +51,7 @@ class Entry:
 @dataclass(frozen=True)
 class Collected:
     removed: list[Entry]
-    spared: list[Entry]  # they were due, but a running job uses them, or a newer release wrote them
+    spared: list[Entry]  # they were due for removal, but a running job uses them, or a newer release wrote them
     bytes_left: int
 
 
@@ -51,10 +61,7 @@ def list_entries(store: Store) -> list[Entry]:
     for file in store.backend.walk("artifacts"):
         if named := STORED_FILE.fullmatch(file.path):
             groups[named["kind"], named["key"], named["draft"] or named["replacement"]].append(file)
-    entries = [
-        Entry(kind, key, tuple(files), any(file.path == f"{folder_of(kind, key)}/{METADATA}" for file in files))
-        for (kind, key, _), files in groups.items()
-    ]
+    entries = [Entry(kind, key, tuple(files)) for (kind, key, _), files in groups.items()]
     return sorted(entries, key=lambda entry: (entry.last_used, entry.folder))
 
 
@@ -62,7 +69,8 @@ def collect_garbage(store: Store, older_than: float | None, max_bytes: int | Non
     """Removes what killed runs left, what was not used in `older_than` seconds, then the oldest down to `max_bytes`."""
     entries = list_entries(store)
     left, now = sum(entry.nbytes for entry in entries), time.time()
-    held, holdings = held_folders(store.backend), Holdings(store.backend)
+    holdings = Holdings(store.backend)
+    held = set(holdings.refreshed())
     removed, spared = [], []
     for entry in _leftovers_first(entries):
         too_old = older_than is not None and now - entry.last_used > older_than
@@ -86,7 +94,8 @@ def _leftovers_first(entries: list[Entry]) -> Iterator[Entry]:
 
 def _is_newer(store: Store, entry: Entry) -> bool:
     try:
-        Manifest.decode(store.backend.read(f"{entry.folder}/{METADATA}") or b"", entry.folder)
+        if found := find_manifest(store.backend, entry.folder):
+            Manifest.decode(found[1], entry.folder)
     except (NewerFormat, BadFile) as error:
         return isinstance(error, NewerFormat)
     return False
@@ -94,15 +103,14 @@ def _is_newer(store: Store, entry: Entry) -> bool:
 
 def _remove_unless_held(store: Store, entry: Entry, holdings: Holdings) -> bool:
     """Hides the artifact, and only then asks again who uses it; see leases.py."""
-    path = f"{entry.folder}/{METADATA}"
-    manifest = store.backend.read(path)
+    manifest = find_manifest(store.backend, entry.folder)
     if entry.is_whole:
-        store.backend.delete([path])
+        store.backend.delete(entry.manifest_paths)
     elif manifest and not any(".partial" in file.path for file in entry.files):
         return False  # a run has written it anew since it was listed
     if covers(holdings.refreshed(), entry.folder):
         if entry.is_whole and manifest:
-            store.backend.write(path, manifest)
+            store.backend.write(*manifest)
         return False
     store.backend.delete([file.path for file in entry.files])
     return True

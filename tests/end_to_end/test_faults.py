@@ -1,6 +1,5 @@
 """Whole runs on every executor, and through every fault, end with the bytes of one clean run."""
 
-import errno
 import os
 import shutil
 import signal
@@ -9,13 +8,12 @@ import sys
 import time
 from contextlib import ExitStack, chdir, contextmanager, suppress
 from pathlib import Path
-from unittest.mock import patch
 
 import faults
 import numpy as np
 import psutil
 import pytest
-from damage import DAMAGES, lose
+from damage import DAMAGES, failing_writes, lose
 from graphs import random_graph
 from jobs import JOB as SMALL_JOB
 from jobs import dyetrace, ran, run_job, snapshot, write
@@ -212,7 +210,7 @@ def test_a_damaged_artifact_is_reported_and_made_again(clean, clean_folder, kind
     if kind == "history":
         run_job()  # its key holds the job's path
         victim = next(entry for entry in list_entries(store) if entry.kind == kind and entry.key != victim.key)
-    chunks = [file for file in victim.files if "/c/" in file.path]
+    chunks = [file for file in victim.files if not file.path.endswith(".json")]
     damage(store.backend, max(chunks or victim.files, key=lambda file: file.nbytes).path)
     warnings = [each for each in run_job()["warnings"] if f"{kind} artifact" in each]
     assert len(warnings) == (0 if damage is lose and not chunks else 1)  # with no manifest, it was never there
@@ -221,14 +219,7 @@ def test_a_damaged_artifact_is_reported_and_made_again(clean, clean_folder, kind
 
 
 def test_a_disk_that_fills_loses_no_finished_batch(clean):
-    real = Path.write_bytes
-
-    def write_bytes(path, data):
-        if path.match("pairs/c/0") and sources_in_store() == 80:
-            raise OSError(errno.ENOSPC, "No space left on device")
-        return real(path, data)
-
-    with patch.object(Path, "write_bytes", write_bytes):
+    with failing_writes(lambda path: "/batch/" in path and sources_in_store() == 80):
         full = dyetrace("run", "job.toml")
     assert full.status == 3 and "No space left" in full.err and "Traceback" not in full.err
     assert run_job()["queries"]["q"]["solved"] == NODES - 80

@@ -131,7 +131,8 @@ def test_a_batch_that_does_not_fit_is_split(store, scheduled, solve, monkeypatch
 
 
 @pytest.mark.parametrize("damage", DAMAGES)
-def test_a_damaged_batch_is_reported_and_solved_again(store, scheduled, solve, warnings, damage):
+def test_a_damaged_batch_is_reported_and_solved_again(store, scheduled, solve, warnings, monkeypatch, damage):
+    monkeypatch.setattr("dyetrace.pipeline.store.arrays.SMALL_BYTES", 0)  # so that the pairs are read apart
     solve(lone(range(120)), 40, pairs=True)
     first, second, _ = store.keys_under("batch", scheduled.problem().key)
     damage(store.backend, f"artifacts/batch/{first}/answer.reached/c/0")

@@ -67,7 +67,7 @@ def test_a_local_cluster_is_private_reports_damage_and_leaves_nothing(store, sch
     me = psutil.Process()
     before = {each.laddr for each in me.net_connections()}
     with open_executor("cpu", 2, None, store) as executor:
-        truncate(store.backend, f"artifacts/schedule/{scheduled.key}/lower/c/0")
+        truncate(store.backend, f"artifacts/schedule/{scheduled.key}/small_arrays/c/0")
         with pytest.raises(Damaged, match="schedule"):
             solve_on(executor, scheduled)
         store.put("schedule", scheduled.key, scheduled.schedule)
@@ -113,8 +113,8 @@ def test_a_worker_with_another_python_is_named_before_it_gets_a_task(store, sche
     assert not faults.solved_seeds(tmp_path)
 
 
-def test_a_worker_with_no_way_to_the_store_is_named(scheduler, tmp_path, dead_end):
-    with s3_server() as url, dask_worker(tmp_path, scheduler, env={"AWS_ENDPOINT_URL": f"http://{dead_end}"}):
+def test_a_worker_with_no_way_to_the_store_is_named(scheduler, tmp_path):
+    with s3_server() as url, dask_worker(tmp_path, scheduler, env={"AWS_ALLOW_HTTP": "false"}):
         store = Store(url)
         with pytest.raises(RunFailure, match=r"worker tcp://127.* no way to the store"):
             solve(store, Scheduled(store), scheduler)

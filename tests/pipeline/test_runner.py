@@ -143,7 +143,7 @@ def test_a_damaged_artifact_is_reported_and_its_stage_runs_again(stage):
     run_job()
     clean, backend = snapshot(RESULTS / "q"), Store(".dyetrace").backend
     for file in backend.walk(f"artifacts/{stage}"):
-        if "/c/" in file.path:
+        if not file.path.endswith(".json"):
             flip_a_bit(backend, file.path)
     summary = run_job("--out", "again", *([] if stage == "report" else ["--force", "solve"]))
     assert snapshot("again/job/q") == clean

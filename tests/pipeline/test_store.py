@@ -1,24 +1,28 @@
-import errno
 import json
 import os
 import pickle
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pytest
+import xarray
 import zarr
-from damage import DAMAGES
+from damage import DAMAGES, failing_writes
 from graphs import random_graph
 from servers import s3_server, wait_until
 
 from dyetrace.kernels.common.csr import Graph
-from dyetrace.pipeline.store import Damaged, NewerFormat, Store, StoreError, arrays, leases, upkeep
+from dyetrace.pipeline.store import Damaged, NewerFormat, Store, StoreError, arrays, files, leases, upkeep
+from dyetrace.pipeline.store.backends import Folder
+from dyetrace.pipeline.store.bucket import Bucket
 from dyetrace.pipeline.store.errors import BadFile
 from dyetrace.pipeline.store.hashing import digest, digest_bytes, digest_file
 from dyetrace.pipeline.store.manifest import Manifest
@@ -70,7 +74,10 @@ def store(request, tmp_path):
 
 @pytest.fixture(autouse=True)
 def small_chunks(monkeypatch):
-    monkeypatch.setattr(arrays, "CHUNK_BYTES", 400)
+    monkeypatch.setattr(Folder, "chunk_bytes", 400)
+    monkeypatch.setattr(Bucket, "chunk_bytes", 400)
+    monkeypatch.setattr(files, "PART_BYTES", 400)
+    monkeypatch.setattr(arrays, "SMALL_BYTES", 100)
     monkeypatch.setattr(arrays, "STREAM_CHUNK_BYTES", 400)
 
 
@@ -105,17 +112,41 @@ def test_a_result_comes_back_as_it_went_in(store):
     assert store.manifest("test", OTHER) is None
 
 
-@pytest.mark.parametrize("shape", [(0,), (1,), (100,), (101,), (1003,), (0, 3), (3, 0), (77, 5), (2, 500), (9, 4, 7)])
-@pytest.mark.parametrize("dtype", ["bool", "uint8", "uint32", "int64", "float32"])
-def test_zarr_reads_what_the_store_writes(folder_store, shape, dtype):
-    array = np.random.default_rng(0).integers(0, 3, shape[::-1]).astype(dtype).T
-    folder_store.put("test", KEY, Inner(array))
-    np.testing.assert_array_equal(folder_store.get("test", KEY, Inner).values, array, strict=True)
-    np.testing.assert_array_equal(zarr.open_group(folder_store.url("test", KEY), mode="r")["values"][:], array)
+@pytest.mark.parametrize("dtype", ["bool", "uint8", "uint32", "float64"])
+def test_arrays_of_any_shape_come_back(folder_store, monkeypatch, dtype):
+    monkeypatch.setattr(Folder, "chunk_bytes", 300 * np.dtype(dtype).itemsize)
+    shapes = [(0,), (1,), (3,), (300,), (301,), (1003,), (0, 3), (3, 0), (2, 3), (77, 5), (2, 500), (9, 4, 11)]
+    given = [np.random.default_rng(0).integers(0, 3, shape[::-1]).astype(dtype).T for shape in shapes]
+    folder_store.put("test", KEY, given)
+    for back, array in zip(folder_store.get("test", KEY, list), given, strict=True):
+        np.testing.assert_array_equal(back, array, strict=True)
+        assert back.flags.c_contiguous and back.flags.aligned and back.flags.writeable
+
+
+def test_small_arrays_share_one(folder_store):
+    folder_store.put("test", KEY, [np.arange(length) for length in (0, 1, 2, 3, 500)])
+    assert set(zarr.open_group(folder_store.url("test", KEY), mode="r")) == {"4", "small_arrays"}
+
+
+def test_numbers_that_json_lacks_come_back(folder_store):
+    folder_store.put("test", KEY, [np.arange(3), -np.inf], {"top": np.inf, "é": 0.1})
+    assert folder_store.get("test", KEY, list)[1] == -np.inf
+    assert folder_store.manifest("test", KEY).facts == {"top": np.inf, "é": 0.1}
+
+
+@pytest.mark.parametrize("edges", [True, False])
+def test_xarray_opens_a_graph(folder_store, edges):
+    none = np.empty(0, np.uint32)
+    graph = random_graph(1, 50) if edges else Graph(np.zeros(3, np.uint32), none, none.astype(np.uint8), none, none)
+    folder_store.put("build", KEY, graph)
+    opened = xarray.open_zarr(folder_store.url("build", KEY), consolidated=False, chunks=None)
+    assert opened.sizes == {"row_bound": graph.nodes + 1, "edge": len(graph.col_idx)}
+    assert digest(Graph(**{name: opened[name].values for name in opened})) == digest(graph)
+    assert digest(folder_store.get("build", KEY, Graph)) == digest(graph)
 
 
 @pytest.mark.parametrize("length", [0, 1, 99, 100, 101, 200, 777])
-def test_a_stream_is_an_ordinary_array(folder_store, length):
+def test_a_stream_comes_back(folder_store, length):
     values = np.arange(length, dtype=np.uint32)
     with folder_store.draft("test", KEY) as draft:
         stream = draft.stream("pairs", "uint32")
@@ -124,7 +155,6 @@ def test_a_stream_is_an_ordinary_array(folder_store, length):
         stream.close()
         draft.finish(None, {})
     assert b"".join(folder_store.stream("test", KEY, "pairs")) == values.tobytes()
-    assert zarr.open_group(folder_store.url("test", KEY), mode="r")["pairs"][:].tolist() == values.tolist()
 
 
 def test_files_come_back(store, tmp_path):
@@ -137,6 +167,10 @@ def test_files_come_back(store, tmp_path):
     store.get_files("report", KEY, tmp_path / "to")
     assert {path.name: path.read_bytes() for path in (tmp_path / "to").iterdir()} == files
     assert digest_file(tmp_path / "to" / "counts.csv") == digest_bytes(files["counts.csv"])
+    store.backend.delete([f"artifacts/report/{KEY}/parts/1"])
+    with pytest.raises(Damaged, match="parts/1 is missing"):
+        store.get_files("report", KEY, tmp_path / "to")
+    assert not store.backend.walk("artifacts")
 
 
 def test_digests_follow_content():
@@ -151,35 +185,45 @@ def test_digests_follow_content():
 
 
 @pytest.mark.parametrize("damage", DAMAGES)
-@pytest.mark.parametrize("file", ["values/c/0", "values/c/2", "values/zarr.json", "zarr.json"])
+@pytest.mark.parametrize("file", ["0/c/0", "0/c/2", "0/zarr.json", "small_arrays/c/0", "zarr.json"])
 def test_damage_is_noticed_and_the_artifact_can_be_made_again(store, damage, file):
-    zeros = Inner(np.zeros(251, np.uint32))  # what a lost chunk would read as
+    zeros = [np.zeros(251, np.uint32), np.zeros(3, np.uint32)]  # what a lost chunk would read as
     store.put("test", KEY, zeros)
     damage(store.backend, f"artifacts/test/{KEY}/{file}")
     with pytest.raises(Damaged) as raised:
-        store.get("test", KEY, Inner)
+        store.get("test", KEY, list)
     assert str(pickle.loads(pickle.dumps(raised.value))) == str(raised.value)
     assert store.manifest("test", KEY) is None
     store.put("test", KEY, zeros)
     store.verify("test", KEY)
 
 
-def test_no_flipped_bit_of_a_manifest_goes_unnoticed(folder_store):
-    data = folder_store.put("test", KEY, Inner(np.arange(3)), {"nodes": 3}).encode()
+@pytest.mark.parametrize(("value", "file"), [(Inner(np.arange(3)), "zarr.json"), (None, "record.json")])
+def test_no_flipped_bit_changes_what_a_manifest_says(folder_store, value, file):
+    folder_store.put("test", KEY, value, {"nodes": 3})
+    data, written = Path(folder_store.url("test", KEY), file).read_bytes(), folder_store.manifest("test", KEY)
     for bit in range(8 * len(data)):
         flipped = bytearray(data)
         flipped[bit // 8] ^= 1 << bit % 8
-        with pytest.raises((BadFile, NewerFormat)):
-            Manifest.decode(bytes(flipped), "")
+        with suppress(BadFile, NewerFormat):  # the rest of a zarr.json is zarr's, and is not checksummed
+            assert Manifest.decode(bytes(flipped), "") == written
+
+
+def test_an_artifact_with_arrays_and_one_without_replace_each_other(store):
+    for number, value in enumerate([None, Inner(np.arange(3)), None]):
+        store.put("test", KEY, value, {"number": number})
+        assert store.manifest("test", KEY).facts == {"number": number}
+    collect_garbage(store, None, 0)
+    assert not store.backend.walk("artifacts")
 
 
 def test_a_newer_format_is_refused_and_left_alone(folder_store):
     folder_store.put("test", KEY, Inner(np.arange(3)))
     file = Path(folder_store.url("test", KEY), "zarr.json")
     metadata = json.loads(file.read_text())
-    metadata["attributes"]["dyetrace"] = {"format": 2}
+    metadata["attributes"]["dyetrace"] = {"format": 3}
     file.write_text(json.dumps(metadata))
-    with pytest.raises(NewerFormat, match=r"format 2.*Upgrade dyetrace"):
+    with pytest.raises(NewerFormat, match=r"format 3.*Upgrade dyetrace"):
         folder_store.manifest("test", KEY)
     assert not collect_garbage(folder_store, None, 0).removed
     assert file.exists()
@@ -205,22 +249,83 @@ def test_readers_meet_no_gap_while_others_write_the_same_key(folder_store):
     assert len(list_entries(folder_store)) == 1
 
 
-def test_a_full_disk_is_a_clear_error_and_harms_nothing(folder_store, monkeypatch):
+@pytest.mark.parametrize("file", ["values/c/3", "values/zarr.json", "partial/zarr.json"])
+def test_a_full_disk_is_a_clear_error_and_harms_nothing(folder_store, file):
     folder_store.put("test", KEY, Inner(np.arange(500)))
     before = list_entries(folder_store)
-    write_bytes = Path.write_bytes
-
-    def run_out_of_room(path, data):
-        write_bytes(path, data[:5])
-        raise OSError(errno.ENOSPC, "No space left on device")
-
-    monkeypatch.setattr(Path, "write_bytes", run_out_of_room)
-    with folder_store:
+    with failing_writes(lambda path: path.endswith(file)):
         for key in (KEY, OTHER):
             with pytest.raises(StoreError, match=r"No space left.*cache gc"):
                 folder_store.put("test", key, Inner(np.arange(500)))
-        folder_store.verify("test", KEY)
+    folder_store.verify("test", KEY)
     assert list_entries(folder_store) == before
+
+
+@pytest.fixture
+def disk():
+    """Writes of arrays wait until this is set."""
+    ready = threading.Event()
+    with failing_writes(lambda path: not ready.wait(60)):
+        yield ready
+        ready.set()
+
+
+def test_a_run_goes_on_while_its_artifact_is_written(folder_store, disk):
+    elsewhere = Store(folder_store.location)
+    with folder_store:
+        folder_store.put("test", KEY, Inner(np.arange(500)), {"count": 500})
+        folder_store.put("test", OTHER, facts={})
+        assert folder_store.manifest("test", KEY).facts == {"count": 500}
+        assert elsewhere.manifest("test", KEY) is None
+        threading.Timer(0.05, disk.set).start()
+        folder_store.flush()
+        assert elsewhere.get("test", KEY, Inner).values.tolist() == list(range(500))
+
+
+def test_a_run_reads_what_it_has_just_put(folder_store, disk):
+    with folder_store:
+        folder_store.put("test", KEY, Inner(np.arange(500)))
+        threading.Timer(0.05, disk.set).start()
+        assert folder_store.get("test", KEY, Inner).values.tolist() == list(range(500))
+
+
+def test_a_run_that_fails_keeps_its_last_artifact(folder_store, disk):
+    with pytest.raises(InputError), folder_store:
+        folder_store.put("test", KEY, Inner(np.arange(500)))
+        threading.Timer(0.6, disk.set).start()
+        raise InputError("a later stage objects")
+    folder_store.verify("test", KEY)
+
+
+def test_an_interrupted_run_does_not_wait_for_a_stalled_write(folder_store, disk):
+    with pytest.raises(KeyboardInterrupt), folder_store:
+        folder_store.put("test", KEY, Inner(np.arange(500)))
+        raise KeyboardInterrupt
+    assert not folder_store._behind.pending.done.done()
+    disk.set()
+    folder_store.flush()
+
+
+def finish_a_draft(store):
+    with store.draft("test", OTHER) as draft:
+        draft.finish(None, {})
+
+
+@pytest.mark.parametrize(
+    "go_on",
+    [
+        lambda store: None,
+        lambda store: store.flush(),
+        lambda store: store.get("test", KEY, Inner),
+        lambda store: store.put("test", OTHER, Inner(np.arange(5))),
+        finish_a_draft,
+    ],
+)
+def test_a_write_that_fails_in_the_background_ends_the_run(folder_store, go_on):
+    with failing_writes(lambda path: KEY in path), pytest.raises(StoreError, match="No space left"), folder_store:
+        folder_store.put("test", KEY, Inner(np.arange(500)))
+        go_on(folder_store)
+    assert not list_entries(folder_store) and not folder_store.backend.walk("leases")
 
 
 def test_a_place_that_is_no_store_is_a_clear_error(tmp_path, bucket):
@@ -236,14 +341,15 @@ def test_a_place_that_is_no_store_is_a_clear_error(tmp_path, bucket):
 def test_asking_creates_nothing_and_imports_nothing_heavy(tmp_path):
     script = f"""
 import sys
-from dyetrace.pipeline.executors import open_executor
+from dyetrace.pipeline.solve.executors import open_executor
 from dyetrace.pipeline.store import Store
 with open_executor("auto", 2, None, Store("store")) as executor:
     executor.store.manifest("test", "{KEY}")
+Store("other").put("history", "{KEY}", facts={{"as": "a cached run may"}})
 print(sorted({{"numpy", "pyarrow", "zarr", "dask", "numba"}} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True) == "[]\n"
-    assert not list(tmp_path.iterdir())
+    assert not (tmp_path / "store").exists()
 
 
 def test_gc_goes_by_last_use_and_then_by_size(folder_store):
@@ -286,7 +392,7 @@ def test_a_lease_is_renewed_while_its_run_lives(folder_store, monkeypatch):
         folder_store.put("test", KEY)
         (lease,) = Path(folder_store.location).glob("leases/*.lease")
         os.utime(lease, (0, 0))
-        assert wait_until(lambda: leases.held_folders(folder_store.backend), 10) == {f"artifacts/test/{KEY}"}
+        assert wait_until(lambda: leases.Holdings(folder_store.backend).refreshed(), 10) == {f"artifacts/test/{KEY}"}
 
 
 def test_a_lease_costs_the_same_for_each_artifact_and_protects_all(folder_store, monkeypatch):
@@ -296,7 +402,7 @@ def test_a_lease_costs_the_same_for_each_artifact_and_protects_all(folder_store,
     with folder_store:
         for key in keys:
             folder_store.manifest("test", key)
-        assert leases.held_folders(folder_store.backend) == {f"artifacts/test/{key}" for key in keys}
+        assert leases.Holdings(folder_store.backend).refreshed() == {f"artifacts/test/{key}" for key in keys}
     assert max(sizes[200:]) <= max(sizes[:200])
     assert not folder_store.backend.walk("leases")
 
@@ -310,6 +416,8 @@ with Store(sys.argv[1]) as store, store.draft("test", "{KEY}") as draft:
     os._exit(0)
 """
     subprocess.run([sys.executable, "-c", script, folder_store.location], check=True)
+    (draft,) = Path(folder_store.location).glob("artifacts/test/*.partial")
+    (draft / "pairs" / f"zarr.{OTHER}.partial").touch()  # as zarr names a file that it is writing
     assert not collect_garbage(folder_store, None, 0).removed  # it might still be writing
     make_older(folder_store.location, HOUR)
     assert len(collect_garbage(folder_store, None, None).removed) == 1
@@ -317,7 +425,7 @@ with Store(sys.argv[1]) as store, store.draft("test", "{KEY}") as draft:
 
 
 def test_gc_removes_no_file_that_is_not_its_own(folder_store, tmp_path):
-    folder_store.put("test", KEY, Inner(np.arange(5)))
+    folder_store.put("test", KEY, Inner(np.arange(50)))
     root = Path(folder_store.location)
     names = ["notes.txt", "leases/mine.lease", "artifacts/test/mine/zarr.json", f"artifacts/test/{KEY}/values/notes"]
     foreign = [root / name for name in names] + [tmp_path / "elsewhere" / "zarr.json"]

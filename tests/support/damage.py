@@ -1,4 +1,8 @@
-"""The three ways in which a stored file goes bad. Each takes a store's backend and a path in it."""
+"""The three ways in which a stored file goes bad, each given a store's backend and a path in it; and a full disk."""
+
+import asyncio
+import errno
+from unittest.mock import patch
 
 
 def flip_a_bit(backend, path):
@@ -17,3 +21,18 @@ def lose(backend, path):
 
 
 DAMAGES = [flip_a_bit, truncate, lose]
+
+
+def failing_writes(should_fail):
+    """Within this, the disk is full for each file that zarr writes and for whose path `should_fail` is true."""
+    from zarr.storage import LocalStore
+
+    real = LocalStore.set
+
+    async def write(store, path, value):
+        if await asyncio.to_thread(should_fail, path):
+            await real(store, path, value[:5])
+            raise OSError(errno.ENOSPC, "No space left on device")
+        await real(store, path, value)
+
+    return patch.object(LocalStore, "set", write)

@@ -50,16 +50,16 @@ def watch_batches(folder, when, fault):
 
 
 def die_while_writing(kind):
+    from dyetrace.pipeline.store.arrays import Draft
     from dyetrace.pipeline.store.backends import Folder
 
-    real = Folder._create
-
-    def create(self, file, data):
-        if f"/artifacts/{kind}/" in str(file) and file.match("*.partial/zarr.json"):
+    def die_in(path):
+        if path.startswith(f"artifacts/{kind}/") and "/parts/" not in path:
             strike(None, "SIGKILL")
-        real(self, file, data)
 
-    Folder._create = create
+    commit, write = Draft.commit, Folder.write
+    Draft.commit = lambda self: die_in(self._files._folder) or commit(self)
+    Folder.write = lambda self, path, data: die_in(path) or write(self, path, data)
 
 
 def solved_seeds(folder):

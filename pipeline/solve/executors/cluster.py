@@ -45,6 +45,7 @@ class OnCluster(Executor):
             return Order(Task.of(problem, seeds.take(sources)), self.store.location, self.options, rank)
 
         self.store.put("targets", problem.key, problem.targets)
+        self.store.flush()  # workers read the schedule and the targets from the store
         self._client = self._client or self._connect()
         return Dispatch(self._client, backlog, order_for, self._stall_seconds, self.store.warn).run()
 
