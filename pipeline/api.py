@@ -16,7 +16,8 @@ from dyetrace.stages.report import FINDINGS_OUTPUTS
 from .job import Graph, Job, Query, Settings, load_job, validated
 from .runner import JobRun, Runner
 from .solve.executors import EngineOptions, InProcess
-from .steps import GraphStages, Memory, Observer, QueryStages, Workspace
+from .steps import BUILD, INGEST, SCHEDULE, SOLVE, Batches, Selection, catalog_of, report_options, results_of
+from .steps.core import Observer, Resources, Scope, Workspace
 from .store import Store
 
 if TYPE_CHECKING:
@@ -55,11 +56,11 @@ def run(job: Job | Mapping[str, Any] | PathLike, **flags: Any) -> Result:
         summary = job_run.run()
     settings = job_run.settings.model_copy(update={"force": None})
     readers = {
-        name: partial(_tables_again, job_run.job, settings, stages.query, _inputs_of(stages))
-        for name, stages in job_run.queries.items()
+        name: partial(_tables_again, job_run.job, settings, scope.query, _inputs_of(scope))
+        for name, scope in job_run.queries.items()
         if summary["queries"][name]["pairs"] is not None
     }
-    return Result(job_run.folder.path, summary, readers)
+    return Result(job_run.work.folder.path, summary, readers)
 
 
 def _given(values: Mapping[str, Any]) -> dict[str, Any]:
@@ -72,25 +73,39 @@ def _as_job(job: Job | Mapping[str, Any] | PathLike) -> Job:
     return validated(Job, job) if isinstance(job, Mapping) else load_job(Path(job))
 
 
-def _inputs_of(stages: QueryStages) -> object:
-    return stages.graph.ingest_step.key, stages.selection.digests
+def _inputs_of(scope: Scope) -> object:
+    return scope.key(INGEST).digest, scope.once(Selection).digests
 
 
 def _tables_again(job: Job, settings: Settings, query: Query, inputs: object) -> Tables:
-    """From the store and not from the files, where CSV has lost the types."""
+    """Reads the store and not the result files, because CSV has lost the types."""
     from dyetrace.stages.report import result_tables
 
-    def read() -> Tables:
-        stages = QueryStages(GraphStages(work), query)
-        if _inputs_of(stages) != inputs:
+    def read(graph: Scope) -> Tables:
+        scope = graph.for_query(query)
+        if _inputs_of(scope) != inputs:
             raise InputError("the job's input has changed since this run; run it again")
-        for stage in (stages.summarize, stages.schedule, stages.solve):
-            stage()
-        return result_tables(stages.options, stages.results(stages.solution.answer, stages.solution.pairs))
+        scope.facts(SOLVE)
+        solution = scope.once(Batches).joined
+        return result_tables(scope.once(report_options), results_of(scope, solution.answer, solution.pairs))
 
     with Runner(settings, Observer()) as runner:
-        work = runner.workspace(job)
-        return work.despite_damage(read)
+        return runner.ask(job, read)
+
+
+def _tables_in_memory(scope: Scope) -> Tables:
+    """Runs the stages up to `schedule` as a job would, and solves without storing any batch."""
+    from dyetrace.stages.report import result_tables
+    from dyetrace.stages.solver import Solver
+
+    from .solve import solve_in_memory
+
+    schedule, resolved, options = scope.load(SCHEDULE), scope.once(Selection).resolved, scope.once(report_options)
+    engine = scope.work.resources.executor.engine()
+    solver = Solver(engine, schedule, resolved.sinks.nodes, hits=options.needs_hits, measures=resolved.measures)
+    answer, pairs = solve_in_memory(solver, resolved.sources.seeds, options.needs_pairs)
+    scope.work.warn(*engine.take_warnings())
+    return result_tables(options, results_of(scope, answer, lambda: iter(pairs)))
 
 
 class Prepared:
@@ -98,27 +113,26 @@ class Prepared:
 
     def __init__(self, job: Job, settings: Settings) -> None:
         executor = InProcess(Store(settings.store), EngineOptions(settings.engine, settings.memory))
-        self._work = Workspace(job, settings, executor, Memory(), _Logger())
+        self._work = Workspace(job, settings, Resources(executor, settings.memory, _Logger()))
+        self._work.keeps_selections = False
         self._graph = self._work.despite_damage(self._load)
-        self.id: str = self._graph.ingest_step.key
-        self.layout_hash: str = self._graph.built["layout_hash"]
+        self.id: str = self._graph.key(INGEST).digest
+        self.layout_hash: str = self._graph.facts(BUILD).layout_hash
 
-    def _load(self) -> GraphStages:
-        graph = GraphStages(self._work)
-        graph.csr()
-        graph.catalog()
+    def _load(self) -> Scope:
+        graph = Scope(self._work)
+        graph.load(BUILD)
+        catalog_of(graph)
         return graph
 
     def solve(self, query: Query | Mapping[str, Any] | None = None, /, **keys: Any) -> Tables:
         """The outputs of a Query, or of its keys, as Arrow tables. Writes no result file."""
-        from .solve import solve_in_memory
-
         if keys or not isinstance(query, Query):
             query = validated(Query, {**dict(query or {}), **keys})
         if files_only := sorted(FINDINGS_OUTPUTS.intersection(query.outputs)):
             raise InputError(f"{files_only[0]} is a file, which run() writes; solve() gives witnesses as a table")
         self._work.warnings.clear()
-        return self._work.despite_damage(lambda: solve_in_memory(QueryStages(self._graph, query, keep_selection=False)))
+        return self._work.despite_damage(lambda: _tables_in_memory(self._graph.for_query(query)))
 
 
 def prepare(

@@ -14,7 +14,7 @@ import typer
 from dyetrace.kernels.common import DeviceError
 from dyetrace.pipeline.errors import WrongAnswer, writing_to
 from dyetrace.pipeline.solve.executors import RunFailure
-from dyetrace.pipeline.steps import Observer
+from dyetrace.pipeline.steps.core import Observer
 from dyetrace.pipeline.store import StoreError
 from dyetrace.stages.model import InputError
 from dyetrace.stages.witness import printable

@@ -4,7 +4,8 @@ from typing import Any
 
 from dyetrace.pipeline.job import load_job
 from dyetrace.pipeline.runner import Runner
-from dyetrace.pipeline.steps import GraphStages, Workspace
+from dyetrace.pipeline.steps import BUILD, INGEST
+from dyetrace.pipeline.steps.core import Scope
 
 from . import options
 from .console import Display, print_json, print_table
@@ -22,8 +23,7 @@ def inspect(
     """Describe a job's graph, building it if it is not in the store."""
     flags = options.settings_from({"store": store, "engine": engine, "memory": memory})
     with Display() as display, Runner(flags, display) as runner:
-        work = runner.workspace(load_job(job))
-        facts = work.despite_damage(lambda: _describe(work))
+        facts = runner.ask(load_job(job), _describe)
     if as_json:
         print_json(facts)
         return
@@ -31,16 +31,15 @@ def inspect(
     print_table([name.replace("_", " "), value] for name, value in (facts | {"shape": shape or "none"}).items())
 
 
-def _describe(work: Workspace) -> dict[str, Any]:
-    graph = GraphStages(work)
-    built, shape = graph.built, graph.ingested["shape"]
+def _describe(graph: Scope) -> dict[str, Any]:
+    built, shape = graph.facts(BUILD), graph.facts(INGEST).shape
     return {
-        "id": graph.ingest_step.key,
+        "id": graph.key(INGEST).digest,
         "shape": shape and dict(zip(("procs", "blocks", "facts"), shape, strict=True)),
-        "nodes": built["nodes"],
-        "edges": built["edges"],
-        "layout_hash": built["layout_hash"],
-        "bitset_words": -(-built["nodes"] // BITS_PER_WORD),
-        "resident_bytes": built["resident_bytes"],
-        "zarr_group": work.store.url("build", graph.build_step.key),
+        "nodes": built.nodes,
+        "edges": built.edges,
+        "layout_hash": built.layout_hash,
+        "bitset_words": -(-built.nodes // BITS_PER_WORD),
+        "resident_bytes": built.resident_bytes,
+        "zarr_group": graph.work.store.url(BUILD.name, graph.key(BUILD).digest),
     }

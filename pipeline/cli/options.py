@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from dyetrace.pipeline.job import Settings, validated
-from dyetrace.pipeline.store import STAGES
+from dyetrace.pipeline.stage_names import STAGE_NAMES
 from dyetrace.stages.model import InputError
 
 JobPath = Annotated[Path, Argument(metavar="JOB.toml", show_default=False)]
@@ -26,7 +26,7 @@ Scheduler = Annotated[str | None, _flag("scheduler", "ADDRESS", "Join this Dask 
 MemoryLimit = Annotated[str | None, _flag("memory", "SIZE", "What a graph or a batch may take, such as 8GB.")]
 BatchSize = Annotated[int | None, _flag("batch-size", "N", "The most sources in one batch.")]
 StallTimeout = Annotated[float | None, _flag("stall-timeout", "SECONDS", "Give up on a cluster that does nothing.")]
-Until = Annotated[str | None, _flag("until", "STAGE", f"Stop after this one of {', '.join(STAGES)}.")]
+Until = Annotated[str | None, _flag("until", "STAGE", f"Stop after this one of {', '.join(STAGE_NAMES)}.")]
 Force = Annotated[str | None, _flag("force", "STAGE", "Run this stage and those after it, even if cached.")]
 Check = Annotated[int | None, _flag("check", "N", "Solve N sampled sources again with the reference solver.")]
 TableFormat = Annotated[str | None, _flag("format", "csv|parquet", "Of the result tables.  [default: csv]")]

@@ -103,7 +103,7 @@ def _run_job(runner: Runner, job: Job | InputError, then: Callable[[JobRun], Non
         job_run.work.despite_damage(lambda: then(job_run))
     found = not job_run.work.dry and any(query.get("findings") for query in summary["queries"].values())
     status = FINDINGS if found and job_run.settings.fail_on_findings else 0
-    return summary | {"folder": str(job_run.folder.path), "exit_status": status}
+    return summary | {"folder": str(job_run.work.folder.path), "exit_status": status}
 
 
 def print_outcome(outcome: Outcome) -> None:

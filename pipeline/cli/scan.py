@@ -7,7 +7,8 @@ import typer
 
 from dyetrace.pipeline.job import Job, validated
 from dyetrace.pipeline.runner import JobRun, Runner
-from dyetrace.pipeline.steps import GraphStages
+from dyetrace.pipeline.steps import EXTRACT
+from dyetrace.pipeline.steps.core import Scope
 from dyetrace.stages.model import InputError, Tag
 from dyetrace.stages.report import FINDINGS_OUTPUTS, Findings
 
@@ -59,7 +60,7 @@ def scan(
     found: list[Findings] = []
 
     def collect(job_run: JobRun) -> None:
-        found[:] = [report.findings() for report in job_run.reports.values()]
+        found[:] = [report.findings() for report in job_run.reports]
 
     if as_json:
         outcomes = run_jobs([job], flags, show=None)
@@ -67,8 +68,7 @@ def scan(
         outcomes = run_jobs([job], flags, show=lambda outcome: _print(outcome, found, max_shown), then=collect)
     if emit_tables and "error" not in outcomes[0]:
         with Runner(options.settings_from(flags | {"force": None}), _Quiet()) as runner:
-            work = runner.workspace(job)
-            work.despite_damage(lambda: _write_tables(GraphStages(work), emit_tables, format or "csv"))
+            runner.ask(job, lambda graph: _write_tables(graph, emit_tables, format or "csv"))
     finish(outcomes, as_json)
 
 
@@ -78,7 +78,7 @@ class _Quiet(Display):
 
 
 def _job(graph: dict[str, Any]) -> Job:
-    from dyetrace.pipeline.steps import load_rules
+    from dyetrace.pipeline.job import load_rules
     from dyetrace.stages.extract.models import tag
 
     roles = {"sources": "source", "sinks": "sink", "barriers": "sanitizer"}
@@ -107,13 +107,13 @@ def _print(outcome: Outcome, queries: list[Findings], max_shown: int) -> None:
     print_outcome(outcome)
 
 
-def _write_tables(graph: GraphStages, folder: Path, format: str) -> None:
+def _write_tables(graph: Scope, folder: Path, format: str) -> None:
     import pyarrow.csv
     import pyarrow.parquet
 
-    _ = graph.extracted
+    extracted = graph.load(EXTRACT)
     folder.mkdir(parents=True, exist_ok=True)
-    for role, table in graph.extracted_graph().tables().items():
+    for role, table in extracted.tables().items():
         if format == "parquet":
             pyarrow.parquet.write_table(table, folder / f"{role}.parquet", compression="zstd")
         else:

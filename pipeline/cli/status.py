@@ -1,6 +1,6 @@
 """`dyetrace status`."""
 
-from dyetrace.pipeline.store import UNKNOWN
+from dyetrace.pipeline.steps.core import UNKNOWN
 from dyetrace.stages.witness import printable
 
 from . import options

@@ -7,7 +7,8 @@ import typer
 
 from dyetrace.pipeline.job import Job, Query, load_job
 from dyetrace.pipeline.runner import Runner
-from dyetrace.pipeline.steps import GraphStages, QueryStages
+from dyetrace.pipeline.steps import BUILD, Selection, catalog_of, summaries_of
+from dyetrace.pipeline.steps.core import Scope
 from dyetrace.stages.model import InputError, did_you_mean
 
 from . import options
@@ -33,8 +34,7 @@ def why(
     loaded = load_job(job)
     asked = _chosen(loaded, job, query)
     with Display() as display, Runner(options.settings_from({"store": store}), display) as runner:
-        work = runner.workspace(loaded)
-        explanation = work.despite_damage(lambda: _explain(QueryStages(GraphStages(work), asked), source, sink))
+        explanation = runner.ask(loaded, lambda graph: _explain(graph.for_query(asked), source, sink))
     if as_json:
         print_json({"query": asked.name} | explanation.as_json())
     else:
@@ -52,13 +52,13 @@ def _chosen(job: Job, path: Path, name: str | None) -> Query:
     return queries[name or next(iter(queries))]
 
 
-def _explain(stages: QueryStages, source: str, sink: str) -> "Explanation":
+def _explain(scope: Scope, source: str, sink: str) -> "Explanation":
     import numpy as np
 
     from dyetrace.stages.witness import explain
 
-    stages.work.warn(*stages.selection.resolved.warnings)
-    query, resolved, catalog = stages.query, stages.selection.resolved, stages.graph.catalog()
+    query, resolved, catalog = scope.query, scope.once(Selection).resolved, catalog_of(scope)
+    scope.work.warn(*resolved.warnings)
     names = resolved.sources.names
     position = -1 if names is None else names.index(source.encode(errors="replace").decode()).as_py()
     if position < 0:
@@ -66,6 +66,5 @@ def _explain(stages: QueryStages, source: str, sink: str) -> "Explanation":
     else:
         seeds, name = resolved.sources.seeds.take(np.array([position])).nodes, source
     sink_row = catalog.find_text(sink)
-    stages.summarize()
-    graph, summaries = stages.graph.csr(), stages.summaries()
+    summaries, graph = summaries_of(scope), scope.load(BUILD)
     return explain(graph, summaries, resolved.cut, query.paths, query.direction, catalog, seeds, sink_row, name)

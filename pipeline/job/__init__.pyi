@@ -1,15 +1,16 @@
-from .file import load_job, parse_toml, validated
-from .schema import Graph, Job, JobFile, Query, Settings, folder_of, where, where_in
+from .file import load_job, validated
+from .rule_files import load_rules
+from .schema import Graph, Job, Query, Settings, read_options_of, source_root_of, where, where_in
 
 __all__ = [
     "Graph",
     "Job",
-    "JobFile",
     "Query",
     "Settings",
-    "folder_of",
     "load_job",
-    "parse_toml",
+    "load_rules",
+    "read_options_of",
+    "source_root_of",
     "validated",
     "where",
     "where_in",

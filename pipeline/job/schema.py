@@ -10,9 +10,9 @@ from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, field_validator,
 
 from dyetrace.pipeline.results_folder import JOB_FILES
 from dyetrace.pipeline.solve.executors import STALL_SECONDS
-from dyetrace.pipeline.store import Stage
+from dyetrace.pipeline.stage_names import StageName
 from dyetrace.stages.measures import Combine, Reduce, column_names
-from dyetrace.stages.model import Missing
+from dyetrace.stages.model import Missing, ReadOptions
 from dyetrace.stages.report import FINDINGS_OUTPUTS, Format, Level, OutputName, ReportOptions
 
 from .toml_lines import KeyLines, KeyPath
@@ -193,8 +193,8 @@ class Settings(Section):
     memory: Annotated[Size, Field(gt=0)] | None = None
     batch_size: Positive | None = None
     stall_timeout: float = Field(default=STALL_SECONDS, gt=0)
-    until: Choice[Stage] = "report"
-    force: Choice[Stage] | None = None
+    until: Choice[StageName] = "report"
+    force: Choice[StageName] | None = None
     check: Count = 0
     fail_on_findings: bool = False
     format: Choice[Format] = ReportOptions.format
@@ -234,9 +234,13 @@ class Job(Section):
         return self
 
 
-def folder_of(job: Job) -> Path:
-    """What the job's paths are relative to."""
-    return job._file.path.parent if job._file else Path()
+def source_root_of(job: Job) -> Path:
+    """The folder that locations are relative to: by default, that of the job file."""
+    return job.graph.source_root or (job._file.path.parent if job._file else Path())
+
+
+def read_options_of(job: Job) -> ReadOptions:
+    return ReadOptions(job.graph.header, dict(sorted(job.graph.columns.items())))
 
 
 def where(job: Job, *key: str | int) -> str:

@@ -6,21 +6,22 @@ import numpy as np
 
 from dyetrace.kernels.common import I64, U32
 from dyetrace.pipeline.errors import WrongAnswer
-from dyetrace.pipeline.steps import QueryStages
+from dyetrace.pipeline.steps import BUILD, SOLVE, Batches, Selection, results_of
+from dyetrace.pipeline.steps.core import Scope
 from dyetrace.stages.measures import evaluate, finish_measure
 from dyetrace.stages.reference import Reference, ReferenceMeasure
 
 
-def check(stages: QueryStages, count: int) -> int:
+def check(scope: Scope, count: int) -> int:
     """Compares counts, measures, any pairs, and hits if the sample is every source. Returns the sample's size."""
-    query, resolved, solution = stages.query, stages.selection.resolved, stages.solution
+    query, resolved, solution = scope.query, scope.once(Selection).resolved, scope.once(Batches).joined
     seeds, sinks, answer = resolved.sources.seeds, resolved.sinks.nodes, solution.answer
-    stages.work.observer.working(f"check {query.name}")
-    rng = np.random.default_rng(int(stages.solve_step.key, 16))
+    scope.work.observer.working(f"check {query.name}")
+    rng = np.random.default_rng(int(scope.key(SOLVE).digest, 16))
     sample = np.sort(rng.choice(len(seeds), min(count, len(seeds)), replace=False))
-    reference = Reference(stages.graph.csr(), resolved.cut, query.paths, query.direction)
+    reference = Reference(scope.load(BUILD), resolved.cut, query.paths, query.direction)
     listed = solution.pairs and _listed_sinks(solution.pairs(), answer.reached, sample)
-    hits = np.zeros(stages.selection.facts["sinks"], np.uint32)
+    hits = np.zeros(scope.once(Selection).facts.sinks, np.uint32)
     measures = [
         (
             ReferenceMeasure(each.reduce, evaluate(each.value, resolved.sinks.columns, len(hits))),
@@ -29,20 +30,20 @@ def check(stages: QueryStages, count: int) -> int:
         for each, measure, raw in zip(query.measure, resolved.measures, answer.measures, strict=True)
     ]
     for done, source in enumerate(sample):
-        stages.work.observer.progress(done, len(sample))
+        scope.work.observer.progress(done, len(sample))
         nodes = np.array(reference.reached(seeds.nodes[seeds.ptr[source] : seeds.ptr[source + 1]]), np.int64)
         expected = nodes if sinks is None else np.searchsorted(sinks, nodes[np.isin(nodes, sinks)])
         if len(expected) != answer.reached[source]:
-            _fail(stages, source, f"reaches {len(expected):,} sinks, not {answer.reached[source]:,}")
+            _fail(scope, source, f"reaches {len(expected):,} sinks, not {answer.reached[source]:,}")
         if listed and not np.array_equal(next(listed), expected):
-            _fail(stages, source, "reaches other sinks")
+            _fail(scope, source, "reaches other sinks")
         for measure, columns in measures:
             for (name, column), right in zip(columns.items(), measure.over(expected), strict=True):
                 if not right.allows(given := column[done].as_py()):
-                    _fail(stages, source, f"has {right} for the measure {name!r}, not {given}")
+                    _fail(scope, source, f"has {right} for the measure {name!r}, not {given}")
         hits[expected] += 1
     if answer.hits is not None and len(sample) == len(seeds) and not np.array_equal(hits, answer.hits):
-        _fail(stages, None, "the sinks have other hits")
+        _fail(scope, None, "the sinks have other hits")
     return len(sample)
 
 
@@ -58,12 +59,12 @@ def _listed_sinks(pieces: Iterator[U32], reached: U32, sample: I64) -> Iterator[
         yield window[start - window_start : end - window_start]
 
 
-def _fail(stages: QueryStages, source: int | None, difference: str) -> None:
-    solution = stages.solution
+def _fail(scope: Scope, source: int | None, difference: str) -> None:
+    solution = scope.once(Batches).joined
     if source is not None:
-        name = stages.results(solution.answer, None).source_columns(np.array([source]))["source"][0].as_py()
+        name = results_of(scope, solution.answer, None).source_columns(np.array([source]))["source"][0].as_py()
         difference = f"the source {name!r} {difference}"
     raise WrongAnswer(
-        f"--check found a difference in the query {stages.query.name!r}, solved on {solution.device}: by the reference "
+        f"--check found a difference in the query {scope.query.name!r}, solved on {solution.device}: by the reference "
         f"solver, {difference}. No results were written. Please report this; `--force summarize` solves it afresh"
     )

@@ -1,27 +1,42 @@
-"""Runs jobs: every stage in order, and then the results folder. Jobs share stores, values in memory, and clusters."""
+"""Runs jobs: the list of stages in order, and then the results folder. The command line and the API both come here."""
 
 import time
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import asdict
 from itertools import chain
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from dyetrace.pipeline.job import Job, Settings
-from dyetrace.pipeline.results_folder import ResultsFolder
 from dyetrace.pipeline.solve.executors import Executor, open_executor
-from dyetrace.pipeline.steps import GraphStages, Memory, Observer, QueryStages, ReportStage, Workspace, merge_findings
-from dyetrace.pipeline.store import STAGES, Stage, Store, comes_before
+from dyetrace.pipeline.stage_names import STAGE_NAMES, StageName, comes_before
+from dyetrace.pipeline.steps import (
+    INGEST,
+    SOLVE,
+    STAGES,
+    Batches,
+    GraphFiles,
+    QueryReport,
+    Selection,
+    merge_findings,
+    report_options,
+)
+from dyetrace.pipeline.steps.core import Observer, Resources, Scope, Shared, Stage, Workspace
+from dyetrace.pipeline.store import Store
 from dyetrace.pipeline.version import VERSION
 from dyetrace.stages.model import InputError
 
+T = TypeVar("T")
 Summary = dict[str, Any]  # what run.json holds
 
 
 class Runner:
+    """What the jobs of one run share: their stores, the artifacts in memory, and any cluster."""
+
     def __init__(self, flags: Settings, observer: Observer, dry: bool = False) -> None:
         self._flags, self._observer, self._dry = flags, observer, dry
         self._open = ExitStack()
-        self._stores: dict[str, tuple[Store, Memory]] = {}
+        self._stores: dict[str, tuple[Store, Shared]] = {}
         self._executors: dict[object, Executor] = {}
 
     def __enter__(self) -> Self:
@@ -34,12 +49,18 @@ class Runner:
         settings = job.run.overridden_by(self._flags)
         store = Store(settings.store)
         if store.location not in self._stores:
-            self._stores[store.location] = store if self._dry else self._open.enter_context(store), Memory()
-        store, memory = self._stores[store.location]
+            self._stores[store.location] = store if self._dry else self._open.enter_context(store), Shared()
+        store, shared = self._stores[store.location]
         options = settings.engine, settings.workers, settings.scheduler, store, settings.memory, settings.stall_timeout
         if options not in self._executors:
             self._executors[options] = self._open.enter_context(open_executor(*options))
-        return Workspace(job, settings, self._executors[options], memory, self._observer, self._dry)
+        resources = Resources(self._executors[options], settings.memory, self._observer, shared)
+        return Workspace(job, settings, resources, self._dry)
+
+    def ask(self, job: Job, question: Callable[[Scope], T]) -> T:
+        """Runs only the stages that `question` asks for, and writes no results."""
+        work = self.workspace(job)
+        return work.despite_damage(lambda: question(Scope(work)))
 
 
 class JobRun:
@@ -47,33 +68,40 @@ class JobRun:
 
     def __init__(self, work: Workspace) -> None:
         self.work, self.job, self.settings = work, work.job, work.settings
-        folder = self.settings.out / self.job.name
-        self.folder = ResultsFolder(folder, work.history.files_in(folder))
-        self.queries: dict[str, QueryStages] = {}
-        self._figures: dict[str, dict[str, Any]] = {}
-        self._overall: dict[str, Any] = dict.fromkeys(("graph_id", "shape", "layout_hash", "engine", "device"))
+        self.queries: dict[str, Scope] = {}  # those that are finished
+        self._figures: dict[str, Summary] = {}  # by query
+        self._overall: Summary = dict.fromkeys(("graph_id", "shape", "layout_hash", "engine", "device"))
         self._solved_by: set[tuple[str, str]] = set()
-        self.reports: dict[str, ReportStage] = {}  # of the queries that show findings
+
+    @property
+    def reports(self) -> list[QueryReport]:
+        """The reports of the finished queries that show findings."""
+        scopes = self.queries.values() if self._reaches("report") and not self.work.dry else ()
+        return [scope.once(QueryReport) for scope in scopes if scope.once(report_options).shows_findings]
 
     def run(self) -> Summary:
-        start = time.perf_counter()
+        start, work = time.perf_counter(), self.work
         self._check_settings()
-        with self.folder:
+        with work.folder as folder:
             try:
-                self.work.despite_damage(self._run_stages)
-                self.work.store.flush()
+                work.despite_damage(self._run_stages)
+                work.store.flush()
                 summary = self._summary(time.perf_counter() - start)
-                if not self.work.dry:
-                    summary["files"] = self.folder.staged_files()
-                    self.folder.publish(summary)
-                    self.work.history.remember_files(self.folder.path, summary["files"])
+                if not work.dry:
+                    summary["files"] = folder.staged_files()
+                    folder.publish(summary)
+                    work.history.remember_files(folder.path, summary["files"])
             finally:
-                if not self.work.dry:
-                    self.work.history.save()
+                if not work.dry:
+                    work.history.save()
         return summary
 
-    def _reaches(self, stage: Stage) -> bool:
+    def _reaches(self, stage: StageName) -> bool:
         return not comes_before(self.settings.until, stage)
+
+    def _stages_of(self, scope: Scope) -> list[Stage[Any, Any, Any]]:
+        per_query = scope is not scope.graph
+        return [it for it in STAGES if it.per_query == per_query and self._reaches(it.name) and it.applies(scope)]
 
     def _check_settings(self) -> None:
         job, settings = self.job, self.settings
@@ -89,53 +117,50 @@ class JobRun:
             raise InputError(f"--fail-on-findings needs a query with sinks of its own, and {title} has none")
 
     def _run_stages(self) -> None:
-        """All input is read and resolved before the long work. After damage, finished queries are not gone over."""
-        graph, names = GraphStages(self.work), [query.name for query in self.job.query]
-        todo = [QueryStages(graph, query) for query in self.job.query if query.name not in self.queries]
+        """After damage this is called again, and then leaves out the queries that are finished."""
+        graph = Scope(self.work)
+        todo = [graph.for_query(query) for query in self.job.query if query.name not in self.queries]
+        selections = [scope.once(Selection) for scope in todo]
         if not self.work.dry:
-            self.folder.check_usable(names)
-        if self.job.graph.program:
-            self._overall |= {name: graph.extracted[name] for name in ("unmodelled", "unresolved")}
-        if not self._reaches("ingest"):
-            return
-        self._overall |= {"graph_id": graph.ingest_step.key, "shape": graph.ingested["shape"]}
-        self.folder.check_spares(chain(graph.files, *(stages.selection.files for stages in todo)), names)
-        for stages in todo:
-            self._figures[stages.query.name] = {name: stages.selection.facts[name] for name in ("sources", "sinks")}
-        if self._reaches("build"):
-            self._overall |= {name: graph.built[name] for name in ("layout_hash", "engine", "device")}
-        for stages in todo:
-            self._run_query(stages, is_last=stages is todo[-1])
-            self.queries[stages.query.name] = stages
+            self.work.folder.check_usable(query.name for query in self.job.query)
+        for stage in self._stages_of(graph):
+            self._overall |= _figures_of(graph, stage)
+            if stage is INGEST:
+                self._overall["graph_id"] = graph.key(INGEST).digest
+                self._check_input(graph, selections)
+        for scope in todo if self._reaches("ingest") else ():
+            self._run_query(scope, is_last=scope is todo[-1])
+            self.queries[scope.query.name] = scope
         if len(self.reports) > (0 if self.job.graph.program else 1):
-            merge_findings(self.work, self.folder, list(self.reports.values()))
+            merge_findings(self.work, self.reports)
 
-    def _run_query(self, stages: QueryStages, is_last: bool) -> None:
-        figures = self._figures[stages.query.name]
-        figures |= dict.fromkeys(("pairs", "summary_edges"))
-        if self._reaches("summarize"):
-            figures["summary_edges"] = stages.summarize()["summary_edges"]
-        if self._reaches("schedule"):
-            stages.schedule()
-        if is_last and not stages.options.needs_witnesses and not self.settings.check:
-            self.work.release("build", "summarize")  # the solver has a use for their memory
-        solved = stages.solve() if self._reaches("solve") else None
-        if solved is not None:
-            figures |= self._check_and_count(stages, solved["pairs"])
-        if self._reaches("report"):
-            report = ReportStage(stages, self.folder)
-            if report.run() and stages.options.shows_findings:
-                self.reports[stages.query.name] = report
-        figures["solved"] = stages.solved_sources
-        if solved is not None:  # the report may have solved lost batches again, on another engine
-            self._solved_by.add(stages.solved_by or (solved["engine"], solved["device"]))
+    def _check_input(self, graph: Scope, selections: list[Selection]) -> None:
+        """Resolves the names of every query, so that a mistake in any is reported before the long work."""
+        files = chain(graph.once(GraphFiles).files, *(selection.files for selection in selections))
+        self.work.folder.check_spares(files, (query.name for query in self.job.query))
+        for each in selections:
+            self._figures[each.query.name] = {"sources": each.facts.sources, "sinks": each.facts.sinks}
 
-    def _check_and_count(self, stages: QueryStages, pairs: int) -> dict[str, int]:
-        figures = {"pairs": pairs} | ({"findings": pairs} if stages.query.has_own_sinks else {})
+    def _run_query(self, scope: Scope, is_last: bool) -> None:
+        figures, batches = self._figures[scope.query.name], scope.once(Batches)
+        figures |= {"pairs": None, "summary_edges": 0 if self._reaches("summarize") else None}
+        for stage in self._stages_of(scope):
+            figures |= self._solve(scope, is_last) if stage is SOLVE else _figures_of(scope, stage)
+        figures["solved"] = batches.solved_sources
+        if self._reaches("solve"):  # the report may have solved lost batches again, on another engine
+            self._solved_by.add(batches.solved_by or (scope.facts(SOLVE).engine, scope.facts(SOLVE).device))
+
+    def _solve(self, scope: Scope, is_last: bool) -> Summary:
+        """Runs the solve stage, and any check of its answers before a report is made of them."""
+        if is_last and not scope.once(report_options).needs_witnesses and not self.settings.check:
+            self.work.resources.release("build", "summarize")  # nothing reads them again, and solving needs the room
+        figures = _figures_of(scope, SOLVE)
+        if scope.query.has_own_sinks:
+            figures["findings"] = figures["pairs"]
         if self.settings.check and not self.work.dry:
             from .check import check
 
-            figures["checked"] = check(stages, self.settings.check)
+            figures["checked"] = check(scope, self.settings.check)
         return figures
 
     def _summary(self, seconds: float) -> Summary:
@@ -143,7 +168,7 @@ class JobRun:
             for name, used in zip(("engine", "device"), zip(*self._solved_by, strict=True), strict=True):
                 self._overall[name] = " + ".join(sorted({each for text in used for each in text.split(" + ")}))
         order = [None, *self._figures]
-        records = sorted(self.work.records.values(), key=lambda it: (order.index(it.query), STAGES.index(it.name)))
+        records = sorted(self.work.records.values(), key=lambda it: (order.index(it.query), STAGE_NAMES.index(it.name)))
         return {
             "job": self.job.name,
             "version": VERSION,
@@ -153,3 +178,9 @@ class JobRun:
             "queries": self._figures,
             "warnings": self.work.warnings,
         }
+
+
+def _figures_of(scope: Scope, stage: Stage[Any, Any, Any]) -> Summary:
+    """Runs the stage unless it is cached, and returns what run.json shows of it."""
+    facts = scope.facts(stage)
+    return {name: getattr(facts, name) for name in stage.figures}

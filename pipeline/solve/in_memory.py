@@ -1,26 +1,16 @@
 """Solves a query without keeping its batches: a quick question should not wait for the store, nor fill it."""
 
 import numpy as np
-import pyarrow as pa
 
 from dyetrace.kernels.common import U32, DeviceMemoryError
-from dyetrace.pipeline.steps import QueryStages
 from dyetrace.stages.model import Seeds
-from dyetrace.stages.report import result_tables
 from dyetrace.stages.solver import BATCH_SOURCES, Answer, Solver
 
 
-def solve_in_memory(stages: QueryStages) -> dict[str, pa.Table]:
-    stages.summarize()
-    stages.schedule()
-    resolved, options, engine = stages.selection.resolved, stages.options, stages.work.executor.engine()
-    solver = Solver(
-        engine, stages.scheduled(), resolved.sinks.nodes, hits=options.needs_hits, measures=resolved.measures
-    )
+def solve_in_memory(solver: Solver, seeds: Seeds, with_pairs: bool) -> tuple[Answer, list[U32]]:
+    """The answer, and the pairs in pieces."""
     pieces: list[U32] = []
-    answer = _solve(solver, resolved.sources.seeds, pieces if options.needs_pairs else None)
-    stages.work.warn(*engine.take_warnings())
-    return result_tables(options, stages.results(answer, lambda: iter(pieces)))
+    return _solve(solver, seeds, pieces if with_pairs else None), pieces
 
 
 def _solve(solver: Solver, seeds: Seeds, pairs: list[U32] | None) -> Answer:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from dyetrace.kernels.common import U32
-from dyetrace.pipeline.store import key_of
+from dyetrace.pipeline.store import digest
 from dyetrace.stages import measures as measuring
 from dyetrace.stages.model import Seeds
 from dyetrace.stages.solver import Answer, Schedule
@@ -26,12 +26,13 @@ class Problem:
     pairs: bool = False
     force: bool = False  # solve again what kept batches hold
     schedule: Schedule | None = None  # if it is in memory, which saves this process reading it
+    version: int = 0  # of the solve stage
 
     @cached_property
     def key(self) -> str:
         """Leaves out `hits` and `pairs`: a batch that has them also serves a query that does not ask for them."""
         folds = [measure.fold for measure in self.targets.measures]
-        return key_of("solve", "batches", self.schedule_key, self.targets.sinks, folds)
+        return digest("solve", self.version, "batches", self.schedule_key, self.targets.sinks, folds)
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,7 @@
-"""The stages as the cache sees them: what each one's key holds, what it needs, and what it stores."""
+"""The stages, one to a file: what each one's key holds, what it needs, and what it stores. core/ says what a stage is.
+
+Every run imports these files, so each imports NumPy, Arrow and Numba only inside the functions that do the work.
+"""
 
 import lazy_loader
 

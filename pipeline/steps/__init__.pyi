@@ -1,16 +1,27 @@
-from .extract import load_rules
-from .graph import GraphStages
-from .query import QueryStages
-from .report import ReportStage, merge_findings
-from .workspace import Memory, Observer, Workspace
+from .build import BUILD
+from .extract import EXTRACT
+from .ingest import INGEST, GraphFiles, catalog_of
+from .registry import STAGES
+from .report import QueryReport, merge_findings, results_of
+from .schedule import SCHEDULE
+from .selection import Selection, report_options
+from .solve import SOLVE, Batches
+from .summarize import summaries_of
 
 __all__ = [
-    "GraphStages",
-    "Memory",
-    "Observer",
-    "QueryStages",
-    "ReportStage",
-    "Workspace",
-    "load_rules",
+    "BUILD",
+    "EXTRACT",
+    "INGEST",
+    "SCHEDULE",
+    "SOLVE",
+    "STAGES",
+    "Batches",
+    "GraphFiles",
+    "QueryReport",
+    "Selection",
+    "catalog_of",
     "merge_findings",
+    "report_options",
+    "results_of",
+    "summaries_of",
 ]

@@ -1,4 +1,4 @@
-"""What a stage's key holds of users' tables, and how its warnings are kept free of their paths."""
+"""Digests of users' tables for a stage's key, and warnings about them that can be stored without their paths."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -19,7 +19,7 @@ class InputFiles:
         return iter(self._stamps)
 
     def digest(self, value: Any, where: Callable[[], str]) -> str:
-        """Of a file, with the ending that says how it is read; or of a table, a list or a tag."""
+        """The digest of a table, a list, a tag or a file. A file's suffix counts, since it says how it is read."""
         if not isinstance(value, Path):
             return digest(value)
         try:
@@ -34,7 +34,7 @@ class InputFiles:
         raise InputError(f"{where()}: {value}: {fault}")
 
     def check_unchanged(self) -> None:
-        """Call after reading them, or one content could be stored under the key of another."""
+        """Call this after reading the files, or new content could be stored under the key of the old."""
         for path, stamp in self._stamps.items():
             if not path.exists() or _stamp(path) != stamp:
                 raise InputError(f"{path} changed while the job was running; run it again")
@@ -55,7 +55,7 @@ def _nearest_file(path: Path) -> str:
 
 
 def without_places(warnings: Iterable[str], places: Mapping[str, str]) -> list[str]:
-    """Each place gives way to its role, since the job that meets these warnings in the store may have other paths."""
+    """Replaces each path by its role, since a job that finds these warnings in the store may have other paths."""
     roles = {place: role for role, place in places.items()}
     if not roles:
         return list(warnings)
@@ -66,3 +66,7 @@ def without_places(warnings: Iterable[str], places: Mapping[str, str]) -> list[s
 
 def with_places(warnings: Iterable[str], places: Mapping[str, str]) -> list[str]:
     return [re.sub("\0([^\0]*)\0", lambda match: places.get(match[1], match[1]), warning) for warning in warnings]
+
+
+def shown_name(value: Any, otherwise: str) -> str:
+    return value.name if isinstance(value, Path) else otherwise

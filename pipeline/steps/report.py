@@ -1,115 +1,162 @@
-"""The last stage: gets a query's files into the results folder's staging area, by writing or restoring them."""
+"""The report stage: puts a query's result files in the results folder's staging area, newly written or restored."""
+
+from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from dyetrace.pipeline.errors import writing_to
-from dyetrace.pipeline.results_folder import ResultsFolder
-from dyetrace.pipeline.store import UNKNOWN, Manifest, Step, Store, digest_file, key_of
+from dyetrace.pipeline.job import source_root_of
+from dyetrace.pipeline.store import digest_file
 from dyetrace.stages.report import Findings, source_digests
 
-from .query import QueryStages
-from .workspace import Facts, Workspace
+from .build import BUILD
+from .core import UNKNOWN, Key, Scope, Stage, Workspace, read_facts
+from .ingest import INGEST, catalog_of
+from .selection import Selection, report_options
+from .solve import SOLVE, Batches
+from .summarize import summaries_of
+
+if TYPE_CHECKING:
+    from dyetrace.kernels.common import U32
+    from dyetrace.stages.report import Results
+    from dyetrace.stages.solver import Answer
+    from dyetrace.stages.witness import Tracer
 
 
-class ReportStage:
-    """Which source files a report quotes is known only once it is written. An artifact of kind "quoted" lists them."""
+@dataclass(frozen=True)
+class Facts:
+    files: dict[str, str]  # digests, by name
+    notices: list[str]
 
-    def __init__(self, stages: QueryStages, folder: ResultsFolder) -> None:
-        self.stages, self.work, self.folder, self.name = stages, stages.work, folder, stages.query.name
-        answer, names, shown = stages.solve_step.key, stages.graph.ingested["catalog"], stages.selection.facts["shown"]
-        options = asdict(stages.options) | {"measures": [each.model_dump() for each in stages.query.measure]}
-        self._base_key = key_of("report", answer, names, shown, options)
-        self._causes = {"answers": answer, "names, tags or locations": names, "set names or sink columns": shown}
-        self._causes |= options
-        self.step = self._step(source_digests(stages.graph.source_root, self._quoted_files()))
-        self._written: Path | None = None
+
+def results_of(scope: Scope, answer: Answer, pairs: Callable[[], Iterator[U32]] | None) -> Results:
+    """An answer, with the names that go with it and a way to trace its paths."""
+    from dyetrace.stages.report import Results
+
+    query, resolved = scope.query, scope.once(Selection).resolved
+
+    def tracer() -> Tracer:
+        from dyetrace.stages.witness import Tracer
+
+        return Tracer(scope.load(BUILD), summaries_of(scope), resolved.cut, query.paths, query.direction)
+
+    return Results(catalog_of(scope), resolved.sources, resolved.sinks, answer, resolved.measures, pairs, tracer)
+
+
+class QueryReport:
+    """The key holds the text of the source files that the report quotes, but only writing it tells which those are.
+
+    So an artifact of kind "quoted" lists them, under a key that holds everything else.
+    """
+
+    def __init__(self, scope: Scope) -> None:
+        self._scope, self._work, self._name = scope, scope.work, scope.query.name
+        self._options, self._root = scope.once(report_options), source_root_of(scope.job)
+        answer, names, shown = scope.key(SOLVE).digest, scope.facts(INGEST).catalog, scope.once(Selection).facts.shown
+        options = asdict(self._options) | {"measures": [each.model_dump() for each in scope.query.measure]}
+        causes = {"answers": answer, "names, tags or locations": names, "set names or sink columns": shown}
+        self._base = Key(REPORT.digest(answer, names, shown, options), causes | options)
+        self.key = self._key_with(source_digests(self._root, self._quoted_files()))
+        self._written = False
         self._findings: Findings | None = None
-        self._findings_kept = False
+        self._findings_stored = False
 
     def _quoted_files(self) -> list[str]:
-        if self._base_key == UNKNOWN or not self.stages.options.shows_findings:
+        if self._base.digest == UNKNOWN or not self._options.shows_findings:
             return []
-        manifest = self.work.store.manifest("quoted", self._base_key)
+        manifest = self._work.store.manifest("quoted", self._base.digest)
         return manifest.facts["files"] if manifest else []
 
-    def _step(self, quoted: Mapping[str, str]) -> Step:
-        key = key_of("report", self._base_key, sorted(quoted.items()))
-        return Step("report", self.name, key, {**self._causes, **quoted})
+    def _key_with(self, quoted: Mapping[str, str]) -> Key:
+        return Key(REPORT.digest(self._base.digest, sorted(quoted.items())), {**self._base.causes, **quoted})
 
-    def run(self) -> Path | None:
-        """The folder that has the files; None in a dry run."""
-        facts = self.work.ensure(self.step, self._write)
-        if self.work.dry:
-            return None
-        self.work.history.remember(self.step)
-        self.work.warn(*(f"{self.name}: {notice}" for notice in facts["notices"]))
-        with self.work.timing(self.step):
-            return self._written or _restore(self.work.store, self.step.key, facts, self.folder, self.name)
-
-    def _write(self) -> Manifest:
+    def write(self) -> Facts:
         from dyetrace.stages.report import write_report
 
-        stages, store = self.stages, self.work.store
-        results = stages.results(stages.solution.answer, stages.solution.pairs)
-        self.work.observer.working(self.step.title)
-        self._written = self.folder.staging(self.name)
-        with writing_to(self.folder.path / self.name):
-            written = write_report(self._written, stages.options, results, stages.graph.source_root)
-        self._findings = written.findings
+        scope, work = self._scope, self._work
+        solution = scope.once(Batches).joined
+        results = results_of(scope, solution.answer, solution.pairs)
+        work.observer.working(scope.step(REPORT).title)
+        staged = work.folder.staging(self._name)
+        with writing_to(work.folder.path / self._name):
+            written = write_report(staged, self._options, results, self._root)
         quoted = written.findings.source_digests if written.findings else {}
-        self.step = self._step(quoted)
+        self.key, self._findings, self._written = self._key_with(quoted), written.findings, True
         if quoted:
-            store.put("quoted", self._base_key, facts={"files": list(quoted)})
-        return _keep(store, self.step.key, self._written, written.notices)
+            work.store.put("quoted", self._base.digest, facts={"files": list(quoted)})
+        return _store_files(work, self.key.digest, staged, written.notices)
+
+    def stage_files(self, facts: Facts) -> None:
+        if self._work.dry:
+            return
+        self._work.warn(*(f"{self._name}: {notice}" for notice in facts.notices))
+        if not self._written:
+            with self._work.timing(self._scope.step(REPORT)):
+                _restore(self._work, self.key.digest, facts, self._name)
 
     def findings(self) -> Findings:
-        """The data behind the query's findings. It is kept, so that it can be merged again without tracing."""
-        stages, store, key = self.stages, self.work.store, self.step.key
+        """The data behind the query's findings. It is stored, so that it can be merged again without tracing."""
+        store, key = self._work.store, self.key.digest
         if self._findings is None and (manifest := store.manifest("findings", key)):
-            return Findings.from_json(manifest.facts["json"], stages.options)
+            return Findings.from_json(manifest.facts["json"], self._options)
         if self._findings is None:
             from dyetrace.stages.report import Report
 
-            results = stages.results(stages.solution.answer, None)
-            self._findings = Report(stages.options, results, stages.graph.source_root).findings
-        if not self._findings_kept:
+            results = results_of(self._scope, self._scope.once(Batches).joined.answer, None)
+            self._findings = Report(self._options, results, self._root).findings
+        if not self._findings_stored:
             store.put("findings", key, facts={"json": self._findings.to_json()})
-            self._findings_kept = True
+            self._findings_stored = True
         return self._findings
 
 
-def merge_findings(work: Workspace, folder: ResultsFolder, reports: Sequence[ReportStage]) -> None:
+REPORT: Stage[QueryReport, None, Facts] = Stage(
+    name="report",
+    version=1,
+    needs=(SOLVE,),
+    per_query=True,
+    key=lambda scope: scope.once(QueryReport).key,
+    inputs=lambda scope: scope.once(QueryReport),
+    make=lambda report, out, resources: report.write(),
+    after=lambda scope, facts: scope.once(QueryReport).stage_files(facts),
+    facts=Facts,
+    unchanged="results, names and options unchanged",
+)
+
+
+def merge_findings(work: Workspace, reports: Sequence[QueryReport]) -> None:
     """Stages the files that go beside run.json, which show the findings of all these reports together."""
-    key, staging = key_of("report", "merged", work.job.name, [report.step.key for report in reports]), ".merged"
-    manifest = None if work.settings.force else work.store.manifest("report", key)
-    if manifest:
-        merged = _restore(work.store, key, manifest.facts, folder, staging)
+    key, name = REPORT.digest("merged", work.job.name, [report.key.digest for report in reports]), ".merged"
+    if manifest := None if work.settings.force else work.store.manifest("report", key):
+        facts = read_facts(Facts, manifest.facts)
+        merged = _restore(work, key, facts, name)
     else:
         from dyetrace.stages.report import merge_reports
 
-        merged = folder.staging(staging)
-        with writing_to(folder.path):
+        merged = work.folder.staging(name)
+        with writing_to(work.folder.path):
             notices = merge_reports(merged, work.job.name, [report.findings() for report in reports])
-        manifest = _keep(work.store, key, merged, notices)
-    work.warn(*manifest.facts["notices"])
+        facts = _store_files(work, key, merged, notices)
+    work.warn(*facts.notices)
     for file in list(merged.iterdir()):
         file.replace(merged.parent / file.name)
 
 
-def _keep(store: Store, key: str, folder: Path, notices: Sequence[str]) -> Manifest:
-    facts: dict[str, Any] = {"files": {file.name: digest_file(file) for file in sorted(folder.iterdir())}}
-    return store.put_files("report", key, folder, facts | {"notices": notices})
+def _store_files(work: Workspace, key: str, staged: Path, notices: Sequence[str]) -> Facts:
+    facts = Facts({file.name: digest_file(file) for file in sorted(staged.iterdir())}, list(notices))
+    work.store.put_files("report", key, staged, asdict(facts))
+    return facts
 
 
-def _restore(store: Store, key: str, facts: Facts, folder: ResultsFolder, name: str) -> Path:
-    staged = folder.staging(name)
-    if not all(_link_if_same(folder.path / name / file, staged / file, it) for file, it in facts["files"].items()):
+def _restore(work: Workspace, key: str, facts: Facts, name: str) -> Path:
+    folder, staged = work.folder, work.folder.staging(name)
+    if not all(_link_if_same(folder.path / name / file, staged / file, it) for file, it in facts.files.items()):
         with writing_to(folder.path):
-            store.get_files("report", key, folder.staging(name))
+            work.store.get_files("report", key, folder.staging(name))
     return staged
 
 

@@ -1,29 +1,32 @@
-"""Resolves a query's names to rows. The store keeps the digests of the outcome, so a cached run need not do it."""
+"""Resolves the names in a query to rows of the graph.
+
+The stages' keys hold digests of those rows. The store keeps the digests, so that a cached run need not read any names.
+"""
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from dyetrace.pipeline.job import Query, where_in
-from dyetrace.pipeline.store import UNKNOWN, StoreError, digest, key_of
+from dyetrace.pipeline.job import read_options_of, where_in
+from dyetrace.pipeline.store import StoreError, digest
 from dyetrace.stages.model import InputError
-from dyetrace.stages.report import Rollup
+from dyetrace.stages.report import ReportOptions, Rollup
 
-from .graph import GraphStages, shown_name
-from .input_files import InputFiles, with_places, without_places
-from .workspace import Facts
+from .core import UNKNOWN, Scope, key_of, read_facts, unknown_facts
+from .ingest import INGEST, catalog_of
+from .input_files import InputFiles, shown_name, with_places, without_places
 
 if TYPE_CHECKING:
     from dyetrace.stages.ingest import Sinks, Sources
     from dyetrace.stages.measures import Measure
     from dyetrace.stages.model import Cut
 
+VERSION = 2  # raise it whenever the same names would resolve differently
 SELECTORS = ("sources", "sinks", "barriers")
 
 
@@ -36,11 +39,36 @@ class Resolved:
     warnings: tuple[str, ...]
 
 
+@dataclass(frozen=True)
+class Facts:
+    cut: str  # these four are digests
+    seeds: str
+    targets: str  # the sinks, and their values for measures
+    shown: str  # the names of sets of sources, and the columns of the sinks
+    sources: int
+    sinks: int
+    warnings: list[str]
+
+
+def report_options(scope: Scope) -> ReportOptions:
+    """Everything about the query that shows in its result files, which also tells `solve` what to compute."""
+    query, settings, file = scope.query, scope.work.settings, scope.job._file
+    options = ReportOptions(
+        query.name,
+        tuple(sorted(set(query.outputs))),
+        settings.format,
+        settings.spreadsheet_safe,
+        tuple(Rollup(**each.model_dump()) for each in query.rollup),
+        **query.model_dump(include={"max_witnesses", "message", "level", "description", "help", "cwe"}),
+    )
+    return replace(options, job_file=file.path.name) if file and options.shows_findings else options
+
+
 class Selection:
-    def __init__(self, graph: GraphStages, query: Query, keep: bool) -> None:
-        """Without `keep`, the store is left out of it."""
-        self.graph, self.work, self.query, self.files, self._keep = graph, graph.work, query, InputFiles(), keep
-        self._where = partial(where_in, self.work.job, query)
+    def __init__(self, scope: Scope) -> None:
+        query = scope.query
+        self.scope, self.work, self.query, self.files = scope, scope.work, query, InputFiles()
+        self._where = partial(where_in, scope.job, query)
         self._selectors = {role: getattr(query, role) for role in SELECTORS}
         self.digests = {role: self.files.digest(it, partial(self._where, role)) for role, it in self._selectors.items()}
 
@@ -49,31 +77,32 @@ class Selection:
 
     @cached_property
     def facts(self) -> Facts:
-        if not self.graph.names_are_known:
-            return defaultdict(lambda: UNKNOWN)
+        work, catalog = self.work, self.scope.facts(INGEST).catalog
+        if catalog == UNKNOWN:
+            return unknown_facts(Facts)
         asked = self.query.model_dump(include={"ignore", "missing", "measure", "rollup"})
-        key = key_of("select", self.graph.ingested["catalog"], self.digests, self.graph.options, asked)
-        manifest = self.work.store.manifest("select", key) if self._keep and not self.work.settings.force else None
-        facts = manifest.facts if manifest else self._describe()
-        if self._keep and not manifest and not self.work.dry:
-            with suppress(StoreError):  # if a stage must write too, it will say so
-                self.work.store.put("select", key, facts=facts)
-        if facts["warnings"]:
-            self.work.warn(*with_places(facts["warnings"], self._places))
+        key = key_of("select", VERSION, catalog, self.digests, read_options_of(work.job), asked)
+        manifest = work.store.manifest("select", key) if work.keeps_selections and not work.settings.force else None
+        facts = read_facts(Facts, manifest.facts) if manifest else self._describe()
+        if work.keeps_selections and not manifest and not work.dry:
+            with suppress(StoreError):  # a read-only store is an error only if a stage must write to it
+                work.store.put("select", key, facts=asdict(facts))
+        if facts.warnings:
+            work.warn(*with_places(facts.warnings, self._places))
         return facts
 
-    def _describe(self) -> dict[str, Any]:
+    def _describe(self) -> Facts:
         resolved = self.resolved
         sources, sinks = resolved.sources, resolved.sinks
-        return {
-            "cut": digest(resolved.cut),
-            "seeds": digest(sources.seeds),
-            "targets": digest(sinks.nodes, [measure.fold for measure in resolved.measures]),
-            "shown": digest(sources.names, sinks.columns),
-            "sources": len(sources.seeds),
-            "sinks": self._count(sinks),
-            "warnings": without_places(resolved.warnings, self._places),
-        }
+        return Facts(
+            cut=digest(resolved.cut),
+            seeds=digest(sources.seeds),
+            targets=digest(sinks.nodes, [measure.fold for measure in resolved.measures]),
+            shown=digest(sources.names, sinks.columns),
+            sources=len(sources.seeds),
+            sinks=self._count(sinks),
+            warnings=without_places(resolved.warnings, self._places),
+        )
 
     @cached_property
     def _places(self) -> dict[str, str]:
@@ -86,7 +115,7 @@ class Selection:
         from dyetrace.stages.model import Cut
 
         query, places = self.query, self._places
-        context = self.graph.catalog(), self.graph.options, query.missing
+        context = catalog_of(self.scope), read_options_of(self.work.job), query.missing
         sources = select_sources(query.sources, *context, places["sources"])
         sinks = select_sinks(query.sinks, *context, places["sinks"])
         by_barrier, of_barriers = select_cut(query.barriers, (), *context, places["barriers"])
@@ -106,10 +135,10 @@ class Selection:
                 yield measures.prepare_measure(each.name, each.value, each.reduce, sinks.columns, self._count(sinks))
 
     def _count(self, sinks: Sinks) -> int:
-        return self.graph.catalog().nodes if sinks.nodes is None else len(sinks.nodes)
+        return catalog_of(self.scope).nodes if sinks.nodes is None else len(sinks.nodes)
 
     def _try_rollups(self, sources: Sources, sinks: Sinks) -> None:
-        """On no rows, so that a mistake in one shows before the long work."""
+        """Computes each rollup on no rows, so that a mistake in one is reported before the long work."""
         import numpy as np
 
         from dyetrace.stages.report import Results
@@ -118,7 +147,7 @@ class Selection:
 
         none = np.empty(0, np.uint32)
         no_sinks = replace(sinks, nodes=none, columns=sinks.columns.slice(0, 0))
-        results = Results(self.graph.catalog(), sources, no_sinks, Answer(none, none, ()))
+        results = Results(catalog_of(self.scope), sources, no_sinks, Answer(none, none, ()))
         for index, each in enumerate(self.query.rollup):
             with self._blamed("rollup", index):
                 rollup_tables([Rollup(**each.model_dump())], results)

@@ -1,5 +1,6 @@
 """The C front end: from C or LLVM IR to a value-flow graph, as ordinary rule tables.
 
+front_end  the entry: what the tables depend on, and how they are made
 clang      C files and compilation databases to bitcode
 llvm       bitcode to the operations of `ir`
 ir         the program as the analysis sees it, in SSA form

@@ -1,3 +1,3 @@
-from .analysis import analyze
+from .front_end import CFrontEnd
 
-__all__ = ["analyze"]
+__all__ = ["CFrontEnd"]

@@ -1,4 +1,4 @@
-from .graph import ingest
+from .graph import Ingested, ingest
 from .select import Sinks, Sources, select_cut, select_sinks, select_sources
 
-__all__ = ["Sinks", "Sources", "ingest", "select_cut", "select_sinks", "select_sources"]
+__all__ = ["Ingested", "Sinks", "Sources", "ingest", "select_cut", "select_sinks", "select_sources"]

@@ -1,4 +1,5 @@
 from .errors import InputError, did_you_mean
+from .front_end import Dependencies, Extraction, FileCache, FrontEnd
 from .inputs import ROLES, GraphInput, Missing, Node, ReadOptions, Selector, Table, Tag, column_key, find_tables
 from .names import Catalog, Locations, Tags, clean_name
 from .numbered import NumberedGraph
@@ -12,7 +13,11 @@ __all__ = [
     "Catalog",
     "Cells",
     "Cut",
+    "Dependencies",
     "Direction",
+    "Extraction",
+    "FileCache",
+    "FrontEnd",
     "GraphInput",
     "InputError",
     "Layout",

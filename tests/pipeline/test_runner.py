@@ -13,7 +13,8 @@ import pytest
 from damage import flip_a_bit
 from jobs import COUNTS, EDGES, JOB, STAGES, dyetrace, edit, ran, run_job, snapshot, statuses, write
 
-from dyetrace.pipeline.store import Store, keys
+from dyetrace.pipeline.steps import SCHEDULE
+from dyetrace.pipeline.store import Store
 from dyetrace.stages import ingest
 from dyetrace.stages.solver.solve import Solver
 
@@ -94,7 +95,7 @@ def test_until_stops_after_a_stage_and_force_starts_at_one(index):
 
 def test_a_new_version_of_a_stage_runs_it_again(monkeypatch):
     run_job()
-    monkeypatch.setitem(keys.VERSIONS, "schedule", 1000)
+    monkeypatch.setitem(vars(SCHEDULE), "version", 1000)
     assert plan()["schedule"] == ("would run", "the stage's version changed")
     assert ran(run_job()) == ["schedule", "solve", "report"]
 

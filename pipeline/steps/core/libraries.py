@@ -3,20 +3,18 @@
 from functools import cache
 from typing import Any
 
-from dyetrace.pipeline.store import Stage
 
-
-def start_for(stage: Stage) -> bool:
-    """Whether the stage will have to compile its loops, as on the first run after installing."""
+def start_libraries(with_numba: bool) -> bool:
+    """Returns whether Numba will have to compile, as on the first run after installing."""
     _start_arrow()
-    return stage in ("build", "summarize", "schedule", "solve") and _start_numba()
+    return with_numba and _start_numba()
 
 
 @cache
 def _start_arrow() -> None:
     import pyarrow.compute
 
-    pyarrow.array([0])  # the first array has it import pandas, where that is installed
+    pyarrow.array([0])  # Arrow imports pandas for its first array, where that is installed
 
 
 @cache

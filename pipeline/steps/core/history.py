@@ -1,25 +1,18 @@
-"""Why a stage runs or is skipped: what differs from the last time that this job came to it."""
+"""Why a stage runs or is skipped: what has changed since this job last reached it."""
 
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from dyetrace.pipeline.store import UNKNOWN, VERSIONS, Step, Store, StoreError, digest
+from dyetrace.pipeline.store import Store, StoreError, digest
+
+from .keys import UNKNOWN, Step
 
 MOST_NAMED = 4
-UNCHANGED = {
-    "extract": "sources, headers, flags and rules unchanged",
-    "ingest": "input tables unchanged",
-    "build": "ingested columns unchanged",
-    "summarize": "layout hash unchanged",
-    "schedule": "layout hash unchanged",
-    "solve": "schedule, sources and sinks unchanged",
-    "report": "results, names and options unchanged",
-}
 
 
 class History:
-    """It explains, and it knows the job's result files. Whether a stage runs depends on its key alone."""
+    """A job's last keys and result files. It only explains: whether a stage runs does not depend on it."""
 
     def __init__(self, store: Store, identity: str) -> None:
         self._store, self._key = store, digest("history", identity)
@@ -46,14 +39,14 @@ class History:
 
     def why_cached(self, step: Step) -> str:
         if self.knows(step) and self._before[step.title]["key"] == step.key:
-            return UNCHANGED[step.stage]
+            return step.unchanged
         return "already in the store"
 
     def why_missing(self, step: Step) -> str:
         if not self.knows(step):
             return "not run before"
         if step.key == UNKNOWN:
-            return "; ".join([*self._changes(step), f"skipped if {UNCHANGED[step.stage]}"])
+            return "; ".join([*self._changes(step), f"skipped if {step.unchanged}"])
         if self._before[step.title]["key"] == step.key:
             return "no longer in the store"
         return "; ".join(self._changes(step)) or "names or tags changed"
@@ -69,5 +62,4 @@ class History:
 
 
 def _digested(step: Step) -> dict[str, str]:
-    causes = {**step.causes, "the stage's version": VERSIONS.get(step.stage)}
-    return {name: UNKNOWN if value == UNKNOWN else digest(value) for name, value in causes.items()}
+    return {name: UNKNOWN if value == UNKNOWN else digest(value) for name, value in step.causes.items()}

@@ -1,0 +1,89 @@
+"""One job's settings and resources, and its record of which stages ran, why, and for how long."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Literal, TypeVar
+
+from dyetrace.pipeline.job import Job, Settings
+from dyetrace.pipeline.results_folder import ResultsFolder
+from dyetrace.pipeline.stage_names import StageName, comes_before
+from dyetrace.pipeline.store import Damaged, StoreError
+
+from .history import History
+from .keys import Step
+from .libraries import start_libraries
+from .resources import Resources
+
+T = TypeVar("T")
+
+
+@dataclass
+class StageRecord:
+    name: StageName
+    query: str | None
+    status: Literal["ran", "cached", "would run", "may run"]
+    seconds: float
+    reason: str
+
+
+class Workspace:
+    """In a dry workspace no stage runs, and nothing is written."""
+
+    def __init__(self, job: Job, settings: Settings, resources: Resources, dry: bool = False) -> None:
+        self.job, self.settings, self.resources, self.dry = job, settings, resources, dry
+        self.store, self.observer = resources.store, resources.observer
+        self.records: dict[str, StageRecord] = {}
+        self.warnings: list[str] = []
+        self.keeps_selections = True  # `prepare` asks too many questions to store something for each
+        self._damaged: set[str] = set()
+        self._timed_seconds = 0.0
+        self.store.warn = self.warn
+        self.history = History(self.store, f"{job._file.path.resolve() if job._file else ''}:{job.name}")
+        self.folder = ResultsFolder(settings.out / job.name, self.history.files_in(settings.out / job.name))
+
+    def warn(self, *messages: str) -> None:
+        for message in messages:
+            if message not in self.warnings:
+                self.warnings.append(message)
+                self.observer.warn(message)
+
+    def is_forced(self, step: Step) -> bool:
+        force = self.settings.force
+        return force is not None and not comes_before(step.stage, force) and step.key not in self.resources.shared.made
+
+    def why_missing(self, step: Step) -> str:
+        return "its artifact was damaged" if step.key in self._damaged else self.history.why_missing(step)
+
+    def begin(self, step: Step, compiles: bool) -> None:
+        """Announces the step, and starts the libraries. Their start is not counted in any stage's time."""
+        self.observer.working(step.title)
+        start = time.perf_counter()
+        if start_libraries(compiles):
+            self.observer.working(f"{step.title} (compiling, on the first run only)")
+        self._timed_seconds += time.perf_counter() - start
+
+    @contextmanager
+    def timing(self, step: Step) -> Iterator[StageRecord]:
+        """Adds the block's time to the step's record, less the time of any steps nested in it."""
+        if step.title not in self.records:
+            self.records[step.title] = StageRecord(step.stage, step.query, "cached", 0.0, self.history.why_cached(step))
+        record, start, timed = self.records[step.title], time.perf_counter(), self._timed_seconds
+        try:
+            yield record
+        finally:
+            own = time.perf_counter() - start - (self._timed_seconds - timed)
+            record.seconds += own
+            self._timed_seconds += own
+
+    def despite_damage(self, work: Callable[[], T]) -> T:
+        """Repeats the work if it meets a damaged artifact. The store has removed that, so its stage runs again."""
+        while True:
+            try:
+                return work()
+            except Damaged as damage:
+                if damage.key in self._damaged:
+                    raise StoreError(f"{damage}, even after it was made again; check the store's disk") from damage
+                self._damaged.add(damage.key)
+                self.warn(f"{damage}; it will be made again")

@@ -1,0 +1,61 @@
+"""The summarize stage: summary edges across calls, for the graph without a query's barriers and ignored labels."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from .build import BUILD
+from .core import Key, Ref, Resources, Scope, Stage
+from .selection import Selection
+
+if TYPE_CHECKING:
+    from dyetrace.kernels.common import Graph
+    from dyetrace.stages.model import Cut
+    from dyetrace.stages.solver import Summaries
+
+
+@dataclass(frozen=True)
+class Inputs:
+    graph: Ref[Graph]
+    cut: Cut
+
+
+@dataclass(frozen=True)
+class Facts:
+    summary_edges: int
+
+
+def _key(scope: Scope) -> Key:
+    layout, selection = scope.facts(BUILD).layout_hash, scope.once(Selection)
+    causes = {"layout hash": layout, "ignore": scope.query.ignore, **selection.causes("barriers")}
+    return Key(SUMMARIZE.digest(layout, selection.facts.cut), causes)
+
+
+def _make(inputs: Inputs, out: Ref[Summaries], resources: Resources) -> Facts:
+    from dyetrace.stages.solver import summarize
+
+    summaries = summarize(resources.load(inputs.graph), inputs.cut)
+    resources.put(out, summaries, facts := Facts(len(summaries)))
+    return facts
+
+
+def summaries_of(scope: Scope) -> Summaries | None:
+    return scope.load(SUMMARIZE) if SUMMARIZE.applies(scope) else None
+
+
+SUMMARIZE: Stage[Inputs, Summaries, Facts] = Stage(
+    name="summarize",
+    version=1,
+    needs=(BUILD,),
+    per_query=True,
+    applies=lambda scope: scope.query.paths != "any",  # where calls need not match, no summary is needed
+    key=_key,
+    inputs=lambda scope: Inputs(scope.ref(BUILD), scope.once(Selection).resolved.cut),
+    make=_make,
+    artifact="dyetrace.stages.solver:Summaries",
+    facts=Facts,
+    figures=("summary_edges",),
+    unchanged="layout hash unchanged",
+    compiles=True,
+)
