@@ -43,9 +43,11 @@ def test_a_full_disk_is_named(name, cached, monkeypatch, need):
     if cached:
         run_job("--out", "elsewhere")
     real = Path.open
-    monkeypatch.setattr(
-        Path, "open", lambda path, *a, **k: real(Path("/dev/full") if path.name == name else path, *a, **k)
-    )
+
+    def open_full(path, mode="r", *arguments, **keywords):
+        return real(Path("/dev/full") if path.name == name and "w" in mode else path, mode, *arguments, **keywords)
+
+    monkeypatch.setattr(Path, "open", open_full)
     ended = dyetrace("run", "job.toml")
     assert ended.status == 3 and f"error: {RESULTS}" in ended.err and "No space left" in ended.err
 
