@@ -8,7 +8,6 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from statistics import median
 from tempfile import TemporaryDirectory
 
 import numpy as np
@@ -21,7 +20,6 @@ from dyetrace.pipeline.store import Store
 from dyetrace.pipeline.store.hashing import digest
 from dyetrace.stages.model.question import Cut, Seeds
 from dyetrace.stages.solver.schedule import schedule
-from dyetrace.stages.solver.solve import Solver
 
 CHAIN = 200
 
@@ -60,26 +58,14 @@ def pairs(store: Store, nodes: int = 200_000) -> None:
     assert total == int((everything * (everything % CHAIN + 1)).sum())
 
 
-def few_sources(store: Store, nodes: int = 3_000_000) -> None:
-    problem, beyond = chains(store, nodes, pairs=False), []
-    assert problem.schedule
-    for round_ in range(9):
-        seeds = Seeds.single(np.arange(round_, nodes, nodes // 10, dtype=np.uint32))
-        with open_executor("cpu", None, None, store) as executor:
-            start = time.perf_counter()
-            bare = Solver(executor.engine(), problem.schedule, None).solve(seeds)
-            middle = time.perf_counter()
-            solved = solve_stage(store, executor, problem, seeds)
-            beyond.append(time.perf_counter() - middle - (middle - start))
-        assert solved.answer.reached.tolist() == bare.reached.tolist() == [CHAIN - round_] * 10
-    print(f"{'10 sources on 3 million nodes: the stage, less the solver':<58}{median(beyond) * 1000:6.1f} ms")
-
-
 def large_artifact(store: Store) -> None:
-    arrays = [np.arange(start, start + 62_500_001, dtype=np.uint32) for start in range(4)]
+    arrays = [np.arange(start, start + (1 << 26), dtype=np.uint32) for start in range(4)]
     key = digest(arrays)
-    with measured("write 1 GB"):
+    store.put("large", digest(0), arrays[0][:1])  # imports zarr
+    store.flush()
+    with measured("write 1 GiB"):
         store.put("large", key, arrays)
+        store.flush()
     del arrays
     with measured("read and check it"):
         arrays = store.get("large", key, list)
@@ -89,5 +75,4 @@ def large_artifact(store: Store) -> None:
 if __name__ == "__main__":
     with TemporaryDirectory() as folder, Store(Path(folder)) as opened:
         pairs(opened)
-        few_sources(opened)
         large_artifact(opened)

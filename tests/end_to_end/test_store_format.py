@@ -1,11 +1,17 @@
-"""A store that release 0.1.0 wrote, for the job of jobs.py with pairs, hits and a measure. It must always open."""
+"""Stores that release 0.1.0 (commit 468bee4) wrote must always open.
 
+The archive has two jobs, one on an edge list and one, in `taint`, on rule tables with tags and locations. Beside each
+is what that release made of it with `dyetrace run job.toml --engine cpu --store store --out released`.
+"""
+
+import json
+import re
 import tarfile
 from pathlib import Path
 
 import pytest
 import zarr
-from jobs import COUNTS, FILES, JOB, dyetrace, run_job, write
+from jobs import dyetrace, ran, run_job, snapshot
 
 from dyetrace.kernels.common.csr import Graph
 from dyetrace.pipeline.solve.problem import Batch
@@ -54,8 +60,24 @@ def test_the_graph_is_an_ordinary_zarr_group(store, keys):
     assert digest(as_zarr_reads_it) == digest(store.get("build", keys["build"], Graph))
 
 
-def test_its_stored_graph_still_answers(keys):
-    job = JOB.replace('edges = "edges.txt"', f'stored = "{keys["ingest"]}"')
-    write(".", {"job.toml": job, "sources.csv": FILES["sources.csv"]})
-    run_job("--store", "store")
-    assert Path("dyetrace-out/job/q/counts.csv").read_text() == COUNTS
+@pytest.fixture(params=[".", "taint"])
+def released(request, store, monkeypatch):
+    """The release's run.json. The working directory has its job, its store and its results."""
+    monkeypatch.chdir(request.param)
+    return json.loads(Path("released/job/run.json").read_text())
+
+
+@pytest.mark.parametrize("flags", [[], ["--force", "summarize"], ["--force", "build"]])
+def test_a_stored_graph_gives_the_same_results(released, flags):
+    job = Path("job.toml")
+    job.write_text(re.sub(r"(edges|tables) = .*", f'stored = "{released["graph_id"]}"', job.read_text()))
+    summary = run_job("--store", "store", "--engine", "cpu", *flags)
+    assert (summary["layout_hash"], summary["warnings"]) == (released["layout_hash"], released["warnings"])
+    assert ("build" in ran(summary)) == ("build" in flags)
+    assert snapshot("dyetrace-out/job/q") == snapshot("released/job/q")
+    assert dyetrace("cache", "verify", "--store", "store").status == 0
+
+
+def test_the_same_input_has_the_same_graph_id_and_layout_hash(released):
+    summary = run_job("--store", "empty", "--engine", "cpu", "--until", "build")
+    assert (summary["graph_id"], summary["layout_hash"]) == (released["graph_id"], released["layout_hash"])

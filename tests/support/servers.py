@@ -5,12 +5,16 @@ import logging
 import os
 import subprocess
 import sys
+import threading
 import time
 from contextlib import contextmanager
 
 import boto3
 import pytest
-from moto.server import ThreadedMotoServer
+from moto.s3.models import s3_backends
+from moto.server import DomainDispatcherApplication, create_backend_app
+from werkzeug.serving import make_server
+from werkzeug.wrappers import Request, Response
 
 BUCKET = "artifacts"
 
@@ -24,12 +28,24 @@ def wait_until(condition, seconds=180):
 
 
 @contextmanager
-def s3_server():
-    """Sets an endpoint and made-up credentials for this process and its children, so that none looks elsewhere."""
+def s3_server(is_unavailable=lambda request: False):
+    """Sets an endpoint and made-up credentials for this process and its children, so that none looks elsewhere.
+
+    Each request for an object is first shown to `is_unavailable`, which may hold it up, or have it answered with 503.
+    """
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
-    server = ThreadedMotoServer(ip_address="127.0.0.1", port=0, verbose=False)
-    server.start()
-    endpoint = f"http://127.0.0.1:{server.get_host_and_port()[1]}"
+    moto = DomainDispatcherApplication(create_backend_app)
+
+    def serve(environ, respond):
+        request = Request(environ)
+        if request.path != f"/{BUCKET}" and is_unavailable(request):
+            request.get_data()
+            return Response(status=503)(environ, respond)
+        return moto(environ, respond)
+
+    server = make_server("127.0.0.1", 0, serve, threaded=True)
+    threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
+    endpoint = f"http://127.0.0.1:{server.port}"
     try:
         with pytest.MonkeyPatch.context() as patch:
             for name in [name for name in os.environ if name.startswith("AWS_") or name.lower().endswith("_proxy")]:
@@ -39,10 +55,12 @@ def s3_server():
             patch.setenv("AWS_SECRET_ACCESS_KEY", "test")
             patch.setenv("AWS_REGION", "us-east-1")
             patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+            s3_backends.reset()  # moto keeps its buckets for the life of the process
             boto3.Session().client("s3", endpoint_url=endpoint).create_bucket(Bucket=BUCKET)
             yield f"s3://{BUCKET}"
     finally:
-        server.stop()
+        server.shutdown()
+        server.server_close()
 
 
 @contextmanager
