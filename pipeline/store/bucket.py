@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from datetime import timedelta
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
 from dyetrace.stages.model import InputError
@@ -38,13 +38,10 @@ class Bucket:
         except ImportError as error:
             raise StoreError(f"the store {url} needs an extra: pip install 'dyetrace[s3]'") from error
         self.location = url.rstrip("/")
+        # Given as `client_options`, this would displace all that the environment sets, such as AWS_TIMEOUT.
+        config: Any = {"allow_http": os.environ.get("AWS_ALLOW_HTTP", "true")}
         with self.explained("open"):
-            self._objects = S3Store(
-                bucket,
-                prefix=unquote(prefix) or None,
-                client_options=None if "AWS_ALLOW_HTTP" in os.environ else {"allow_http": True},
-                retry_config=RETRIES,
-            )
+            self._objects = S3Store(bucket, prefix=unquote(prefix) or None, config=config, retry_config=RETRIES)
 
     def zarr_store(self, read_only: bool) -> ZarrStore:
         from zarr.storage import ObjectStore

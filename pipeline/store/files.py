@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from .backends import Backend, side_by_side
+from .backends import THREADS, Backend, Bytes, side_by_side
 from .hashing import digest_bytes
 from .manifest import Manifest
 
@@ -24,15 +24,15 @@ def write_parts(backend: Backend, target: str, folder: Path, facts: dict[str, An
 
 
 def read_parts(backend: Backend, source: str, folder: Path, manifest: Manifest) -> None:
-    def read(path: str, name: str, offset: int) -> None:
-        data = manifest.checked(path, backend.read(f"{source}/{path}"))
-        with (folder / Path(name).name).open("r+b") as file:
-            file.seek(offset)
-            file.write(data)
+    def read(path: str) -> Bytes:
+        return manifest.checked(path, backend.read(f"{source}/{path}"))
 
+    parts = _parts(manifest.layout["sizes"])
     for name in manifest.layout["sizes"]:
-        (folder / Path(name).name).write_bytes(b"")
-    side_by_side(lambda part: read(*part), _parts(manifest.layout["sizes"]))
+        paths = [path for path, owner, _ in parts if owner == name]
+        with (folder / Path(name).name).open("wb") as file:
+            for start in range(0, len(paths), THREADS):
+                file.writelines(side_by_side(read, paths[start : start + THREADS]))
 
 
 def _parts(sizes: dict[str, int]) -> list[tuple[str, str, int]]:

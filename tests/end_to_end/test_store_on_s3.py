@@ -48,7 +48,7 @@ def test_a_stalled_request_is_sent_again(monkeypatch, method):
     def stall_the_first(request):
         if request.method == method and request.path.endswith("/col_idx/c/0"):
             seen.append(request.path)
-            return len(seen) == 1 and over.wait(120)
+            return len(seen) == 1 and over.wait(20)
 
     with s3_server(stall_the_first) as url:
         monkeypatch.setenv("AWS_TIMEOUT", "2s")

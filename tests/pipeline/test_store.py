@@ -158,7 +158,7 @@ def test_a_stream_comes_back(folder_store, length):
 
 
 def test_files_come_back(store, tmp_path):
-    files = {"counts.csv": os.urandom(1000), "rollup-é x.csv": b""}
+    files = {"counts.csv": os.urandom(4100), "rollup-é x.csv": b""}
     for folder in ("from", "to"):
         (tmp_path / folder).mkdir()
     for name, data in files.items():
