@@ -6,16 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from dyetrace.kernels.common import U32
+from dyetrace.kernels.common import I64, U32
 from dyetrace.pipeline.store import Store
 from dyetrace.stages.model import Seeds
-from dyetrace.stages.solver import BATCH_SOURCES, Answer
+from dyetrace.stages.solver import Answer
 
-from .backlog import Backlog
 from .executors import Executor
 from .kept import Match, kept_matches
 from .pairs import merged_pairs
 from .problem import Batch, Problem
+from .split import plan_batches
+from .task import BatchTask, solve_batch
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class Solved:
     answer: Answer  # for all sources, in their order
     pairs: Callable[[], Iterator[U32]] | None  # reads the store, and so may raise Damaged
     solved: int  # how many sources no kept batch held
-    engine: str  # of all its batches, kept or new; several are joined by " + "
+    engine: str  # the engines of all its batches, kept or new, joined by " + "
     device: str
 
 
@@ -41,9 +42,8 @@ def solve_stage(
         sums.add(match)
     kept, unsolved = len(sums.matches), np.flatnonzero(~sums.answered)
     if len(unsolved) or not kept:
-        backlog = Backlog(unsolved, batch_sources or BATCH_SOURCES, problem.pairs or bool(problem.targets.measures))
         progress(len(seeds) - len(unsolved), len(seeds))
-        for key, sources in executor.solve(problem, seeds, backlog):
+        for key, sources in _solve_batches(executor, problem, seeds, unsolved, batch_sources):
             sums.add(Match(key, store.get("batch", key, Batch), np.arange(len(sources)), sources))
             for warning in _facts(store, key).get("warnings", ()):  # this way they also arrive from a worker
                 store.warn(warning)
@@ -51,6 +51,22 @@ def solve_stage(
     pairs = (lambda: merged_pairs(store, sums.matches, sums.reached)) if problem.pairs else None
     engine, device = _solved_by(store, sums.matches)
     return Solved(Answer(sums.reached, sums.hits, sums.measures), pairs, len(unsolved), engine, device)
+
+
+def _solve_batches(
+    executor: Executor, problem: Problem, seeds: Seeds, sources: I64, largest: int | None
+) -> Iterator[tuple[str, I64]]:
+    """Yields the key and the sources of each batch, as it reaches the store."""
+    batches = plan_batches(sources, executor.workers(), largest, costly=problem.pairs or bool(problem.targets.measures))
+    if executor.is_remote:
+        executor.store.put("targets", problem.key, problem.targets)
+    common = problem.key, problem.schedule_key, problem.hits, problem.pairs, problem.force
+    tasks = (BatchTask(*common, seeds.take(batch), None if executor.is_remote else problem) for batch in batches)
+    for index, parts in executor.map(solve_batch, tasks, reads=("targets", problem.key)):
+        rest = batches[index]
+        for key, count in parts:
+            yield key, rest[:count]
+            rest = rest[count:]
 
 
 class _Sums:

@@ -5,9 +5,9 @@ from problems import Scheduled, lone, seeds_of
 
 from dyetrace.kernels.common.errors import DeviceMemoryError
 from dyetrace.pipeline.solve import kept, pairs
-from dyetrace.pipeline.solve.backlog import SMALLEST_BATCH, Backlog
 from dyetrace.pipeline.solve.batches import solve_stage
 from dyetrace.pipeline.solve.executors import open_executor
+from dyetrace.pipeline.solve.split import SMALLEST_BATCH, plan_batches
 from dyetrace.pipeline.store import Damaged, Store, arrays
 from dyetrace.stages.solver.solve import Solver
 
@@ -158,14 +158,12 @@ def test_schedules_are_loaded_once_and_evicted_within_the_budget(store, monkeypa
 @pytest.mark.parametrize("sources", [1, 5, 10_000, 300_000, 3_000_000])
 @pytest.mark.parametrize("workers", [1, 2, 4, 7])
 def test_batches_are_few_and_busy_every_worker(sources, workers):
-    backlog, batches = Backlog(np.arange(sources), 262_144, costly=False), []
-    while backlog:
-        batches.append(backlog.take(workers))
+    batches = plan_batches(np.arange(sources), workers, 262_144)
     sizes = list(map(len, batches))
     assert np.array_equal(np.concatenate(batches), np.arange(sources))
     assert max(sizes) <= min(262_144, -(-sources // workers))
     if workers == 1:
         assert len(batches) == -(-sources // 262_144)
     else:
-        assert sizes[-1] <= max(SMALLEST_BATCH, sources / workers / 16 + 1)
-        assert len(batches) <= sources // 262_144 + 7 * workers
+        assert max(sizes) <= max(2 * SMALLEST_BATCH, sources / workers / 8 + 1)
+        assert len(batches) <= max(-(-sources // 262_144), 8 * workers)

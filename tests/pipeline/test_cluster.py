@@ -2,16 +2,18 @@
 
 import signal
 import socket
+from concurrent.futures import ThreadPoolExecutor
 
 import faults
 import psutil
 import pytest
 from damage import truncate
+from distributed import LocalCluster
 from problems import Scheduled, lone
-from servers import dask_scheduler, dask_worker, s3_server
+from servers import dask_scheduler, dask_worker, s3_server, wait_until
 
 from dyetrace.pipeline.solve.batches import solve_stage
-from dyetrace.pipeline.solve.executors import RunFailure, dispatch, open_executor
+from dyetrace.pipeline.solve.executors import RunFailure, connection, open_executor, watchdog
 from dyetrace.pipeline.store import Damaged, Store
 
 SEEDS = lone(range(120))
@@ -80,6 +82,34 @@ def test_a_local_cluster_is_private_reports_damage_and_leaves_nothing(store, sch
     assert len(workers) == 2 and not any(worker.is_running() for worker in workers)
 
 
+def test_an_adaptive_cluster_starts_workers_for_queries_from_several_threads(store, scheduled):
+    queries = [scheduled, Scheduled(store, seed=5)]
+    loopback = {
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+        "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
+    }
+    with LocalCluster(n_workers=0, **loopback) as cluster:
+        cluster.adapt(maximum=2)
+        with open_executor("cpu", None, cluster.scheduler_address, store) as executor, ThreadPoolExecutor(2) as pool:
+            list(pool.map(lambda each: solve_on(executor, each), queries))
+
+
+def test_a_busy_worker_with_many_threads_leaves_its_other_batches_to_a_late_one(store, scheduled, scheduler, tmp_path):
+    env = {"FAULT_FOLDER": str(tmp_path), "FAULT": "1 WAIT"}
+    busy = dask_worker(tmp_path / "busy", scheduler, "--preload", faults.__file__, "--nthreads", 16, env=env)
+    with busy, ThreadPoolExecutor(1) as pool:
+        solving = pool.submit(solve, store, scheduled, scheduler)
+        try:
+            wait_until((tmp_path / "began-1").exists)
+            with faulty_worker(tmp_path, scheduler):
+                wait_until(lambda: len(faults.solved_seeds(tmp_path)) == 100)
+                (tmp_path / "go").touch()
+                solving.result()
+        finally:
+            (tmp_path / "go").touch()
+
+
 def test_a_frozen_worker_loses_its_batch_to_another(store, scheduled, scheduler, tmp_path, warnings):
     first, second = (faulty_worker(tmp_path, scheduler, name, FAULT="2 SIGSTOP") for name in "ab")
     with first, second:
@@ -89,13 +119,13 @@ def test_a_frozen_worker_loses_its_batch_to_another(store, scheduled, scheduler,
 
 
 def test_a_batch_that_kills_every_worker_ends_the_run(store, scheduled, scheduler, tmp_path, monkeypatch):
-    monkeypatch.setattr(dispatch, "ATTEMPTS", 1)
+    monkeypatch.setattr(connection, "ATTEMPTS", 1)
     with faulty_worker(tmp_path, scheduler, FAULT="* SIGKILL"), pytest.raises(RunFailure, match="died on one batch"):
         solve(store, scheduled, scheduler)
 
 
 def test_a_batch_that_never_ends_ends_the_run(store, scheduled, scheduler, tmp_path, monkeypatch):
-    monkeypatch.setattr(dispatch, "BATCH_PATIENCE", 0.05)
+    monkeypatch.setattr(watchdog, "BATCH_PATIENCE", 0.05)
     with faulty_worker(tmp_path, scheduler, FAULT="* WAIT"), pytest.raises(RunFailure, match="no batch was finished"):
         solve(store, scheduled, scheduler)
 
@@ -106,7 +136,13 @@ def test_a_worker_of_another_version_is_named(store, scheduled, scheduler, tmp_p
         solve(store, scheduled, scheduler)
 
 
-def test_a_worker_with_another_python_is_named_before_it_gets_a_task(store, scheduled, scheduler, tmp_path):
+def test_a_worker_without_dyetrace_is_named(store, scheduled, scheduler, tmp_path):
+    hidden = dask_worker(tmp_path, scheduler, "--preload", "import sys; sys.modules['dyetrace'] = None")
+    with hidden, pytest.raises(RunFailure, match=r"worker tcp://127.* has no dyetrace, and this run"):
+        solve(store, scheduled, scheduler)
+
+
+def test_a_worker_with_another_python_is_named_before_it_solves_a_batch(store, scheduled, scheduler, tmp_path):
     message = r"worker tcp://127.* has Python 3\.99, and this run has Python 3"
     with faulty_worker(tmp_path, scheduler, FAULT_PYTHON="3.99.1.final.0"), pytest.raises(RunFailure, match=message):
         solve(store, scheduled, scheduler)

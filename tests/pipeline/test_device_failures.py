@@ -119,7 +119,7 @@ def test_engine_gpu_exits_3(strike, stage, method):
 
 
 def test_a_loss_on_a_worker(strike, right_results, monkeypatch):
-    monkeypatch.setattr(remote, "_host", None)
+    monkeypatch.setattr(remote, "_current", None)
     options = {"n_workers": 1, "processes": False, "protocol": "tcp", "host": "127.0.0.1", "dashboard_address": None}
     with LocalCluster(**options) as cluster:
         flags = "--scheduler", cluster.scheduler_address, "--force", "solve", "--batch-size", 4

@@ -1,4 +1,4 @@
-"""Where batches run: in this process, on a local Dask cluster, or on an existing one. All run the same task."""
+"""Where tasks run: in this process, on a local Dask cluster, or on an existing one."""
 
 import lazy_loader
 

@@ -1,91 +1,64 @@
-"""The interface of executors, and the one that needs no cluster. Quick to import."""
+"""The interface of executors, and the one that needs no cluster. This module is quick to import."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, ClassVar, TypeVar
+
+from .worker import EngineOptions, Worker
 
 if TYPE_CHECKING:
-    from dyetrace.kernels.common import I64
-    from dyetrace.kernels.engine import Engine, EngineChoice
-    from dyetrace.pipeline.solve import Backlog, Problem
+    from dyetrace.kernels.engine import Engine
     from dyetrace.pipeline.store import Store
-    from dyetrace.stages.model import Seeds
 
-    from .worker import Worker
+T = TypeVar("T")
+R = TypeVar("R")
 
 
 class RunFailure(Exception):
-    """The cluster cannot do the work. Batches that were finished are kept."""
-
-
-@dataclass(frozen=True)
-class EngineOptions:
-    choice: EngineChoice
-    memory: int | None
-
-
-@dataclass(frozen=True)
-class Task:
-    """One batch. The schedule, the sinks and the answer go through the store, and only their keys through Dask."""
-
-    problem_key: str
-    schedule_key: str
-    seeds: Seeds
-    hits: bool
-    pairs: bool
-    force: bool
-
-    @classmethod
-    def of(cls, problem: Problem, seeds: Seeds) -> Task:
-        return cls(problem.key, problem.schedule_key, seeds, problem.hits, problem.pairs, problem.force)
-
-
-# The key and the number of sources of each batch that a task has kept: one, unless it had to be split.
-Kept = list[tuple[str, int]]
-
-
-def with_sources(kept: Kept, sources: I64) -> Iterator[tuple[str, I64]]:
-    for key, count in kept:
-        yield key, sources[:count]
-        sources = sources[count:]
+    """The cluster cannot do the work. What tasks have finished is in the store."""
 
 
 class Executor(ABC):
+    """Runs tasks of any kind. Several threads may call `map` at once."""
+
+    is_remote: ClassVar[bool]  # whether tasks and their results are pickled
+
     def __init__(self, store: Store, options: EngineOptions) -> None:
         self.store, self.options = store, options
-        self._engine: Engine | None = None
+        self._own = Worker(options)
 
     def engine(self) -> Engine:
         """This process's own engine."""
-        if self._engine is None:
-            from dyetrace.kernels.engine import open_engine
-
-            self._engine = open_engine(self.options.choice, memory=self.options.memory)
-        return self._engine
+        return self._own.engine()
 
     @abstractmethod
-    def solve(self, problem: Problem, seeds: Seeds, backlog: Backlog) -> Iterator[tuple[str, I64]]:
-        """Empties the backlog into the store, and yields each batch's key and sources as it is finished."""
+    def workers(self) -> int:
+        """How many tasks are likely to run at once."""
+
+    @abstractmethod
+    def map(
+        self, function: Callable[[Worker, Store, T], R], tasks: Iterable[T], reads: tuple[str, str]
+    ) -> Iterator[tuple[int, R]]:
+        """Calls a module-level function on each task, and yields the task's index and result as each finishes.
+
+        A task may run twice, if its worker is lost. `reads` is the kind and key of an artifact that the tasks read:
+        a worker that does not find it has no way to this run's store.
+        """
 
     def close(self) -> None:
-        self._engine = None
+        self._own = Worker(self.options)  # frees the engine and the resident artifacts
 
 
 class InProcess(Executor):
-    _worker: Worker | None = None
+    is_remote = False
 
-    def solve(self, problem: Problem, seeds: Seeds, backlog: Backlog) -> Iterator[tuple[str, I64]]:
-        from .worker import Worker
+    def workers(self) -> int:
+        return 1
 
-        self._worker = self._worker or Worker(self.engine(), self.options.memory)
-        while backlog:
-            sources = backlog.take(workers=1)
-            task = Task.of(problem, seeds.take(sources))
-            yield from with_sources(self._worker.run(task, self.store, problem), sources)
-
-    def close(self) -> None:
-        self._worker = None
-        super().close()
+    def map(
+        self, function: Callable[[Worker, Store, T], R], tasks: Iterable[T], reads: tuple[str, str]
+    ) -> Iterator[tuple[int, R]]:
+        for index, task in enumerate(tasks):
+            yield index, function(self._own, self.store, task)

@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Literal
 
-from .base import EngineOptions, Executor, InProcess
+from .base import Executor, InProcess
+from .cluster import OnCluster
+from .worker import EngineOptions
 
 if TYPE_CHECKING:
     from dyetrace.kernels.engine import EngineChoice
@@ -25,7 +27,7 @@ def open_executor(
     memory: int | None = None,
     stall_seconds: float = STALL_SECONDS,
 ) -> Iterator[Executor]:
-    """Opens no device and starts no cluster until a batch needs one. "auto" is one worker a GPU."""
+    """Opens no device and starts no cluster until a task needs one. "auto" means one worker for each GPU."""
     options = EngineOptions(engine, memory)
     if workers == "auto":
         from dyetrace.kernels.gpu.runtime import hardware_adapters
@@ -33,8 +35,6 @@ def open_executor(
         workers = 1 if engine == "cpu" or scheduler else len(hardware_adapters())
     executor: Executor = InProcess(store, options)
     if scheduler or (workers or 1) > 1:
-        from .cluster import OnCluster
-
         executor = OnCluster(store, options, scheduler or int(workers or 1), stall_seconds)
     try:
         yield executor

@@ -1,81 +1,52 @@
-"""Solves batches on one engine and keeps them in the store. Schedules stay resident from one batch to the next."""
+"""What a process keeps from one task to the next: its engine, and the artifacts that it has loaded."""
 
-from dataclasses import dataclass, replace
+from __future__ import annotations
 
-import numpy as np
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from dyetrace.kernels.common import DeviceMemoryError
-from dyetrace.kernels.engine import Engine
-from dyetrace.pipeline.solve import Batch, Problem, Targets
-from dyetrace.pipeline.store import Store, as_bytes, digest
-from dyetrace.stages.solver import Schedule, Solver
+if TYPE_CHECKING:
+    from dyetrace.kernels.engine import Engine, EngineChoice
 
-from .base import Kept, Task
+T = TypeVar("T")
 
-DEFAULT_BUDGET = 2 << 30
+DEFAULT_RESIDENT_BYTES = 2 << 30
 
 
-@dataclass
-class _Resident:
-    schedule: Schedule
-    nbytes: int
-    solver: Solver | None = None  # the latest only: it is far cheaper to make than the schedule is to load
-    solver_for: tuple[str, bool] | None = None
+@dataclass(frozen=True)
+class EngineOptions:
+    choice: EngineChoice
+    memory: int | None
+    threads: int | None = None  # None for every core
+    gpu_index: int = 0
 
 
 class Worker:
-    def __init__(self, engine: Engine, budget: int | None) -> None:
-        """`budget` bounds the bytes of resident schedules. The one in use stays, however large."""
-        self._engine = engine
-        self._budget = budget or DEFAULT_BUDGET
-        self.resident: dict[str, _Resident] = {}  # by key, the least recently used first
+    def __init__(self, options: EngineOptions) -> None:
+        self.options = options
+        self.lock = threading.RLock()  # a task holds it while it uses the engine, which serves one thread at a time
+        self._engine: Engine | None = None
+        self._resident: dict[str, tuple[Any, int]] = {}  # each value with its size, the least recently used first
 
-    def run(self, task: Task, store: Store, problem: Problem | None = None) -> Kept:
-        """Takes from the store whatever `problem` does not bring."""
-        key = f"{task.problem_key}/{digest(task.seeds, task.hits, task.pairs)}"
-        if not task.force and store.manifest("batch", key):
-            return [(key, len(task.seeds))]  # by another run meanwhile, or by a worker that died before it could say so
-        solver = self._solver(task, store, problem)
-        try:
-            self._solve_into(store, key, task, solver)
-            return [(key, len(task.seeds))]
-        except (DeviceMemoryError, MemoryError) as error:
-            if len(task.seeds) < 2:
-                raise DeviceMemoryError(f"not even one source fits in memory: {error}") from error
-        halves = np.array_split(np.arange(len(task.seeds)), 2)  # outside `except`, whose traceback holds the memory
-        return [
-            each for half in halves for each in self.run(replace(task, seeds=task.seeds.take(half)), store, problem)
-        ]
+    def engine(self) -> Engine:
+        """It is opened on first use, since a GPU takes seconds to start."""
+        from dyetrace.kernels.engine import open_engine
 
-    def _solve_into(self, store: Store, key: str, task: Task, solver: Solver) -> None:
-        with store.draft("batch", key) as draft:
-            if task.pairs:
-                stream = draft.stream("pairs", "uint32")
-                answer = solver.solve(task.seeds, lambda piece: stream.append(as_bytes(piece)))
-                stream.close()
-            else:
-                answer = solver.solve(task.seeds)
-            facts: dict[str, object] = {"sources": len(task.seeds), "hits": task.hits, "pairs": task.pairs}
-            if warnings := self._engine.take_warnings():
-                facts["warnings"] = warnings
-            draft.finish(
-                Batch(task.seeds, answer), facts | {"engine": self._engine.name, "device": self._engine.device}
-            )
+        with self.lock:
+            if self._engine is None:
+                it = self.options
+                self._engine = open_engine(it.choice, threads=it.threads, gpu_index=it.gpu_index, memory=it.memory)
+            return self._engine
 
-    def _solver(self, task: Task, store: Store, problem: Problem | None) -> Solver:
-        entry = self.resident.pop(task.schedule_key, None) or self._load(task.schedule_key, store, problem)
-        self.resident[task.schedule_key] = entry
-        if entry.solver is None or entry.solver_for != (task.problem_key, task.hits):
-            targets = problem.targets if problem else store.get("targets", task.problem_key, Targets)
-            entry.solver = Solver(
-                self._engine, entry.schedule, targets.sinks, hits=task.hits, measures=targets.measures
-            )
-            entry.solver_for = (task.problem_key, task.hits)
-        return entry.solver
-
-    def _load(self, key: str, store: Store, problem: Problem | None) -> _Resident:
-        manifest = store.manifest("schedule", key)
-        nbytes = manifest.nbytes if manifest else 0
-        while self.resident and nbytes + sum(each.nbytes for each in self.resident.values()) > self._budget:
-            del self.resident[next(iter(self.resident))]
-        return _Resident((problem and problem.schedule) or store.get("schedule", key, Schedule), nbytes)
+    def resident(self, key: str, size: Callable[[], int], load: Callable[[], T]) -> T:
+        """Loads a value once. The least recently used ones make room for it, and it stays however large it is."""
+        with self.lock:
+            if key not in self._resident:
+                nbytes, budget = size(), self.options.memory or DEFAULT_RESIDENT_BYTES
+                while self._resident and nbytes + sum(each for _, each in self._resident.values()) > budget:
+                    del self._resident[next(iter(self._resident))]
+                self._resident[key] = load(), nbytes
+            self._resident[key] = self._resident.pop(key)
+            return self._resident[key][0]

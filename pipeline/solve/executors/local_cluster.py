@@ -1,0 +1,59 @@
+"""A Dask cluster on this machine, which listens on loopback only and ends with the run."""
+
+import asyncio
+import logging
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from multiprocessing import resource_tracker
+from tempfile import TemporaryDirectory
+
+from dask.system import CPU_COUNT
+from distributed import LocalCluster
+
+STOP_SECONDS = 0.3
+LOOPBACK = "127.0.0.1"
+
+
+def start_workers(workers: int, cleanup: ExitStack) -> LocalCluster:
+    scratch = cleanup.enter_context(TemporaryDirectory(prefix="dyetrace-", ignore_cleanup_errors=True))
+    with _children_deaf_to_ctrl_c():
+        cluster = LocalCluster(
+            n_workers=workers,
+            threads_per_worker=max(1, CPU_COUNT // workers),
+            host=LOOPBACK,
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard_address": f"{LOOPBACK}:0"},  # or its HTTP port opens on every interface
+            memory_limit=0,  # Dask would pause or kill a worker for holding a graph; batches are sized by --memory
+            local_directory=scratch,
+            silence_logs=logging.CRITICAL,
+        )
+        cleanup.callback(_stop_workers, cluster)
+    return cluster
+
+
+@contextmanager
+def _children_deaf_to_ctrl_c() -> Iterator[None]:
+    """A terminal interrupts the whole process group, and each worker would print a traceback. We stop them ourselves.
+
+    Threads and processes inherit the mask, so it also holds for a worker that is restarted later.
+    """
+    sys.warnoptions.append("ignore:resource_tracker")  # it tidies up after a run that was cut off, and need not say so
+    resource_tracker.ensure_running()  # now, since starting it unblocks the signal
+    sys.warnoptions.pop()
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def _stop_workers(cluster: LocalCluster) -> None:
+    """Dask would wait for seconds on a worker that is in a batch. What workers have finished is in the store."""
+
+    async def hurry() -> None:
+        await asyncio.gather(*(nanny.close(STOP_SECONDS) for nanny in cluster.workers.values()), return_exceptions=True)
+
+    cluster.sync(hurry)
+    cluster.close()
