@@ -70,7 +70,7 @@ def _solve_batches(
 
 
 class _Sums:
-    """The answer so far."""
+    """Accumulates the answers of batches into the answer of the query."""
 
     def __init__(self, problem: Problem, sources: int) -> None:
         self._wants_hits = problem.hits

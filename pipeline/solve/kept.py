@@ -1,4 +1,4 @@
-"""Finds the sources of a query in batches that earlier runs kept. A source is known by its seeds."""
+"""Finds the sources of a query in batches that earlier runs kept. A source is identified by its seeds."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ class Match:
 
 
 def kept_matches(store: Store, problem: Problem, seeds: Seeds) -> Iterator[Match]:
-    """No source is matched twice. The largest batches go first, since with hits a batch serves whole or not at all."""
+    """No source is matched twice. The largest batches go first, since hits can be reused only from a whole batch."""
     keys = [] if problem.force else _serving_keys(store, problem)
     if not keys:
         return
@@ -86,7 +86,7 @@ class _Wanted:
 
 
 def fingerprints(seeds: Seeds) -> U64:
-    """A lone seed is its own fingerprint, which keeps the usual query sorted. Sets are hashed, and compared later."""
+    """A single seed is its own fingerprint, so the usual query is already sorted. Sets are hashed, and can collide."""
     mixed = seeds.nodes.astype(np.uint64) + np.uint64(1)
     for multiplier in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):
         mixed *= np.uint64(multiplier)

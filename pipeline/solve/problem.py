@@ -37,7 +37,7 @@ class Problem:
 
 @dataclass(frozen=True)
 class Batch:
-    """An artifact of kind "batch", under its problem's key. Any pairs are one more array, `pairs`."""
+    """An artifact of kind "batch", under its problem's key. If it has pairs, they are one more array, `pairs`."""
 
     seeds: Seeds
     answer: Answer

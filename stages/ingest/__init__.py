@@ -1,4 +1,4 @@
-"""The `ingest` stage: from users' tables to integer rules and a catalog of names, and from selectors to rows."""
+"""The `ingest` stage: turns users' tables into integer rules and a catalog of names, and selectors into nodes."""
 
 import lazy_loader
 

@@ -52,7 +52,7 @@ def _listed_kinds(lists: Mapping[str, Sequence[str]]) -> dict[str, int]:
 
 
 def _interpret(spelled: pa.Array, listed: Mapping[str, int]) -> tuple[pa.Array, pa.Array, np.ndarray, U8]:
-    """For each label: its one spelling, the site in it, whether it is listed, and its kind. RET_17 is return, 17."""
+    """Gives each label's normal form, its call site, whether it is listed, and its kind. RET_17 is return at 17."""
     lower = pc.utf8_lower(spelled)
     is_listed = pc.is_in(lower, pa.array(listed, pa.string()))
     whole = pc.or_(is_listed, pc.is_in(lower, pa.array(SPELLINGS, pa.string())))
@@ -69,7 +69,7 @@ def _look_up(keys: pa.Array, values: Mapping[str, object], value_type: pa.DataTy
 
 
 def _check_sited_labels(rows: Rows, unknown: np.ndarray) -> None:
-    """To take a call for a plain edge would lose the matching silently."""
+    """Refuses a site on an unknown label. If it were a call taken for a plain edge, context would be lost silently."""
     if (row := first(unknown & rows.filled("site"))) is not None:
         label, site = rows.cell("label", row), rows.cell("site", row)
         if not label:
@@ -93,7 +93,7 @@ def _merge_sites(rows: Rows, own_site: pa.Array, codes: np.ndarray) -> Cells:
 def _warn_of_misspelled_returns(
     rows: Rows, label: pa.Array, codes: np.ndarray, sites: pa.Array, warnings: list[str]
 ) -> None:
-    """Unlike ret_17, return_17 is a label like any other."""
+    """ret_17 is a return, but return_17 is an ordinary label, which the user may not expect."""
     rest = pc.utf8_slice_codeunits(label, len("return_"))
     suspect = pc.and_(pc.starts_with(label, "return_"), pc.is_in(rest, pc.utf8_lower(sites)))
     suspects = as_numpy(suspect)[codes]

@@ -1,4 +1,4 @@
-"""Turns the names in rule tables into the numbers of `Rules`, within a given shape or in the space that they span."""
+"""Turns the names in rule tables into the numbers of `Rules`, within a declared shape or from the names in use."""
 
 import math
 from collections.abc import Mapping
@@ -34,8 +34,8 @@ class Ids:
     numbering: Numbering
     block_ptr: U32
     fact_count: U32
-    zero: U32  # by procedure: the number of its zero fact, which negative names come before
-    columns: dict[Column, U32]  # blocks are numbered through the program, and facts within their procedure
+    zero: U32  # the number of each procedure's zero fact, which is not 0 if a fact has a negative name
+    columns: dict[Column, U32]  # blocks are numbered across the program, and facts within their procedure
 
     def __getitem__(self, column: Column) -> U32:
         return self.columns[column]
@@ -100,7 +100,7 @@ def _rank_within(owners: list[np.ndarray], names: list[U32], name_count: int) ->
 
 
 def _join_procedures(count: int, src: U32, dst: U32) -> U32:
-    """A group for each procedure. An inter row without facts carries every fact, so its two ends share theirs."""
+    """Groups the procedures that share their facts: those that an inter row without facts connects."""
     if np.array_equal(src, dst):
         return np.arange(count, dtype=np.uint32)
     from scipy.sparse import coo_array, csgraph

@@ -1,4 +1,4 @@
-"""What an edge carries besides its ends: labels as a bit mask, and the site of a call or a return."""
+"""Numbers the labels of edges, as bit masks, and the call sites of calls and returns."""
 
 from collections.abc import Sequence
 
@@ -17,7 +17,7 @@ def label_key(label: str) -> str:
 
 
 def number_labels(columns: Sequence[Cells], where: str) -> tuple[tuple[str, ...], list[U32]]:
-    """The labels by bit, and each column as masks. An empty cell has no bit."""
+    """Returns the label of each bit, and each column as bit masks. An empty cell has no bit."""
     encoded = [(pc.utf8_lower(spellings), codes) for spellings, codes in map(encode, columns)]
     labels = sorted(set(pa.concat_arrays([names for names, _ in encoded]).to_pylist()) - {""})
     check_labels(labels, where)
@@ -31,7 +31,7 @@ def has_site(kind: U8) -> np.ndarray:
 
 
 def number_sites(rows: Rows, kind: U8, cells: Cells, warnings: list[str]) -> tuple[pa.Array, U32]:
-    """The sites by number, and each edge's."""
+    """Returns the names of the call sites, and the number of each edge's site."""
     sited = has_site(kind)
     if (row := first(sited & ~as_numpy(pc.binary_length(cells)).astype(bool))) is not None:
         rows.fail(row, f"a {'call' if kind[row] == CALL else 'return'} needs a site")

@@ -17,7 +17,7 @@ _AS_A_FLOAT = r"^-?[0-9]+(\.0+|(\.[0-9]+)?[eE]\+[0-9]+)$"
 
 
 def warn_of_rules(tables: Mapping[str, Rows], ids: Ids, leads_on: np.ndarray, warnings: list[str]) -> None:
-    """`leads_on` marks the blocks with an intra edge out."""
+    """`leads_on` marks the blocks that have an outgoing intra edge."""
     kills_zero = ids["kill", "fact"] == ids.zero[ids["kill", "proc"]]
     if kills_zero.any():
         cause = "kills the zero fact, so no gen rule fires along the paths that follow"
@@ -55,14 +55,14 @@ def warn_of_calls(inter: Rows, passes: np.ndarray, kind: U8, site: U32, ids: Ids
 
 
 def warn_of_twins(part: str, names: Vocabulary, warnings: list[str]) -> None:
-    """Two spellings of one name would cut the graph in two without a word."""
+    """Two spellings of one name would silently disconnect the graph."""
     if names.texts is not None:
         _warn_of_decimal_twins(part, names, names.texts, warnings)
         _warn_of_look_alikes(part, names.texts, warnings)
 
 
 def _warn_of_look_alikes(part: str, texts: pa.Array, warnings: list[str]) -> None:
-    """Names that differ only in invisible characters, or in compatibility forms such as full-width digits."""
+    """Warns of names that differ only in invisible characters, or in compatibility forms such as full-width digits."""
     is_ascii = pc.string_is_ascii(texts)
     if not is_ascii.false_count:
         return

@@ -1,4 +1,4 @@
-"""Tags and locations: what is said about nodes, without adding any."""
+"""Reads the tags and locations tables. They describe nodes, and never add one."""
 
 import numpy as np
 import pyarrow as pa
@@ -23,7 +23,7 @@ def read_tags(table: Table | None, numbering: Numbering, reader: Reader) -> Tags
 
 
 def group_nodes(group: np.ndarray, nodes: np.ndarray, groups: int) -> tuple[np.ndarray, np.ndarray]:
-    """Offsets by group, and each group's distinct nodes in order."""
+    """Returns each group's distinct nodes in order, in CSR form: offsets, and then nodes."""
     keys = np.sort(group.astype(np.int64) << 32 | nodes)
     keys = keys[np.diff(keys, prepend=-1) != 0]
     return np.searchsorted(keys, np.arange(groups + 1) << 32).astype(np.uint32), keys.astype(np.uint32)
@@ -49,7 +49,7 @@ def read_locations(table: Table | None, numbering: Numbering, reader: Reader) ->
 
 
 def _by_place(places: np.ndarray, found: pa.Table) -> np.ndarray:
-    """The rows with a place, in an order that does not depend on the file's."""
+    """Orders the rows whose node or block exists, in a way that does not depend on their order in the file."""
     order = np.argsort(places)
     order = order[places[order] != ABSENT]
     if np.diff(places[order]).all():

@@ -1,4 +1,4 @@
-"""Rule tables: from names to the integer `Rules` that the build kernels explode."""
+"""Turns rule tables into the integer `Rules`, from which the build kernels make the exploded supergraph."""
 
 from dataclasses import fields
 
@@ -95,7 +95,7 @@ def _passed_facts(ids: Ids, kind: U8, site: U32, labels: U32) -> Edges:
 
 
 def _flows(ids: Ids, live: np.ndarray, labels: U32) -> tuple[U32, U32, U32, U32]:
-    """Block, source fact, target fact and labels. A gen rule is a flow from the zero fact."""
+    """Returns the block, source fact, target fact and labels of each flow. A gen rule is a flow from the zero fact."""
     return (
         np.concatenate([ids["gen", "block"], ids["flow", "block"][live]]),
         np.concatenate([ids.zero[ids["gen", "proc"]], ids["flow", "src_fact"][live]]),

@@ -25,7 +25,7 @@ from dyetrace.stages.model import (
     did_you_mean,
     number,
 )
-from dyetrace.stages.tables import Origin, Reader, Rows, Schema, first, tidy, typed_columns
+from dyetrace.stages.tables import Reader, Rows, Schema, first
 
 from .edge_list import SPELLINGS
 from .marks import label_key
@@ -37,7 +37,7 @@ _SKIP_ADVICE = ' (missing = "skip" leaves such nodes out)'
 @dataclass(frozen=True)
 class Sources:
     seeds: Seeds
-    names: pa.Array | None  # None when each source is one node, and goes by that node's name
+    names: pa.Array | None  # None when each source is one node, and has that node's name
     warnings: tuple[str, ...] = ()
 
 
@@ -49,11 +49,11 @@ class Sinks:
 
 
 def select_sources(selector: Selector, catalog: Catalog, options: ReadOptions, missing: Missing, where: str) -> Sources:
-    """In node order, or by name where the table names sets of seeds. `where` names the selector in messages."""
+    """Sources are in node order, or by name if the table names seed sets. `where` names the selector in messages."""
     selection = _Selection(catalog, options, missing, where)
     nodes, rows = selection.resolve(selector, "sources", ("name",))
     if rows is None or "name" not in rows.cells.column_names or not rows.filled("name").any():
-        return Sources(Seeds.single(_distinct(nodes, rows)[0]), None, selection.warnings)
+        return Sources(Seeds.single(selection.distinct(nodes, rows)[0]), None, selection.warnings)
     names, (source,) = number(_set_names(rows, catalog.text(nodes)))
     return Sources(Seeds(*group_nodes(source, nodes, names.size)), names.all(), selection.warnings)
 
@@ -62,7 +62,7 @@ def select_sinks(selector: Selector, catalog: Catalog, options: ReadOptions, mis
     if _is_all(selector):
         return Sinks(None, pa.table({}))
     selection = _Selection(catalog, options, missing, where)
-    return Sinks(*_distinct(*selection.resolve(selector, "sinks")), selection.warnings)
+    return Sinks(*selection.distinct(*selection.resolve(selector, "sinks")), selection.warnings)
 
 
 def select_cut(
@@ -99,7 +99,7 @@ class _Selection:
         return tuple(self.reader.warnings)
 
     def resolve(self, selector: Selector, role: str, optional: tuple[str, ...] = ()) -> tuple[np.ndarray, Rows | None]:
-        """The nodes, with the rows that listed them. Where there are no rows, they ascend and are distinct."""
+        """Returns the nodes and the rows that listed them. Without rows, the nodes ascend and are distinct."""
         if _is_all(selector):
             return np.arange(self.catalog.nodes, dtype=np.uint32), None
         if isinstance(selector, Tag):
@@ -107,7 +107,7 @@ class _Selection:
         if isinstance(selector, Path | pa.Table):
             rows = self.reader.read(selector, self._schema(selector, role, optional))
         else:
-            rows = _listed(self._with_parts(selector), self.catalog.parts, self.where)
+            rows = self.reader.read_list(self._with_parts(selector), self.catalog.parts, self.where)
         if not len(rows):
             self.reader.warnings.append(f"{self.where}: there are no {role}")
         nodes = self.catalog.numbering.find_rows([rows[part] for part in self.catalog.parts])
@@ -116,8 +116,27 @@ class _Selection:
             self._report_absent(rows.where(row), node, int(np.count_nonzero(nodes == ABSENT)))
         return nodes[nodes != ABSENT], rows.keep(nodes != ABSENT)
 
+    def distinct(self, nodes: I64, rows: Rows | None) -> tuple[U32, pa.Table]:
+        """Returns each node once, in order, with its values. Refuses a node that is repeated with other values."""
+        if rows is None:
+            return nodes.astype(np.uint32, copy=False), pa.table({})
+        distinct, leaders, inverse = np.unique(nodes, return_index=True, return_inverse=True)
+        values = self.reader.values(rows)
+        if not values.num_columns:
+            return distinct.astype(np.uint32), values
+        earlier = leaders[inverse]
+        repeats = np.flatnonzero(earlier != np.arange(len(nodes)))
+        for name in values.column_names if len(repeats) else ():
+            column = values.select([name])
+            if (at := first(differ(column.take(repeats), column.take(earlier[repeats])))) is not None:
+                row, other = repeats[at], earlier[repeats[at]]
+                conflict = f"{name} {values[name][row].as_py()!r} here, and {values[name][other].as_py()!r} there"
+                earlier_row = f"{rows.origin.unit} {rows.numbers[other]}"
+                rows.fail(row, f"this node is on {earlier_row} too, with conflicting values: {conflict}")
+        return distinct.astype(np.uint32), values.take(leaders).combine_chunks()
+
     def _with_parts(self, nodes: Sequence[Node]) -> Sequence[Node]:
-        """A column of an earlier result holds proc:block:fact as one text."""
+        """Splits nodes that are written as one text, proc:block:fact, as in a result file."""
         texts = [node for node in nodes if isinstance(node, str) and 0 < len(self.catalog.parts) - 1 <= node.count(":")]
         if not texts:
             return nodes
@@ -160,47 +179,8 @@ def _is_all(selector: Selector) -> bool:
     return isinstance(selector, str) and selector == "all"
 
 
-def _listed(nodes: Sequence[Node], parts: tuple[str, ...], where: str) -> Rows:
-    cells = [node if isinstance(node, list | tuple | np.ndarray) else [node] for node in nodes]
-    for item, node in enumerate(cells):
-        if len(node) != len(parts) or not all(map(_is_name, node)):
-            form = 'a name, such as "17" or 17' if len(parts) == 1 else 'a list ["proc", "block", "fact"]'
-            raise InputError(f"{where}, item {item + 1}: a node of this graph is {form}, not {nodes[item]!r}")
-    columns = {
-        part: tidy(pa.chunked_array([[str(node[i]) for node in cells]], pa.string()), compose=True)
-        for i, part in enumerate(parts)
-    }
-    return Rows(Origin(where, where, "item"), np.arange(1, len(cells) + 1), pa.table(columns))
-
-
-def _is_name(value: object) -> bool:
-    return isinstance(value, str | int | np.integer) and not isinstance(value, bool)
-
-
-def _distinct(nodes: I64, rows: Rows | None) -> tuple[U32, pa.Table]:
-    """Each node once, in order, with its values."""
-    if rows is None:
-        return nodes.astype(np.uint32, copy=False), pa.table({})
-    distinct, leaders, inverse = np.unique(nodes, return_index=True, return_inverse=True)
-    values = typed_columns(rows)
-    if not values.num_columns:
-        return distinct.astype(np.uint32), values
-    earlier = leaders[inverse]
-    repeats = np.flatnonzero(earlier != np.arange(len(nodes)))
-    for name in values.column_names if len(repeats) else ():
-        column = values.select([name])
-        if (at := first(differ(column.take(repeats), column.take(earlier[repeats])))) is not None:
-            row, other = repeats[at], earlier[repeats[at]]
-            conflict = f"{name} {values[name][row].as_py()!r} here, and {values[name][other].as_py()!r} there"
-            rows.fail(
-                row,
-                f"this node is on {rows.origin.unit} {rows.numbers[other]} too, with conflicting values: {conflict}",
-            )
-    return distinct.astype(np.uint32), values.take(leaders).combine_chunks()
-
-
 def _set_names(rows: Rows, texts: pa.Array) -> pa.ChunkedArray:
-    """A row with no name is a source by itself, and goes by its node."""
+    """A row with no name is a source by itself, and is named after its node."""
     named = rows.filled("name")
     taken = ~named & pc.is_in(texts, pc.unique(rows["name"])).to_numpy(zero_copy_only=False)
     if (row := first(taken)) is not None:

@@ -1,4 +1,4 @@
-"""The sinks' columns, as `ingest` typed them, turned into the values of an expression."""
+"""Turns the sinks' columns, as `ingest` typed them, into the values of an expression."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from .integers import widen
 class Column:
     values: np.ndarray
     empty: np.ndarray
-    why_text: str = ""  # the file, line and cell that kept it from being numbers
+    why_text: str = ""  # for a text column, the file, line and cell that is not a number
 
 
 def find_column(name: str, names: Iterable[str]) -> str | None:

@@ -23,7 +23,7 @@ GO_FLOAT = "write f64(...) around the value to use floating point"
 
 
 def _fold(code: int, low: np.ndarray, high: np.ndarray | None = None) -> Fold:
-    """From 64-bit values, or from 32-bit halves."""
+    """Makes a fold from 64-bit values, or from their 32-bit halves."""
     values = low.view(f"u{low.itemsize}").astype(np.uint64)
     if high is not None:
         values |= high.astype(np.uint64) << np.uint64(32)
@@ -95,7 +95,7 @@ def decode_extreme(code: int, key: Key, raw: U64, reached: U32) -> Decoded:
 def encode_logsumexp(values: np.ndarray) -> Encoded:
     """Sums each exp(x) as a mantissa and a power of two.
 
-    Past NEGLIGIBLE_SHIFT it makes no difference how far apart two powers are, so wider gaps are closed to that.
+    Once two exponents are NEGLIGIBLE_SHIFT apart, the smaller term vanishes, so wider gaps are narrowed to that.
     Any range then fits in 32 bits, with -inf below every number, and inf and NaN above.
     """
     _check_f32_range(values)

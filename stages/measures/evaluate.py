@@ -1,4 +1,4 @@
-"""Evaluates a `value` expression once a sink, on the host, a whole column at a time.
+"""Evaluates a `value` expression for each sink, on the host, a whole column at a time.
 
 `where`, `coalesce`, `and`, `or` and chained comparisons evaluate an operand only for the sinks that need it, so they
 can guard a division by zero or an empty cell.
@@ -24,7 +24,7 @@ ARITY |= {name: function.arity for name, function in FUNCTIONS.items()}
 
 
 def evaluate(text: str, table: pa.Table, sinks: int, given: Mapping[str, np.ndarray] | None = None) -> np.ndarray:
-    """An integer or a float64 for each sink. `given` has more columns, which hide the table's."""
+    """Returns an integer or a float64 for each sink. `given` has further columns, which shadow the table's."""
     try:
         with np.errstate(all="ignore"):
             values = _Evaluator(table, given or {}).number(parse(text), np.arange(sinks))
@@ -113,7 +113,7 @@ class _Evaluator:
         return _interleave(condition, *branches)
 
     def check_text(self, arguments: Sequence[Expression], values: list[np.ndarray], *, allowed: bool) -> None:
-        """Text goes only where it is allowed, and there only beside text."""
+        """Refuses text where it is not allowed, and text that is mixed with numbers."""
         texts = [argument for argument, each in zip(arguments, values, strict=True) if _is_text(each)]
         if not texts or (allowed and len(texts) == len(values)):
             return

@@ -1,7 +1,7 @@
 """The table that maps each operator and function of a `value` expression to a library function.
 
 A value is an array of one of four types: truth (bool), integer (see integers.py), real (float64) or text (object).
-Arguments are promoted in that order, short of text, until the function has a form for them.
+Arguments are promoted from truth to integer to real, until the function has an implementation for their type.
 """
 
 import operator

@@ -1,4 +1,4 @@
-"""A multiply-add with one rounding, which NumPy lacks."""
+"""Fused multiply-add, which rounds only once. NumPy lacks it."""
 
 import numpy as np
 from numba import float64

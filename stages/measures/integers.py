@@ -17,7 +17,7 @@ THREEFRY_PARITY = np.uint32(0x1BD11BDA)
 
 
 def narrow(integers: np.ndarray) -> np.ndarray:
-    """From integers of any type, Python's included."""
+    """Converts integers of any type, Python's included, to int64 or else uint64."""
     low, high = int(integers.min(initial=0)), int(integers.max(initial=0))
     for dtype in (np.int64, np.uint64):
         if np.iinfo(dtype).min <= low and high <= np.iinfo(dtype).max:
@@ -26,7 +26,7 @@ def narrow(integers: np.ndarray) -> np.ndarray:
 
 
 def exactly(function: Callable[..., np.ndarray], *arguments: np.ndarray, estimate: np.ndarray) -> np.ndarray:
-    """In int64 where the estimate of the result's size allows it, and else in Python's integers."""
+    """Computes in int64 if the estimate of the result allows it, and otherwise in Python's integers."""
     size = np.abs(estimate).max(initial=0)
     if size < SAFE and all(each.dtype == np.int64 for each in arguments):
         return function(*arguments)
@@ -36,7 +36,7 @@ def exactly(function: Callable[..., np.ndarray], *arguments: np.ndarray, estimat
 
 
 def sum_fits(values: np.ndarray, starts: np.ndarray | None = None) -> bool:
-    """Whether int64 holds the sum, or that of each run from one of `starts`. Sums of halves cannot overflow."""
+    """Whether int64 holds the sum, or each segment's sum. It adds 32-bit halves, which cannot overflow."""
     halves = np.stack([values >> 32, values & 0xFFFFFFFF]).astype(np.int64)
     high, low = halves.sum(axis=1) if starts is None else np.add.reduceat(halves, starts, axis=1)
     high = high + (low >> 32)

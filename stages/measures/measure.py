@@ -63,7 +63,7 @@ def prepare_measure(name: str, value: str, reduce: str, columns: pa.Table, sinks
 
 
 def finish_measure(measure: Measure, raw: U64, reached: U32) -> dict[str, pa.Array]:
-    """The measure's columns, from an engine's result for each source. Null is for a source that reaches nothing."""
+    """The measure's columns, from an engine's result for each source. A source that reaches nothing may get null."""
     reducer = REDUCERS[measure.reduce]
     with np.errstate(all="ignore"):
         results = reducer.decode(measure.fold.code, measure.key, raw, reached)

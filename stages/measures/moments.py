@@ -12,7 +12,7 @@ from dyetrace.kernels.common import I64, U32, U64, Fold, codes
 
 from .encodings import Decoded, Encoded, Key
 
-WINDOW = 256  # bits kept, down from the top bit of the largest value
+WINDOW = 256  # how many bits are kept, counting down from the top bit of the largest value
 PRECISION = 53
 
 
@@ -73,5 +73,5 @@ def _digits(terms: list[np.ndarray], bits: int, width: int) -> list[I64]:
 
 
 def _number(digits: I64, width: int) -> np.ndarray:
-    """Python's integers, one for each row of digits."""
+    """Joins each row of digits into one Python integer."""
     return digits.astype(object) @ np.array([1 << width * place for place in range(digits.shape[1])], object)

@@ -1,4 +1,4 @@
-"""A rollup: a value for each sink, scattered by one of the sinks' columns. It runs on the host, in sink order."""
+"""A rollup: a value for each sink, grouped by one of the sinks' columns. It runs on the host, in sink order."""
 
 import numpy as np
 import pyarrow as pa
@@ -29,7 +29,7 @@ def rollup(by: str, value: str, combine: str, columns: pa.Table, hits: U32) -> p
 
 
 def _group(columns: pa.Table, name: str) -> tuple[np.ndarray, np.ndarray]:
-    """The sinks group after group, each in sink order, and where each group starts. Text goes in node order."""
+    """Returns the sinks stably sorted by group, and where each group starts. Text keys sort as node names do."""
     keys = columns[name]
     if not (pa.types.is_integer(keys.type) or pa.types.is_floating(keys.type)):
         _, (ids,) = number(as_text(columns, name))

@@ -64,7 +64,7 @@ class _Parser:
         self.tokens = list(TOKEN.finditer(text))[::-1]
 
     def expression(self, level: int) -> Expression:
-        """As much as binds at least this tightly."""
+        """Parses the longest expression whose operators have at least this precedence."""
         left = self.operand()
         while (symbol := self.peek()) in LEVEL and symbol not in ("not", "~") and LEVEL[symbol] >= level:
             if LEVEL[symbol] == LEVEL["<"]:

@@ -1,4 +1,4 @@
-"""What every stage speaks of: the user's input, names and their numbers, a resolved query, and InputError."""
+"""The types that stages share: the user's input, names and their numbers, a resolved query, and InputError."""
 
 import lazy_loader
 

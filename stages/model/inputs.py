@@ -1,4 +1,4 @@
-"""What a user hands over: the files of a graph, and the ways to select nodes. Quick to import."""
+"""The user's input: the files of a graph, and the ways to select nodes. This module is quick to import."""
 
 import re
 from collections.abc import Collection, Mapping, Sequence
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 ROLES = ("intra", "inter", "gen", "kill", "flow", "facts", "tags", "locations")
 _FORMATS = (".csv", ".tsv", ".facts", ".parquet", ".csv.gz", ".tsv.gz", ".facts.gz")
-_NEVER_TABLES = (".toml", ".md")  # a job or a README beside the tables is no mistake
+_NEVER_TABLES = (".toml", ".md")  # a job file or a README beside the tables gets no warning
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Tag:
     """Selects the nodes that the tags table gives this tag."""
 
     name: str
-    optional: bool = False  # to select nothing is no mistake, as for a rule that most programs never meet
+    optional: bool = False  # if so, selecting nothing gets no warning, as for a rule that most programs never meet
 
 
 Table: TypeAlias = Union[Path, "pa.Table"]
@@ -39,7 +39,7 @@ class ReadOptions:
 
 @dataclass(frozen=True)
 class GraphInput:
-    """An edge list, or rule tables by role. `tags` and `locations` come before the tables of those roles."""
+    """An edge list, or rule tables by role. `tags` and `locations` override the tables of those roles."""
 
     edges: Table | None = None
     tables: Mapping[str, Table] = field(default_factory=dict)
@@ -51,12 +51,12 @@ class GraphInput:
 
 
 def column_key(name: str) -> str:
-    """The one spelling of a column's name: "Src Block" is src_block."""
+    """The normal form of a column's name: "Src Block" is src_block."""
     return re.sub(r"[\s-]+", "_", name.strip().lower())
 
 
 def find_tables(folder: Path, known: Collection[Path] = ()) -> tuple[dict[str, Path], list[str]]:
-    """The tables of a folder by role, and a warning for each other file, unless it is `known` to have a use."""
+    """Returns a folder's tables by role, and a warning for each other file that is not among the `known` ones."""
     try:
         files = sorted(path for path in folder.iterdir() if not path.is_dir() and not path.name.startswith("."))
     except OSError as error:

@@ -22,12 +22,12 @@ _MOST_NAMES_TO_SUGGEST_FROM = 20_000
 
 @dataclass(frozen=True)
 class Tags:
-    """Tag i is on nodes[ptr[i]:ptr[i + 1]], which ascend. A row that names no node matters only once it is selected."""
+    """Tag i is on nodes[ptr[i]:ptr[i + 1]], which ascend."""
 
     names: Vocabulary
     ptr: U32
     nodes: U32
-    strays: pa.Table  # tag, where, and the parts of the node
+    strays: pa.Table  # rows that name no node (tag, where, and the node's parts); reported if their tag is selected
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ class Catalog:
         return self.locations.table.take(pa.array(at, mask=at == ABSENT))
 
     def find_text(self, text: str) -> int:
-        """The one node that is written so. A JSON list of its parts settles a text that several nodes share."""
+        """Returns the node that is written as this text. If several are, a JSON list of the parts tells them apart."""
         readings = _readings(text, len(self.parts))
         if not readings:
             raise InputError(f"{text!r} is no node: write it as proc:block:fact")
@@ -89,7 +89,7 @@ class Catalog:
         return int(rows[found[0]])
 
     def split_texts(self, texts: Sequence[str]) -> list[list[str]]:
-        """The parts of nodes that are written as results show them. Where colons leave a choice, the graph decides."""
+        """Splits proc:block:fact texts. If a name has colons, the split that gives an existing node is taken."""
         readings = [_readings(text, len(self.parts)) for text in texts]
         columns = zip(*chain.from_iterable(readings), strict=True)
         exists = iter(self.numbering.find_rows([pa.array(part, pa.string()) for part in columns]) != ABSENT)
@@ -102,7 +102,7 @@ class Catalog:
         return nodes
 
     def why_absent(self, node: Sequence[str]) -> str:
-        """Says which part keeps this from being a node."""
+        """A message that says which part of this name the graph does not have."""
         start = f"{':'.join(node)!r} is no node"
         columns = [pa.array([name]) for name in node]
         vocabularies = self.numbering.vocabularies
@@ -130,7 +130,7 @@ def _as_rows(rows: np.ndarray) -> U32:
 
 
 def _readings(text: str, parts: int) -> list[list[str]]:
-    """Every way to take the text as a node's parts."""
+    """Lists every way to split the text into a node's parts."""
     text = text.encode(errors="replace").decode()  # a command line may hold bytes that are not UTF-8
     try:
         listed = json.loads(text)

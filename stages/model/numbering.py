@@ -1,7 +1,7 @@
-"""Between the names of nodes and their CSR rows, in memory that follows the names and not the nodes.
+"""Maps the names of nodes to CSR rows and back. Its memory grows with the number of names, not of nodes.
 
-A node of an edge list has one part, and one of rule tables has three. Rows count through the parts' ids, the last
-part fastest, so row order is node order. A *place* is what a location belongs to: a block, numbered through the whole
+A node of an edge list has one part, and one of rule tables has three. Rows are in lexicographic order of the parts'
+ids, so row order is node order. A *place* is what a source location belongs to: a block, numbered across the whole
 program, or a node of an edge list.
 """
 
@@ -27,7 +27,7 @@ def owned(owners: np.ndarray, names: np.ndarray) -> I64:
 
 @dataclass(frozen=True)
 class Layout:
-    """Which blocks and facts each procedure has, where they differ. Procedures of one group share their facts."""
+    """Which blocks and facts each procedure has, if no shape is declared. Procedures of one group share their facts."""
 
     blocks: I64  # owned(procedure, block name), ascending
     facts: I64  # owned(group, fact name), ascending
@@ -66,7 +66,7 @@ class Layout:
 
 @dataclass(frozen=True)
 class Numbering:
-    vocabularies: tuple[Vocabulary, ...]  # one a part
+    vocabularies: tuple[Vocabulary, ...]  # one for each part
     layout: Layout | None = None  # None: every combination of names is a node
 
     @property

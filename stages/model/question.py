@@ -21,7 +21,7 @@ class Cut:
 
 @dataclass(frozen=True)
 class Seeds:
-    """Sources. Source i starts at nodes[ptr[i]:ptr[i + 1]], which ascend, are distinct, and are at least one."""
+    """The seeds of source i are nodes[ptr[i]:ptr[i + 1]]. They ascend and are distinct, and there is at least one."""
 
     ptr: U32
     nodes: U32

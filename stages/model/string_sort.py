@@ -1,7 +1,7 @@
 """Finds and sorts the distinct strings of a column.
 
-Hashing and sorting millions of names is all cache misses. So a column with that many is first dealt into ranges of the
-alphabet, as in a sample sort. Each range then fits in cache, and has a thread to itself.
+This is sample sort (Frazer and McKellar, JACM 1970). Hashing and sorting millions of names is mostly cache misses, so
+a large column is first partitioned into ranges of the alphabet. Each range fits in cache, and one thread sorts it.
 """
 
 from concurrent.futures import ThreadPoolExecutor
@@ -42,7 +42,7 @@ def sort_distinct(cells: pa.ChunkedArray) -> tuple[pa.Array, U32]:
 
 
 def inverse(order: np.ndarray) -> U32:
-    """Of a permutation."""
+    """The inverse of a permutation."""
     places = np.empty(len(order), np.uint32)
     places[order] = np.arange(len(order), dtype=np.uint32)
     return places
@@ -65,6 +65,6 @@ def _deal(piece: pa.ChunkedArray, bounds: np.ndarray) -> tuple[list[pa.Array], l
 
 
 def _prefixes(cells: pa.Array, width: int) -> np.ndarray:
-    """The first bytes of each cell, padded with zeros: they compare as the cells do, but for ties."""
+    """The first bytes of each cell, padded with zeros: apart from ties, they compare as the cells do."""
     cut = pc.binary_slice(cells.view(pa.binary()), 0, width).view(pa.string())
     return np.frombuffer(pc.ascii_rpad(cut, width, "\0").buffers()[2], f"S{width}", len(cells))

@@ -46,7 +46,7 @@ class Vocabulary:
 
 
 def number(*columns: Cells) -> tuple[Vocabulary, list[U32]]:
-    """The names in these columns, and each column as ids."""
+    """Returns the vocabulary of these columns, and each column as ids into it."""
     chunks = [chunk for column in columns for chunk in getattr(column, "chunks", [column])]
     cells = pa.chunked_array(chunks, pa.string())
     if all(_are_whole(chunk, padded=False).false_count == 0 for chunk in chunks):
@@ -67,7 +67,7 @@ def encode(cells: Cells) -> tuple[pa.Array, np.ndarray]:
 
 
 def rank(keys: I64) -> tuple[I64, U32]:
-    """np.unique with its inverse, for keys that are not negative. Linear, but for sorting the distinct keys."""
+    """Like np.unique with return_inverse, for keys that are not negative. It sorts only the distinct keys."""
     bound = int(keys.max(initial=0)) + 1
     if bound <= 4 * len(keys):
         present = np.zeros(bound, bool)

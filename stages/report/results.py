@@ -54,7 +54,7 @@ class Results:
         return {name: names.take(coded.indices) for name, names in columns.items()}
 
     def source_columns(self, positions: np.ndarray) -> Columns:
-        """A set of seeds has only its name."""
+        """The name columns of these sources. A named set of seeds has no parts."""
         if self.sources.names is not None:
             return {"source": self.sources.names.take(positions)}
         return self.node_columns("source", self.sources.seeds.nodes[positions])

@@ -1,4 +1,4 @@
-"""The source files that locations name. Only those under the source root are read: a report gets passed around."""
+"""The source files that locations name. Only files under the source root are read, as reports get shared."""
 
 import os
 from collections.abc import Iterable

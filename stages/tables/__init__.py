@@ -1,4 +1,8 @@
-"""Reads a table of any format, as users save it, into checked rows of text."""
+"""Reads a table of any format, as users save it, into checked rows of text.
+
+The entry is `Reader`: give it a table and a `Schema`, and it returns `Rows`. For a text file it goes through files.py
+(bytes), header.py (separator and header), text.py (cells) and stray_lines.py (lines that are not data).
+"""
 
 import lazy_loader
 

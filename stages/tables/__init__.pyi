@@ -1,16 +1,15 @@
 from .limits import check_labels, check_nodes
 from .python_tables import as_edge_table, as_table
 from .reader import Reader
-from .rows import Origin, Rows, first, tidy
+from .rows import Rows, first
 from .schemas import EDGES, RULES, Schema, locations_schema, tags_schema
 from .stray_lines import refuse_arrows, warn_of_titles
-from .values import NOT_A_NUMBER, typed_columns
+from .values import NOT_A_NUMBER
 
 __all__ = [
     "EDGES",
     "NOT_A_NUMBER",
     "RULES",
-    "Origin",
     "Reader",
     "Rows",
     "Schema",
@@ -22,7 +21,5 @@ __all__ = [
     "locations_schema",
     "refuse_arrows",
     "tags_schema",
-    "tidy",
-    "typed_columns",
     "warn_of_titles",
 ]

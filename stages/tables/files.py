@@ -1,4 +1,4 @@
-"""Loads a table's file, and refuses one that is of another format or that would fill memory from a few bytes."""
+"""Loads a table's file, and refuses an unsupported format or a decompression bomb."""
 
 import codecs
 import gzip
@@ -25,7 +25,7 @@ _CELL_BYTES = 8
 _DECODED_ROWS = 1 << 20  # an Arrow array holds at most 2 GiB of text
 
 _NO_TABLE = "which is no table; write its rows as CSV, with a header"
-# Split on spaces, the lines of most of these would pass for edges.
+# These are refused by their first bytes, because most of them, split on spaces, would pass for an edge list.
 _OTHER_FORMATS = {
     rb"version https://git-lfs\.": "a Git LFS pointer, not the file that it stands for; run `git lfs pull`",
     rb"(?i)((//|#).*\n\s*|/\*[^*]*\*/\s*)*(strict\s+)?(di)?graph(\s+(\"[^\"]*\"|[\w.]+))?\s*\{": (
@@ -38,12 +38,12 @@ _OTHER_FORMATS = {
     rb"PK\x03\x04": "a ZIP archive or a workbook; unpack it, or save the sheet as CSV",
     rb"BZh[1-9]1AY&SY|\xfd7zXZ|\x28\xb5\x2f\xfd": "compressed, and not by gzip; unpack it",
 }
-# A byte-order mark in the midst of a cell.
+# This matches a byte-order mark inside a cell.
 _INNER_MARK = re.compile(rb'\xef\xbb\xbf(?<=[^\s,;"]...)(?<!\xef\xbb\xbf...)(?!\n|\Z)')
 
 
 def load_text(path: Path) -> bytes:
-    """The file as checked UTF-8, with no byte-order marks and with plain line ends."""
+    """Returns the file as valid UTF-8, with no byte-order marks and with LF line ends."""
     try:
         data = _unpacked(path).removeprefix(codecs.BOM_UTF8)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
@@ -73,14 +73,14 @@ def _place(path: Path, data: bytes, offset: int) -> str:
 
 
 def _unpacked(path: Path) -> bytes:
-    """Piece by piece, so that a file past a limit is refused before it is in memory."""
+    """Reads the file piece by piece, so that a file past a limit is refused before it is in memory."""
     text, line_start = io.BytesIO(), 0
     with path.open("rb") as file:
         gzipped = path.suffix.lower() == ".gz"
         if gzipped and not file.peek().startswith(b"\x1f\x8b"):
             _refuse_other_formats(path, file.peek())
         stream = gzip.GzipFile(fileobj=file) if gzipped else file
-        # No piece goes beyond the first byte that the open line may not have.
+        # A read stops one byte past the longest line that is allowed, so that no longer line slips through.
         while piece := stream.read(min(_READ_BYTES, line_start + MAX_LINE_BYTES + 1 - text.tell())):
             if (end := max(piece.rfind(b"\n"), piece.rfind(b"\r"))) >= 0:
                 line_start = text.tell() + end + 1
@@ -101,7 +101,7 @@ def _refuse_other_formats(path: Path, data: bytes) -> None:
 
 
 def load_parquet(path: Path) -> pa.Table:
-    """The footer tells the size of all but repeated text, which is therefore measured while it is still coded."""
+    """The footer gives the size of all but dictionary-encoded text, so that is measured before it is decoded."""
     from pyarrow.parquet import ParquetFile
 
     data = path.read_bytes()
@@ -122,7 +122,7 @@ def load_parquet(path: Path) -> pa.Table:
 
 
 def _survey(footer: "FileMetaData") -> tuple[int, list[int]]:
-    """The bytes that the cells take at least, and the columns that Arrow can read as dictionaries."""
+    """Returns a lower bound on the cells' bytes, and the columns that Arrow can read as dictionaries."""
     size, coded = 0, []
     for index in range(footer.num_columns):
         column = footer.schema.column(index)

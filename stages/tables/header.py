@@ -13,7 +13,7 @@ from .text import SPACES, Form, split_line
 _SEPARATORS = "\t,;"
 _CONTENT = re.compile(rb'[^\s,;"]')
 _LINES_SEARCHED = 20
-_NAMES_THAT_ARE_NO_CHANCE = 3  # so many column names in one row are a header, whatever else speaks against it
+_NAMES_THAT_ARE_NO_CHANCE = 3  # a row with this many known column names is always taken for the header
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class FormFinder:
         self.path, self.data, self.schema, self.header, self.aliases = path, data, schema, header, aliases
         self.suffix = Path(path.name.lower().removesuffix(".gz")).suffix
         self.lines = _first_lines(data)
-        self.declared = ""  # the separator, where Excel's first line names it
+        self.declared = ""  # the separator, if the file opens with Excel's `sep=` line
         if self.lines and (match := re.fullmatch(r'(?i)"?sep=([\t!#-~])"?[,;\s]*', self.lines[0].text)):
             self.declared, self.lines = match[1], self.lines[1:]
         self.warnings: list[str] = []
@@ -70,7 +70,7 @@ class FormFinder:
         return sum(map(bool, split_line(line.text, separator))) >= len(self.schema.required)
 
     def _could_be_data(self, keys: list[str], separator: str, below_data: bool) -> bool:
-        """Nodes may be called `src`, `dst` or `node`."""
+        """Whether a line that looks like a header could be a row, since nodes may be called `src`, `dst` or `node`."""
         known = sum(key in self.schema.columns for key in keys)
         if known >= _NAMES_THAT_ARE_NO_CHANCE:
             return False
@@ -97,7 +97,7 @@ class FormFinder:
             separator, quoted = "\t", False
         elif self.header:
             return None
-        elif as_tools_write:  # they quote nothing, so a quote is part of a name, unless every cell has a pair
+        elif as_tools_write:  # analysis tools quote nothing, so a quote is part of a name unless every cell is quoted
             quoted = separator != SPACES and bool(re.fullmatch(r'"[^"]*"(\t"[^"]*")*\s*', line.text))
         elif self.header is False or all(_is_integer(cell) for cell in cells if cell):
             quoted = True
@@ -144,7 +144,7 @@ class FormFinder:
 
 
 def _first_lines(data: bytes) -> list[_Line]:
-    """The first lines that hold anything."""
+    """Returns the first lines that are not blank."""
     lines: list[_Line] = []
     end, number = 0, 0
     while len(lines) < _LINES_SEARCHED and (found := _CONTENT.search(data, end)):

@@ -13,7 +13,7 @@ _ROW_POINTER_BYTES = 4
 
 @dataclass(frozen=True)
 class Unpacking:
-    """How far a file may grow. A ratio puts no bound on a real graph, whose rows differ and so take room."""
+    """How much a compressed file may expand. Real graphs compress far less, so this does not limit their size."""
 
     ratio: int
     always_allowed: int  # bytes

@@ -1,4 +1,4 @@
-"""Makes Arrow tables of the values in which Python programs hold tables and graphs."""
+"""Converts the tables and graphs of Python programs to Arrow tables."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from itertools import zip_longest
@@ -11,12 +11,12 @@ from dyetrace.stages.model import InputError
 
 
 def unnamed_columns(count: int) -> list[str]:
-    """What the columns of plain rows are called. They stand for a table's columns in order."""
+    """Placeholder names for the columns of plain rows. The reader matches them to a schema by position."""
     return [f"cell {place + 1} of each row" for place in range(count)]
 
 
 def as_table(value: Any) -> pa.Table:
-    """From Arrow, a pandas DataFrame, a dict of columns, a NumPy array of records or of rows, or a list of rows."""
+    """Takes Arrow, a pandas DataFrame, a dict of columns, a NumPy array of records or of rows, or a list of rows."""
     if isinstance(value, pa.Table):
         return value
     try:
@@ -30,7 +30,7 @@ def as_table(value: Any) -> pa.Table:
 
 
 def as_edge_table(value: Any) -> pa.Table:
-    """Also from a SciPy sparse matrix or a networkx graph. Both are known by their methods, so neither is imported."""
+    """Also takes a SciPy sparse matrix or a networkx graph. Both are recognised without importing them."""
     if hasattr(value, "tocoo"):
         return _matrix_edges(value)
     if hasattr(value, "is_directed") and hasattr(value, "adjacency"):
@@ -63,7 +63,7 @@ def _columns(value: Any) -> Any:
 
 
 def _with_mixed_names(column: Iterable[Any]) -> pa.Array:
-    """A column of facts is often 0 beside "x"."""
+    """Turns integers into text in a column that has both, as a column of facts with 0 and "x" does."""
     if any(isinstance(cell, str) for cell in column):
         column = [str(cell) if isinstance(cell, int | np.integer) else cell for cell in column]
     return pa.array(column, from_pandas=True)

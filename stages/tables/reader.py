@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dyetrace.kernels.common import I64
-from dyetrace.stages.model import InputError, ReadOptions, Table, as_numpy, did_you_mean
+from dyetrace.stages.model import InputError, Node, ReadOptions, Table, as_numpy, did_you_mean
 
 from .files import load_parquet, load_text
 from .header import FormFinder
@@ -19,13 +19,14 @@ from .rows import Origin, Rows, blank_cells, first, is_filled, tidy
 from .schemas import EDGES, Schema, lacking_columns, match_columns, read_aliases
 from .stray_lines import comments, repeated_headers
 from .text import SPACES, Form, split_cells, split_line
+from .values import typed_columns
 
 _SEPARATOR_NAMES = {"\t": "tabs", ",": "commas", ";": "semicolons", SPACES: "spaces"}
 _KEPT_AS_WRITTEN = ("file", "text")  # a path must keep its bytes to be opened
 
 
 class Reader:
-    """Gathers the warnings of all that it reads."""
+    """Reads tables, and collects the warnings about them in `warnings`."""
 
     def __init__(self, options: ReadOptions) -> None:
         self.header = options.header
@@ -33,7 +34,7 @@ class Reader:
         self.warnings: list[str] = []
 
     def read(self, table: Table | None, schema: Schema) -> Rows:
-        """The table's rows, with no empty one and no required cell empty. A table that is not there has none."""
+        """Drops empty rows, and refuses a row that lacks a required cell. If `table` is None, there are no rows."""
         if not isinstance(table, Path):
             name = f"the {schema.name} table"
             return self._read_typed(pa.table({}) if table is None else table, schema, Origin(name, name, "row"))
@@ -45,6 +46,23 @@ class Reader:
             raise InputError(f"{table}: cannot read the {schema.name} table: {error.strerror}") from None
         except MemoryError:
             raise InputError(f"{table}: the {schema.name} table is too large to read in the memory at hand") from None
+
+    def read_list(self, nodes: Sequence[Node], parts: tuple[str, ...], where: str) -> Rows:
+        """Nodes that a job lists in place, as rows with a column for each part of a name."""
+        cells = [node if isinstance(node, list | tuple | np.ndarray) else [node] for node in nodes]
+        for item, node in enumerate(cells):
+            if len(node) != len(parts) or not all(map(_is_name, node)):
+                form = 'a name, such as "17" or 17' if len(parts) == 1 else 'a list ["proc", "block", "fact"]'
+                raise InputError(f"{where}, item {item + 1}: a node of this graph is {form}, not {nodes[item]!r}")
+        columns = {
+            part: tidy(pa.chunked_array([[str(node[i]) for node in cells]], pa.string()), compose=True)
+            for i, part in enumerate(parts)
+        }
+        return Rows(Origin(where, where, "item"), np.arange(1, len(cells) + 1), pa.table(columns))
+
+    def values(self, rows: Rows) -> pa.Table:
+        """The user's own columns of these rows, as numbers, booleans or text."""
+        return typed_columns(rows)
 
     def _read_typed(self, table: pa.Table, schema: Schema, origin: Origin) -> Rows:
         keys = match_columns(table.column_names, schema, self.aliases)
@@ -96,6 +114,10 @@ class Reader:
             if not schema.keeps_others:
                 self.warnings.append(f"{origin.path}: the column {key!r} is not used{hint}")
         return Rows(origin, numbers, pa.table(cells), pa.table(others if schema.keeps_others else {}))
+
+
+def _is_name(value: object) -> bool:
+    return isinstance(value, str | int | np.integer) and not isinstance(value, bool)
 
 
 def _name(separator: str) -> str:

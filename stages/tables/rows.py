@@ -1,4 +1,4 @@
-"""A table as it was read: cells of text, each row knowing where it came from."""
+"""A table as it was read: cells of text, with the file and line of each row."""
 
 from dataclasses import dataclass, field, replace
 from typing import NoReturn
@@ -13,7 +13,7 @@ from dyetrace.stages.model import InputError, as_numpy, clean_name, encode
 
 @dataclass(frozen=True)
 class Origin:
-    """Messages give the path. What is stored by its content gives only the name, as a path could go stale."""
+    """Where rows came from. Messages give the path, but artifacts hold only the name, since a path can go stale."""
 
     path: str
     name: str
@@ -23,7 +23,7 @@ class Origin:
 @dataclass(frozen=True)
 class Rows:
     origin: Origin
-    numbers: I64  # of each row's line, from 1
+    numbers: I64  # the line number of each row, from 1
     cells: pa.Table  # every column of the schema, as text; "" where there is none
     others: pa.Table = field(default_factory=lambda: pa.table({}))  # the user's own columns, in their own types
     decimal_comma_likely: bool = False
@@ -60,6 +60,7 @@ class Rows:
 
 
 def first(mask: np.ndarray) -> int | None:
+    """The index of the first true value, if there is one."""
     return int(mask.argmax()) if mask.any() else None
 
 
@@ -73,7 +74,7 @@ def blank_cells(count: int) -> pa.ChunkedArray:
 
 
 def tidy(cells: pa.ChunkedArray, *, compose: bool) -> pa.ChunkedArray:
-    """`clean_name` for a column. Without `compose`, it only takes the space off."""
+    """Applies `clean_name` to a column. Without `compose`, it only trims whitespace."""
     return pa.chunked_array([_tidy_chunk(chunk, compose) for chunk in cells.chunks], pa.string())
 
 

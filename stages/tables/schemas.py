@@ -11,8 +11,8 @@ class Schema:
     name: str
     required: tuple[str, ...]
     optional: tuple[str, ...] = ()
-    keeps_others: bool = False  # columns of the user's own are values, and no mistake
-    header_may_be_data: bool = False  # the required names alone could be a row of nodes
+    keeps_others: bool = False  # whether further columns are kept as the user's values, and not warned of
+    header_may_be_data: bool = False  # whether the required columns' names could also be names of nodes
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -49,7 +49,7 @@ _ALL_COLUMNS = sorted(
 
 
 def read_aliases(columns: Mapping[str, str]) -> list[tuple[str, str]]:
-    """[graph.columns] as (name in a header, column). An entry that is plainly the other way round is turned."""
+    """Returns [graph.columns] as (name in a header, column). An entry that is clearly reversed is swapped."""
     aliases = []
     for theirs, ours in columns.items():
         pair = column_key(theirs), column_key(ours)

@@ -1,4 +1,4 @@
-"""Lines that have the cells of a row and are none: comments, titles, and headers that are unknown or repeated."""
+"""Finds lines that parse as rows but are not data: comments, titles, and unknown or repeated headers."""
 
 import numpy as np
 import pyarrow as pa
@@ -21,7 +21,7 @@ _FIRST_ROWS = 20
 
 
 def comments(rows: Rows, warnings: list[str]) -> np.ndarray:
-    """Published edge lists often open with them. `#1` may be a node, but `#from to` is a comment."""
+    """Marks comment lines, which published edge lists often have. `#1` may be a node, but `#from to` is a comment."""
     found = as_numpy(pc.starts_with(rows["src"], "#"))
     src, dst = rows["src"].filter(found), rows["dst"].filter(found)
     found[found] = _match(src, r"^#(\s|$)") | (_match(src, _END) & _match(dst, _END) & ~_match(dst, "^#"))
@@ -31,7 +31,7 @@ def comments(rows: Rows, warnings: list[str]) -> np.ndarray:
 
 
 def repeated_headers(rows: Rows, form: Form, schema: Schema, warnings: list[str]) -> np.ndarray:
-    """Joining files end to end leaves them."""
+    """Marks the repeats of the header that concatenating files leaves behind."""
     repeated = np.zeros(len(rows), bool)
     if not form.header:
         return repeated

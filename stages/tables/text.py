@@ -1,4 +1,4 @@
-"""From the bytes of a text file to columns of cells, with the line of each row."""
+"""Splits the bytes of a text file into columns of cells, and keeps the line number of each row."""
 
 import csv
 import io
@@ -18,7 +18,7 @@ from dyetrace.stages.model import InputError, as_numpy
 
 from .rows import blank_cells
 
-SPACES = " "  # as a separator: any run of them
+SPACES = " "  # as a separator, this means any run of spaces
 _PIECE_BYTES = 4 << 20
 _MOST_SPARE_CELLS = 1000  # Arrow makes a column of each cell of the first row, at a cost of kilobytes
 
@@ -39,8 +39,10 @@ Grid = tuple[list[pa.ChunkedArray], I64]  # the form's columns and one more, for
 
 
 def arrow_stream(data: bytes | memoryview) -> pa.BufferReader:
-    """Over a copy that Arrow owns. Its threads may let go of their input after a read has returned, and one that has to
-    take the GIL for that while Python exits aborts the process.
+    """A stream over a copy of the data that Arrow owns.
+
+    Arrow's threads may release their input after a read has returned. If that needs the GIL while Python exits, the
+    process aborts.
     """
     copy = pa.allocate_buffer(len(data))
     pa.FixedSizeBufferWriter(copy).write(data)
@@ -57,7 +59,7 @@ def split_line(line: str, separator: str) -> list[str]:
 
 
 def split_cells(path: Path, data: bytes, form: Form) -> Grid:
-    """Arrow's CSV reader takes only rows of one length, and counts no lines. The other two ways take what it cannot."""
+    """Tries Arrow's CSV reader first. It needs one line a row and rows of equal length, so two others do the rest."""
     quoted = form.quoted and data.find(b'"', form.offset) >= 0
     columns = _split_even_rows(data, form, quoted)
     if columns is None and quoted:
@@ -99,7 +101,7 @@ def _has_space_before_quote(data: bytes, separator: str) -> bool:
 
 
 def _pieces(data: bytes, start: int) -> Iterator[slice]:
-    """Runs of whole lines, without the last line end."""
+    """Yields runs of whole lines, each without its last line end."""
     while start < len(data):
         end = data.find(b"\n", start + _PIECE_BYTES)
         end = len(data) if end < 0 else end

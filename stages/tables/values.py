@@ -1,4 +1,4 @@
-"""Types the user's own columns of a table. A column is numbers only if every cell is one, beyond doubt."""
+"""Infers the types of the user's own columns. A column is numeric only if every cell is clearly a number."""
 
 import numpy as np
 import pyarrow as pa
@@ -8,7 +8,7 @@ from dyetrace.stages.model import as_numpy
 
 from .rows import Rows, first, is_filled, tidy
 
-# In the metadata of a column that is left as text: the line and the cell that kept it from being numbers.
+# A metadata key of a column that stays text. Its value names the line and the cell that is not a number.
 NOT_A_NUMBER = b"not_a_number"
 
 _INTEGER = r"^[+-]?(0|[1-9][0-9]*)$"
@@ -28,7 +28,7 @@ def typed_columns(rows: Rows) -> pa.Table:
 
 
 def _widened(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """The types that the same table would have as text, so that its format makes no difference."""
+    """Casts to the type that the column would get from a text file, so that the format makes no difference."""
     kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
     if pa.types.is_integer(kind) and kind != pa.uint64():
         kind = pa.int64()
