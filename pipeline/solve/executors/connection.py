@@ -49,6 +49,8 @@ class Connection:
         self._client.subscribe_topic("all", self._on_event)
 
     def close(self) -> None:
+        if self._client.status == "running":
+            self._client.unsubscribe_topic("all")  # or the scheduler logs that it cannot tell us of our own leaving
         with suppress(OSError):  # a scheduler that does not answer must not hold up the message that says so
             self._client.close(timeout=2)
 
