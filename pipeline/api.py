@@ -144,7 +144,7 @@ def prepare(
 ) -> Prepared:
     """Loads a graph once, to `solve` many queries. A path is a job file, a folder of rule tables or an edge list.
 
-    What is no path, Graph, Job or dict is taken for the edges.
+    Anything other than a path, Graph, Job or dict is read as the edges.
     """
     if isinstance(graph, str | os.PathLike):
         path = Path(graph)

@@ -1,7 +1,7 @@
 """A job's folder of results. It changes only once all of them are ready, and users' own files in it are left alone.
 
 New files gather in a hidden folder and are then renamed into place. run.json lists the files that are ours and comes
-last, so it is there only when the folder is whole. While it is away, a ledger lists them for the run after a crash.
+last, so it is there only when the folder is whole. Until then a ledger lists them, in case of a crash.
 """
 
 import fcntl
@@ -29,7 +29,7 @@ class ResultsFolder:
     """Nothing on disk is touched before `staging` or `publish`. From then on, other runs of the job wait."""
 
     def __init__(self, path: Path, remembered: Iterable[str] = ()) -> None:
-        """`remembered` is the store's list of the last run's files, for when run.json is gone or spoilt."""
+        """`remembered` is the store's list of the last run's files, for when run.json is gone or damaged."""
         self.path, self._remembered = path, remembered
         self._cleanup = ExitStack()
 
@@ -66,7 +66,7 @@ class ResultsFolder:
     def _staging_root(self) -> Path:
         self._lock()
         root = self.path / STAGING
-        shutil.rmtree(root, ignore_errors=True)  # a killed run's
+        shutil.rmtree(root, ignore_errors=True)  # a killed run may have left it
         root.mkdir()
         self._cleanup.callback(shutil.rmtree, root, ignore_errors=True)
         return root
@@ -103,7 +103,7 @@ class ResultsFolder:
         (self.path / LEDGER).unlink()
 
     def _owned(self, queries: Iterable[str]) -> set[str]:
-        """What earlier runs wrote, and whatever would pass for a result of these queries."""
+        """What earlier runs wrote, and any file with the name of a result of these queries."""
         names = {f"{query}/{name}" for query in queries for name in QUERY_FILES}
         return names.union(self._listed_in(RUN_FILE) or self._remembered, self._listed_in(LEDGER))
 

@@ -84,7 +84,7 @@ def describe(error: Exception) -> str:
 
 
 def exit_status_of(error: Exception, prefix: str = "") -> int:
-    """Shows the error. Even an unforeseen one gives FAILURE, as Python's own status would mean findings."""
+    """Shows the error. An unforeseen one also gives FAILURE, because Python's own status of 1 would mean findings."""
     exit_if_stopped()
     if not isinstance(error, (InputError, *EXPECTED_FAILURES)):
         traceback.print_exception(error)

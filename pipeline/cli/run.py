@@ -44,7 +44,7 @@ def run(
 
 
 def finish(outcomes: Sequence[Outcome], as_json: bool) -> None:
-    """Exits with the gravest of the jobs' statuses."""
+    """Exits with the highest of the jobs' statuses."""
     status = max(outcome["exit_status"] for outcome in outcomes)
     if as_json:
         print_json({"exit_status": status, "jobs": outcomes})
@@ -78,7 +78,7 @@ def run_jobs(
 
 
 def _loaded(given: Sequence[Path | Job]) -> list[Job | InputError]:
-    """Neither of two jobs with one name may have the results folder."""
+    """Two jobs with one name would share a results folder, so both are refused."""
     jobs: list[Job | InputError] = []
     for source in given:
         try:

@@ -21,7 +21,7 @@ _status = 0
 
 
 def stop_on_signals() -> None:
-    """A signal that the caller has us ignore, as a shell does for a background job, stays ignored."""
+    """A signal that is already ignored, as in a shell's background job, stays ignored."""
     numbers = [number for number in (signal.SIGINT, signal.SIGTERM) if signal.getsignal(number) != signal.SIG_IGN]
     heard, told = os.pipe()
     os.set_blocking(told, False)
@@ -32,7 +32,7 @@ def stop_on_signals() -> None:
 
 
 def exit_if_stopped() -> None:
-    """What goes wrong after the signal comes of the signal, and is no failure to report."""
+    """An error after the signal is caused by the signal, so it is not reported."""
     if _status:
         sys.exit(_status)
 
@@ -56,7 +56,7 @@ def _begin_to_stop(number: int) -> None:
 def _watch(heard: int, numbers: list[signal.Signals]) -> None:
     while (number := os.read(heard, 1)[0]) not in numbers:
         pass
-    threading.Timer(LAST_SECONDS, os._exit, [128 + number]).start()  # should even the import below be held up
+    threading.Timer(LAST_SECONDS, os._exit, [128 + number]).start()  # in case the import below hangs
     deadline = time.monotonic() + GRACE_SECONDS
     _begin_to_stop(number)
     import psutil

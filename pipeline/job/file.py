@@ -1,4 +1,4 @@
-"""Reads a job file, and words what is wrong with it."""
+"""Reads a job file, and says where and how it is wrong."""
 
 import tomllib
 from collections.abc import Iterator, Mapping
@@ -47,7 +47,7 @@ def _read(path: Path) -> str:
 
 
 def validated(model: type[Model], values: Mapping[str, Any], file: JobFile | None = None) -> Model:
-    """Raises InputError for the first fault. A mistyped key comes first, as it also makes the right one missing."""
+    """Raises InputError for the first fault. A mistyped key is reported before the key that it leaves missing."""
     try:
         return model.model_validate(values, context=file and file.path.parent)
     except ValidationError as error:

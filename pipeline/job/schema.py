@@ -46,7 +46,7 @@ Positive = Annotated[int, Field(ge=1, strict=True)]
 
 
 class Misplaced(ValueError):
-    """A fault that a whole section finds, with the key that is to blame."""
+    """A fault found by checking a whole section, with the key to report it at."""
 
     def __init__(self, path: KeyPath, message: str) -> None:
         super().__init__(message)
@@ -257,7 +257,7 @@ def where_in(job: Job, query: Query, *key: str | int) -> str:
 
 
 def _refuse_repeats(section: str, names: Iterable[str]) -> None:
-    """Letter case does not tell files apart on every system."""
+    """Ignores letter case, because the names become file names, and some file systems ignore it."""
     seen = set()
     for index, name in enumerate(names):
         if name.casefold() in seen:

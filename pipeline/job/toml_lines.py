@@ -11,7 +11,7 @@ Key = tuple[str | int, ...]
 
 MAX_DEPTH = 32
 
-# Strings and comments are matched only to be passed over. One that is never closed is tomllib's to refuse.
+# Strings and comments are matched only to be passed over. tomllib refuses one that is never closed.
 MARK = re.compile(
     r"""  "{3} (?: [^"\\] | \\. | "(?!"") )* "{0,5}  |  " (?: [^"\\\n] | \\. )* "?
         | '{3} (?: [^'] | '(?!'') )* '{0,5}         |  ' [^'\n]* '?
@@ -43,13 +43,13 @@ class KeyLines:
         return table
 
     def line_of(self, path: KeyPath) -> int | None:
-        """Of the statement that sets `path`, or else the most of it that the text has."""
+        """The line that sets `path`, or else the longest prefix of it that the text has."""
         key = _without_firsts(path)
         return next((self._lines[key[:end]] for end in range(len(key), 0, -1) if key[:end] in self._lines), None)
 
 
 def line_nested_too_deeply(text: str) -> int | None:
-    """To be asked before tomllib, which recurses on brackets, and takes quadratic memory for a key of many dots."""
+    """Call this before tomllib, which recurses on brackets, and takes quadratic memory for a key of many dots."""
     return next((text.count("\n", 0, end) + 1 for _, end, depth in _marks(text) if depth > MAX_DEPTH), None)
 
 
@@ -83,5 +83,5 @@ def _keys(value: Any) -> Iterator[Key]:
 
 
 def _without_firsts(path: KeyPath) -> Key:
-    """A lone value stands for a list of one, so item 0 goes without saying."""
+    """A lone value stands for a list of one, so the index 0 is dropped."""
     return tuple(step for step in path if step != 0)

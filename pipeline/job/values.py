@@ -17,7 +17,7 @@ SELECTOR_FORMS = 'a table file, "all", { tag = "NAME" } or a list of nodes'
 
 
 def _job_folder(info: ValidationInfo) -> Path | None:
-    """None for what does not come from a job file."""
+    """None for values that do not come from a job file."""
     return info.context
 
 
@@ -56,7 +56,7 @@ def _tables(value: Any, info: ValidationInfo) -> Any:
 def _selector(value: Any, info: ValidationInfo) -> Any:
     if isinstance(value, Tag) or (isinstance(value, str) and value == "all"):
         return value
-    if isinstance(value, Set):  # in an order of its own, the same set would miss the cache
+    if isinstance(value, Set):  # sorted, so that equal sets have equal keys
         return sorted(map(_node, value), key=repr)
     if isinstance(value, Mapping) and (_job_folder(info) or set(value) == {"tag"}):
         return _tag(value)
@@ -132,7 +132,7 @@ PathOrUrl = Annotated[str, PlainValidator(_path_or_url)]
 TableValue = Annotated[Any, PlainValidator(_table)]  # a Path, or a pa.Table
 EdgesValue = Annotated[Any, PlainValidator(_edges)]  # likewise
 TablesValue = Annotated[Any, PlainValidator(_tables)]  # a folder, or tables by role
-SelectorValue = Annotated[Any, PlainValidator(_selector)]  # stages.inputs.Selector
+SelectorValue = Annotated[Any, PlainValidator(_selector)]  # stages.model.Selector
 FileName = Annotated[str, AfterValidator(_file_name)]
 Choice = Annotated[T, BeforeValidator(_lower_case)]
 Size = Annotated[ByteSize, BeforeValidator(_size)]

@@ -48,7 +48,7 @@ def check(scope: Scope, count: int) -> int:
 
 
 def _listed_sinks(pieces: Iterator[U32], reached: U32, sample: I64) -> Iterator[U32]:
-    """Each sampled source's part of the stream of pairs."""
+    """Yields the sinks of each sampled source, from the stream of all pairs."""
     ends = np.cumsum(reached, dtype=np.int64)
     window, window_start = np.empty(0, np.uint32), 0
     for source in sample:
