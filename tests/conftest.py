@@ -34,11 +34,16 @@ def engine_name(request):
 
 
 @pytest.fixture(scope="session")
-def corpus():
-    """The folder of outside test data: graphs/, cases/ and the SARIF schema."""
+def corpus(need):
+    """The folder of outside test data: graphs/, cases/ and the SARIF schema.
+
+    A machine that has none says so with DYETRACE_CORPUS=none. Only then do these tests skip under DYETRACE_NO_SKIPS.
+    """
     folder = os.environ.get("DYETRACE_CORPUS")
-    if not folder:
-        pytest.skip("set DYETRACE_CORPUS to the folder of outside test data")
+    if folder == "none":
+        pytest.skip("this machine has no outside test data")
+    need(folder, "set DYETRACE_CORPUS to the folder of outside test data, or to `none`")
+    assert Path(folder).is_dir(), f"DYETRACE_CORPUS is {folder}, which is no folder"
     return Path(folder)
 
 

@@ -7,17 +7,21 @@ is what that release made of it with `dyetrace run job.toml --engine cpu --store
 import json
 import re
 import tarfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 import zarr
-from jobs import dyetrace, ran, run_job, snapshot
+from jobs import JOB, dyetrace, ran, run_job, snapshot, write
 
 from dyetrace.kernels.common.csr import Graph
+from dyetrace.pipeline import run
 from dyetrace.pipeline.solve.problem import Batch
+from dyetrace.pipeline.steps import INGEST
 from dyetrace.pipeline.store import Store
 from dyetrace.pipeline.store.hashing import digest
 from dyetrace.pipeline.store.upkeep import list_entries
+from dyetrace.stages import ingest
 from dyetrace.stages.ingest.graph import Ingested
 from dyetrace.stages.solver.schedule import Schedule
 from dyetrace.stages.solver.summarize import Summaries
@@ -81,3 +85,24 @@ def test_a_stored_graph_gives_the_same_results(released, flags):
 def test_the_same_input_has_the_same_graph_id_and_layout_hash(released):
     summary = run_job("--store", "empty", "--engine", "cpu", "--until", "build")
     assert (summary["graph_id"], summary["layout_hash"]) == (released["graph_id"], released["layout_hash"])
+
+
+def test_the_releases_graph_is_read_again_once_from_its_input_files(released):
+    summary = run_job("--store", "store", "--engine", "cpu")
+    assert (summary["stages"][0]["status"], summary["stages"][0]["reason"]) == ("ran", "the stage's version changed")
+    assert snapshot("dyetrace-out/job/q") == snapshot("released/job/q")
+    assert ran(run_job("--store", "store")) == []
+    assert dyetrace("cache", "verify", "--store", "store").status == 0
+
+
+def test_a_graph_that_an_older_reader_misread_is_replaced_only_by_a_job_with_its_files(project, monkeypatch):
+    real = ingest.ingest
+    write(".", {"misread.txt": "x1 x2\n"})
+    with monkeypatch.context() as older:
+        older.setitem(vars(INGEST), "version", INGEST.version - 1)
+        older.setattr(ingest, "ingest", lambda graph, memory: real(replace(graph, edges=Path("misread.txt")), memory))
+        identity = run_job()["graph_id"]
+    write(".", {"stored.toml": JOB.replace('edges = "edges.txt"', f'stored = "{identity}"')})
+    assert run("stored.toml").summary["queries"]["q"]["pairs"] == 3
+    assert run_job()["queries"]["q"]["pairs"] == 10
+    assert run("stored.toml").summary["queries"]["q"]["pairs"] == 10
