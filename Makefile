@@ -15,12 +15,13 @@ test: .venv/installed-dev
 test-lowest: $(LOWEST)/installed
 	$(LOWEST)/bin/pytest -n auto --dist loadfile
 
-# mypy finds a package by its folders, so it is shown the three under their installed names.
+# mypy and import-linter find a package by its folders, so they are shown the three under their installed names.
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	mkdir -p build/typing/dyetrace
 	ln -sf $(abspath kernels stages pipeline) build/typing/dyetrace/
+	PYTHONPATH=build/typing $(BIN)/lint-imports --no-cache
 	cd build/typing && ../../$(BIN)/mypy --config-file ../../pyproject.toml dyetrace/kernels dyetrace/stages dyetrace/pipeline
 
 clean:
