@@ -12,7 +12,7 @@ import numpy as np
 from .common import U32, USE_CPU, DeviceError, DeviceMemoryError, Graph, Rules
 from .cpu import CpuEngine
 from .gpu.runtime import hardware_adapters
-from .plan import Plan, Request, Totals
+from .plan import Plan, Request, RowVisitor, Totals
 
 if TYPE_CHECKING:
     from .gpu import GpuEngine
@@ -75,12 +75,25 @@ class AutoEngine:
         except DeviceError as error:
             if isinstance(error, DeviceMemoryError) and self._used is not self._cpu:
                 raise  # the caller splits the batch; but that is no help to a GPU too full to start
-            self._gpu = None
-            self._warnings.append(f"{str(error).removesuffix(USE_CPU)}; the CPU engine does the rest")
+            self._give_up_gpu(error)
         if pairs:
             pairs.restart()
         self._used = self._cpu
         return self._cpu.load(plan).run(request)
+
+    def visit_rows(self, plan: Plan, rows: U32, visit: RowVisitor) -> None:
+        try:
+            if self._gpu_pays(plan, Request(rows)) and self._gpu:
+                self._used = self._gpu
+                return self._gpu.load(plan).visit_rows(rows, visit)
+        except DeviceError as error:
+            self._give_up_gpu(error)
+        self._used = self._cpu
+        return self._cpu.load(plan).visit_rows(rows, visit)
+
+    def _give_up_gpu(self, error: DeviceError) -> None:
+        self._gpu = None
+        self._warnings.append(f"{str(error).removesuffix(USE_CPU)}; the CPU engine does the rest")
 
     def _gpu_pays(self, plan: Plan, request: Request) -> bool:
         """Batches to come are unknown, so the GPU starts once it would have saved the time that its start takes."""
@@ -117,3 +130,6 @@ class _Undecided:
 
     def run(self, request: Request) -> Totals:
         return self.auto.run(self.plan, request)
+
+    def visit_rows(self, rows: U32, visit: RowVisitor) -> None:
+        self.auto.visit_rows(self.plan, rows, visit)

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Literal, Protocol
 
-from .common import Graph, Rules
-from .plan import Plan, Request, Totals
+from .common import U32, Graph, Rules
+from .plan import Plan, Request, RowVisitor, Totals
 
 EngineChoice = Literal["auto", "gpu", "cpu"]
 
@@ -13,6 +13,9 @@ class Sweep(Protocol):
     """A plan that is resident on an engine."""
 
     def run(self, request: Request) -> Totals: ...
+
+    def visit_rows(self, rows: U32, visit: RowVisitor) -> None:
+        """Run the plan, and show these rows of each slice to the host. A slice may be shown twice."""
 
 
 class Engine(Protocol):

@@ -6,12 +6,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .common import U32
+from .common import U32, U64
 
 if TYPE_CHECKING:
     from .common import Fold
 
 PAIRS_PER_PIECE = 1 << 22
+SLICE_LANES = 1024  # what a RowVisitor sees at a time, on every engine
+
+# Takes a slice's first lane, a matrix of its bits whose row 0 is zero, and the row of that matrix for each row that
+# was asked for. Equal rows mostly share one. Several threads call it at once, and each reuses its matrix.
+RowVisitor = Callable[[int, U64, U32], None]
 
 
 @dataclass(frozen=True)

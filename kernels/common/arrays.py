@@ -35,8 +35,11 @@ def compiled(function: Function) -> Function:
 
 
 def subroutine(function: Function) -> Function:
-    """Like `compiled`, for what only compiled code may call. Without a Python entry point it compiles much sooner."""
-    return _jit(function, no_cpython_wrapper=True)
+    """Like `compiled`, for what only compiled code may call, and neither makes nor returns an array.
+
+    Without a Python entry point it compiles much sooner. Without reference counts, an array costs nothing to pass.
+    """
+    return _jit(function, no_cpython_wrapper=True, _nrt=False)
 
 
 def _jit(function: Function, **flags: bool) -> Function:

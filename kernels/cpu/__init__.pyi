@@ -1,3 +1,4 @@
 from .engine import CpuEngine
+from .words import ONE, lowest_bit, popcount
 
-__all__ = ["CpuEngine"]
+__all__ = ["ONE", "CpuEngine", "lowest_bit", "popcount"]

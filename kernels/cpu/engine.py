@@ -6,11 +6,12 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from queue import SimpleQueue
 from threading import Lock
+from typing import TypeVar
 
 import numpy as np
 
 from dyetrace.kernels.common import U32, U64, DeviceMemoryError, Graph, Rules
-from dyetrace.kernels.plan import PAIRS_PER_PIECE, Plan, Request, Totals, pair_pieces
+from dyetrace.kernels.plan import PAIRS_PER_PIECE, SLICE_LANES, Plan, Request, RowVisitor, Totals, pair_pieces
 
 from .count import count
 from .hits import hits
@@ -20,6 +21,8 @@ from .step import step
 MOST_WORDS = 64  # in a row of one slice: wider rows fall out of the cache, and share fewer slots
 VECTOR_WORDS = 8
 DEFAULT_BYTES_PER_THREAD = 1 << 30
+
+T = TypeVar("T")
 
 
 def usable_cores() -> int:
@@ -56,7 +59,7 @@ class CpuEngine:
 class CpuSweep:
     def __init__(self, plan: Plan, threads: int, memory: int) -> None:
         self.plan = plan
-        affordable = memory // (8 * plan.rows)  # words of a row, over all threads
+        self.affordable = affordable = memory // (8 * plan.rows)  # words of a row, over all threads
         if not affordable:
             raise DeviceMemoryError(f"64 sources need {8 * plan.rows:,} bytes, and the limit is {memory:,}")
         self.threads = min(threads, affordable)
@@ -68,36 +71,51 @@ class CpuSweep:
         plan = self.plan
         counts = np.zeros(plan.lanes, np.uint32)
         row_hits, hits_lock = np.zeros(plan.rows, np.uint32) if request.hits else None, Lock()
-        starts = range(0, max(plan.lanes, 1), 64 * self.words)
-        threads = 1 if request.emit_pairs else min(self.threads, len(starts))  # pairs must leave in order
+
+        def reduce(first: int, bits: U64, slot: U32, slot_weights: U32) -> list[np.ndarray]:
+            slice_counts = counts[first : first + 64 * self.words]
+            count(bits, slot_weights, slice_counts)
+            if row_hits is not None:
+                hits(bits, slot_weights)
+                with hits_lock:
+                    np.add(row_hits, slot_weights[slot], out=row_hits)
+            sink_slots = slot[request.sink_rows] if request.folds or request.emit_pairs else slot[:0]
+            if request.emit_pairs:
+                _emit_pairs(bits, sink_slots, slice_counts, request.emit_pairs)
+            return _fold(bits, sink_slots, request, len(slice_counts))
+
+        folded = self._each_slice(self.words, 1 if request.emit_pairs else self.threads, reduce)  # pairs leave in order
+        return Totals(counts, row_hits, tuple(np.concatenate(parts) for parts in zip(*folded, strict=True)))
+
+    def visit_rows(self, rows: U32, visit: RowVisitor) -> None:
+        words = -(-min(self.plan.lanes, SLICE_LANES) // 64)
+        if words > self.affordable:
+            raise DeviceMemoryError(f"a slice needs {8 * self.plan.rows * words:,} bytes, which is past the limit")
+        threads = min(self.threads, self.affordable // words)
+        self._each_slice(words, threads, lambda first, bits, slot, _: visit(first, bits, slot[rows]))
+
+    def _each_slice(self, words: int, threads: int, use: Callable[[int, U64, U32, U32], T]) -> list[T]:
+        """Run the step kernel on each slice, and hand `use` its first lane, its bits, its slots and their weights."""
+        plan = self.plan
+        starts = range(0, max(plan.lanes, 1), 64 * words)
+        threads = min(threads, len(starts))
         scratch: SimpleQueue[tuple[U64, U32, U32]] = SimpleQueue()
         for _ in range(threads):
             slots = np.empty((2, plan.rows), np.uint32)
-            scratch.put((np.empty((plan.rows, self.words), np.uint64), slots[0], slots[1]))
+            scratch.put((np.empty((plan.rows, words), np.uint64), slots[0], slots[1]))
 
-        def run_slice(first: int) -> list[np.ndarray]:
+        def run_slice(first: int) -> T:
             bits, slot, slot_weights = held = scratch.get()
             try:
                 used = step(plan.ptr, plan.inputs, plan.weights, first, bits, slot, slot_weights)
-                slice_counts = counts[first : first + 64 * self.words]
-                count(bits, slot_weights[:used], slice_counts)
-                if row_hits is not None:
-                    hits(bits, slot_weights[:used])
-                    with hits_lock:
-                        np.add(row_hits, slot_weights[slot], out=row_hits)
-                sink_slots = slot[request.sink_rows] if request.folds or request.emit_pairs else slot[:0]
-                if request.emit_pairs:
-                    _emit_pairs(bits, sink_slots, slice_counts, request.emit_pairs)
-                return _fold(bits[:used], sink_slots, request, len(slice_counts))
+                return use(first, bits[:used], slot, slot_weights[:used])
             finally:
                 scratch.put(held)
 
         if threads == 1:
-            folded = list(map(run_slice, starts))
-        else:
-            with ThreadPoolExecutor(threads) as pool:
-                folded = list(pool.map(run_slice, starts))
-        return Totals(counts, row_hits, tuple(np.concatenate(parts) for parts in zip(*folded, strict=True)))
+            return list(map(run_slice, starts))
+        with ThreadPoolExecutor(threads) as pool:
+            return list(pool.map(run_slice, starts))
 
 
 def _fold(bits: U64, sink_slots: U32, request: Request, lanes: int) -> list[np.ndarray]:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from dyetrace.kernels.common import I64, U32, U64, compiled, wide
+from dyetrace.kernels.common import I64, U32, U64, compiled
 
-from .words import ONE, popcount
+from .words import ONE, lowest_bit
 
 
 @compiled
@@ -17,7 +17,7 @@ def pairs(bits: U64, sinks: U32, sink_slots: U32, first: int, cursor: I64, reach
         for index in range(len(sinks)):
             rest = bits[sink_slots[index], word] & mask
             while rest:
-                lane = 64 * word - first + wide(popcount(~rest & (rest - ONE)))
+                lane = 64 * word - first + lowest_bit(rest)
                 reached[cursor[lane]] = sinks[index]
                 cursor[lane] += 1
                 rest &= rest - ONE

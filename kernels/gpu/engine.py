@@ -5,18 +5,21 @@ binding make a bank, and as many banks as fit the memory run side by side in a r
 """
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
-from dyetrace.kernels.common import U32, USE_CPU, DeviceError, DeviceMemoryError, Graph, Rules
-from dyetrace.kernels.plan import Plan, Request, Totals
+from dyetrace.kernels.common import U32, U64, USE_CPU, DeviceError, DeviceMemoryError, Graph, Rules
+from dyetrace.kernels.plan import SLICE_LANES, Plan, Request, RowVisitor, Totals
 
 from .bits import DeviceBits
 from .count import Counter
 from .gates import lower
 from .pairs import PairLister
+from .rows import gather_rows
 from .runtime import WORD, Buffer, Device, Launch, device_errors
 
 SLICE_WORDS = (32, 16, 8, 4)  # 128 bytes are one memory transaction; narrower slices are for want of lanes or room
@@ -102,7 +105,33 @@ class GpuSweep:
         self.step = device.kernel("step", THREADS=threads, VECTORS=self.words // 4)
         span_ptr, self.dispatch_ptr = _bounded_spans(gates.level_ptr, threads * 4 // self.words)
         self.span_ptr, self.gates = device.upload(span_ptr), device.upload(gates.inputs)
-        self.counter = Counter(device, gates.gate_of, plan.weights)
+        self.weights = plan.weights
+
+    @cached_property
+    def counter(self) -> Counter:
+        return Counter(self.device, self.gate_of, self.weights)
+
+    def visit_rows(self, rows: U32, visit: RowVisitor) -> None:
+        if 32 * self.words < min(self.lanes, SLICE_LANES):
+            raise DeviceMemoryError(f"{self.engine.device} has no room for a slice of {self.rows:,} rows")
+        is_chosen = np.zeros(self.rows, bool)
+        is_chosen[self.gate_of[rows]], is_chosen[0] = True, False
+        chosen, place = np.flatnonzero(is_chosen).astype(np.uint32), (np.cumsum(is_chosen) - 1)[self.gate_of[rows]]
+
+        def visit_slice(first: int, matrix: U64, row_of_chosen: U32) -> None:
+            visit(first, matrix, np.append(row_of_chosen, np.uint32(0))[place])  # gate 0 has the place -1
+
+        with self.engine.using_device(), ThreadPoolExecutor() as pool:
+            uploaded, visits = self.device.upload(chosen), []
+            for banks in self._rounds():
+                firsts = (SLICE_LANES * len(visits) + np.cumsum([0, *(bits.lanes for bits in banks[:-1])])).tolist()
+                for bits, fault in zip(banks, self._run_step(banks, firsts), strict=True):
+                    if self.device.read(fault, np.uint32, 1)[0]:
+                        raise DeviceError(f"{self.engine.device} ended a loop of the step kernel early")
+                    for gathered in gather_rows(self.device, bits, uploaded, len(chosen)):
+                        visits.append(pool.submit(visit_slice, SLICE_LANES * len(visits), *gathered))
+        for each in visits:
+            each.result()
 
     def run(self, request: Request) -> Totals:
         with self.engine.using_device():

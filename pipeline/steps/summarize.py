@@ -35,7 +35,7 @@ def _key(scope: Scope) -> Key:
 def _make(inputs: Inputs, out: Ref[Summaries], resources: Resources) -> Facts:
     from dyetrace.stages.solver import summarize
 
-    summaries = summarize(resources.load(inputs.graph), inputs.cut)
+    summaries = summarize(resources.load(inputs.graph), inputs.cut, resources.executor.engine())
     resources.put(out, summaries, facts := Facts(len(summaries)))
     return facts
 
@@ -46,7 +46,7 @@ def summaries_of(scope: Scope) -> Summaries | None:
 
 SUMMARIZE: Stage[Inputs, Summaries, Facts] = Stage(
     name="summarize",
-    version=1,
+    version=2,
     needs=(BUILD,),
     per_query=True,
     applies=lambda scope: scope.query.paths != "any",  # where calls need not match, no summary is needed

@@ -2,12 +2,14 @@ from .build import build, resident_bytes
 from .digraph import DROPPED, kinds_after, tails_of
 from .schedule import Schedule, schedule
 from .solve import BATCH_SOURCES, Answer, Solver
-from .summarize import Summaries, summarize
+from .summaries import Derivation, Summaries
+from .summarize import summarize
 
 __all__ = [
     "BATCH_SOURCES",
     "DROPPED",
     "Answer",
+    "Derivation",
     "Schedule",
     "Solver",
     "Summaries",

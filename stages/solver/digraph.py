@@ -9,6 +9,8 @@ from dyetrace.stages.model import Cut
 
 DROPPED = 255  # in place of an edge's kind
 
+Bundle = tuple[U32, U32]  # the tails and the heads of some edges
+
 
 @dataclass(frozen=True)
 class Digraph:
@@ -39,7 +41,20 @@ def tails_of(graph: Graph) -> U32:
     return np.repeat(np.arange(graph.nodes, dtype=np.uint32), np.diff(graph.row_ptr))
 
 
-def link(rows: int, bundles: list[tuple[U32, U32]]) -> Digraph:
+def tails_in(graph: Digraph) -> U32:
+    return np.repeat(np.arange(graph.rows, dtype=np.uint32), np.diff(graph.ptr))
+
+
+def group(keys: U32, count: int) -> tuple[U32, U32]:
+    """A counting sort of keys below `count`: order[ptr[k]:ptr[k + 1]] are the places of key k, ascending."""
+    ptr, order = np.zeros(count + 2, np.uint32), np.empty(len(keys), np.uint32)
+    count_into(ptr[2:], keys)
+    np.cumsum(ptr, out=ptr)
+    _place(ptr[1:], order, keys, np.arange(len(keys), dtype=np.uint32))
+    return ptr[:-1], order
+
+
+def link(rows: int, bundles: list[Bundle]) -> Digraph:
     """The graph of these (tails, heads) bundles. It empties the list, to free each as soon as it is used."""
     ptr = np.zeros(rows + 2, np.uint32)
     for tails, _ in bundles:
@@ -57,7 +72,7 @@ def collapse(graph: Digraph) -> tuple[Digraph, U32]:
     component = np.zeros(graph.rows, np.uint32)
     count = _tarjan(graph.ptr, graph.heads, component, *np.empty((4, graph.rows), np.uint32))
     component += np.uint32(count)  # wraps the countdown from 2**32 round to 0
-    bundles = [(np.repeat(component, np.diff(graph.ptr)), component[graph.heads])]
+    bundles: list[Bundle] = [(np.repeat(component, np.diff(graph.ptr)), component[graph.heads])]
     del graph
     return link(count, bundles), component
 

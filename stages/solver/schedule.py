@@ -15,10 +15,8 @@ import numpy as np
 from dyetrace.kernels.common import CALL, JUMP, PLAIN, RETURN, U32, Graph
 from dyetrace.stages.model import Cut, Direction, Paths
 
-from .digraph import DROPPED, Digraph, collapse, count_into, kinds_after, link, tails_of
-from .summarize import Summaries
-
-Bundle = tuple[U32, U32]
+from .digraph import DROPPED, Bundle, Digraph, collapse, count_into, kinds_after, link, tails_of
+from .summaries import Summaries
 
 
 @dataclass(frozen=True)
@@ -34,13 +32,14 @@ def schedule(graph: Graph, summaries: Summaries | None, cut: Cut, paths: Paths, 
     dag, row = collapse(link(*_layers(graph, summaries, cut, paths, direction)))
     nodes_at = np.zeros(dag.rows, np.uint32)
     count_into(nodes_at, row[:nodes])
-    return Schedule(dag, row[:nodes], row[nodes:] if paths == "realizable" else row[:0], nodes_at)
+    upper = row[len(row) // 2 :][:nodes] if paths == "realizable" else row[:0]
+    return Schedule(dag, row[:nodes], upper, nodes_at)
 
 
 def _layers(
     graph: Graph, summaries: Summaries | None, cut: Cut, paths: Paths, direction: Direction
 ) -> tuple[int, list[Bundle]]:
-    """The number of rows, and their edges. The upper layer follows the lower one."""
+    """The number of rows, and their edges. A layer has the nodes and then the hubs; the upper one comes second."""
     kind, tails, nodes = kinds_after(graph, cut), tails_of(graph), graph.nodes
     forward = direction == "forward"
 
@@ -53,6 +52,7 @@ def _layers(
     if paths == "any":
         return nodes, [edges(kind != DROPPED)]
     assert summaries is not None
+    nodes += summaries.hubs
     level = [edges(kind == PLAIN), directed(summaries.src, summaries.dst)]
     if paths == "matched":
         return nodes, level

@@ -2,15 +2,19 @@
 
 A summary edge stands for a whole call, so it should count as more than one step. It therefore leads to its target
 through a chain of DELAY arcs, in rows after those of the nodes, and a plain breadth-first search weighs it rightly.
+
+A call that goes through hubs has two SUMMARY arcs, with DELAY arcs between them. The first gives its entry, and the
+second its exit.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from dyetrace.kernels.common import CALL, JUMP, PLAIN, RETURN, U8, U32, Graph
+from dyetrace.kernels.common import CALL, JUMP, NONE, PLAIN, RETURN, U8, U32, Graph
 from dyetrace.stages.model import Cut, Direction, Paths
-from dyetrace.stages.solver import DROPPED, Summaries, kinds_after, tails_of
+from dyetrace.stages.solver import DROPPED, Derivation, Summaries, kinds_after, tails_of
 
 CALL_COST = 4
 
@@ -36,33 +40,36 @@ class Callees(NamedTuple):
 
     entry: U32
     exit: U32
-    earliest: U32  # the first summary edge with the same entry and exit
+    earliest: U32  # where it has both: the first summary edge with the same entry and exit
+    round_starts: U32
 
 
-def turned(summaries: Summaries | None, direction: Direction) -> Summaries:
-    if summaries is None:
-        return Summaries(*np.empty((5, 0), np.uint32))
+def turned(summaries: Summaries | None, direction: Direction) -> Derivation:
+    edges = Derivation.none() if summaries is None else summaries.derivation
     if direction == "forward":
-        return summaries
-    return Summaries(summaries.dst, summaries.src, summaries.site, summaries.exit, summaries.entry)
+        return edges
+    return replace(edges, src=edges.dst, dst=edges.src, entry=edges.exit, exit=edges.entry)
 
 
-def arcs_of(graph: Graph, summaries: Summaries, cut: Cut, direction: Direction) -> Arcs:
+def arcs_of(graph: Graph, summaries: Derivation, cut: Cut, direction: Direction) -> Arcs:
     """The summaries are already `turned`."""
     kind = kinds_after(graph, cut)
     kept = kind != DROPPED
     tail, head, kind = tails_of(graph)[kept], graph.col_idx[kept], kind[kept]
     if direction == "backward":
         tail, head, kind = head, tail, reversed_kinds(kind)
-    targets, chain = np.unique(summaries.dst, return_inverse=True)
-    rows = graph.nodes + (CALL_COST - 1) * len(targets)
-    delays = np.arange(graph.nodes, rows, dtype=np.uint32)
+    first_delay, ends_call, dst = graph.nodes + summaries.hubs, summaries.exit != NONE, summaries.dst.copy()
+    targets, chain = np.unique(dst[ends_call], return_inverse=True)
+    rows = first_delay + (CALL_COST - 1) * len(targets)
+    delays = np.arange(first_delay, rows, dtype=np.uint32)
+    dst[ends_call] = delays[chain]
+    summary_kind = np.where(ends_call | (summaries.entry != NONE), np.uint8(SUMMARY), np.uint8(DELAY))
     return _grouped(
         rows,
         np.concatenate((tail, summaries.src, delays)),
-        np.concatenate((head, delays[chain], delays[len(targets) :], targets)),
-        np.concatenate((kind, np.repeat(np.array([SUMMARY, DELAY], np.uint8), [len(summaries), len(delays)]))),
-        np.concatenate((graph.site[kept], np.arange(len(summaries), dtype=np.uint32), np.zeros_like(delays))),
+        np.concatenate((head, dst, delays[len(targets) :], targets)),
+        np.concatenate((kind, summary_kind, np.full(len(delays), DELAY, np.uint8))),
+        np.concatenate((graph.site[kept], np.arange(len(dst), dtype=np.uint32), np.zeros_like(delays))),
     )
 
 
@@ -75,10 +82,12 @@ def transposed(arcs: Arcs) -> Arcs:
     return _grouped(len(arcs.ptr) - 1, arcs.head, tails_of_arcs(arcs), arcs.kind, arcs.detail)
 
 
-def callees_of(summaries: Summaries) -> Callees:
-    ends = summaries.entry.astype(np.int64) << 32 | summaries.exit
+def callees_of(summaries: Derivation) -> Callees:
+    pairs, earliest = np.flatnonzero((summaries.entry != NONE) & (summaries.exit != NONE)), np.zeros_like(summaries.src)
+    ends = summaries.entry[pairs].astype(np.int64) << 32 | summaries.exit[pairs]
     _, first, group = np.unique(ends, return_index=True, return_inverse=True)
-    return Callees(summaries.entry.copy(), summaries.exit.copy(), first[group].astype(np.uint32))
+    earliest[pairs] = pairs[first[group]]
+    return Callees(summaries.entry.copy(), summaries.exit.copy(), earliest, summaries.round_starts.copy())
 
 
 def reversed_kinds(kind: U8) -> U8:

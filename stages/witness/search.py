@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dyetrace.kernels.common import CALL, I64, NONE, RETURN, U8, U32, compiled
+from dyetrace.kernels.common import I64, NONE, U8, U32, compiled
 
-from .arcs import BLOCKED, DELAY, INSIDE_CALL, MAY_RETURN, START, SUMMARY, Arcs, Callees
+from .arcs import BLOCKED, DELAY, INSIDE_CALL, MAY_RETURN, START, SUMMARY, Arcs
 
 Int = int | np.int64  # kernels pass np.int64(1), since Numba would compile a callee again for the literal 1
 
@@ -50,7 +50,9 @@ def search(arcs: Arcs, moves: U8, seeds: U32, is_goal: U8, wanted: Int, summarie
     while goals < wanted and place < size:
         for arc in range(ptr[row[place]], ptr[row[place] + 1]):
             head, after = heads[arc], moves[state[place], kinds[arc]]
-            if after > seen[head] and (kinds[arc] != SUMMARY or details[arc] < summaries_below):
+            if kinds[arc] == SUMMARY and details[arc] >= summaries_below:
+                break
+            if after > seen[head]:
                 if is_goal[head] and seen[head] == BLOCKED:
                     found[goals] = size
                     goals += 1
@@ -77,7 +79,7 @@ def routes_from(
         for goal in range(min(goals, wanted[source])):
             if end > most:
                 break
-            routes, end = _append_route(routes, end, arcs.kind, queue, queue.found[goal])
+            routes, end = append_route(routes, end, arcs.kind, queue, queue.found[goal])
             ends[count], sources[count] = end, source
             count += 1
     return routes[:end], ends[:count], sources[:count]
@@ -100,9 +102,9 @@ def routes_to(
                 if distance[2 * seed + start] and (nearest < 0 or distance[2 * seed + start] < distance[nearest]):
                     nearest = 2 * seed + start
             if nearest >= 0 and end <= most:
-                routes = _with_room(routes, end + distance[nearest])
+                routes = with_room(routes, end + distance[nearest])
                 end = _descend(arcs, moves, distance, nearest, routes, end)
-                ends, sources = _with_room(ends, count + 1), _with_room(sources, count + 1)
+                ends, sources = with_room(ends, count + 1), with_room(sources, count + 1)
                 ends[count], sources[count] = end, source
                 count += 1
         for place in range(size):
@@ -145,11 +147,11 @@ def _descend(arcs: Arcs, moves: U8, distance: U32, at: int, routes: U32, end: In
 
 
 @compiled
-def _append_route(routes: U32, start: Int, kinds: U8, queue: Queue, goal: Int) -> tuple[U32, Int]:
+def append_route(routes: U32, start: Int, kinds: U8, queue: Queue, goal: Int) -> tuple[U32, Int]:
     end, place = start + 1, goal
     while queue.parent[place] != NONE:
         end, place = end + (kinds[queue.arc[place]] != DELAY), queue.parent[place]
-    routes = _with_room(routes, end)
+    routes = with_room(routes, end)
     routes[start], slot, place = queue.row[place], end, goal
     while queue.parent[place] != NONE:
         if kinds[queue.arc[place]] != DELAY:
@@ -160,73 +162,10 @@ def _append_route(routes: U32, start: Int, kinds: U8, queue: Queue, goal: Int) -
 
 
 @compiled
-def _with_room(values: U32, size: Int) -> U32:
+def with_room(values: U32, size: Int) -> U32:
     if size <= len(values):
         return values
     grown = np.empty(2 * size, np.uint32)
     for place in range(len(values)):
         grown[place] = values[place]
     return grown
-
-
-@compiled
-def unfold(
-    arcs: Arcs, callees: Callees, matched: U8, routes: U32, starts: I64, ends: I64, most: int, queue: Queue
-) -> tuple[U32, I64]:
-    """The steps of each route, as (arc, via) pairs end to end, and their bounds.
-
-    A summary edge becomes its call, a route through the callee, and its return. That route uses only earlier summary
-    edges, so unfolding ends. It may still double with each level of calls, so outer calls are opened first, and each
-    only if the path stays within `most` steps.
-    """
-    is_exit = np.zeros(len(queue.seen), np.uint8)
-    bodies = np.empty(0, np.uint32)  # routes through callees, each found once
-    bodies_end: Int = np.int64(0)
-    body_bounds = np.zeros((len(callees.entry), 2), np.int64)
-    steps, bounds = np.empty(0, np.uint32), np.zeros(len(starts) + 1, np.int64)
-    chain = np.empty(0, np.uint32)  # a linked list of (arc, via, next), in which outer steps were made first
-    for path in range(len(starts)):
-        chain = _with_room(chain, 3 * max(most, ends[path] - starts[path]))
-        chain[0], chain[1], chain[2] = routes[starts[path]], START, 1
-        size, step = _link(chain, np.int64(1), arcs.kind, routes[starts[path] + 1 : ends[path]]), np.int64(1)
-        while step < size < most:
-            if chain[3 * step + 1] == SUMMARY:
-                body = callees.earliest[arcs.detail[chain[3 * step]]]
-                if body_bounds[body, 1] == 0:
-                    _search_callee(arcs, callees, matched, body, is_exit, queue)
-                    body_bounds[body, 0] = bodies_end + 1
-                    bodies, bodies_end = _append_route(bodies, bodies_end, arcs.kind, queue, queue.found[0])
-                    body_bounds[body, 1] = bodies_end
-                inner = bodies[body_bounds[body, 0] : body_bounds[body, 1]]
-                if size + len(inner) < most:
-                    size = _open_call(chain, size, step, arcs.kind, inner)
-            step += 1
-        bounds[path + 1] = bounds[path] + size
-        steps, link = _with_room(steps, 2 * bounds[path + 1]), 0
-        for place in range(bounds[path], bounds[path + 1]):
-            steps[2 * place], steps[2 * place + 1], link = chain[3 * link], chain[3 * link + 1], chain[3 * link + 2]
-    return steps[: 2 * bounds[len(starts)]], bounds
-
-
-@compiled
-def _search_callee(arcs: Arcs, callees: Callees, matched: U8, summary: Int, is_exit: U8, queue: Queue) -> None:
-    is_exit[callees.exit[summary]] = 1
-    if not search(arcs, matched, callees.entry[summary : summary + 1], is_exit, np.int64(1), np.int64(summary), queue):
-        raise RuntimeError("a summary edge has no path through its callee")
-    is_exit[callees.exit[summary]] = 0
-
-
-@compiled
-def _open_call(chain: U32, size: Int, step: Int, kinds: U8, inner: U32) -> Int:
-    last = _link(chain, size, kinds, inner)
-    chain[3 * last], chain[3 * last + 1], chain[3 * last + 2] = chain[3 * step], RETURN, chain[3 * step + 2]
-    chain[3 * step + 1], chain[3 * step + 2] = CALL, size
-    return last + 1
-
-
-@compiled
-def _link(chain: U32, size: Int, kinds: U8, route: U32) -> Int:
-    for arc in route:
-        chain[3 * size], chain[3 * size + 1], chain[3 * size + 2] = arc, kinds[arc], size + 1
-        size += 1
-    return size

@@ -13,7 +13,8 @@ from dyetrace.stages.model import Cut, Direction, Paths, Seeds
 from dyetrace.stages.solver import Summaries
 
 from .arcs import START, SUMMARY, Arcs, arcs_of, callees_of, moves_of, transposed, turned
-from .search import Queue, Routes, routes_from, routes_to, search, unfold
+from .search import Queue, Routes, routes_from, routes_to, search
+from .unfold import FIRST_ARC, LAST_ARC, STEP_WORDS, VIA, unfold
 
 MAX_STEPS = 1000  # calls are opened while a witness stays within this; GitHub code scanning takes no more
 MIN_BUDGET = 10_000_000  # steps in all routes, before calls are opened
@@ -148,7 +149,8 @@ class Tracer:
             Queue.blank(self.arcs),
         )
         steps, ptr = unfold(self.arcs, callees, moves_of("matched"), routes, *bounds, self.max_steps, queue)
-        node, via, site = steps[0::2].copy(), steps[1::2].astype(np.uint8), np.full(ptr[-1], NONE, np.uint32)
+        via, site = steps[VIA::STEP_WORDS].astype(np.uint8), np.full(ptr[-1], NONE, np.uint32)
+        node = np.where(via == CALL, steps[FIRST_ARC::STEP_WORDS], steps[LAST_ARC::STEP_WORDS])
         moved = via != START  # a start holds its node in place of an arc
         node[moved], site[moved] = self._arrivals(node[moved], via[moved] == CALL)
         return Witnesses(source[order], ptr, node, via, site)

@@ -7,13 +7,14 @@ is what that release made of it with `dyetrace run job.toml --engine cpu --store
 import json
 import re
 import tarfile
-from dataclasses import replace
+from dataclasses import make_dataclass, replace
 from pathlib import Path
 
 import pytest
 import zarr
 from jobs import JOB, dyetrace, ran, run_job, snapshot, write
 
+from dyetrace.kernels.common import U32
 from dyetrace.kernels.common.csr import Graph
 from dyetrace.pipeline import run
 from dyetrace.pipeline.solve.problem import Batch
@@ -24,7 +25,6 @@ from dyetrace.pipeline.store.upkeep import list_entries
 from dyetrace.stages import ingest
 from dyetrace.stages.ingest.graph import Ingested
 from dyetrace.stages.solver.schedule import Schedule
-from dyetrace.stages.solver.summarize import Summaries
 
 
 @pytest.fixture
@@ -47,7 +47,7 @@ def test_every_artifact_is_whole(store):
 
 def test_every_stage_result_opens(store, keys, tmp_path):
     assert store.get("ingest", keys["ingest"], Ingested).catalog.nodes == 8
-    assert len(store.get("summarize", keys["summarize"], Summaries)) == 2
+    assert len(store.get("summarize", keys["summarize"], make_dataclass("Pairs", [("src", U32)])).src) == 2
     assert len(store.get("schedule", keys["schedule"], Schedule).lower) == 8
     assert store.get("batch", keys["batch"], Batch).answer.reached.tolist() == [6, 4]
     assert len(b"".join(store.stream("batch", keys["batch"], "pairs"))) == 10 * 4

@@ -45,7 +45,7 @@ def test_a_full_disk_is_named(name, cached, monkeypatch, need):
     real = Path.open
 
     def open_full(path, mode="r", *arguments, **keywords):
-        return real(Path("/dev/full") if path.name == name and "w" in mode else path, mode, *arguments, **keywords)
+        return real(Path("/dev/full") if path.name == name and "r" not in mode else path, mode, *arguments, **keywords)
 
     monkeypatch.setattr(Path, "open", open_full)
     ended = dyetrace("run", "job.toml")

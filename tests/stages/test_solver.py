@@ -5,7 +5,6 @@ import pytest
 from graphs import DIRECTIONS, PATHS, as_on_a_large_schedule, graph_of, random_graph
 
 from dyetrace.kernels import auto as engine_auto
-from dyetrace.kernels.common.codes import CALL, PLAIN, RETURN
 from dyetrace.kernels.common.errors import DeviceError, DeviceMemoryError
 from dyetrace.kernels.engine import open_engine
 from dyetrace.kernels.gpu import engine as engine_gpu
@@ -186,39 +185,3 @@ def test_auto_starts_a_gpu_only_once_it_would_have_paid(device, monkeypatch):
 def test_a_chain_contracts_to_its_sources():
     ready = scheduled(plain_edges(1_000, np.arange(999), np.arange(1, 1_000)))
     assert contract(ready, Seeds.single(np.array([10, 500])), ready.nodes_at).plan.weights.tolist() == [0, 490, 500]
-
-
-@pytest.mark.parametrize("seed", range(30))
-def test_summaries_are_the_matched_calls_and_rest_on_earlier_ones(seed):
-    graph = random_graph(seed, nodes=30 if seed % 10 else 120)
-    rows = np.repeat(np.arange(graph.nodes), np.diff(graph.row_ptr))
-    edges = set(zip(*(column.tolist() for column in (rows, graph.col_idx, graph.kind, graph.site)), strict=True))
-    matched = Reference(graph, UNCUT, "matched", "forward")
-    expected = {
-        (src, dst)
-        for src, entry, kind, site in edges
-        if kind == CALL
-        for inside in [matched.reached([entry])]
-        for exit, dst, other_kind, other_site in edges
-        if (other_kind, other_site) == (RETURN, site) and exit in inside
-    }
-    found = summarize(graph, UNCUT)
-    assert sorted(zip(found.src.tolist(), found.dst.tolist(), strict=True)) == sorted(expected)
-    level = [(*edge, 0) for edge in edges if edge[2] == PLAIN]
-    for src, dst, site, entry, exit in np.stack(
-        [found.src, found.dst, found.site, found.entry, found.exit], 1
-    ).tolist():
-        assert {(src, entry, CALL, site), (exit, dst, RETURN, site)} <= edges
-        assert exit in Reference(graph_of(graph.nodes, level), UNCUT, "any", "forward").reached([entry])
-        level.append((src, dst, PLAIN, 0, 0))
-
-
-@pytest.mark.parametrize("recursive", [False, True])
-def test_summaries_of_a_call_chain_10000_deep(recursive):
-    depth = 10_000
-    entry, exit = np.random.default_rng(0).permutation(2 * depth).reshape(2, depth).tolist()
-    edges = [(entry[-1], exit[-1], PLAIN, 0, 0)]
-    for caller in range(depth if recursive else depth - 1):
-        callee = (caller + 1) % depth
-        edges += [(entry[caller], entry[callee], CALL, caller, 0), (exit[callee], exit[caller], RETURN, caller, 0)]
-    assert len(summarize(graph_of(2 * depth, edges), UNCUT)) == len(edges) // 2

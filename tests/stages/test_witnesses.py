@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 from answers import Program, pairs, program, table_of
-from graphs import DIRECTIONS, PATHS, random_edges
+from graphs import DIRECTIONS, PATHS, random_edges, with_budget
 from replay import Replayer
 
 from dyetrace.stages.model.inputs import GraphInput
@@ -43,6 +43,24 @@ def test_every_pair_of_random_recursive_graphs_has_a_witness_that_replays(paths,
             replayer.check(witness, [witness["source"]])
             vias |= {step["via"] for step in witness["steps"]}
     assert vias == {"start", "flow", "call", "return"} | ({"jump"} if paths != "matched" else set())
+
+
+@pytest.mark.parametrize("direction", DIRECTIONS)
+@pytest.mark.parametrize(("steps", "rounds", "max_steps"), [(0, 64, MAX_STEPS), (10, 1, MAX_STEPS), (0, 2, 6)])
+def test_witnesses_through_hubs_replay(direction, steps, rounds, max_steps, tmp_path):
+    with_hubs = 0
+    for seed in range(15):
+        edges, query = random_edges(seed), {"paths": PATHS[seed % 3], "direction": direction}
+        with with_budget(steps, rounds):
+            results, question = program(edges).results(**query), program(edges).question(**query)
+        with_hubs += question[1].hubs > 0
+        found = witnesses(replace(results, tracer=lambda q=question: Tracer(*q, max_steps=max_steps)), tmp_path)
+        assert ends(found) == pairs(results)
+        replayer = Replayer(edges, **query)
+        for witness in found:
+            replayer.check(witness, [witness["source"]])
+            assert max_steps < MAX_STEPS or not witness["folded"]
+    assert with_hubs > 5
 
 
 @pytest.mark.parametrize("direction", DIRECTIONS)

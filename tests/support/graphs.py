@@ -2,6 +2,7 @@
 
 import random
 from contextlib import contextmanager
+from importlib import import_module
 from unittest.mock import patch
 
 import numpy as np
@@ -28,6 +29,18 @@ def random_graph(seed, nodes=40):
     site = np.where((kind == CALL) | (kind == RETURN), rng.integers(0, 3, count), 0)
     labels = rng.choice([0, 1, 2, 3], count, p=[0.7, 0.1, 0.1, 0.1])
     return graph_of(nodes, np.stack([*rng.integers(0, nodes, (2, count)), kind, site, labels], axis=1))
+
+
+@contextmanager
+def with_budget(steps, rounds=64, steps_per_pair=1):
+    """Tabulation hands over to rounds after so many steps, and they hand back after so many rounds."""
+    stage = import_module("dyetrace.stages.solver.summarize")
+
+    def budget(size, calls, entries, effort):
+        return stage.Budget(steps * effort * steps_per_pair, steps * effort, steps * effort)
+
+    with patch.multiple(stage, _budget=budget, ROUNDS_PER_TURN=rounds):
+        yield
 
 
 @contextmanager

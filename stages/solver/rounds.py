@@ -1,0 +1,152 @@
+"""Summary edges for dense recursion: the rules of tabulation.py, evaluated naively, for all entries at once.
+
+Each round collapses the cycles of the graph with the summaries so far, has the engine sweep a bit from every entry,
+and joins the rows of the exits with the calls of each site (hubs.py). The new hubs replace the old ones. Round k finds
+the calls that nest k deep, and the sets only grow, so a round in which no set grows is the fixpoint.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from dyetrace.kernels.common import I64, NONE, U32, U64, compiled
+from dyetrace.kernels.engine import Engine
+from dyetrace.kernels.plan import SLICE_LANES
+from dyetrace.stages.model import Seeds
+
+from .calls import Calls, Crossings, Strata
+from .contract import contract
+from .digraph import Bundle, Digraph, collapse, group, link, tails_in
+from .hubs import Joined, Masks, join_slice, join_slices
+from .schedule import Schedule
+from .summaries import Derived
+
+
+@dataclass(frozen=True)
+class Hubs:
+    """A set of hubs that are numbered from `nodes` on, with all their edges."""
+
+    count: int
+    edges: Derived
+
+
+@dataclass(frozen=True)
+class Round:
+    rounds: "Rounds"
+    trie: Joined
+    hub_of_return: U32
+    grew: np.ndarray  # by return
+    unfinished: int | None  # the first stratum whose entries still came to a new return
+
+    def hubs(self, returns: np.ndarray | None = None) -> Hubs:
+        """What leads to these returns; by default, to all."""
+        chosen = np.flatnonzero(self.hub_of_return if returns is None else returns)
+        rounds, (_, child, parent, _, _) = self.rounds, self.trie
+        is_used = rounds.returns_under(self.trie, self.hub_of_return[chosen]) > 0
+        number = (np.cumsum(is_used) + (rounds.nodes - 1)).astype(np.uint32)
+        calls, returns_, inner = rounds.calls.where(is_used[rounds.leaf]), rounds.returns.where(chosen), is_used[parent]
+        none = np.full(len(calls.site) + len(returns_.site) + np.count_nonzero(inner), NONE, np.uint32)
+        edges = Derived(
+            np.concatenate((calls.outer, number[child[inner]], number[self.hub_of_return[chosen]])),
+            np.concatenate((number[rounds.leaf[is_used[rounds.leaf]]], number[parent[inner]], returns_.outer)),
+            np.concatenate((calls.site, np.zeros(np.count_nonzero(inner), np.uint32), returns_.site)),
+            np.concatenate((calls.inner, none[len(calls.site) :])),
+            np.concatenate((none[len(returns_.site) :], returns_.inner)),
+        )
+        return Hubs(int(np.count_nonzero(is_used)), edges)
+
+
+class Rounds:
+    """Summarises the strata from `first` on. `level` has the plain edges and all earlier summaries."""
+
+    def __init__(self, engine: Engine, nodes: int, level: Digraph, calls: Calls, strata: Strata, first: int) -> None:
+        self.engine, self.nodes, self.sites = engine, nodes, calls.sites
+        stratum_of = np.zeros(nodes, np.uint32)
+        stratum_of[strata.entries] = np.repeat(np.arange(len(strata.ptr) - 1), np.diff(strata.ptr))
+        self.calls = calls.calls.where(stratum_of[calls.calls.inner] >= first)
+        self.returns = calls.returns.where(np.isin(calls.returns.site, self.calls.site))
+        self.stratum_of_call = stratum_of[self.calls.inner]
+        self.entries, lane = _lanes(self.calls, calls.sites)
+        self.masks, self.leaf = Masks.of(lane, self.calls.site, calls.sites)
+        self.leaves = int(self.leaf.max())
+        self.level = level
+
+    def __iter__(self) -> Iterator[Round]:
+        """Ends after the first round that adds nothing."""
+        dag, row = collapse(self.level)
+        (tails, heads), rows = (tails_in(dag), dag.heads), dag.rows
+        inputs, outputs, entries, exits = (
+            row[nodes] for nodes in (self.calls.outer, self.returns.outer, self.entries, self.returns.inner)
+        )
+        hub_edges: list[Bundle] = []
+        sizes, reached, hubs = np.zeros(len(exits), np.int64), np.zeros(len(inputs), np.int64), 0
+        while True:
+            dag, row = collapse(link(rows + hubs, [(tails, heads), *hub_edges]))
+            trie, hub_of_return = self._join(dag, row[entries], row[exits])
+            before = sizes, reached
+            sizes, reached = self._sizes(trie)[hub_of_return], self.returns_under(trie, hub_of_return)[self.leaf]
+            unfinished = self.stratum_of_call[reached > before[1]]
+            yield Round(
+                self, trie, hub_of_return, sizes > before[0], int(unfinished.min()) if len(unfinished) else None
+            )
+            if not len(unfinished):
+                return
+            hub, hubs = np.uint32(rows), 1 + self.leaves + trie.hubs
+            hub_edges = [
+                (inputs, self.leaf + hub),
+                (trie.child + hub, trie.parent + hub),
+                (hub_of_return + hub, outputs),
+            ]
+
+    def _join(self, dag: Digraph, entries: U32, exits: U32) -> tuple[Joined, U32]:
+        is_exit = np.zeros(dag.rows, np.uint32)
+        is_exit[exits] = 1
+        contraction = contract(
+            Schedule(dag, entries, entries[:0], is_exit), Seeds.single(np.arange(len(entries))), is_exit
+        )
+        plan, exit_rows = contraction.plan, contraction.plan_rows(exits)
+        by_row = group(exit_rows, plan.rows)[1]
+        order = by_row[group(self.returns.site[by_row], self.sites)[1]]
+        site, exit_rows = self.returns.site[order], exit_rows[order]
+        is_first = np.concatenate(([True], (site[1:] != site[:-1]) | (exit_rows[1:] != exit_rows[:-1])))
+        group_ptr, parts = group(site[is_first], self.sites)[0], {}
+
+        def join(first_lane: int, bits: U64, row_of_group: U32) -> None:
+            index = first_lane // SLICE_LANES
+            parts[index] = join_slice(self.masks, self.leaves, index, group_ptr, row_of_group, bits)
+
+        self.engine.load(plan).visit_rows(exit_rows[is_first], join)
+        trie = join_slices([parts[index] for index in sorted(parts)], self.leaves, int(group_ptr[-1]))
+        hub_of_group, hub_of_return = np.zeros(group_ptr[-1], np.uint32), np.empty_like(order)
+        hub_of_group[trie.groups] = trie.hub_of
+        hub_of_return[order] = hub_of_group[np.cumsum(is_first) - 1]
+        return trie, hub_of_return
+
+    def _sizes(self, trie: Joined) -> I64:
+        """By hub: how many leaves it has."""
+        sizes = np.zeros(1 + self.leaves + trie.hubs, np.int64)
+        sizes[1 : 1 + self.leaves] = 1
+        _add_along(sizes, trie.child, trie.parent, 0, len(trie.child), 1)
+        return sizes
+
+    def returns_under(self, trie: Joined, hub_of_return: U32) -> I64:
+        """By hub: how many of these returns it leads to."""
+        counts = np.bincount(hub_of_return, minlength=1 + self.leaves + trie.hubs)
+        _add_along(counts, trie.parent, trie.child, len(trie.child) - 1, -1, -1)
+        return counts
+
+
+def _lanes(calls: Crossings, sites: int) -> tuple[U32, U32]:
+    """The entry of each lane, and the lane of each call. A site's masks are fewer if its entries lie together."""
+    is_first = np.concatenate(([True], calls.inner[1:] != calls.inner[:-1]))
+    order = group(calls.site[is_first], sites)[1]
+    lane = np.empty_like(order)
+    lane[order] = np.arange(len(order))
+    return calls.inner[is_first][order], lane[np.cumsum(is_first) - 1]
+
+
+@compiled
+def _add_along(counts: I64, tails: U32, heads: U32, start: int, stop: int, step: int) -> None:
+    for edge in range(start, stop, step):
+        counts[heads[edge]] += counts[tails[edge]]
