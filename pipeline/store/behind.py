@@ -41,6 +41,7 @@ class WriteBehind:
 
 def _run(write: Callable[[], None], done: Future[None]) -> None:
     try:
-        done.set_result(write())
+        write()
+        done.set_result(None)
     except BaseException as error:
         done.set_exception(error)
