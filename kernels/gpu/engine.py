@@ -5,7 +5,7 @@ binding make a bank, and as many banks as fit the memory run side by side in a r
 """
 
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cached_property
 from itertools import pairwise
@@ -121,8 +121,9 @@ class GpuSweep:
         def visit_slice(first: int, matrix: U64, row_of_chosen: U32) -> None:
             visit(first, matrix, np.append(row_of_chosen, np.uint32(0))[place])  # gate 0 has the place -1
 
+        visits: list[Future[None]] = []
         with self.engine.using_device(), ThreadPoolExecutor() as pool:
-            uploaded, visits = self.device.upload(chosen), []
+            uploaded = self.device.upload(chosen)
             for banks in self._rounds():
                 firsts = (SLICE_LANES * len(visits) + np.cumsum([0, *(bits.lanes for bits in banks[:-1])])).tolist()
                 for bits, fault in zip(banks, self._run_step(banks, firsts), strict=True):

@@ -32,8 +32,8 @@ class Masks(NamedTuple):
     run_site: U32
     word_ptr: U32  # by run
     word: U32  # the place in the slice's rows
-    mask: U64
     first_leaf: U32  # the hub of the mask's lowest lane; those of the others follow it
+    mask: U64
 
     @classmethod
     def of(cls, lane: U32, site: U32, sites: int) -> tuple["Masks", U32]:
@@ -46,8 +46,7 @@ class Masks(NamedTuple):
         run_slice, run_site = np.divmod(keys[words[runs]] // SLICE_LANES, sites)
         run_ptr = np.searchsorted(run_slice, np.arange(run_slice[-1] + 2))
         columns = run_ptr, run_site, np.append(runs, len(words)), keys[words] // WORD_LANES % SLICE_WORDS, words + 1
-        run_ptr, run_site, word_ptr, word, first_leaf = (column.astype(np.uint32) for column in columns)
-        return cls(run_ptr, run_site, word_ptr, word, mask, first_leaf), (leaf + 1).astype(np.uint32)
+        return cls._make([*(column.astype(np.uint32) for column in columns), mask]), (leaf + 1).astype(np.uint32)
 
 
 class Trie(NamedTuple):

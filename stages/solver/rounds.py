@@ -103,7 +103,9 @@ class Rounds:
         is_exit = np.zeros(dag.rows, np.uint32)
         is_exit[exits] = 1
         contraction = contract(
-            Schedule(dag, entries, entries[:0], is_exit), Seeds.single(np.arange(len(entries))), is_exit
+            Schedule(dag, entries, entries[:0], is_exit),
+            Seeds.single(np.arange(len(entries), dtype=np.uint32)),
+            is_exit,
         )
         plan, exit_rows = contraction.plan, contraction.plan_rows(exits)
         by_row = group(exit_rows, plan.rows)[1]
