@@ -97,7 +97,8 @@ class Connection:
         async def reply() -> bytes:
             return await future
 
-        return _Submitted(index, future, asyncio.run_coroutine_threadsafe(reply(), self._client.loop.asyncio_loop))
+        loop: Any = self._client.loop
+        return _Submitted(index, future, asyncio.run_coroutine_threadsafe(reply(), loop.asyncio_loop))
 
     def _on_event(self, event: tuple[float, Any]) -> None:
         _, message = event
