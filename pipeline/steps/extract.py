@@ -1,4 +1,4 @@
-"""The extract stage: a front end turns a program into rule tables."""
+"""The extract stage: a front end turns a program into a graph."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Facts:
-    digest: str  # of the tables
+    digest: str  # of the graph
     notices: list[str]
     unmodelled: list[str]
     unresolved: list[str]

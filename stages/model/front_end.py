@@ -1,4 +1,4 @@
-"""What a front end implements to turn programs in its language into rule tables. Quick to import.
+"""What a front end implements to turn programs in its language into a graph. Quick to import.
 
 A front end computes no digest and opens no store. Wherever it names something for a key, a `Path` stands for that
 file's content, also inside a list or tuple. Anything else stands for itself, and must not hold an absolute path.
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Dependencies:
-    """Everything that the tables depend on."""
+    """Everything that the graph depends on."""
 
     named: Mapping[str, Any]  # by a name that users know, so that `status` can say what changed
     other: Any = None
@@ -40,4 +40,4 @@ class FrontEnd(Protocol):
         """Called on every run, so it should be quick and import little."""
 
     def extract(self, cache: FileCache) -> Extraction:
-        """Called only if the store has no tables for these dependencies."""
+        """Called only if the store has no graph for these dependencies."""
