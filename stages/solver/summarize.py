@@ -19,10 +19,10 @@ from .summaries import Derivation, Derived, Summaries, shifted
 from .tabulation import Budget, tabulate
 
 SMALL_GRAPH = 1 << 16  # is added to a graph's size: a round has a fixed cost, however small the graph
-STEPS_PER_EDGE = 4
+STEPS_PER_EDGE = 5
 PAIRS_PER_CROSSING = 4
 ROUNDS_PER_TURN = 64
-ROUNDS_FOR_LATER_STRATA = 4  # once the stratum that tabulation left is finished
+ROUNDS_FOR_LATER_STRATA = 16  # once the stratum that tabulation left is finished
 
 
 class _Found:
@@ -87,6 +87,6 @@ def summarize(graph: Graph, cut: Cut, engine: Engine | None = None) -> Summaries
 def _budget(size: int, calls: Calls, entries: int, effort: int) -> Budget:
     crossings = len(calls.calls.site) + len(calls.returns.site)
     size += crossings + SMALL_GRAPH
-    steps = STEPS_PER_EDGE * size * (1 + entries // (16 * SLICE_LANES))
+    steps = STEPS_PER_EDGE * size * (1 + entries // (64 * SLICE_LANES))
     pairs = PAIRS_PER_CROSSING * crossings + SMALL_GRAPH
     return Budget(effort * steps, min(effort * size, MAX_EDGES), min(effort * pairs, MAX_EDGES))

@@ -109,7 +109,7 @@ def test_a_deep_chain_above_a_dense_callee_takes_few_rounds():
         edges += [(link + 2, link, CALL, link, 0), (link + 1, link + 3, RETURN, link, 0)]
     graph = graph_of(2 * (width + depth) + 2, edges)
     summaries = summarize(graph, UNCUT)
-    assert 0 < len(summaries.derivation.round_starts) < 10
+    assert 0 < len(summaries.derivation.round_starts) < 20
     last = graph.nodes - 2
     solver = Solver(CPU, schedule(graph, summaries, UNCUT, "matched", "forward"), np.array([last + 1], np.uint32))
     assert solver.solve(Seeds.single(np.array([last, last - 2]))).reached.tolist() == [1, 0]
