@@ -2,7 +2,7 @@ from .arrays import I64, U8, U32, U64, compiled, subroutine, untouched_zeros, wi
 from .blueprint import Blueprint, blank_graph, draw_blueprint, facts_by_block
 from .codes import CALL, GROUP, JUMP, NONE, PLAIN, RETURN, SEED
 from .csr import MAX_EDGES, MAX_LABELS, MAX_NODES, Edges, Graph, Rules
-from .edge_sort import columns, distinct, pack_ends
+from .edge_sort import columns, distinct, pack_ends, pointers, take
 from .errors import USE_CPU, DeviceError, DeviceMemoryError
 from .fold import IDENTITY, Fold, reached_runs
 
@@ -37,8 +37,10 @@ __all__ = [
     "draw_blueprint",
     "facts_by_block",
     "pack_ends",
+    "pointers",
     "reached_runs",
     "subroutine",
+    "take",
     "untouched_zeros",
     "wide",
 ]

@@ -6,8 +6,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dyetrace.kernels.common import CALL, JUMP, PLAIN, RETURN, U8, U32, Edges, Rules
-from dyetrace.stages.model import Cells, GraphInput, InputError, Numbering, as_numpy, did_you_mean, encode, number
+from dyetrace.kernels.common import CALL, JUMP, NONE, PLAIN, RETURN, U8, U32, Edges, Rules, distinct
+from dyetrace.stages.model import (
+    Cells,
+    GraphInput,
+    InputError,
+    Numbering,
+    Vocabulary,
+    as_numpy,
+    did_you_mean,
+    encode,
+    number,
+)
 from dyetrace.stages.tables import EDGES, Reader, Rows, check_nodes, first, refuse_arrows, warn_of_titles
 
 from .marks import label_key, number_labels, number_sites
@@ -31,13 +41,35 @@ def read_edge_list(
     _check_sited_labels(rows, (kind == PLAIN) & ~is_listed[codes])
     sites, site = number_sites(rows, kind, _merge_sites(rows, own_site, codes), reader.warnings)
     labels, (masks,) = number_labels([label], rows.origin.path)
+    _warn_of_misspelled_returns(rows, pc.if_else(is_listed, "", label), codes, sites, reader.warnings)
+    names, src, dst = _number_nodes(rows, reader, memory)
+    return _as_rules(names.size, Edges(src, dst, kind, site, masks[codes])), Numbering((names,)), sites, labels
+
+
+def read_literal_edges(
+    graph: GraphInput, reader: Reader, memory: int | None
+) -> tuple[Rules, Numbering, pa.Array, tuple[str, ...]]:
+    """For a grammar: every edge is plain. `labels` holds its label's number, and `site` its index or NONE."""
+    reader.aliases.append(("index", "site"))
+    rows = reader.read(graph.edges, EDGES)
+    refuse_arrows(rows)
+    labels, (label,) = number(rows["label"])
+    indexed, index = rows.filled("site"), np.full(len(rows), NONE, np.uint32)
+    indices, (index[indexed],) = number(rows["site"].filter(indexed))
+    warn_of_twins("label", labels, reader.warnings)
+    warn_of_twins("index name", indices, reader.warnings)
+    names, src, dst = _number_nodes(rows, reader, memory)
+    edges = distinct(Edges(src, dst, np.full(len(rows), PLAIN, np.uint8), index, label))
+    return _as_rules(names.size, edges), Numbering((names,)), indices.all(), tuple(labels.all().to_pylist())
+
+
+def _number_nodes(rows: Rows, reader: Reader, memory: int | None) -> tuple[Vocabulary, U32, U32]:
     names, (src, dst) = number(rows["src"], rows["dst"])
     check_nodes(names.size, memory)
-    _warn_of_misspelled_returns(rows, pc.if_else(is_listed, "", label), codes, sites, reader.warnings)
     warn_of_twins("node", names, reader.warnings)
-    if names.texts is not None and graph.options.header is None and rows.origin.unit == "line":
+    if names.texts is not None and reader.header is None and rows.origin.unit == "line":
         warn_of_titles(rows, names, src, dst, reader.warnings)
-    return _as_rules(names.size, Edges(src, dst, kind, site, masks[codes])), Numbering((names,)), sites, labels
+    return names, src, dst
 
 
 def _listed_kinds(lists: Mapping[str, Sequence[str]]) -> dict[str, int]:

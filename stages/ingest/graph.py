@@ -6,7 +6,7 @@ from dyetrace.kernels.common import Rules
 from dyetrace.stages.model import Catalog, GraphInput, InputError, NumberedGraph
 from dyetrace.stages.tables import Reader
 
-from .edge_list import read_edge_list
+from .edge_list import read_edge_list, read_literal_edges
 from .node_tables import read_locations, read_tags
 from .numbered import renumber
 from .rule_tables import read_rule_tables
@@ -21,8 +21,11 @@ class Ingested:
     warnings: tuple[str, ...]
 
 
-def ingest(graph: GraphInput | NumberedGraph, memory: int | None = None) -> Ingested:
-    """Names are numbered in sorted order, so neither the order of rows nor a file's format changes any number."""
+def ingest(graph: GraphInput | NumberedGraph, memory: int | None = None, *, literal: bool = False) -> Ingested:
+    """Names are numbered in sorted order, so neither the order of rows nor a file's format changes any number.
+
+    The labels of a `literal` edge list mean nothing of their own: they are for a grammar to read.
+    """
     if isinstance(graph, NumberedGraph):
         return Ingested(*renumber(graph), () if len(graph.nodes) else (_EMPTY,))
     if graph.edges is not None and graph.shape:
@@ -30,9 +33,8 @@ def ingest(graph: GraphInput | NumberedGraph, memory: int | None = None) -> Inge
     if graph.edges is None and any(graph.labels.values()):
         raise InputError("[graph.labels] is for edge lists: in rule tables, the inter table has a column `kind`")
     reader = Reader(graph.options)
-    rules, numbering, sites, labels = (read_rule_tables if graph.edges is None else read_edge_list)(
-        graph, reader, memory
-    )
+    read = read_rule_tables if graph.edges is None else read_literal_edges if literal else read_edge_list
+    rules, numbering, sites, labels = read(graph, reader, memory)
     if not numbering.nodes:
         reader.warnings.append(_EMPTY)
     tags = read_tags(graph.tables.get("tags") if graph.tags is None else graph.tags, numbering, reader)

@@ -89,6 +89,18 @@ def select_cut(
     return Cut(mask, np.unique(nodes).astype(np.uint32)), (*warnings, *selection.warnings)
 
 
+def select_literal_labels(ignore: Sequence[str], catalog: Catalog, where: str) -> tuple[U32, tuple[str, ...]]:
+    """The numbers of the labels to ignore under a grammar. As there, `x_i` names `x` unless there is a label `x_i`."""
+    numbers = {label: number for number, label in enumerate(catalog.labels)}
+    found, warnings = set(), []
+    for label in map(clean_name, ignore):
+        if (number := numbers.get(label, numbers.get(label.removesuffix("_i")))) is not None:
+            found.add(number)
+        else:
+            warnings.append(f"{where}: no edge has the ignored label {label!r}{did_you_mean(label, numbers)}")
+    return np.array(sorted(found), np.uint32), tuple(warnings)
+
+
 class _Selection:
     def __init__(self, catalog: Catalog, options: ReadOptions, missing: Missing, where: str) -> None:
         self.catalog, self.missing, self.where = catalog, missing, where

@@ -4,7 +4,7 @@ from .inputs import ROLES, GraphInput, Missing, Node, ReadOptions, Selector, Tab
 from .names import Catalog, Locations, Tags, clean_name
 from .numbered import NumberedGraph
 from .numbering import Layout, Numbering, owned
-from .question import Cut, Direction, Paths, Seeds
+from .question import Cut, Direction, LiteralCut, Paths, Seeds
 from .vocabulary import ABSENT, Cells, Vocabulary, as_numpy, encode, number, rank, split_like, whole_numbers
 
 __all__ = [
@@ -21,6 +21,7 @@ __all__ = [
     "GraphInput",
     "InputError",
     "Layout",
+    "LiteralCut",
     "Locations",
     "Missing",
     "Node",

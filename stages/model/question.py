@@ -20,6 +20,13 @@ class Cut:
 
 
 @dataclass(frozen=True)
+class LiteralCut(Cut):
+    """For a grammar's graph, whose edges have a label's number in place of a mask."""
+
+    ignored: U32 = field(default_factory=lambda: np.empty(0, np.uint32))  # ascending, distinct
+
+
+@dataclass(frozen=True)
 class Seeds:
     """The seeds of source i are nodes[ptr[i]:ptr[i + 1]]. They ascend and are distinct, and there is at least one."""
 

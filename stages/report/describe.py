@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from dyetrace.stages.witness import VIA, Place, Step, places_of, site_names
+from dyetrace.stages.witness import Place, steps_of
 
 from .findings import Finding, Findings, Totals
 from .options import ReportOptions
@@ -25,13 +25,12 @@ MAX_LINE_LENGTH = 400
 
 def describe(options: ReportOptions, results: Results, traced: Traced, source_root: Path) -> Findings:
     found, at = traced.witnesses, traced.distinct
-    places = places_of(results.catalog, found.node[at])
+    steps = steps_of(results.catalog, found, at)
+    places = [step.place for step in steps]
     # The digests are taken before the text is read, so that an edit in between makes the report stale.
     digests = source_digests(source_root, sorted({place.file for place in places if place.file}))
     relative = cache(lambda name: relative_name(source_root, name))
     places = [replace(place, file=relative(place.file)) if place.file else place for place in places]
-    vias = (VIA[code] for code in found.via[at].tolist())
-    sites = site_names(results.catalog, found.site[at]).to_pylist()
     sources = results.source_columns(found.source)["source"].to_pylist()
     parts = results.catalog.columns(found.node[at])
     return Findings(
@@ -40,7 +39,7 @@ def describe(options: ReportOptions, results: Results, traced: Traced, source_ro
             Finding(source, _message(options, source, places[path[0]], places[path[-1]]), path.tolist())
             for source, path in zip(sources, traced.paths(), strict=True)
         ],
-        steps=[Step(*step) for step in zip(places, vias, sites, found.depth[at].tolist(), strict=True)],
+        steps=[replace(step, place=place) for step, place in zip(steps, places, strict=True)],
         procs=parts["proc"].to_pylist() if "proc" in parts else [None] * len(places),
         totals=Totals(len(results.sources.seeds), results.sink_count, results.pair_count),
         scores=_scores(results, traced),

@@ -37,14 +37,14 @@ class Findings:
 
     def to_json(self) -> str:
         """Leaves out the options, which the job supplies."""
-        steps = [[*vars(step.place).values(), step.via, step.site, step.depth] for step in self.steps]
+        steps = [[list(vars(step.place).values()), *list(vars(step).values())[1:]] for step in self.steps]
         return compact(vars(self) | {"options": None, "steps": steps})
 
     @classmethod
     def from_json(cls, text: str, options: ReportOptions) -> Self:
         fields = json.loads(text)
         fields["findings"] = [Finding(*finding) for finding in fields["findings"]]
-        fields["steps"] = [Step(Place(*place), via, site, depth) for *place, via, site, depth in fields["steps"]]
+        fields["steps"] = [Step(Place(*place), *how) for place, *how in fields["steps"]]
         return cls(**fields | {"options": options, "totals": Totals(*fields["totals"])})
 
 

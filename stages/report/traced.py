@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from dyetrace.stages.witness import Witnesses
+from dyetrace.stages.witness import LabelledWitnesses, Witnesses
 
 from .results import Results
 
@@ -13,7 +13,7 @@ from .results import Results
 @dataclass(frozen=True)
 class Traced:
     witnesses: Witnesses
-    distinct: np.ndarray  # for each distinct (node, via, site, depth), the index of one step that has it
+    distinct: np.ndarray  # for each distinct (node, via, site, depth, label), the index of one step that has it
     codes: np.ndarray  # for each step, its index into `distinct`
     notices: list[str]  # on pairs that got no witness
 
@@ -29,6 +29,8 @@ def trace(results: Results, limit: int) -> Traced:
         found = Witnesses.none()
     arrivals = _codes(found.node.astype(np.int64) << 32 | found.site)
     codes = _codes(arrivals.astype(np.int64) << 32 | found.depth << 3 | found.via)
+    if isinstance(found, LabelledWitnesses):
+        codes = _codes(codes.astype(np.int64) << 33 | found.label.astype(np.int64) << 1 | found.against)
     distinct = np.empty(codes.max(initial=-1) + 1, np.int64)
     distinct[codes] = np.arange(len(codes))
     return Traced(found, distinct, codes, _notices(len(found), results.pair_count, limit))

@@ -1,5 +1,5 @@
 from .build import build, resident_bytes
-from .digraph import DROPPED, kinds_after, tails_of
+from .digraph import DROPPED, kinds_after, link, tails_of
 from .schedule import Schedule, schedule
 from .solve import BATCH_SOURCES, Answer, Solver
 from .summaries import Derivation, Summaries
@@ -15,6 +15,7 @@ __all__ = [
     "Summaries",
     "build",
     "kinds_after",
+    "link",
     "resident_bytes",
     "schedule",
     "summarize",

@@ -47,7 +47,7 @@ class Contraction(NamedTuple):
 
 def contract(schedule: Schedule, seeds: Seeds, sinks_at: U32) -> Contraction:
     dag = schedule.dag
-    layers = [layer for layer in (schedule.lower, schedule.upper) if len(layer)] or [schedule.lower]
+    layers = schedule.source_layers
     seed_rows = np.concatenate([layer[seeds.nodes] for layer in layers])
     seed_bits = np.tile(seeds.owners() | np.uint32(SEED), len(layers))
     most_inputs = len(dag.heads) + len(seed_rows) + 1

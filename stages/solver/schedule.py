@@ -8,7 +8,7 @@ The textbook graph also steps from every upper row to its lower one. Here a retu
 layers instead. That reaches the same rows, and leaves most of them one predecessor, which a plan then contracts.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -25,6 +25,19 @@ class Schedule:
     lower: U32  # by node: the row where it starts as a source, and where it is reached as a sink
     upper: U32  # by node: a second row where it starts; empty unless paths may begin with returns
     nodes_at: U32  # by row: how many nodes have it as their lower row
+    start: U32 = field(default_factory=lambda: np.empty(0, np.uint32))  # by node: where it starts instead, if not empty
+
+    @property
+    def source_layers(self) -> list[U32]:
+        """Each has a row for every node, where that starts as a source."""
+        return [self.start if len(self.start) else self.lower, *([self.upper] if len(self.upper) else [])]
+
+    def between(self, nodes: int, first_source: int, first_sink: int) -> "Schedule":
+        """For a graph whose node u stands here as the source `first_source + u`, and as the sink `first_sink + u`."""
+        start, lower = (self.lower[first : first + nodes] for first in (first_source, first_sink))
+        nodes_at = np.zeros(self.dag.rows, np.uint32)
+        count_into(nodes_at, lower)
+        return Schedule(self.dag, lower, lower[:0], nodes_at, start)
 
 
 def schedule(graph: Graph, summaries: Summaries | None, cut: Cut, paths: Paths, direction: Direction) -> Schedule:

@@ -62,7 +62,7 @@ class Solver:
         if len(engines) == 1:
             return self._solve_on(self.engine, seeds, emit_pairs)
         # Sources that are near in the schedule reach much the same rows, so each share has less to plan.
-        order = np.argsort(self.schedule.lower[seeds.nodes[seeds.ptr[:-1]]])
+        order = np.argsort(self.schedule.source_layers[0][seeds.nodes[seeds.ptr[:-1]]])
         with ThreadPoolExecutor(len(engines)) as pool:
             parts = list(pool.map(self._solve_on, engines, map(seeds.take, np.array_split(order, len(engines)))))
         back = np.argsort(order)

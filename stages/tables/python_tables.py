@@ -84,5 +84,5 @@ def _matrix_edges(matrix: Any) -> pa.Table:
 
 def _networkx_edges(graph: Any) -> list[tuple[Any, ...]]:
     edges = graph.to_directed(as_view=True).edges(data=True)
-    rows = [(src, dst, attributes.get("label"), attributes.get("site")) for src, dst, attributes in edges]
+    rows = [(src, dst, data.get("label"), data.get("site", data.get("index"))) for src, dst, data in edges]
     return rows + [(node, node, None, None) for node, degree in graph.degree if not degree]

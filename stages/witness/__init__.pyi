@@ -1,13 +1,14 @@
-from .arcs import VIA
+from .labelled import LabelledTracer, LabelledWitnesses
 from .path_text import Place, Step, outline, path_text
-from .places import places_of, site_names
+from .places import step_columns, steps_of
 from .printable import printable
 from .tracer import Tracer, Witnesses
 from .why import Explanation, explain
 
 __all__ = [
-    "VIA",
     "Explanation",
+    "LabelledTracer",
+    "LabelledWitnesses",
     "Place",
     "Step",
     "Tracer",
@@ -15,7 +16,7 @@ __all__ = [
     "explain",
     "outline",
     "path_text",
-    "places_of",
     "printable",
-    "site_names",
+    "step_columns",
+    "steps_of",
 ]

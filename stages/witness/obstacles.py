@@ -13,7 +13,9 @@ from .arcs import reversed_kinds
 from .path_text import Step
 from .tracer import Witnesses
 
-Cause = Literal["barrier", "ignored_label", "mismatched_return", "unmatched_return", "unmatched_call", "jump"]
+Cause = Literal[
+    "barrier", "ignored_label", "mismatched_return", "unmatched_return", "unmatched_call", "jump", "grammar"
+]
 
 
 @dataclass(frozen=True)

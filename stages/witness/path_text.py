@@ -31,6 +31,15 @@ class Step:
     via: str
     site: str | None
     depth: int
+    label: str | None = None  # with `index`, of the edge, under a grammar
+    index: str | None = None
+
+    @property
+    def edge(self) -> str | None:
+        """As a grammar writes it, with its index in brackets."""
+        if self.label is None:
+            return None
+        return "~" * (self.via == "back") + self.label + ("" if self.index is None else f"[{self.index}]")
 
 
 def path_text(steps: Sequence[Step], remarks: Mapping[int, str] | None = None) -> Text:
@@ -40,7 +49,8 @@ def path_text(steps: Sequence[Step], remarks: Mapping[int, str] | None = None) -
     for index, step in enumerate(steps):
         where = printable(step.place.where).ljust(width + 2 if width else 0)
         indent = "  " * min(step.depth, MAX_INDENT)
-        line = Text.assemble("  ", (where, "green"), indent, (step.via, VIA_STYLES[step.via]), " ")
+        how = (printable(step.edge), "cyan") if step.edge else (step.via, VIA_STYLES[step.via])
+        line = Text.assemble("  ", (where, "green"), indent, how, " ")
         line.append(printable(step.place.node), "bold" if index in (0, len(steps) - 1) else "")
         line.append("" if step.site is None else f" (site {printable(step.site)})", "dim")
         line.append(f"  {printable(step.place.text.strip())}" if step.place.text else "", "italic dim")

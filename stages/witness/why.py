@@ -33,6 +33,7 @@ PHRASES: dict[Cause, str] = {
     "unmatched_return": "an unmatched return",
     "unmatched_call": "an unmatched call",
     "jump": "a jump",
+    "grammar": "the grammar",
 }
 
 
@@ -52,7 +53,8 @@ class Explanation:
         return any(step.via == "summary" for step in self.steps)
 
     def as_json(self) -> dict[str, Any]:
-        steps = [asdict(step.place) | {"via": step.via, "site": step.site, "depth": step.depth} for step in self.steps]
+        keys = ["via", "site", "depth", *(["label", "index"] if any(step.label for step in self.steps) else [])]
+        steps = [asdict(step.place) | {key: getattr(step, key) for key in keys} for step in self.steps]
         return asdict(replace(self, steps=())) | {"steps": steps, "folded": self.folded}
 
     def text(self) -> Text:

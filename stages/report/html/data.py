@@ -15,6 +15,7 @@ def query_data(found: Findings) -> dict[str, object]:
         "notices": notices(found),
         "steps": [
             [step.place.node, step.place.file, step.place.line, step.place.text, step.via, step.site, step.depth, proc]
+            + ([step.edge] if step.edge else [])
             for step, proc in zip(found.steps, found.procs, strict=True)
         ],
         "findings": found.findings,

@@ -143,7 +143,7 @@ def _result(options: ReportOptions, found: Findings, finding: Finding, flow: lis
 
 
 def _flow_step(step: Step, options: ReportOptions) -> Json:
-    text = f"{step.via} {step.place.node}" + ("" if step.site is None else f" (site {step.site})")
+    text = f"{step.edge or step.via} {step.place.node}" + ("" if step.site is None else f" (site {step.site})")
     text = f"{step.place.text}: {text}" if step.place.text else text
     location = _location(step.place, options) | {"message": {"text": _escaped(text)}}
     return {"location": location, "nestingLevel": step.depth} | (

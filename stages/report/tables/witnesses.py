@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from dyetrace.stages.report import Columns, Report, Results, Traced
-from dyetrace.stages.witness import VIA, Witnesses, site_names
+from dyetrace.stages.witness import Witnesses, step_columns
 
 
 def witnesses(report: Report) -> Iterator[pa.Table]:
@@ -35,8 +35,7 @@ def write(path: Path, report: Report) -> list[str]:
 def _distinct_steps(results: Results, traced: Traced) -> pa.StructArray:
     found, at = traced.witnesses, traced.distinct
     node, *parts = results.node_columns("node", found.node[at]).items()
-    via = pa.array([VIA[code] for code in range(len(VIA))]).take(found.via[at])
-    columns = dict([node, ("via", via), ("site", site_names(results.catalog, found.site[at])), *parts])
+    columns = dict([node, *step_columns(results.catalog, found, at).items(), *parts])
     return pa.StructArray.from_arrays(list(columns.values()), list(columns))
 
 

@@ -9,9 +9,9 @@ findings.forEach((finding, index) => (finding.id = index + 1));
 function readQuery(query) {
   query.lines = new Map(query.lines);
   query.scores = new Map(query.scores);
-  query.steps = query.steps.map(([node, file, line, text, via, site, depth, proc]) => {
+  query.steps = query.steps.map(([node, file, line, text, via, site, depth, proc, edge]) => {
     const where = file && line ? `${file}:${line}` : file || "";
-    return { node, file, line, text, via, site, depth, proc, where, words: `${node} ${where}`.toLowerCase() };
+    return { node, file, line, text, via, site, depth, proc, edge, where, words: `${node} ${where}`.toLowerCase() };
   });
   return query.findings.map(([source, message, path], index) => {
     const words = `${query.name} ${query.level} ${query.cwe ? `cwe-${query.cwe}` : ""} ${source} ${message}`;

@@ -11,7 +11,7 @@ function stopsOf(finding) {
   for (const [index, code] of finding.path.entries()) {
     const step = finding.query.steps[code], last = stops.at(-1);
     const stays = step.where ? step.where === last?.where : last?.where && index < finding.path.length - 1;
-    if (step.via === "flow" && stays) last.steps.push(step);
+    if (step.via === "flow" && !step.edge && stays) last.steps.push(step);
     else stops.push({ ...step, steps: [step], number: stops.length + 1, role: step.via });
   }
   stops.at(-1).role = "sink";
@@ -22,7 +22,7 @@ function framesOf(stops) {
   const frames = [];
   for (const stop of stops) {
     const last = frames.at(-1);
-    const stays = ["flow", "summary"].includes(stop.via) && stop.proc === last.proc;
+    const stays = ["flow", "back", "summary"].includes(stop.via) && stop.proc === last.proc;
     if (stays && (!stop.file || !last.file || stop.file === last.file)) {
       last.stops.push(stop);
       last.file ??= stop.file;
@@ -126,7 +126,7 @@ function reveal(stop) {
   stop.row.scrollIntoView({ block: "center" });
 }
 
-const viaText = (stop) => (stop.site === null ? stop.via : `${stop.via} at ${stop.site}`);
+const viaText = (stop) => stop.edge ?? (stop.site === null ? stop.via : `${stop.via} at ${stop.site}`);
 
 // The lines around a stop are shown once: they end where those of the next stop begin.
 function listingOf(frame, lines) {
@@ -165,9 +165,9 @@ function noteOf(stop, code) {
   const told = text && text.trim() !== code.trim();
   return tag("span", { class: "note", title: [viaText(stop), ...names].join("\n") },
     tag("span", { class: "number" }, `${stop.number}`),
-    tag("span", { class: "via" }, stop.role === "sink" ? "sink" : stop.via === "start" ? "source" : stop.via),
+    tag("span", { class: "via" }, stop.role === "sink" ? "sink" : stop.via === "start" ? "source" : stop.edge ?? stop.via),
     tag("span", { class: "name" }, told ? text : node),
-    tag("span", { class: "more" }, [told && node, stop.site !== null && `site ${stop.site}`].filter(Boolean).join(", ")));
+    tag("span", { class: "more" }, [told && node, stop.role === "sink" && stop.edge, stop.site !== null && `site ${stop.site}`].filter(Boolean).join(", ")));
 }
 
 // Strings and comments look alike in most languages; every other piece of the split is one of them.

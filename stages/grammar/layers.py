@@ -1,0 +1,177 @@
+"""The edges that each move of a machine gives on a graph. A state has a layer of positions.
+
+move p -x-> q,  edge u -x-> v         (u, p) -> (v, q)
+move p -R-> q                         (u, p) -call-> (u, entry of R)       (w, exit of R) -return-> (w, q)
+move p -x_i R y_i-> q,  u -x_k-> v    (u, p) -call k-> (v, entry of R)
+                        w -y_k-> z    (w, exit of R) -return k-> (z, q)
+"""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+
+from dyetrace.kernels.common import CALL, I64, MAX_EDGES, NONE, PLAIN, RETURN, U32
+from dyetrace.stages.model import InputError, LiteralCut, rank
+
+from .automaton import Letter, Span
+from .labelled import LabelledGraph
+from .machine import Machine
+from .syntax import Nonterminal, Terminal
+
+EDGE_BYTES = 128  # at the peak of the build
+
+Ways = set[Terminal | None]  # into or out of a state. None needs no edge, and so is open at every node.
+
+
+class Walks(NamedTuple):
+    """The edges that a terminal matches."""
+
+    tail: I64
+    head: I64
+    index: I64
+    walk: I64
+
+
+class Bundle(NamedTuple):
+    """Edges between two states, by their positions in those."""
+
+    state: int
+    tail: I64
+    target: int
+    head: I64
+    kind: int = PLAIN
+    site: I64 | int = 0
+    walk: I64 | int = NONE
+
+
+class Layers:
+    """By its state's domain, a position is a node, a walk, or index * nodes + node."""
+
+    def __init__(self, machine: Machine, graph: LabelledGraph, cut: LiteralCut, memory: int | None) -> None:
+        self.machine, self.memory, self.nodes, self.edges = machine, memory, graph.nodes, graph.edges
+        self.labels, edges = graph.grammar.label_numbers(graph.labels), graph.edges
+        blocked = (
+            np.isin(edges.labels, cut.ignored) | np.isin(edges.src, cut.barriers) | np.isin(edges.dst, cut.barriers)
+        )
+        kept = np.flatnonzero(~blocked)
+        self.by_label = kept[np.argsort(edges.labels[kept], kind="stable")]
+        self.sorted_labels = edges.labels[self.by_label]
+        indices, index = rank(edges.site.astype(np.int64))
+        self.indices, self.index = max(len(indices), 1), index.astype(np.int64)
+        self.bundles: list[Bundle] = []
+        self.count = 0
+        self.sites: dict[tuple[Letter, int], int] = {}
+        self.ways_in: dict[int, Ways] = defaultdict(set)
+        self.ways_out: dict[int, Ways] = defaultdict(set)
+        for box in machine.boxes.values():
+            self.ways_in[box.entry].add(None)
+            self.ways_out[box.exit].add(None)
+        for state, letter, target in machine.moves:
+            edge = letter if isinstance(letter, Terminal) else None
+            self.ways_out[state].add(letter.opening if isinstance(letter, Span) else edge)
+            self.ways_in[target].add(letter.closing if isinstance(letter, Span) else edge)
+
+    def size(self, state: int) -> int:
+        sizes = {"node": self.nodes, "edge": 2 * len(self.index), "indexed": self.indices * self.nodes}
+        return sizes[self.machine.domains[state]]
+
+    def nodes_at(self, states: I64, positions: I64) -> U32:
+        """A path that is within an edge counts as having passed it."""
+        nodes = (positions % self.nodes).astype(np.uint32)
+        within = np.array([domain == "edge" for domain in self.machine.domains])[states]
+        edge, backward = np.divmod(positions[within], 2)
+        nodes[within] = np.where(backward, self.edges.src[edge], self.edges.dst[edge])
+        return nodes
+
+    def add(self, state: int, letter: Letter | None, target: int) -> None:
+        if letter is None:
+            at = self._positions(state, self.ways_in[state], self.ways_out[target])
+            self._keep(Bundle(state, at, target, at))
+        elif isinstance(letter, Terminal):
+            walks = self._walks(letter)
+            tail, head = (self._placed(state, letter, ends, walks) for ends in (walks.tail, walks.head))
+            self._keep(Bundle(state, tail, target, head, walk=np.resize(walks.walk, len(tail))))
+        else:
+            # Moves that call one rule and go on alike share their returns.
+            returns = (letter, target) not in self.sites
+            site = self.sites.setdefault((letter, target), (len(self.sites) + 1) * self.indices)
+            if isinstance(letter, Span):
+                self._add_span(state, letter, target, site, returns)
+            else:
+                self._add_call(state, letter, target, site, returns)
+
+    def _add_span(self, state: int, span: Span, target: int, site: int, returns: bool) -> None:
+        box, walks = self.machine.boxes[Nonterminal(span.callee)], self._walks(span.opening)
+        tail, walk = (walks.tail, walks.walk) if span.first else (walks.walk, NONE)
+        self._keep(Bundle(state, tail, box.entry, walks.head, CALL, site + walks.index, walk))
+        if returns:
+            walks = self._walks(span.closing)
+            head = walks.head if span.last else walks.walk
+            self._keep(Bundle(box.exit, walks.tail, target, head, RETURN, site + walks.index, walks.walk))
+
+    def _add_call(self, state: int, rule: Nonterminal, target: int, site: int, returns: bool) -> None:
+        """A bound rule is entered with the caller's index, or with each one. Any other leaves the index at the site."""
+        box = self.machine.boxes[rule]
+
+        def crossing(outer: I64) -> tuple[I64, I64, I64]:
+            inner = outer if rule.bound else outer % self.nodes
+            if rule.bound and self.machine.domains[state] == "node":
+                inner = self._for_each_index(outer)
+                outer = inner % self.nodes
+            return outer, inner, site + outer // self.nodes
+
+        first, last = self.ways_out[box.entry], self.ways_in[box.exit]
+        if self.machine.domains[state] != self.machine.domains[box.entry]:  # the callee's indices are not the caller's
+            first = last = {None}
+        outer, inner, sites = crossing(self._positions(state, self.ways_in[state], first))
+        self._keep(Bundle(state, outer, box.entry, inner, CALL, sites))
+        if returns:
+            outer, inner, sites = crossing(self._positions(target, last, self.ways_out[target]))
+            self._keep(Bundle(box.exit, inner, target, outer, RETURN, sites))
+
+    def _positions(self, state: int, ways_in: Ways, ways_out: Ways) -> I64:
+        """Where a move that takes no edge can be of use, to judge by the edges before it, or else by those after."""
+        for ways, side in ((ways_in, "head"), (ways_out, "tail")):
+            if None not in ways:
+                found = [np.empty(0, np.int64)]
+                for terminal in filter(None, ways):
+                    walks = self._walks(terminal)
+                    found.append(self._placed(state, terminal, getattr(walks, side), walks))
+                return np.unique(np.concatenate(found))
+        self._reserve(self.size(state))
+        return np.arange(self.size(state))
+
+    def _placed(self, state: int, terminal: Terminal, nodes: I64, walks: Walks) -> I64:
+        """The positions in this state of one end of these walks."""
+        match self.machine.domains[state]:
+            case "edge":
+                return walks.walk
+            case "indexed":
+                return walks.index * self.nodes + nodes if terminal.bound else self._for_each_index(nodes)
+        return nodes
+
+    def _for_each_index(self, nodes: I64) -> I64:
+        self._reserve(self.indices * len(nodes))
+        return np.add.outer(np.arange(self.indices) * self.nodes, nodes).ravel()
+
+    def _walks(self, terminal: Terminal) -> Walks:
+        label = np.uint32(self.labels.get(terminal, NONE))
+        chosen = self.by_label[self.sorted_labels.searchsorted(label) : self.sorted_labels.searchsorted(label, "right")]
+        tail, head = self.edges.src[chosen].astype(np.int64), self.edges.dst[chosen].astype(np.int64)
+        if terminal.backward:
+            tail, head = head, tail
+        return Walks(tail, head, self.index[chosen], 2 * chosen + terminal.backward)
+
+    def _keep(self, bundle: Bundle) -> None:
+        self._reserve(len(bundle.tail))
+        self.count += len(bundle.tail)
+        self.bundles.append(bundle)
+
+    def _reserve(self, more: int) -> None:
+        edges = self.count + more
+        size = f"with this grammar the graph would have {edges:,} edges or more"
+        if edges > MAX_EDGES:
+            raise InputError(f"{size}, and the limit is {MAX_EDGES:,}")
+        if self.memory is not None and (needed := edges * EDGE_BYTES) > self.memory:
+            raise InputError(f"{size}, which need about {needed:,} bytes to build, but --memory allows {self.memory:,}")

@@ -1,0 +1,112 @@
+"""What grammar files mean, and what is said about those that are wrong."""
+
+import re
+
+import pytest
+from grammars import ALIAS, Question
+
+from dyetrace.stages.grammar.reader import MAX_BYTES, label_warnings, parse_grammar, read_grammar
+from dyetrace.stages.model import InputError
+
+FORK = "p q x 1; q r y 1; q s y 2"
+
+
+@pytest.mark.parametrize(
+    ("grammar", "edges", "pairs"),
+    [
+        ("S -> a b", "p q a; q r b; q s a", "p>r"),
+        ("S -> a\nS -> b b # two rules", "p q a; q r b; r s b", "p>q q>s"),
+        ("S -> a*", "p q a; q r A", "p>p p>q q>q r>r"),
+        ("S -> a ~a", "p q a; r q a", "p>p p>r r>p r>r"),
+        ("S -> S", "p q a", ""),
+        ("S -> call ret_7 jump", "p q call; q r ret_7; r s jump", "p>s"),
+        ('S -> "(" "S" "eps" is-a:kind', "p q (; q r S; r s eps; s t is-a:kind", "p>t"),
+        ("S -> x_i y_i", FORK, "p>r"),
+        ("S -> x_i y_i", "p q x_i; q r y_i; q s y_i 2; q t y", "p>r"),
+        ("S -> x_i y", FORK, "p>r p>s"),
+        ("S -> x_i y_i?", FORK, "p>q p>r"),
+        ("S -> (x_i | z_i) y_i", FORK, "p>r"),
+        ("S -> x_i (y_i | a)", FORK, "p>r p>s"),
+        ("S -> x_i+ y_i+", FORK, "p>r p>s"),
+        ("S -> (x_i y_i)+", "p q x 1; q r y 1; r s x 2; s t y 2; s u y 1", "p>r p>t r>t"),
+        ("S -> x_i y_i z_i", f"{FORK}; r t z 1; r u z 2; s v z 2", "p>t"),
+        ("S -> X y_i\nX -> x_i", FORK, "p>r p>s"),
+        ("S -> X_i y_i\nX_i -> x_i", FORK, "p>r"),
+        ("S -> X_i y_i\nX_i -> x", FORK, "p>r p>s"),
+        ("S -> R_i y_i\nR_i -> a R_i b | x_i", "o p a; p n x 1; n q b; q r y 1; q s y 2", "o>r"),
+    ],
+)
+def test_meaning(grammar, edges, pairs):
+    assert Question.of(grammar, edges).pairs() == pairs
+
+
+def test_backward_asks_the_inverse():
+    assert Question.of("S -> x_i y_i", FORK, direction="backward").pairs() == "r>p"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "X_i\tx_i\t\nS\tX_i\ty_i\nE\n\nCount:\nS, E\n",
+        "Production:\r\nS  X_i y_i\r\nX_i\tx_i\r\n\r\nInsert:\r\nS,\tX_i,\r\nFollow:\r\nS\r\n",
+    ],
+)
+def test_the_format_of_pocr(text):
+    assert Question.of(text, FORK, file="test.CFG").pairs() == "p>r"
+
+
+def test_a_file_may_have_a_byte_order_mark_and_any_line_ends(tmp_path):
+    (tmp_path / "g").write_bytes(b"\xef\xbb\xbf" + ALIAS.replace("\n", " \r\n\r").encode())
+    assert read_grammar(tmp_path / "g").rules == parse_grammar(ALIAS, "g").rules
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("S = a", "a rule is written NAME -> expression"),
+        ("  | a", "a rule is written NAME -> expression, on one line"),
+        ("S\ta\tb", "POCR's format is named *.cfg"),
+        ("S ->", "nothing follows '->'; the empty word is written eps"),
+        ("S -> a | # b", "nothing follows '|'"),
+        ("S -> ()", "nothing follows '('"),
+        ("S -> (a b", "a '(' is never closed"),
+        ("S -> a b)", "the ')' at column 9 closes nothing"),
+        ("S -> * a", "nothing comes before the '*' at column 6"),
+        ("S -> a T -> b", "a second '->' at column 10"),
+        ("S -> ~(a)", "'~' must be followed by a label"),
+        ("S -> ~S", "'S' is no label"),
+        ('S -> "a', "quotes at column 6"),
+        ("eps -> a", "eps is the empty word"),
+        pytest.param("S -> " + "(a " * 3000 + ")" * 3000, "nested more than 100 deep", id="deep"),
+    ],
+)
+def test_a_bad_rule_gets_its_file_line_and_cause(line, cause):
+    with pytest.raises(InputError, match=f"^bad.grammar, line 3: .*{re.escape(cause)}"):
+        parse_grammar(f"A -> a\n\n{line}\n", "bad.grammar")
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "message"),
+    [
+        ("g", b"# nothing\n", "has no rules"),
+        ("g", b"S -> a\nS -> \xe9", "line 2: this is not UTF-8"),
+        pytest.param("g", b"#" * (MAX_BYTES + 1), "at most 1,048,576 bytes", id="long"),
+        ("g.cfg", b"S -> a", "line 1: a *.cfg file is in POCR's format"),
+        ("g.cfg", b"S\ta\nCounts:\nS", "line 2: the sections are"),
+        ("g.cfg", b"Sum\ta\nCount:\nSun", "line 3: 'Sun' is counted, but has no production; did you mean 'Sum'?"),
+    ],
+)
+def test_a_bad_file(tmp_path, name, data, message):
+    (tmp_path / name).write_bytes(data)
+    with pytest.raises(InputError, match=re.escape(message)):
+        read_grammar(tmp_path / name)
+
+
+def test_warnings_about_labels():
+    grammar = parse_grammar("S -> asign M f_i\nM -> D | epsi", "g")
+    assert label_warnings(grammar, ["M", "assign", "d", "f"]) == [
+        "g, line 1: 'asign' has no rule, and no edge has that label; did you mean 'assign'?",
+        "g, line 2: 'D' has no rule, and no edge has that label; did you mean 'd'?",
+        "g, line 2: 'M' is a rule, so it does not match the edges with that label; \"M\", in quotes, would",
+        "g, line 2: 'epsi' has no rule, and no edge has that label; did you mean 'eps'?",
+    ]

@@ -1,0 +1,74 @@
+"""The size of what a grammar compiles to, which is what decides the speed."""
+
+import numpy as np
+import pytest
+from grammars import ALIAS, UNCUT, Question
+
+from dyetrace.kernels.common import CALL, RETURN
+from dyetrace.stages.grammar.machine import compile_grammar
+from dyetrace.stages.grammar.product import product
+from dyetrace.stages.grammar.reader import parse_grammar
+from dyetrace.stages.model import InputError
+
+ALIAS_IN_NORMAL_FORM = """
+V -> Back V | V On | Field_i f_i | M | eps
+Field_i -> fbar_i V
+M -> Load d
+Load -> dbar V
+On -> On On | a M | a | eps
+Back -> Back Back | M abar | abar | eps
+"""
+
+
+def machine(text):
+    grammar = parse_grammar(text, "g")
+    return compile_grammar(grammar, grammar.default_start)
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        (ALIAS, ALIAS_IN_NORMAL_FORM),
+        ("A -> (call_i A ret_i | a)*", "A -> A A | C_i ret_i | a | eps\nC_i -> call_i A"),
+        ("S -> a* b+", "S -> a S | T\nT -> T b | b"),
+        ("S -> (a | x_i)*", "S -> S S | a S | x_i S | eps"),
+    ],
+)
+def test_how_a_grammar_is_written_does_not_matter(one, other):
+    assert machine(one) == machine(other)
+
+
+def test_an_indexed_edge_becomes_one_call_or_one_return():
+    rows = [row for k in range(500) for row in ((f"in{k}", "f", "call", k), ("f", f"out{k}", "ret", k))]
+    graph = Question.of("A -> (call_i A ret_i)*", rows).product.graph
+    assert graph.nodes == 1001
+    assert np.bincount(graph.kind)[[CALL, RETURN]].tolist() == [500, 500]
+
+
+def test_an_automaton_that_would_explode_stays_nondeterministic():
+    assert len(machine("S -> (a | b)* a" + " (a | b)" * 40).domains) <= 43
+
+
+def test_rules_that_double_stay_calls():
+    rules = "".join(f"A{k} -> A{k + 1} A{k + 1}\n" for k in range(40)) + "A40 -> a"
+    assert len(machine(rules).domains) < 1000
+    assert Question.of(rules, "p q a; q r a; r p a").pairs() == "p>q q>r r>p"  # 2**40 is 1 modulo 3
+
+
+def test_many_labels():
+    rules = "S -> eps | " + " | ".join(f"open{k} S close{k}" for k in range(200))
+    rows = [row for k in range(200) for row in ((f"in{k}", "f", f"open{k}"), ("f", f"out{k}", f"close{k}"))]
+    question = Question.of(rules, rows)
+    assert sum(map(len, question.solved())) == 401 + 200
+    assert len(question.product.graph.col_idx) < 2000
+
+
+def test_too_many_states_are_refused():
+    with pytest.raises(InputError, match="the limit is 20,000"):
+        machine("S -> " + "a " * 20_001)
+
+
+def test_a_product_that_needs_too_much_memory_is_refused():
+    graph = Question.of("S -> R_i y_i\nR_i -> a R_i b | x_i", [(k, k + 1, "x", k) for k in range(30)]).graph
+    with pytest.raises(InputError, match="--memory allows 10,000"):
+        product(graph, "S", UNCUT, memory=10_000)
