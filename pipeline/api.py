@@ -128,7 +128,8 @@ class Prepared:
     def solve(self, query: Query | Mapping[str, Any] | None = None, /, **keys: Any) -> Tables:
         """The outputs of a Query, or of its keys, as Arrow tables. Writes no result file."""
         if keys or not isinstance(query, Query):
-            query = validated(Query, {**dict(query or {}), **keys})
+            given = {key: getattr(query, key) for key in query.model_fields_set} if isinstance(query, Query) else query
+            query = validated(Query, {**(given or {}), **keys})
         if files_only := sorted(FINDINGS_OUTPUTS.intersection(query.outputs)):
             raise InputError(f"{files_only[0]} is a file, which run() writes; solve() gives witnesses as a table")
         self._work.warnings.clear()

@@ -7,7 +7,7 @@ import typer
 
 from dyetrace.pipeline.job import Job, Query, load_job
 from dyetrace.pipeline.runner import Runner
-from dyetrace.pipeline.steps import BUILD, Selection, catalog_of, summaries_of
+from dyetrace.pipeline.steps import BUILD, Selection, catalog_of, labelled_graph, labelled_tracer, summaries_of
 from dyetrace.pipeline.steps.core import Scope
 from dyetrace.stages.model import InputError, did_you_mean
 
@@ -55,7 +55,7 @@ def _chosen(job: Job, path: Path, name: str | None) -> Query:
 def _explain(scope: Scope, source: str, sink: str) -> "Explanation":
     import numpy as np
 
-    from dyetrace.stages.witness import explain
+    from dyetrace.stages.witness import explain, explain_by_grammar
 
     query, resolved, catalog = scope.query, scope.once(Selection).resolved, catalog_of(scope)
     scope.work.warn(*resolved.warnings)
@@ -66,5 +66,9 @@ def _explain(scope: Scope, source: str, sink: str) -> "Explanation":
     else:
         seeds, name = resolved.sources.seeds.take(np.array([position])).nodes, source
     sink_row = catalog.find_text(sink)
+    if scope.job.graph.grammar:
+        labelled, cut, tracer = labelled_graph(scope), scope.once(Selection).literal_cut, labelled_tracer(scope)
+        start = labelled.grammar.start(query.start)
+        return explain_by_grammar(labelled, start, cut, query.direction, tracer, catalog, seeds, sink_row, name)
     summaries, graph = summaries_of(scope), scope.load(BUILD)
     return explain(graph, summaries, resolved.cut, query.paths, query.direction, catalog, seeds, sink_row, name)

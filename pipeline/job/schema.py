@@ -33,6 +33,7 @@ GRAPH_KINDS = ("edges", "tables", "program", "stored")
 GOES_WITH = {
     "shape": ("tables",),
     "labels": ("edges",),
+    "grammar": ("edges", "stored"),
     "tags": ("edges", "tables"),
     "locations": ("edges", "tables"),
     "include": ("program",),
@@ -94,6 +95,7 @@ class Graph(Section):
     header: bool | None = None
     columns: dict[str, str] = {}
     labels: dict[Literal["call", "return", "plain"], OneOrMore[str]] = {}
+    grammar: UserPath | None = None
     include: OneOrMore[UserPath] = ()
     define: OneOrMore[str] = ()
     rules: OneOrMore[UserPath] = ()
@@ -108,6 +110,8 @@ class Graph(Section):
             value = getattr(self, key)
             if kinds[0] not in wanted and (value if isinstance(value, tuple | dict) else value is not None):
                 raise Misplaced([key], f"goes with {' or '.join(wanted)}, not with {kinds[0]}")
+        if self.grammar and self.labels:
+            raise Misplaced(["labels"], "with a grammar, no label is a call or a return, so leave this key out")
         return self
 
 
@@ -143,6 +147,7 @@ class Query(Section):
     barriers: SelectorValue | None = None
     ignore: OneOrMore[str] = ()
     paths: Choice[Literal["matched", "descending", "realizable", "any"]] = "realizable"
+    start: str | None = None
     direction: Choice[Literal["forward", "backward"]] = "forward"
     missing: Choice[Missing] = "error"
     outputs: OneOrMore[Choice[OutputName]] = ("counts",)

@@ -6,10 +6,10 @@ import numpy as np
 
 from dyetrace.kernels.common import I64, U32
 from dyetrace.pipeline.errors import WrongAnswer
-from dyetrace.pipeline.steps import BUILD, SOLVE, Batches, Selection, results_of
+from dyetrace.pipeline.steps import BUILD, SOLVE, Batches, Selection, labelled_graph, results_of
 from dyetrace.pipeline.steps.core import Scope
 from dyetrace.stages.measures import evaluate, finish_measure
-from dyetrace.stages.reference import Reference, ReferenceMeasure
+from dyetrace.stages.reference import GrammarReference, Reference, ReferenceMeasure
 
 
 def check(scope: Scope, count: int) -> int:
@@ -19,7 +19,7 @@ def check(scope: Scope, count: int) -> int:
     scope.work.observer.working(f"check {query.name}")
     rng = np.random.default_rng(int(scope.key(SOLVE).digest, 16))
     sample = np.sort(rng.choice(len(seeds), min(count, len(seeds)), replace=False))
-    reference = Reference(scope.load(BUILD), resolved.cut, query.paths, query.direction)
+    reference = _reference(scope)
     listed = solution.pairs and _listed_sinks(solution.pairs(), answer.reached, sample)
     hits = np.zeros(scope.once(Selection).facts.sinks, np.uint32)
     measures = [
@@ -45,6 +45,14 @@ def check(scope: Scope, count: int) -> int:
     if answer.hits is not None and len(sample) == len(seeds) and not np.array_equal(hits, answer.hits):
         _fail(scope, None, "the sinks have other hits")
     return len(sample)
+
+
+def _reference(scope: Scope) -> Reference | GrammarReference:
+    query, selection = scope.query, scope.once(Selection)
+    if scope.job.graph.grammar is None:
+        return Reference(scope.load(BUILD), selection.resolved.cut, query.paths, query.direction)
+    graph = labelled_graph(scope)
+    return GrammarReference(graph, graph.grammar.start(query.start), selection.literal_cut, query.direction)
 
 
 def _listed_sinks(pieces: Iterator[U32], reached: U32, sample: I64) -> Iterator[U32]:

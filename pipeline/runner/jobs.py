@@ -153,7 +153,8 @@ class JobRun:
     def _solve(self, scope: Scope, is_last: bool) -> Summary:
         """Runs the solve stage, and any check of its answers before a report is made of them."""
         if is_last and not scope.once(report_options).needs_witnesses and not self.settings.check:
-            self.work.resources.release("build", "summarize")  # nothing reads them again, and solving needs the room
+            # Nothing reads them again, and solving needs the room.
+            self.work.resources.release("build", "origins", "summarize")
         figures = _figures_of(scope, SOLVE)
         if scope.query.has_own_sinks:
             figures["findings"] = figures["pairs"]

@@ -1,8 +1,9 @@
 from .build import BUILD
 from .extract import EXTRACT
+from .grammar import labelled_graph
 from .ingest import INGEST, GraphFiles, catalog_of
 from .registry import STAGES
-from .report import QueryReport, merge_findings, results_of
+from .report import QueryReport, labelled_tracer, merge_findings, results_of
 from .schedule import SCHEDULE
 from .selection import Selection, report_options
 from .solve import SOLVE, Batches
@@ -20,6 +21,8 @@ __all__ = [
     "QueryReport",
     "Selection",
     "catalog_of",
+    "labelled_graph",
+    "labelled_tracer",
     "merge_findings",
     "report_options",
     "results_of",

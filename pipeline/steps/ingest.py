@@ -17,7 +17,7 @@ from dyetrace.pipeline.job import read_options_of, where
 from dyetrace.pipeline.store import digest
 from dyetrace.stages.model import ROLES, GraphInput, InputError, Table, did_you_mean, find_tables
 
-from .core import Key, Ref, Resources, Scope, Stage, key_of, known
+from .core import Key, Ref, Resources, Scope, Stage, key_of, known, read_facts
 from .extract import EXTRACT
 from .input_files import InputFiles, shown_name, with_places, without_places
 
@@ -36,6 +36,7 @@ class Facts:
     shape: list[int] | None
     warnings: list[str] = field(default_factory=list)
     version: int = 1  # the first version did not record itself
+    literal: bool = False  # the labels were kept as they are, for a grammar
 
 
 class GraphFiles:
@@ -43,6 +44,7 @@ class GraphFiles:
 
     def __init__(self, scope: Scope) -> None:
         self._scope, self._given, self.files = scope, scope.job.graph, InputFiles()
+        self.literal = self._given.grammar is not None
 
     @cached_property
     def tables(self) -> dict[str, Table]:
@@ -84,6 +86,8 @@ class GraphFiles:
         digests = {role: self.files.digest(table, partial(self._where, role)) for role, table in self.tables.items()}
         causes: dict[str, Any] = {shown_name(self.tables[role], f"the {role} table"): digests[role] for role in digests}
         causes |= {"shape": self.options.shape, "labels": self.options.labels, **asdict(self.options.options)}
+        if self.literal:
+            return Key(_graph_id(digests, self.options, "literal"), causes | {"grammar": True})
         return Key(_graph_id(digests, self.options), causes)
 
     def _where(self, role: str) -> str:
@@ -101,11 +105,14 @@ def _key(scope: Scope) -> Key:
 
 def _stored_key(scope: Scope, stored: str) -> Key:
     key, store = stored.strip().lower(), scope.work.store
-    if not (re.fullmatch("[0-9a-f]{32}", key) and store.manifest("ingest", key)):
+    if not (re.fullmatch("[0-9a-f]{32}", key) and (manifest := store.manifest("ingest", key))):
         raise InputError(
             f"{where(scope.job, 'graph', 'stored')}: the store {store.location} has no graph with the id "
             f"{stored!r}. `dyetrace inspect`, on a job with its input files, stores it and prints its id"
         )
+    if (literal := read_facts(Facts, manifest.facts).literal) != (scope.job.graph.grammar is not None):
+        cause = "for a grammar, so this job needs one" if literal else "without a grammar, so its labels are not kept"
+        raise InputError(f"{where(scope.job, 'graph', 'stored')}: the graph {stored!r} was stored {cause}")
     return Key(key, {"stored": stored}, given=True)
 
 
@@ -128,12 +135,12 @@ def _make(inputs: Inputs, out: Ref[Ingested], resources: Resources) -> Facts:
     else:
         tables = dict(inputs.given.tables)
         graph = replace(inputs.given.options, edges=tables.pop("edges", None), tables=tables)
-    result = ingest(graph, resources.memory)
+    result = ingest(graph, resources.memory, literal=inputs.given.literal)
     inputs.given.files.check_unchanged()
     resources.release("extract")
     rules, catalog = resources.hold(rules_in(out), result.rules), resources.hold(_catalog_in(out), result.catalog)
     shape, warnings = list(catalog.shape or ()) or None, without_places(result.warnings, inputs.given.places)
-    facts = Facts(digest(rules), digest(catalog), shape, warnings, INGEST.version)
+    facts = Facts(digest(rules), digest(catalog), shape, warnings, INGEST.version, inputs.given.literal)
     resources.store.put(out.kind, out.key, replace(result, warnings=()), asdict(facts))
     return facts
 

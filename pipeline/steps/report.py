@@ -13,9 +13,9 @@ from dyetrace.pipeline.job import source_root_of
 from dyetrace.pipeline.store import digest_file
 from dyetrace.stages.report import Findings, source_digests
 
-from .build import BUILD
+from .build import BUILD, build_of, origins_in
 from .core import UNKNOWN, Key, Scope, Stage, Workspace, read_facts
-from .ingest import INGEST, catalog_of
+from .ingest import INGEST, catalog_of, rules_in
 from .selection import Selection, report_options
 from .solve import SOLVE, Batches
 from .summarize import summaries_of
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from dyetrace.kernels.common import U32
     from dyetrace.stages.report import Results
     from dyetrace.stages.solver import Answer
-    from dyetrace.stages.witness import Tracer
+    from dyetrace.stages.witness import LabelledTracer, Tracer
 
 
 @dataclass(frozen=True)
@@ -39,12 +39,22 @@ def results_of(scope: Scope, answer: Answer, pairs: Callable[[], Iterator[U32]] 
 
     query, resolved = scope.query, scope.once(Selection).resolved
 
-    def tracer() -> Tracer:
+    def tracer() -> Tracer | LabelledTracer:
         from dyetrace.stages.witness import Tracer
 
+        if scope.job.graph.grammar:
+            return labelled_tracer(scope)
         return Tracer(scope.load(BUILD), summaries_of(scope), resolved.cut, query.paths, query.direction)
 
     return Results(catalog_of(scope), resolved.sources, resolved.sinks, answer, resolved.measures, pairs, tracer)
+
+
+def labelled_tracer(scope: Scope) -> LabelledTracer:
+    from dyetrace.stages.witness import LabelledTracer
+
+    load, product = scope.work.resources.load, scope.ref(build_of(scope))
+    edges, summaries = load(rules_in(scope.ref(INGEST))).edges, summaries_of(scope)
+    return LabelledTracer(edges, load(product), load(origins_in(product)), summaries, scope.query.direction)
 
 
 class QueryReport:
@@ -59,7 +69,9 @@ class QueryReport:
         answer, names, shown = scope.key(SOLVE).digest, scope.facts(INGEST).catalog, scope.once(Selection).facts.shown
         options = asdict(self._options) | {"measures": [each.model_dump() for each in scope.query.measure]}
         causes = {"answers": answer, "names, tags or locations": names, "set names or sink columns": shown}
-        self._base = Key(REPORT.digest(answer, names, shown, options), causes | options)
+        # Two products may have one layout, and yet stand for other edges.
+        product = {"grammar": scope.key(build_of(scope)).digest} if scope.job.graph.grammar else {}
+        self._base = Key(REPORT.digest(answer, names, shown, options, *product.values()), causes | options | product)
         self.key = self._key_with(source_digests(self._root, self._quoted_files()))
         self._written = False
         self._findings: Findings | None = None

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from .build import BUILD
+from .build import BUILD, build_of
 from .core import Key, Ref, Resources, Scope, Stage
 from .selection import Selection
 from .summarize import SUMMARIZE
@@ -23,6 +23,7 @@ class Inputs:
     cut: Cut
     paths: Paths
     direction: Direction
+    ends: list[int] | None  # of a grammar's product
 
 
 @dataclass(frozen=True)
@@ -31,13 +32,18 @@ class Facts:
 
 
 def _key(scope: Scope) -> Key:
-    summaries, choices = scope.key(SUMMARIZE), {"paths": scope.query.paths, "direction": scope.query.direction}
-    return Key(SCHEDULE.digest(summaries.digest, choices), {**summaries.causes, **choices})
+    summaries, choices = (
+        scope.key(SUMMARIZE),
+        {"paths": scope.once(Selection).paths, "direction": scope.query.direction},
+    )
+    ends = [scope.facts(build_of(scope)).ends] if scope.job.graph.grammar else []
+    return Key(SCHEDULE.digest(summaries.digest, choices, *ends), {**summaries.causes, **choices})
 
 
 def _inputs(scope: Scope) -> Inputs:
     query, summaries = scope.query, scope.ref(SUMMARIZE) if SUMMARIZE.applies(scope) else None
-    return Inputs(scope.ref(BUILD), summaries, scope.once(Selection).resolved.cut, query.paths, query.direction)
+    build, asked = build_of(scope), scope.once(Selection)
+    return Inputs(scope.ref(build), summaries, asked.solver_cut, asked.paths, query.direction, scope.facts(build).ends)
 
 
 def _make(inputs: Inputs, out: Ref[Schedule], resources: Resources) -> Facts:
@@ -45,13 +51,18 @@ def _make(inputs: Inputs, out: Ref[Schedule], resources: Resources) -> Facts:
 
     summaries = resources.load(inputs.summaries) if inputs.summaries else None
     made = schedule(resources.load(inputs.graph), summaries, inputs.cut, inputs.paths, inputs.direction)
+    if inputs.ends:
+        from dyetrace.stages.grammar import Ends
+
+        ends = Ends(*inputs.ends)
+        made = made.between(ends.nodes, *ends.firsts(inputs.direction))
     resources.put(out, made, facts := Facts(made.dag.rows))
     return facts
 
 
 SCHEDULE: Stage[Inputs, Schedule, Facts] = Stage(
     name="schedule",
-    version=2,
+    version=3,
     needs=(BUILD, SUMMARIZE),
     per_query=True,
     key=_key,

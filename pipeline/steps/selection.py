@@ -18,13 +18,14 @@ from dyetrace.stages.model import InputError
 from dyetrace.stages.report import ReportOptions, Rollup
 
 from .core import UNKNOWN, Scope, key_of, read_facts, unknown_facts
+from .grammar import grammar_of
 from .ingest import INGEST, catalog_of
 from .input_files import InputFiles, shown_name, with_places, without_places
 
 if TYPE_CHECKING:
     from dyetrace.stages.ingest import Sinks, Sources
     from dyetrace.stages.measures import Measure
-    from dyetrace.stages.model import Cut
+    from dyetrace.stages.model import Cut, LiteralCut, Paths
 
 VERSION = 2  # raise it whenever the same names would resolve differently
 SELECTORS = ("sources", "sinks", "barriers")
@@ -71,6 +72,32 @@ class Selection:
         self._where = partial(where_in, scope.job, query)
         self._selectors = {role: getattr(query, role) for role in SELECTORS}
         self.digests = {role: self.files.digest(it, partial(self._where, role)) for role, it in self._selectors.items()}
+        self._grammar = grammar_of(scope)
+        if self._grammar:
+            self.digests["grammar"] = digest(self.files.digest(self._grammar.path, self._where), query.start)
+            if "paths" in query.model_fields_set:
+                raise InputError(f"{self._where('paths')}: the grammar says which paths count, so leave this key out")
+        elif query.start is not None:
+            raise InputError(f"{self._where('start')}: names a rule of a grammar, but [graph] has no grammar")
+
+    @property
+    def paths(self) -> Paths:
+        """What the solver is asked. The paths of a grammar are the matched paths of its product."""
+        return "matched" if self._grammar else self.query.paths
+
+    @property
+    def solver_cut(self) -> Cut:
+        """What the solver is to cut. A grammar's product is made with the cut in it."""
+        from dyetrace.stages.model import Cut
+
+        return Cut() if self._grammar else self.resolved.cut
+
+    @property
+    def literal_cut(self) -> LiteralCut:
+        from dyetrace.stages.model import LiteralCut
+
+        assert isinstance(self.resolved.cut, LiteralCut), "only under a grammar"
+        return self.resolved.cut
 
     def causes(self, *roles: str) -> dict[str, str]:
         return {shown_name(self._selectors[role], role): self.digests[role] for role in roles}
@@ -111,18 +138,25 @@ class Selection:
 
     @cached_property
     def resolved(self) -> Resolved:
-        from dyetrace.stages.ingest import select_cut, select_sinks, select_sources
-        from dyetrace.stages.model import Cut
+        from dyetrace.stages.ingest import select_cut, select_literal_labels, select_sinks, select_sources
+        from dyetrace.stages.model import Cut, LiteralCut
 
         query, places = self.query, self._places
         context = catalog_of(self.scope), read_options_of(self.work.job), query.missing
         sources = select_sources(query.sources, *context, places["sources"])
         sinks = select_sinks(query.sinks, *context, places["sinks"])
         by_barrier, of_barriers = select_cut(query.barriers, (), *context, places["barriers"])
-        by_label, of_labels = select_cut(None, query.ignore, *context, places["ignore"])
+        if self._grammar:
+            grammar = self._grammar.parsed
+            with self._blamed("start"):
+                grammar.start(query.start)
+            ignored, of_labels = select_literal_labels(query.ignore, context[0], places["ignore"])
+            cut: Cut = LiteralCut(barriers=by_barrier.barriers, ignored=ignored)
+        else:
+            by_label, of_labels = select_cut(None, query.ignore, *context, places["ignore"])
+            cut = Cut(by_label.ignored_labels, by_barrier.barriers)
         self.files.check_unchanged()
         warnings = (*sources.warnings, *sinks.warnings, *of_barriers, *of_labels)
-        cut = Cut(by_label.ignored_labels, by_barrier.barriers)
         if query.rollup:
             self._try_rollups(sources, sinks)
         return Resolved(sources, sinks, cut, tuple(self._measures(sinks)), warnings)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from .build import BUILD
+from .build import BUILD, build_of
 from .core import Key, Ref, Resources, Scope, Stage
 from .selection import Selection
 
@@ -27,7 +27,7 @@ class Facts:
 
 
 def _key(scope: Scope) -> Key:
-    layout, selection = scope.facts(BUILD).layout_hash, scope.once(Selection)
+    layout, selection = scope.facts(build_of(scope)).layout_hash, scope.once(Selection)
     causes = {"layout hash": layout, "ignore": scope.query.ignore, **selection.causes("barriers")}
     return Key(SUMMARIZE.digest(layout, selection.facts.cut), causes)
 
@@ -51,7 +51,7 @@ SUMMARIZE: Stage[Inputs, Summaries, Facts] = Stage(
     per_query=True,
     applies=lambda scope: scope.query.paths != "any",  # where calls need not match, no summary is needed
     key=_key,
-    inputs=lambda scope: Inputs(scope.ref(BUILD), scope.once(Selection).resolved.cut),
+    inputs=lambda scope: Inputs(scope.ref(build_of(scope)), scope.once(Selection).solver_cut),
     make=_make,
     artifact="dyetrace.stages.solver:Summaries",
     facts=Facts,

@@ -1,16 +1,20 @@
+from .explode import Ends, Origins, product
 from .labelled import LabelledGraph
-from .product import Product, product
+from .reader import label_warnings, read_grammar
 from .syntax import Choice, Concatenation, Expression, Nonterminal, Repetition, Scope, Terminal
 
 __all__ = [
     "Choice",
     "Concatenation",
+    "Ends",
     "Expression",
     "LabelledGraph",
     "Nonterminal",
-    "Product",
+    "Origins",
     "Repetition",
     "Scope",
     "Terminal",
+    "label_warnings",
     "product",
+    "read_grammar",
 ]

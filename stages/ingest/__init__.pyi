@@ -1,4 +1,13 @@
 from .graph import Ingested, ingest
-from .select import Sinks, Sources, select_cut, select_sinks, select_sources
+from .select import Sinks, Sources, select_cut, select_literal_labels, select_sinks, select_sources
 
-__all__ = ["Ingested", "Sinks", "Sources", "ingest", "select_cut", "select_sinks", "select_sources"]
+__all__ = [
+    "Ingested",
+    "Sinks",
+    "Sources",
+    "ingest",
+    "select_cut",
+    "select_literal_labels",
+    "select_sinks",
+    "select_sources",
+]

@@ -1,4 +1,5 @@
+from .grammar import GrammarReference
 from .measures import ReferenceMeasure
 from .paths import Reference
 
-__all__ = ["Reference", "ReferenceMeasure"]
+__all__ = ["GrammarReference", "Reference", "ReferenceMeasure"]

@@ -1,4 +1,4 @@
-from .build import build, resident_bytes
+from .build import build, layout_hash, resident_bytes
 from .digraph import DROPPED, kinds_after, link, tails_of
 from .schedule import Schedule, schedule
 from .solve import BATCH_SOURCES, Answer, Solver
@@ -15,6 +15,7 @@ __all__ = [
     "Summaries",
     "build",
     "kinds_after",
+    "layout_hash",
     "link",
     "resident_bytes",
     "schedule",

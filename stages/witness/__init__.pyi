@@ -4,6 +4,7 @@ from .places import step_columns, steps_of
 from .printable import printable
 from .tracer import Tracer, Witnesses
 from .why import Explanation, explain
+from .why_grammar import explain_by_grammar
 
 __all__ = [
     "Explanation",
@@ -14,6 +15,7 @@ __all__ = [
     "Tracer",
     "Witnesses",
     "explain",
+    "explain_by_grammar",
     "outline",
     "path_text",
     "printable",

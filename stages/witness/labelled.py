@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dyetrace.kernels.common import CALL, NONE, PLAIN, RETURN, U32, Edges, pack_ends
-from dyetrace.stages.grammar import Product
+from dyetrace.kernels.common import CALL, NONE, PLAIN, RETURN, U32, Edges, Graph, pack_ends
+from dyetrace.stages.grammar import Origins
 from dyetrace.stages.model import Cut, Direction, Seeds
 from dyetrace.stages.solver import Summaries, tails_of
 
@@ -24,43 +24,45 @@ class LabelledWitnesses(Witnesses):
 
 
 class LabelledTracer:
-    """As Tracer, in the nodes of the input, which has these `edges`."""
+    """As Tracer, in the nodes of the input, which has these `edges`. `graph` is the product."""
 
-    def __init__(self, edges: Edges, product: Product, summaries: Summaries | None, direction: Direction) -> None:
-        self.edges, self.product, self.backward = edges, product, direction == "backward"
-        self.first_source, self.first_sink = map(np.uint32, product.ends.firsts(direction))
-        self.tracer = Tracer(product.graph, summaries, Cut(), "matched", direction, MOVES_PER_STEP * MAX_STEPS)
+    def __init__(
+        self, edges: Edges, graph: Graph, origins: Origins, summaries: Summaries | None, direction: Direction
+    ) -> None:
+        self.edges, self.graph, self.origins, self.backward = edges, graph, origins, direction == "backward"
+        self.first_source, self.first_sink = map(np.uint32, origins.ends.firsts(direction))
+        self.tracer = Tracer(graph, summaries, Cut(), "matched", direction, MOVES_PER_STEP * MAX_STEPS)
 
     def reached(self, seeds: U32) -> U32:
         """Every node that the seeds reach, nearest first."""
         nodes = self.tracer.reached(seeds + self.first_source) - self.first_sink  # those before the sinks wrap round
-        return nodes[nodes < self.product.ends.nodes]
+        return nodes[nodes < self.origins.ends.nodes]
 
     def witness(self, seeds: U32, sink: int) -> LabelledWitnesses | None:
         found = self.tracer.witness(seeds + self.first_source, sink + int(self.first_sink))
         return None if found is None else self._told(found)
 
     def witnesses(self, sources: Seeds, sinks: U32 | None, reached: U32, limit: int) -> LabelledWitnesses:
-        sinks = np.arange(self.product.ends.nodes, dtype=np.uint32) if sinks is None else sinks
+        sinks = np.arange(self.origins.ends.nodes, dtype=np.uint32) if sinks is None else sinks
         seeds = Seeds(sources.ptr, sources.nodes + self.first_source)
         return self._told(self.tracer.witnesses(seeds, sinks + self.first_sink, reached, limit))
 
     def _told(self, found: Witnesses) -> LabelledWitnesses:
         moved = np.flatnonzero((found.via != START) & (found.via != SUMMARY))
         walk = np.full(len(found.node), NONE, np.uint32)
-        walk[moved] = self.product.walk[self._product_edges(found, moved)]
+        walk[moved] = self.origins.walk[self._product_edges(found, moved)]
         shown = np.ones(len(walk), bool)
         shown[moved] = walk[moved] != NONE
         walk, is_edge = walk[shown], walk[shown] != NONE
         label, index = np.full((2, len(walk)), NONE, np.uint32)
         label[is_edge], index[is_edge] = (it[walk[is_edge] >> 1] for it in (self.edges.labels, self.edges.site))
         ptr = np.concatenate(([0], np.cumsum(shown)))[found.ptr]
-        node, via = self.product.node[found.node[shown]], np.where(is_edge, np.uint8(PLAIN), found.via[shown])
+        node, via = self.origins.node[found.node[shown]], np.where(is_edge, np.uint8(PLAIN), found.via[shown])
         return LabelledWitnesses(found.source, ptr, node, via, index, label, is_edge & (walk & 1 != self.backward))
 
     def _product_edges(self, found: Witnesses, steps: np.ndarray) -> np.ndarray:
         """The edge of each of these steps. Edges are sorted by their ends, and parallel ones by kind and site."""
-        graph = self.product.graph
+        graph = self.graph
         tail, head, kind = found.node[steps - 1], found.node[steps], found.via[steps].astype(np.uint32)
         site = np.where(kind == PLAIN, np.uint32(0), found.site[steps])
         if self.backward:

@@ -43,7 +43,7 @@ def explain_by_grammar(
 
     def tracer_of(graph: LabelledGraph, cut: LiteralCut) -> LabelledTracer:
         made = product(graph, start, cut)
-        return LabelledTracer(graph.edges, made, summarize(made.graph, Cut()), direction)
+        return LabelledTracer(graph.edges, made, made.origins, summarize(made, Cut()), direction)
 
     loose = replace(graph, grammar=graph.grammar.in_any_order(start))
     if not tracer_of(loose, LiteralCut()).witness(seeds, sink):
@@ -78,8 +78,8 @@ def _lighter_cuts(cut: LiteralCut) -> Iterator[tuple[LiteralCut, tuple[Cause, ..
 
 def _dead_ends(tracer: LabelledTracer, seeds: U32) -> U32:
     """The reached nodes that lead to no other, farthest first. A flow that only circles ends at its farthest node."""
-    graph, reached = tracer.product.graph, tracer.reached(seeds)[::-1]
-    tails = np.repeat(tracer.product.node, np.diff(graph.row_ptr))
-    heads = tracer.product.node[graph.col_idx]
+    graph, reached = tracer.graph, tracer.reached(seeds)[::-1]
+    tails = np.repeat(tracer.origins.node, np.diff(graph.row_ptr))
+    heads = tracer.origins.node[graph.col_idx]
     ends = reached[~np.isin(reached, (heads if tracer.backward else tails)[tails != heads])]
     return ends if len(ends) else reached[:1]

@@ -53,3 +53,9 @@ def test_two_wgpu_workers_write_what_the_cpu_engine_does(example):
     assert spread.summary["queries"]["all-pairs"]["pairs"] == 283
     for name in "counts.csv", "hits.csv":
         assert (spread.folder / "all-pairs" / name).read_bytes() == (alone.folder / "all-pairs" / name).read_bytes()
+
+
+def test_the_alias_grammar_tells_the_fields_apart(example):
+    result = example("alias", engine="cpu")
+    assert pairs(result, "points-to") == {("&x", "p"), ("&y", "q")}
+    assert pairs(result, "same-location") == {("s->first", "s->first"), ("s->first", "t->first")}

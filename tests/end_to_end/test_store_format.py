@@ -100,7 +100,7 @@ def test_a_graph_that_an_older_reader_misread_is_replaced_only_by_a_job_with_its
     write(".", {"misread.txt": "x1 x2\n"})
     with monkeypatch.context() as older:
         older.setitem(vars(INGEST), "version", INGEST.version - 1)
-        older.setattr(ingest, "ingest", lambda graph, memory: real(replace(graph, edges=Path("misread.txt")), memory))
+        older.setattr(ingest, "ingest", lambda graph, *_, **__: real(replace(graph, edges=Path("misread.txt"))))
         identity = run_job()["graph_id"]
     write(".", {"stored.toml": JOB.replace('edges = "edges.txt"', f'stored = "{identity}"')})
     assert run("stored.toml").summary["queries"]["q"]["pairs"] == 3

@@ -6,8 +6,8 @@ import numpy as np
 from answers import table_of
 
 from dyetrace.kernels.engine import open_engine
+from dyetrace.stages.grammar.explode import product
 from dyetrace.stages.grammar.labelled import LabelledGraph
-from dyetrace.stages.grammar.product import product
 from dyetrace.stages.grammar.reader import parse_grammar
 from dyetrace.stages.ingest.graph import ingest
 from dyetrace.stages.model import Catalog, Cut, GraphInput, LiteralCut, Seeds
@@ -38,12 +38,12 @@ class Question:
 
     def __post_init__(self):
         self.product = product(self.graph, self.start, self.cut)
-        self.summaries = summarize(self.product.graph, Cut())
+        self.summaries = summarize(self.product, Cut())
         self.sources = Seeds.single(np.arange(self.graph.nodes))
 
     def solver(self, engine):
-        whole = schedule(self.product.graph, self.summaries, Cut(), "matched", self.direction)
-        return Solver(engine, whole.between(self.graph.nodes, *self.product.ends.firsts(self.direction)), None)
+        whole = schedule(self.product, self.summaries, Cut(), "matched", self.direction)
+        return Solver(engine, whole.between(self.graph.nodes, *self.product.origins.ends.firsts(self.direction)), None)
 
     def solved(self, engine=None):
         """The sinks of each node."""
@@ -63,7 +63,7 @@ class Question:
         return " ".join(f"{names[source]}>{names[sink]}" for source, own in enumerate(sinks) for sink in own)
 
     def tracer(self):
-        return LabelledTracer(self.graph.edges, self.product, self.summaries, self.direction)
+        return LabelledTracer(self.graph.edges, self.product, self.product.origins, self.summaries, self.direction)
 
     def replay(self, found, number):
         """Each step of this witness is an edge that the cut leaves, and the grammar derives the word of those."""

@@ -5,8 +5,8 @@ import pytest
 from grammars import ALIAS, UNCUT, Question
 
 from dyetrace.kernels.common import CALL, RETURN
+from dyetrace.stages.grammar.explode import product
 from dyetrace.stages.grammar.machine import compile_grammar
-from dyetrace.stages.grammar.product import product
 from dyetrace.stages.grammar.reader import parse_grammar
 from dyetrace.stages.model import InputError
 
@@ -40,7 +40,7 @@ def test_how_a_grammar_is_written_does_not_matter(one, other):
 
 def test_an_indexed_edge_becomes_one_call_or_one_return():
     rows = [row for k in range(500) for row in ((f"in{k}", "f", "call", k), ("f", f"out{k}", "ret", k))]
-    graph = Question.of("A -> (call_i A ret_i)*", rows).product.graph
+    graph = Question.of("A -> (call_i A ret_i)*", rows).product
     assert graph.nodes == 1001
     assert np.bincount(graph.kind)[[CALL, RETURN]].tolist() == [500, 500]
 
@@ -60,7 +60,7 @@ def test_many_labels():
     rows = [row for k in range(200) for row in ((f"in{k}", "f", f"open{k}"), ("f", f"out{k}", f"close{k}"))]
     question = Question.of(rules, rows)
     assert sum(map(len, question.solved())) == 401 + 200
-    assert len(question.product.graph.col_idx) < 2000
+    assert len(question.product.col_idx) < 2000
 
 
 def test_too_many_states_are_refused():

@@ -44,11 +44,17 @@ class Ends:
 
 
 @dataclass(frozen=True)
-class Product:
-    graph: Graph
+class Origins:
+    """What the parts of a product stand for."""
+
     ends: Ends
     node: U32  # by node: the input's node
     walk: U32  # by edge: twice the input's edge, plus 1 if it is walked backwards; NONE for an empty move
+
+
+@dataclass(frozen=True)
+class Product(Graph):
+    origins: Origins
 
 
 def product(labelled: LabelledGraph, start: str, cut: LiteralCut, memory: int | None = None) -> Product:
@@ -73,7 +79,8 @@ def product(labelled: LabelledGraph, start: str, cut: LiteralCut, memory: int | 
     graph, walk = _as_graph(found, is_kept)
     first = (int(np.searchsorted(keys, base[state])) for state in machine.boxes[machine.start])
     state = np.searchsorted(base, keys, side="right") - 1
-    return Product(graph, Ends(nodes, *first), layers.nodes_at(state, keys - base[state]), walk)
+    origins = Origins(Ends(nodes, *first), layers.nodes_at(state, keys - base[state]), walk)
+    return Product(**vars(graph), origins=origins)
 
 
 def _column(bundles: list[Bundle], name: str, dtype: type) -> np.ndarray:
