@@ -5,6 +5,18 @@ from .csr import MAX_EDGES, MAX_LABELS, MAX_NODES, Edges, Graph, Rules
 from .edge_sort import columns, distinct, pack_ends, pointers, take
 from .errors import USE_CPU, DeviceError, DeviceMemoryError
 from .fold import IDENTITY, Fold, reached_runs
+from .fractions import Progress, progress, progress_part, reporting_to
+from .memory import (
+    Limit,
+    MemoryRefusal,
+    limit_from_now,
+    memory_left,
+    require_memory,
+    resident_memory,
+    size_text,
+    tightest_limit,
+    within_limit,
+)
 
 __all__ = [
     "CALL",
@@ -29,6 +41,9 @@ __all__ = [
     "Edges",
     "Fold",
     "Graph",
+    "Limit",
+    "MemoryRefusal",
+    "Progress",
     "Rules",
     "blank_graph",
     "columns",
@@ -36,11 +51,21 @@ __all__ = [
     "distinct",
     "draw_blueprint",
     "facts_by_block",
+    "limit_from_now",
+    "memory_left",
     "pack_ends",
     "pointers",
+    "progress",
+    "progress_part",
     "reached_runs",
+    "reporting_to",
+    "require_memory",
+    "resident_memory",
+    "size_text",
     "subroutine",
     "take",
+    "tightest_limit",
     "untouched_zeros",
     "wide",
+    "within_limit",
 ]

@@ -3,7 +3,6 @@
 import json
 import os
 import sys
-import time
 import traceback
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -11,7 +10,7 @@ from typing import Any, Self
 
 import typer
 
-from dyetrace.kernels.common import DeviceError
+from dyetrace.kernels.common import DeviceError, Progress
 from dyetrace.pipeline.errors import WrongAnswer, writing_to
 from dyetrace.pipeline.solve.executors import RunFailure
 from dyetrace.pipeline.steps.core import Observer
@@ -19,12 +18,12 @@ from dyetrace.pipeline.store import StoreError
 from dyetrace.stages.model import InputError
 from dyetrace.stages.witness import printable
 
+from .bars import Bars
 from .stopping import exit_if_stopped
 
 FINDINGS, BAD_INPUT, FAILURE = 1, 2, 3
 EXPECTED_FAILURES = (StoreError, RunFailure, DeviceError, WrongAnswer, OSError, MemoryError)
 COLOURS = {"ran": "green", "would run": "yellow", "may run": "yellow"}
-LOG_INTERVAL_SECONDS = 10
 
 
 @contextmanager
@@ -93,53 +92,28 @@ def exit_status_of(error: Exception, prefix: str = "") -> int:
 
 
 class Display(Observer):
-    """A progress bar on a terminal. A log gets a line now and then instead, and only from long work."""
+    """Shows warnings, and the progress of whatever takes long."""
 
     def __init__(self) -> None:
         self.prefix = ""  # names the job, where there are several
-        self._bar: Any = None
-        self._title, self._logged = "", time.monotonic()
+        self._bars = Bars()
+        self._said_compiling = False
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:
-        if self._bar:
-            self._bar.stop()
-        self._bar = None
+        self._bars.close()
 
     def warn(self, message: str) -> None:
         _print_labelled("warning", "yellow", self.prefix + message)
 
-    def working(self, title: str) -> None:
-        self._title = printable(self.prefix + title)
-        if sys.stderr.isatty() or self._bar:
-            self._bar = self._bar or _started_bar()
-            for task in self._bar.task_ids:
-                self._bar.remove_task(task)
-            self._bar.add_task(self._title, total=None, count="")
-        else:
-            self._log(f"{self._title}: started")
+    def compiling(self) -> None:
+        if not self._said_compiling:
+            self._said_compiling = True
+            _print_labelled("note", "blue", "compiling kernels, which only the first run that needs them does")
 
-    def progress(self, done: int, total: int) -> None:
-        count = f"{done:,} of {total:,} sources"
-        if self._bar:
-            self._bar.update(self._bar.task_ids[0], completed=done, total=total if done else None, count=count)
-        else:
-            self._log(f"{self._title}: {count}")
-
-    def _log(self, line: str) -> None:
-        if time.monotonic() - self._logged > LOG_INTERVAL_SECONDS:
-            self._logged = time.monotonic()
-            print(line, file=sys.stderr)
-
-
-def _started_bar() -> Any:
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
-
-    title, count = (TextColumn(field, markup=False) for field in ("{task.description}", "{task.fields[count]}"))
-    columns = title, BarColumn(), count, TimeElapsedColumn()
-    bar = Progress(*columns, console=Console(stderr=True, soft_wrap=True), transient=True, redirect_stdout=False)
-    bar.start()
-    return bar
+    @contextmanager
+    def working(self, title: str, progress: Progress) -> Iterator[None]:
+        with self._bars.showing(printable(self.prefix + title), progress):
+            yield

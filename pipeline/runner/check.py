@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from dyetrace.kernels.common import I64, U32
+from dyetrace.kernels.common import I64, U32, progress
 from dyetrace.pipeline.errors import WrongAnswer
 from dyetrace.pipeline.steps import BUILD, SOLVE, Batches, Selection, labelled_graph, results_of
 from dyetrace.pipeline.steps.core import Scope
@@ -16,7 +16,6 @@ def check(scope: Scope, count: int) -> int:
     """Compares counts, measures, any pairs, and hits if the sample is every source. Returns the sample's size."""
     query, resolved, solution = scope.query, scope.once(Selection).resolved, scope.once(Batches).joined
     seeds, sinks, answer = resolved.sources.seeds, resolved.sinks.nodes, solution.answer
-    scope.work.observer.working(f"check {query.name}")
     rng = np.random.default_rng(int(scope.key(SOLVE).digest, 16))
     sample = np.sort(rng.choice(len(seeds), min(count, len(seeds)), replace=False))
     reference = _reference(scope)
@@ -29,8 +28,8 @@ def check(scope: Scope, count: int) -> int:
         )
         for each, measure, raw in zip(query.measure, resolved.measures, answer.measures, strict=True)
     ]
+    advance = progress(len(sample), "sources")
     for done, source in enumerate(sample):
-        scope.work.observer.progress(done, len(sample))
         nodes = np.array(reference.reached(seeds.nodes[seeds.ptr[source] : seeds.ptr[source + 1]]), np.int64)
         expected = nodes if sinks is None else np.searchsorted(sinks, nodes[np.isin(nodes, sinks)])
         if len(expected) != answer.reached[source]:
@@ -42,6 +41,7 @@ def check(scope: Scope, count: int) -> int:
                 if not right.allows(given := column[done].as_py()):
                     _fail(scope, source, f"has {right} for the measure {name!r}, not {given}")
         hits[expected] += 1
+        advance(1)
     if answer.hits is not None and len(sample) == len(seeds) and not np.array_equal(hits, answer.hits):
         _fail(scope, None, "the sinks have other hits")
     return len(sample)

@@ -161,7 +161,8 @@ class JobRun:
         if self.settings.check and not self.work.dry:
             from .check import check
 
-            figures["checked"] = check(scope, self.settings.check)
+            with self.work.running(f"check {scope.query.name}"):
+                figures["checked"] = check(scope, self.settings.check)
         return figures
 
     def _summary(self, seconds: float) -> Summary:

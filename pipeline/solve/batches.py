@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from dyetrace.kernels.common import I64, U32
+from dyetrace.kernels.common import I64, U32, progress
 from dyetrace.pipeline.store import Store
 from dyetrace.stages.model import Seeds
 from dyetrace.stages.solver import Answer
@@ -33,7 +33,6 @@ def solve_stage(
     executor: Executor,
     problem: Problem,
     seeds: Seeds,
-    progress: Callable[[int, int], None] = lambda done, total: None,
     batch_sources: int | None = None,
 ) -> Solved:
     """Raises Damaged if the schedule is; once that is made again, another call goes on where this one stopped."""
@@ -42,12 +41,13 @@ def solve_stage(
         sums.add(match)
     kept, unsolved = len(sums.matches), np.flatnonzero(~sums.answered)
     if len(unsolved) or not kept:
-        progress(len(seeds) - len(unsolved), len(seeds))
+        advance = progress(len(seeds), "sources")
+        advance(len(seeds) - len(unsolved))
         for key, sources in _solve_batches(executor, problem, seeds, unsolved, batch_sources):
             sums.add(Match(key, store.get("batch", key, Batch), np.arange(len(sources)), sources))
             for warning in _facts(store, key).get("warnings", ()):  # this way they also arrive from a worker
                 store.warn(warning)
-            progress(int(np.count_nonzero(sums.answered)), len(seeds))
+            advance(len(sources))
     pairs = (lambda: merged_pairs(store, sums.matches, sums.reached)) if problem.pairs else None
     engine, device = _solved_by(store, sums.matches)
     return Solved(Answer(sums.reached, sums.hits, sums.measures), pairs, len(unsolved), engine, device)

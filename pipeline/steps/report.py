@@ -92,7 +92,6 @@ class QueryReport:
         scope, work = self._scope, self._work
         solution = scope.once(Batches).joined
         results = results_of(scope, solution.answer, solution.pairs)
-        work.observer.working(scope.step(REPORT).title)
         staged = work.folder.staging(self._name)
         with writing_to(work.folder.path / self._name):
             written = write_report(staged, self._options, results, self._root)

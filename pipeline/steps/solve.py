@@ -6,6 +6,7 @@ artifact only records that all batches were finished, and their total.
 
 from __future__ import annotations
 
+from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -37,16 +38,16 @@ class Batches:
     def joined(self) -> Solved:
         scope, work = self._scope, self._scope.work
         step, resolved, options = scope.step(SOLVE), scope.once(Selection).resolved, scope.once(report_options)
-        with work.timing(step) as record:
+        with work.timing(step) as record, ExitStack() as stack:
             if record.status == "cached":
-                work.begin(step, SOLVE.compiles)
+                stack.enter_context(work.running(step.title, SOLVE.compiles))
             from dyetrace.pipeline.solve import Problem, Targets, solve_stage
 
             schedule, targets = scope.ref(SCHEDULE), Targets(resolved.sinks.nodes, resolved.measures)
             hits, pairs, held = options.needs_hits, options.needs_pairs, work.resources.held(schedule)
             problem = Problem(schedule.key, targets, hits, pairs, work.is_forced(step), held, SOLVE.version)
             executor, seeds, size = work.resources.executor, resolved.sources.seeds, work.settings.batch_size
-            solution = solve_stage(work.store, executor, problem, seeds, work.observer.progress, size)
+            solution = solve_stage(work.store, executor, problem, seeds, size)
             if solution.solved and record.status == "cached":
                 record.status, record.reason = "ran", "some batches were damaged, or no longer in the store"
         self.solved_sources, self.solved_by = solution.solved, (solution.engine, solution.device)

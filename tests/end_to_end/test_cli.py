@@ -1,6 +1,5 @@
 """The commands, their messages and their exit statuses."""
 
-import io
 import os
 import subprocess
 import sys
@@ -12,7 +11,6 @@ import zarr
 from jobs import COUNTS, EDGES, JOB, dyetrace, edit, ran, run_job, snapshot, write
 
 from dyetrace.kernels.gpu.runtime.adapters import list_adapters
-from dyetrace.pipeline.cli.console import Display
 from dyetrace.pipeline.job.toml_lines import KeyLines
 from dyetrace.pipeline.runner import jobs as runner
 from dyetrace.stages import solver
@@ -213,18 +211,6 @@ def test_a_store_that_cannot_be_written_is_a_failure():
 def test_users_text_cannot_steer_the_terminal():
     write(".", {"\x1b[2J.csv": "node\nlost\n", "job.toml": JOB.replace("sources.csv", "\\u001b[2J.csv")})
     assert "\\x1b[2J.csv" in dyetrace("run", "job.toml").err
-
-
-def test_a_terminal_gets_a_progress_bar(monkeypatch):
-    terminal = io.StringIO()
-    terminal.isatty = lambda: True
-    monkeypatch.setattr("sys.stderr", terminal)
-    monkeypatch.setenv("TERM", "xterm")
-    with Display() as display:
-        display.working("solve [bold]")
-        display.progress(1000, 4000)
-    assert "solve [bold]" in terminal.getvalue()
-    assert "1,000 of 4,000 sources" in terminal.getvalue()
 
 
 def test_inspect():

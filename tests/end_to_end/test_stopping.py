@@ -1,5 +1,6 @@
 """Ctrl-C and SIGTERM end the command, wherever they find it."""
 
+import re
 import subprocess
 import sys
 
@@ -53,7 +54,7 @@ main()
 def stopped(action, module, name="SIGINT"):
     script = SCRIPT.format(action=action, module=module, name=name)
     ended = subprocess.run([sys.executable, "-c", script, "run", "job.toml"], capture_output=True, timeout=30)
-    return ended.returncode, ended.stderr
+    return ended.returncode, re.sub(rb"note: compiling.*\n", b"", ended.stderr)
 
 
 @pytest.mark.parametrize("action", ["send", "makes_another_error", "swallows_it"])

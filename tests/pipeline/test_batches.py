@@ -99,13 +99,16 @@ def test_sets_with_one_fingerprint_are_not_confused(solve, monkeypatch):
     assert solve(seeds_of([{3, 4}])) == 1
 
 
-def test_an_interrupted_stage_resumes(store, scheduled, solve, batches_solved):
-    def interrupt(done, total):
-        if done == 60:
+def test_an_interrupted_stage_resumes(scheduled, solve, batches_solved, monkeypatch):
+    def interrupted(*given):
+        if len(batches_solved) == 3:
             raise KeyboardInterrupt
+        return real(*given)
 
-    with pytest.raises(KeyboardInterrupt), open_executor("cpu", None, None, store) as executor:
-        solve_stage(store, executor, scheduled.problem(hits=True, pairs=True), lone(range(120)), interrupt, 20)
+    real = Solver.solve
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Solver, "solve", interrupted)
+        solve(lone(range(120)), 20, hits=True, pairs=True)
     solve(lone(range(120)), hits=True, pairs=True)
     assert batches_solved == [20, 20, 20, 60]
 

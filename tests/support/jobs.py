@@ -75,6 +75,7 @@ def dyetrace(*arguments):
     with (
         patch("sys.argv", ["dyetrace", *map(str, arguments)]),
         patch("dyetrace.pipeline.cli.stopping.stop_on_signals"),
+        patch("dyetrace.pipeline.cli.console.Display.compiling"),  # whichever test comes first would be told
         redirect_stdout(out),
         redirect_stderr(err),
         pytest.raises(SystemExit) as ending,

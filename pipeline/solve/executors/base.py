@@ -6,6 +6,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, ClassVar, TypeVar
 
+from dyetrace.kernels.common import progress_part
+
 from .worker import EngineOptions, Worker
 
 if TYPE_CHECKING:
@@ -60,5 +62,8 @@ class InProcess(Executor):
     def map(
         self, function: Callable[[Worker, Store, T], R], tasks: Iterable[T], reads: tuple[str, str]
     ) -> Iterator[tuple[int, R]]:
-        for index, task in enumerate(tasks):
-            yield index, function(self._own, self.store, task)
+        listed = list(tasks)
+        for index, task in enumerate(listed):
+            with progress_part(1 / len(listed)):
+                result = function(self._own, self.store, task)
+            yield index, result

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, make_dataclass
 from pkgutil import resolve_name
 from typing import Any, Generic, TypeVar
 
+from dyetrace.kernels.common import Limit, Progress
 from dyetrace.pipeline.solve.executors import Executor
 
 A = TypeVar("A")
@@ -14,11 +17,13 @@ A = TypeVar("A")
 class Observer:
     """Is told how a job is getting on. This base class shows nothing."""
 
-    def working(self, title: str) -> None:
-        pass
+    @contextmanager
+    def working(self, title: str, progress: Progress) -> Iterator[None]:
+        """Surrounds a piece of work. Several may be under way, on any threads."""
+        yield
 
-    def progress(self, done: int, total: int) -> None:
-        pass
+    def compiling(self) -> None:
+        """Kernels are being compiled, as on the first run after installing."""
 
     def warn(self, message: str) -> None:
         pass
@@ -44,6 +49,7 @@ class Shared:
 
     values: dict[str, tuple[str, Any]] = field(default_factory=dict)  # by slot: the latest artifact, with its key
     made: set[str] = field(default_factory=set)  # keys, so that --force makes each artifact once
+    limits: dict[int | None, Limit] = field(default_factory=dict)  # by --memory; each begins with the first stage
 
 
 class Resources:

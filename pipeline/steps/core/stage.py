@@ -115,9 +115,9 @@ class Scope:
                 return unknown_facts(stage.facts)
             if facts is None:
                 record.status = "ran"
-                work.begin(step, stage.compiles)
                 work.resources.release(stage.name)
-                facts = stage.make(stage.inputs(self), Ref(stage.name, step.key, stage.artifact), work.resources)
+                with work.running(step.title, stage.compiles):
+                    facts = stage.make(stage.inputs(self), Ref(stage.name, step.key, stage.artifact), work.resources)
                 work.resources.shared.made.add(step.key)
                 step = self.step(stage)  # a stage may learn, as it runs, what else its key holds
             work.history.remember(step)

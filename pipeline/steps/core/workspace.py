@@ -6,10 +6,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal, TypeVar
 
+from dyetrace.kernels.common import MemoryRefusal, Progress, limit_from_now, reporting_to, within_limit
 from dyetrace.pipeline.job import Job, Settings
 from dyetrace.pipeline.results_folder import ResultsFolder
 from dyetrace.pipeline.stage_names import StageName, comes_before
 from dyetrace.pipeline.store import Damaged, StoreError
+from dyetrace.stages.model import InputError
 
 from .history import History
 from .keys import Step
@@ -17,6 +19,10 @@ from .libraries import start_libraries
 from .resources import Resources
 
 T = TypeVar("T")
+
+
+class TooLarge(InputError):
+    """A stage was refused for want of memory."""
 
 
 @dataclass
@@ -56,13 +62,20 @@ class Workspace:
     def why_missing(self, step: Step) -> str:
         return "its artifact was damaged" if step.key in self._damaged else self.history.why_missing(step)
 
-    def begin(self, step: Step, compiles: bool) -> None:
-        """Announces the step, and starts the libraries. Their start is not counted in any stage's time."""
-        self.observer.working(step.title)
-        start = time.perf_counter()
-        if start_libraries(compiles):
-            self.observer.working(f"{step.title} (compiling, on the first run only)")
-        self._timed_seconds += time.perf_counter() - start
+    @contextmanager
+    def running(self, title: str, compiles: bool = False) -> Iterator[None]:
+        """Shows the block's progress, and holds it to the memory limit. The libraries' start is no stage's time."""
+        with self.observer.working(title, progress := Progress()), reporting_to(progress):
+            start = time.perf_counter()
+            if start_libraries(compiles):
+                self.observer.compiling()
+            self._timed_seconds += time.perf_counter() - start
+            limits, allowed = self.resources.shared.limits, self.resources.memory
+            try:
+                with within_limit(limits.setdefault(allowed, limit_from_now(allowed))):
+                    yield
+            except MemoryRefusal as refusal:
+                raise TooLarge(f"{title}: {refusal}") from None
 
     @contextmanager
     def timing(self, step: Step) -> Iterator[StageRecord]:

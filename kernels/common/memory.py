@@ -1,0 +1,114 @@
+"""The memory limit: how much is left of it, and the refusal of work that would pass it.
+
+What is in use is measured, not added up, so it includes whatever other stages and threads hold. The limit therefore
+belongs to the process, and these functions may be called on any thread.
+"""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+# Compiled code, thread stacks and modules that are loaded after a limit begins. Even an empty job takes these.
+LIBRARY_BYTES = 40_000_000
+
+
+class MemoryRefusal(MemoryError):
+    """Work was not begun, because it would pass the limit. Less of it at once may fit."""
+
+
+@dataclass(eq=False)
+class Limit:
+    allowed: int
+    base: int  # resident bytes that do not count: the libraries, and the data of a program that calls dyetrace
+    source: str  # completes "..., and {source} 300 MB"
+
+    def used(self) -> int:
+        return max(0, resident_memory() - self.base)
+
+
+_limits: list[Limit] = []
+
+
+@contextmanager
+def within_limit(limit: Limit) -> Iterator[None]:
+    _limits.append(limit)
+    try:
+        yield
+    finally:
+        _limits.remove(limit)
+
+
+def limit_from_now(allowed: int | None) -> Limit:
+    """The limit that `--memory` sets on top of what the process holds now, or without it the machine's."""
+    if allowed is None:
+        return _machine_limit()
+    return Limit(allowed, resident_memory() + LIBRARY_BYTES, "--memory allows")
+
+
+def tightest_limit() -> Limit:
+    return min((*_limits, _machine_limit()), key=lambda limit: limit.base + limit.allowed)
+
+
+def memory_left() -> int:
+    """The bytes that may still be taken. Size chunks, and the number of threads, by this."""
+    limit = tightest_limit()
+    return max(0, limit.allowed - limit.used())
+
+
+def require_memory(needed: int, what: str) -> None:
+    """Call this before taking `needed` more bytes. `what` is the subject of "needs", as in "sorting 9,000 edges"."""
+    if needed > memory_left():
+        _return_freed_memory()
+    limit = tightest_limit()
+    if needed + (used := limit.used()) > limit.allowed:
+        beside = f" beside the {size_text(used)} in use" if used else ""
+        raise MemoryRefusal(
+            f"{what} needs about {size_text(needed)}{beside}, and {limit.source} {size_text(limit.allowed)}"
+        )
+
+
+def size_text(count: int) -> str:
+    return f"{count / 1e6:,.0f} MB" if count >= 10_000_000 else f"{count:,} bytes"
+
+
+def resident_memory() -> int:
+    """Without the pages of mapped files, such as libraries, which the system can take back."""
+    import psutil
+
+    info = psutil.Process().memory_info()
+    return info.rss - getattr(info, "shared", 0)
+
+
+def _return_freed_memory() -> None:
+    """The allocators keep freed memory for later, and until they return it, it counts as resident."""
+    import ctypes
+    import sys
+
+    if arrow := sys.modules.get("pyarrow"):
+        arrow.default_memory_pool().release_unused()
+    with suppress(AttributeError, TypeError):  # only glibc has it
+        ctypes.CDLL(None).malloc_trim(0)
+
+
+@cache
+def _machine_limit() -> Limit:
+    import psutil
+
+    total, group = psutil.virtual_memory().total, min(_cgroup_limits(Path(os.sep)), default=None)
+    return Limit(group, 0, "the cgroup has") if group and group < total else Limit(total, 0, "the machine has")
+
+
+def _cgroup_limits(root: Path) -> Iterator[int]:
+    """Those of this process's group and of the groups above it, under cgroups v2 and v1."""
+    with suppress(OSError):
+        for line in (root / "proc/self/cgroup").read_text().splitlines():
+            _, controllers, group = line.split(":", 2)
+            if controllers and "memory" not in controllers.split(","):
+                continue
+            file = "memory/{}/memory.limit_in_bytes" if controllers else "{}/memory.max"
+            for each in (Path(group), *Path(group).parents):
+                with suppress(OSError, ValueError):  # a container does not see every group, and "max" is no limit
+                    yield int(Path(f"{root}/sys/fs/cgroup/{file.format(each)}").read_text())
