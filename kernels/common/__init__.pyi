@@ -6,17 +6,7 @@ from .edge_sort import columns, distinct, pack_ends, pointers, take
 from .errors import USE_CPU, DeviceError, DeviceMemoryError
 from .fold import IDENTITY, Fold, reached_runs
 from .fractions import Progress, progress, progress_part, reporting_to
-from .memory import (
-    Limit,
-    MemoryRefusal,
-    limit_from_now,
-    memory_left,
-    require_memory,
-    resident_memory,
-    size_text,
-    tightest_limit,
-    within_limit,
-)
+from .memory import Limit, MemoryRefusal, limit_from_now, memory_left, require_memory, within_limit
 
 __all__ = [
     "CALL",
@@ -60,11 +50,8 @@ __all__ = [
     "reached_runs",
     "reporting_to",
     "require_memory",
-    "resident_memory",
-    "size_text",
     "subroutine",
     "take",
-    "tightest_limit",
     "untouched_zeros",
     "wide",
     "within_limit",

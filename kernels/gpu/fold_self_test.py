@@ -30,7 +30,7 @@ def self_test(device: Device, code: int) -> None:
     if code not in SPECIAL_VALUES:
         return
     bits, sink_rows, fold = _sample(code)
-    on_device = DeviceBits(device.upload(bits), 1, ROWS, LANES // 32)
+    on_device = DeviceBits.of_matrix(device, bits.view(np.uint32)[None])
     if not np.array_equal(fold_gpu.fold(device, on_device, sink_rows, fold), fold_cpu.fold(bits, sink_rows, fold)):
         raise DeviceError(f"{device.adapter.name} gives other float bits than the CPU, and so cannot compute a measure")
 

@@ -15,10 +15,10 @@ MOST_TASKS = 1 << 20  # in one dispatch, which then takes milliseconds
 
 
 class PairLister:
-    def __init__(self, device: Device, sink_rows: U32, emit: Callable[[U32], None]) -> None:
+    def __init__(self, device: Device, sink_gates: U32, emit: Callable[[U32], None]) -> None:
         self.device, self.emit = device, emit
-        live = np.flatnonzero(sink_rows).astype(np.uint32)
-        self.parts = device.upload_in_parts(np.stack([live, sink_rows[live]], axis=1))
+        live = np.flatnonzero(sink_gates).astype(np.uint32)
+        self.parts = device.upload_in_parts(np.stack([live, sink_gates[live]], axis=1))
 
     def list_bank(self, bits: DeviceBits, counts: U32) -> None:
         words = self.device.max_binding // WORD
@@ -37,7 +37,7 @@ class PairLister:
         measure, fill = (
             device.kernel("pairs", entry, WORDS=bits.words, RUN_SINKS=RUN_SINKS) for entry in ("measure", "fill")
         )
-        shared = [device.words(bits.rows, first, lanes, runs, sink_count), bits.buffer, sinks]
+        shared = [device.words(bits.gates, bits.rows, first, lanes, runs, sink_count), bits.buffer, sinks, bits.slots]
         sizes_buffer = device.zeros(lanes * runs * WORD)
         device.run([measure.over_items(lanes * runs, [*shared, sizes_buffer])])
         sizes = device.read(sizes_buffer, np.uint32, lanes * runs)

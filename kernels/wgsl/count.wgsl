@@ -1,75 +1,84 @@
 // Counts the sinks that each lane reaches.
 //
-// A row stands for as many sinks as its weight, so the host lists it once for each set bit of that weight, and cuts
-// the list into chunks of equal bit. A thread takes one word of every row of a chunk, and keeps its 32 counters as
-// the bytes of eight words. `counts` is a fault flag, then [slice][bit][word], so that the atomics coalesce.
+// `weigh` adds up, for each row of a slice, the sinks of the gates that have it. `count` then adds, for each lane, the
+// weights of the rows that have its bit. Neighbouring lanes read the same words, so every load there is a broadcast.
+// From the host: WORDS, RUN_GATES and RUN_ROWS, the last two being what one thread takes.
 
 // include grid
 
 struct Params {
     slices: u32,
+    gates: u32,
     rows: u32,
     first_slice: u32,
-    chunks: u32,
+    runs: u32,
+    used: array<u32>, // by slice: how many rows it has
 }
 
 @group(0) @binding(0) var<storage, read> params: Params;
-@group(0) @binding(1) var<storage, read> chunks: array<u32>; // each: its weight's bit, then CHUNK_ROWS rows
-@group(0) @binding(2) var<storage, read> bits: array<u32>;
-@group(0) @binding(3) var<storage, read> step_fault: u32;
-@group(0) @binding(4) var<storage, read_write> counts: array<atomic<u32>>;
+@group(0) @binding(1) var<storage, read_write> row_weights: array<atomic<u32>>;
+@group(0) @binding(2) var<storage, read> slots: array<u32>;
+@group(0) @binding(3) var<storage, read> gate_weights: array<u32>;
+@group(0) @binding(4) var<storage, read> weighed: array<u32>; // row_weights again, for plain loads
+@group(0) @binding(5) var<storage, read> bits: array<u32>;
+@group(0) @binding(6) var<storage, read_write> counts: array<atomic<u32>>;
 
-const_assert CHUNK_ROWS < 256u;
+const THREADS = 128u;
+const LANES: u32 = 32u * WORDS;
 
-@compute @workgroup_size(256)
-fn main(
+fn add_weight(slice: u32, slot: u32, weight: u32) {
+    if slot != 0u && weight != 0u {
+        atomicAdd(&row_weights[slice * params.rows + slot], weight);
+    }
+}
+
+// A workgroup takes one run of THREADS * RUN_GATES gates. Most have the same slot, so a thread saves up its sum.
+@compute @workgroup_size(THREADS)
+fn weigh(
     @builtin(workgroup_id) group: vec3<u32>,
     @builtin(num_workgroups) grid: vec3<u32>,
     @builtin(local_invocation_index) thread: u32,
 ) {
-    let item = linear_group(group, grid) * 256u + thread;
-    if item == 0u {
-        atomicOr(&counts[0], step_fault);
-    }
-    let word = item % WORDS;
-    let slice = item / WORDS % params.slices;
-    let chunk = item / WORDS / params.slices;
-    if chunk >= params.chunks {
+    let slice = linear_group(group, grid) / params.runs;
+    if slice >= params.slices {
         return;
     }
-    let listed = chunk * (CHUNK_ROWS + 1u);
-    let column = slice * params.rows * WORDS + word;
-    var low = vec4(0u);
-    var high = vec4(0u);
-    for (var index = 1u; index <= CHUNK_ROWS; index += 4u) {
-        let at = listed + index;
-        let rows = vec4(chunks[at], chunks[at + 1u], chunks[at + 2u], chunks[at + 3u]) * WORDS + column;
-        let a = bits[rows.x];
-        let b = bits[rows.y];
-        let c = bits[rows.z];
-        let d = bits[rows.w];
-        low += spread(a) + spread(b) + spread(c) + spread(d);
-        high += spread(a >> 4u) + spread(b >> 4u) + spread(c >> 4u) + spread(d >> 4u);
+    let first = linear_group(group, grid) % params.runs * THREADS * RUN_GATES;
+    var held = 0u;
+    var sum = 0u;
+    for (var gate = first + thread; gate < min(first + THREADS * RUN_GATES, params.gates); gate += THREADS) {
+        let slot = slots[slice * params.gates + gate];
+        let weight = gate_weights[gate];
+        if slot != 0u && weight != 0u {
+            if slot != held {
+                add_weight(slice, held, sum);
+                held = slot;
+                sum = 0u;
+            }
+            sum += weight;
+        }
     }
-    let shift = chunks[listed];
-    let first = 1u + (params.first_slice + slice) * 32u * WORDS + word;
-    for (var byte = 0u; byte < 4u; byte++) {
-        let at = first + byte * 8u * WORDS;
-        add_four(at, ((low >> vec4(byte * 8u)) & vec4(255u)) << vec4(shift));
-        add_four(at + 4u * WORDS, ((high >> vec4(byte * 8u)) & vec4(255u)) << vec4(shift));
-    }
+    add_weight(slice, held, sum);
 }
 
-// Component i holds bit i of each byte.
-fn spread(word: u32) -> vec4<u32> {
-    return (vec4(word) >> vec4(0u, 1u, 2u, 3u)) & vec4(0x01010101u);
-}
-
-fn add_four(at: u32, amounts: vec4<u32>) {
-    if any(amounts != vec4(0u)) {
-        atomicAdd(&counts[at], amounts.x);
-        atomicAdd(&counts[at + WORDS], amounts.y);
-        atomicAdd(&counts[at + 2u * WORDS], amounts.z);
-        atomicAdd(&counts[at + 3u * WORDS], amounts.w);
+@compute @workgroup_size(THREADS)
+fn count(
+    @builtin(workgroup_id) group: vec3<u32>,
+    @builtin(num_workgroups) grid: vec3<u32>,
+    @builtin(local_invocation_index) thread: u32,
+) {
+    let item = linear_group(group, grid) * THREADS + thread;
+    let lane = item % LANES;
+    let run = item / LANES % params.runs;
+    let slice = item / LANES / params.runs;
+    if slice >= params.slices {
+        return;
     }
+    let origin = slice * params.rows;
+    var sum = select(0u, weighed[origin + 1u + lane], run == 0u); // the row that has this lane alone
+    let first = 1u + LANES + run * RUN_ROWS;
+    for (var row = origin + first; row < origin + min(first + RUN_ROWS, params.used[slice]); row++) {
+        sum += ((bits[row * WORDS + lane / 32u] >> (lane % 32u)) & 1u) * weighed[row];
+    }
+    atomicAdd(&counts[(params.first_slice + slice) * LANES + lane], sum);
 }

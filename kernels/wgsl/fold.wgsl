@@ -2,7 +2,7 @@
 //
 // An invocation is one source, and walks the tree of collectives.wgsl by itself, in registers. The 32 sources of a
 // word read the same addresses, so every load is a broadcast and no barrier is needed. `blocks` reduces 1,024 sinks
-// to a partial result, and `merge` reduces 32 partial results to one. Partials are [32 slots][lanes].
+// to a partial result, and `merge` reduces 32 partial results to one. Partials are [32 places][lanes].
 // An invocation makes at most 32 * 33 turns of loops, whatever the input, so no driver's loop limit is near.
 // From the host: CODE, the operator.
 
@@ -12,19 +12,21 @@
 struct Params {
     first_lane: u32,
     lanes: u32,
-    rows: u32,  // of a slice of the bit matrix, which bits.py describes
+    gates: u32,  // of a slice, which bits.py describes
+    rows: u32,
     words: u32,
-    count: u32,  // of slots
-    merged_slot: u32,
-    slots: array<u32>,  // those that `blocks` writes, or that `merge` reads
+    count: u32,  // of places
+    merged_place: u32,
+    places: array<u32>,  // those that `blocks` writes, or that `merge` reads
 }
 
 @group(0) @binding(0) var<storage, read> params: Params;
 @group(0) @binding(1) var<storage, read_write> partials: array<Value>;
 @group(0) @binding(2) var<storage, read> bits: array<u32>;
-@group(0) @binding(3) var<storage, read> sink_rows: array<u32>;
+@group(0) @binding(3) var<storage, read> sink_gates: array<u32>;
 @group(0) @binding(4) var<storage, read> values: array<Value>;
 @group(0) @binding(5) var<storage, read_write> merged: array<Value>;
+@group(0) @binding(6) var<storage, read> slots: array<u32>;
 
 const THREADS = 128u;
 
@@ -46,10 +48,11 @@ fn sinks_16(at: u32, r: u32) -> Value { return combine(CODE, sinks_8(at, r), sin
 fn sinks_32(at: u32, r: u32) -> Value { return combine(CODE, sinks_16(at, r), sinks_16(at + 1u, r >> 1u)); }
 
 // Which of the 32 sinks from `first` on the source reaches. Its bit is `bit` of word `origin` of row 0.
-fn pattern(first: u32, origin: u32, bit: u32) -> u32 {
+fn pattern(first: u32, slice: u32, origin: u32, bit: u32) -> u32 {
     var reached = 0u;
     for (var i = 0u; i < GROUP; i++) {
-        reached |= ((bits[origin + sink_rows[first + i] * params.words] >> bit) & 1u) << i;
+        let row = slots[slice * params.gates + sink_gates[first + i]];
+        reached |= ((bits[origin + row * params.words] >> bit) & 1u) << i;
     }
     return reached;
 }
@@ -66,12 +69,12 @@ fn blocks(@builtin(workgroup_id) id: vec3<u32>, @builtin(num_workgroups) grid: v
     var results: Group;
     for (var group = 0u; group < GROUP; group++) {
         let first = (block * GROUP + group) * GROUP;
-        let reached = pattern(first, origin, lane % 32u);
+        let reached = pattern(first, word / params.words, origin, lane % 32u);
         var result = identity(CODE);
         if reached != 0u { result = sinks_32(first, reached); }
         results[group] = result;
     }
-    partials[params.slots[block] * params.lanes + lane] = tree(&results);
+    partials[params.places[block] * params.lanes + lane] = tree(&results);
 }
 
 @compute @workgroup_size(THREADS)
@@ -80,11 +83,11 @@ fn merge(@builtin(workgroup_id) id: vec3<u32>, @builtin(num_workgroups) grid: ve
     let lane = linear_group(id, grid) * THREADS + thread;
     if lane >= params.lanes { return; }
     var results: Group;
-    for (var slot = 0u; slot < GROUP; slot++) {
-        results[slot] = identity(CODE);
+    for (var place = 0u; place < GROUP; place++) {
+        results[place] = identity(CODE);
     }
     for (var i = 0u; i < params.count; i++) {
-        results[params.slots[i]] = partials[params.slots[i] * params.lanes + lane];
+        results[params.places[i]] = partials[params.places[i] * params.lanes + lane];
     }
-    merged[params.merged_slot * params.lanes + lane] = tree(&results);
+    merged[params.merged_place * params.lanes + lane] = tree(&results);
 }

@@ -6,6 +6,7 @@
 // include grid
 
 struct Params {
+    gates: u32,
     rows: u32,
     first_lane: u32,
     lanes: u32,
@@ -15,12 +16,14 @@ struct Params {
 
 @group(0) @binding(0) var<storage, read> params: Params;
 @group(0) @binding(1) var<storage, read> bits: array<u32>;
-@group(0) @binding(2) var<storage, read> sinks: array<vec2<u32>>; // its position among all sinks, and its row
-@group(0) @binding(3) var<storage, read_write> places: array<u32>; // [lane][run]
-@group(0) @binding(4) var<storage, read_write> reached: array<u32>;
+@group(0) @binding(2) var<storage, read> sinks: array<vec2<u32>>; // its position among all sinks, and its gate
+@group(0) @binding(3) var<storage, read> slots: array<u32>;
+@group(0) @binding(4) var<storage, read_write> places: array<u32>; // [lane][run]
+@group(0) @binding(5) var<storage, read_write> reached: array<u32>;
 
 struct Task {
     place: u32,
+    first_slot: u32,
     column: u32,
     mask: u32,
     start: u32,
@@ -30,13 +33,15 @@ struct Task {
 fn task_of(item: u32) -> Task {
     let lane = params.first_lane + item % params.lanes;
     let run = item / params.lanes;
-    let column = lane / 32u / WORDS * params.rows * WORDS + lane / 32u % WORDS;
+    let slice = lane / 32u / WORDS;
+    let column = slice * params.rows * WORDS + lane / 32u % WORDS;
     let end = min((run + 1u) * RUN_SINKS, params.sinks);
-    return Task(item % params.lanes * params.runs + run, column, 1u << (lane % 32u), run * RUN_SINKS, end);
+    let place = item % params.lanes * params.runs + run;
+    return Task(place, slice * params.gates, column, 1u << (lane % 32u), run * RUN_SINKS, end);
 }
 
 fn reaches(task: Task, sink: u32) -> bool {
-    return (bits[task.column + sinks[sink].y * WORDS] & task.mask) != 0u;
+    return (bits[task.column + slots[task.first_slot + sinks[sink].y] * WORDS] & task.mask) != 0u;
 }
 
 @compute @workgroup_size(256)

@@ -54,7 +54,7 @@ def on_cpu(bits, sink_rows, fold):
 
 def on_device(device, bits, sink_rows, fold, words=4):
     packed = np.packbits(bits, axis=1, bitorder="little").view(np.uint32).reshape(len(bits), -1, words)
-    held = DeviceBits(device.upload(packed.transpose(1, 0, 2)), packed.shape[1], len(bits), words)
+    held = DeviceBits.of_matrix(device, packed.transpose(1, 0, 2))
     return fold_gpu.fold(device, held, sink_rows, fold)
 
 

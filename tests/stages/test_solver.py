@@ -7,7 +7,7 @@ from graphs import DIRECTIONS, PATHS, as_on_a_large_schedule, graph_of, random_g
 from dyetrace.kernels import auto as engine_auto
 from dyetrace.kernels.common.errors import DeviceError, DeviceMemoryError
 from dyetrace.kernels.engine import open_engine
-from dyetrace.kernels.gpu import engine as engine_gpu
+from dyetrace.kernels.gpu import banks, step
 from dyetrace.kernels.gpu.engine import GpuEngine
 from dyetrace.kernels.gpu.runtime.device import Device
 from dyetrace.stages.model.question import Cut, Seeds
@@ -127,20 +127,26 @@ def test_weights_with_many_bits(engine):
     assert Solver(engine, scheduled(graph), None).solve(Seeds.single(starts)).reached.tolist() == [70_000, 65_535, 1]
 
 
-def test_small_bindings_take_banks_rounds_and_parts(device):
-    small = Device(device.adapter, {"max-storage-buffer-binding-size": 16_384})
-    graph = plain_edges(3_000, np.arange(2_999), np.arange(1, 3_000))
-    seeds = Seeds.single(np.random.default_rng(1).integers(100, size=1_100) * 30)
-    assert_agrees(GpuEngine(small, memory=40_000), graph, seeds.take(np.arange(20)))
-    assert_agrees(GpuEngine(small, memory=40_000), graph, seeds, np.arange(0, 3_000, 9, dtype=np.uint32))
-    assert_agrees(GpuEngine(small, memory=12_000), random_graph(3, 100), Seeds.single(seeds.nodes // 30))
+def test_small_bindings_take_banks_waves_and_parts(device):
+    small = Device(device.adapter, {"max-storage-buffer-binding-size": 300_000})
+    graph = plain_edges(40_000, np.arange(39_999), np.arange(1, 40_000))
+    assert_agrees(GpuEngine(small), graph, Seeds.single(np.array([0, 39_000, 5])))
+    seeds = Seeds.single(np.random.default_rng(1).integers(100, size=7_000))
+    assert_agrees(GpuEngine(small, memory=800_000), random_graph(3, 100), seeds)
+
+
+def test_a_slice_with_more_rows_than_expected_runs_again(device, monkeypatch):
+    monkeypatch.setattr(banks, "FIRST_ROWS", 1030)
+    engine = GpuEngine(device)
+    assert_agrees(engine, random_graph(3, 300), Seeds.single(np.arange(1_500) % 300))
+    assert engine.banks.rows > 1030
 
 
 def test_a_card_with_less_memory_than_assumed(device, monkeypatch):
     allocate = device.zeros
 
     def allocate_little(nbytes):
-        if nbytes > 20_000:
+        if nbytes > 400_000:
             raise DeviceMemoryError("full")
         return allocate(nbytes)
 
@@ -163,7 +169,7 @@ def test_a_loop_that_the_driver_ends_early_is_never_a_wrong_answer(device, monke
     solver = Solver(GpuEngine(device), scheduled(plain_edges(len(nodes), nodes[:-1], nodes[1:]), paths="any"), None)
     seeds = Seeds(np.array([0, len(nodes)], np.uint32), nodes)
     assert solver.solve(seeds).reached.tolist() == [len(nodes)]
-    monkeypatch.setattr(engine_gpu, "MOST_ITERATIONS", 10**7)
+    monkeypatch.setattr(step, "MOST_TURNS", 10**7)
     if "llvmpipe" in device.adapter.name:
         with pytest.raises(DeviceError, match="ended a loop of the step kernel early"):
             solver.solve(seeds)
