@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
@@ -18,90 +19,98 @@ if TYPE_CHECKING:
     from .gpu import GpuEngine
 
 # The cost model; docs/performance.md has the measurements behind it.
-GPU_START_SECONDS = 2.5
+GPU_START_SECONDS = 2.0
 CPU_INPUT_LANES_PER_SECOND = 3e11  # on one thread
-CPU_SINK_LANES_PER_SECOND = 3e9  # for each column of a measure
-GPU_SECONDS_PER_INPUT = 3e-8  # to lower a plan to gates and upload it
+CPU_SINK_LANES_PER_SECOND = 3e9  # for one column of a measure
+GPU_SECONDS_PER_INPUT = 1e-8  # to lower a plan to gates, upload it and run it
+
+R = TypeVar("R")
 
 
 class AutoEngine:
     def __init__(self, cpu: CpuEngine, gpu_index: int, memory: int | None) -> None:
         self._cpu, self._gpu_index, self._memory = cpu, gpu_index, memory
-        self._used: CpuEngine | GpuEngine = cpu
+        self._thread = threading.local()  # has the engine that did each thread's latest work
+        self._lock = threading.Lock()
+        self._start: Future[GpuEngine | None] | None = None
+        self._has_failed = False
         self._forgone_seconds = 0.0
         self._warnings: list[str] = []
 
     @property
     def name(self) -> str:
-        return self._used.name
+        return getattr(self._thread, "engine", self._cpu).name
 
     @property
     def device(self) -> str:
-        return self._used.device
-
-    @cached_property
-    def _gpu(self) -> GpuEngine | None:
-        from .gpu import GpuEngine
-        from .gpu.runtime import Device
-
-        return GpuEngine(Device.open(self._gpu_index), self._memory) if hardware_adapters() else None
+        return getattr(self._thread, "engine", self._cpu).device
 
     def build(self, rules: Rules) -> Graph:
         """A build is bound by copying, so the CPU finishes it before a GPU has started and been read back."""
-        self._used = self._cpu
+        self._thread.engine = self._cpu
         return self._cpu.build(rules)
 
     def shares(self, lanes: int) -> Sequence[CpuEngine | AutoEngine]:
         shares = self._cpu.shares(lanes)
         if len(shares) == 1:
             return [self]
-        self._used = self._cpu
+        self._thread.engine = self._cpu
         return shares
 
     def load(self, plan: Plan) -> _Undecided:
         return _Undecided(self, plan)
 
     def take_warnings(self) -> list[str]:
-        taken, self._warnings = self._warnings, []
+        with self._lock:
+            taken, self._warnings = self._warnings, []
         return taken
 
-    def run(self, plan: Plan, request: Request) -> Totals:
-        pairs = _ResumablePairs(request.emit_pairs) if request.emit_pairs else None
-        request = replace(request, emit_pairs=pairs)
+    def on_better_engine(self, plan: Plan, request: Request, work: Callable[[CpuEngine | GpuEngine], R]) -> R:
+        """`work` is begun again on the CPU if the GPU fails."""
+        gpu = None
         try:
-            if self._gpu_pays(plan, request) and self._gpu:
-                self._used = self._gpu
-                return self._gpu.load(plan).run(request)
+            if gpu := self._gpu_for(_saving(plan, request, self._cpu.threads)):
+                self._thread.engine = gpu
+                return work(gpu)
         except DeviceError as error:
-            if isinstance(error, DeviceMemoryError) and self._used is not self._cpu:
-                raise  # the caller splits the batch; but that is no help to a GPU too full to start
-            self._give_up_gpu(error)
-        if pairs:
-            pairs.restart()
-        self._used = self._cpu
-        return self._cpu.load(plan).run(request)
+            if gpu is None or not isinstance(error, DeviceMemoryError):  # a plan too large for it is no failure
+                self._give_up_gpu(error)
+        self._thread.engine = self._cpu
+        return work(self._cpu)
 
-    def visit_rows(self, plan: Plan, rows: U32, visit: RowVisitor) -> None:
-        try:
-            if self._gpu_pays(plan, Request(rows)) and self._gpu:
-                self._used = self._gpu
-                return self._gpu.load(plan).visit_rows(rows, visit)
-        except DeviceError as error:
-            self._give_up_gpu(error)
-        self._used = self._cpu
-        return self._cpu.load(plan).visit_rows(rows, visit)
+    def _gpu_for(self, saving: float) -> GpuEngine | None:
+        """Work to come is unknown, so the GPU starts once it would have saved half of what its start takes.
+
+        It starts in the background. Only work that saves more than the whole start waits for it.
+        """
+        if saving <= 0 or self._has_failed:
+            return None
+        with self._lock:
+            self._forgone_seconds += saving
+            if self._start is None and self._forgone_seconds > GPU_START_SECONDS / 2:
+                starter = ThreadPoolExecutor(1)
+                self._start = starter.submit(self._open_gpu)
+                starter.shutdown(wait=False)
+        return self._start.result() if self._start and (self._start.done() or saving > GPU_START_SECONDS) else None
+
+    def _open_gpu(self) -> GpuEngine | None:
+        from .gpu import GpuEngine
+        from .gpu.runtime import Device
+
+        return GpuEngine(Device.open(self._gpu_index), self._memory) if hardware_adapters() else None
 
     def _give_up_gpu(self, error: DeviceError) -> None:
-        self._gpu = None
-        self._warnings.append(f"{str(error).removesuffix(USE_CPU)}; the CPU engine does the rest")
+        with self._lock:
+            if not self._has_failed:
+                self._warnings.append(f"{str(error).removesuffix(USE_CPU)}; the CPU engine does the rest")
+            self._has_failed = True
 
-    def _gpu_pays(self, plan: Plan, request: Request) -> bool:
-        """Batches to come are unknown, so the GPU starts once it would have saved the time that its start takes."""
-        folded = np.count_nonzero(request.sink_rows) * sum(len(fold.values) for fold in request.folds)
-        per_lane = len(plan.inputs) / CPU_INPUT_LANES_PER_SECOND + folded / CPU_SINK_LANES_PER_SECOND
-        saving = per_lane * plan.lanes / self._cpu.threads - len(plan.inputs) * GPU_SECONDS_PER_INPUT
-        self._forgone_seconds += max(saving, 0.0)
-        return bool(saving > 0 and self._forgone_seconds > GPU_START_SECONDS)
+
+def _saving(plan: Plan, request: Request, threads: int) -> float:
+    """The seconds by which a GPU that is ready is expected to beat the CPU."""
+    folded = np.count_nonzero(request.sink_rows) * sum(len(fold.values) for fold in request.folds)
+    per_lane = len(plan.inputs) / CPU_INPUT_LANES_PER_SECOND + folded / CPU_SINK_LANES_PER_SECOND
+    return float(per_lane * plan.lanes / threads - len(plan.inputs) * GPU_SECONDS_PER_INPUT)
 
 
 class _ResumablePairs:
@@ -129,7 +138,14 @@ class _Undecided:
     plan: Plan
 
     def run(self, request: Request) -> Totals:
-        return self.auto.run(self.plan, request)
+        pairs = _ResumablePairs(request.emit_pairs) if request.emit_pairs else None
+
+        def work(engine: CpuEngine | GpuEngine) -> Totals:
+            if pairs:
+                pairs.restart()
+            return engine.load(self.plan).run(replace(request, emit_pairs=pairs))
+
+        return self.auto.on_better_engine(self.plan, request, work)
 
     def visit_rows(self, rows: U32, visit: RowVisitor) -> None:
-        self.auto.visit_rows(self.plan, rows, visit)
+        self.auto.on_better_engine(self.plan, Request(rows), lambda it: it.load(self.plan).visit_rows(rows, visit))

@@ -19,11 +19,11 @@ class Sweep(Protocol):
 
 
 class Engine(Protocol):
-    """Used by one thread at a time."""
+    """Several threads may use it at once. Sweeps that can fill the device take turns."""
 
     @property
     def name(self) -> str:
-        """With `device`, what did the latest piece of work."""
+        """With `device`, what did this thread's latest piece of work."""
 
     @property
     def device(self) -> str: ...

@@ -4,6 +4,7 @@ import os
 import platform
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from queue import SimpleQueue
 from threading import Lock
 from typing import TypeVar
@@ -35,6 +36,7 @@ class CpuEngine:
     def __init__(self, threads: int | None = None, memory: int | None = None) -> None:
         self.threads = threads or usable_cores()
         self.memory = memory or DEFAULT_BYTES_PER_THREAD * self.threads
+        self._all_threads = Lock()
         self.device = f"{platform.machine()} CPU, {self.threads} thread{'s' * (self.threads > 1)}"
 
     def build(self, rules: Rules) -> Graph:
@@ -43,7 +45,7 @@ class CpuEngine:
         return build_csr(rules, self.threads)
 
     def load(self, plan: Plan) -> "CpuSweep":
-        return CpuSweep(plan, self.threads, self.memory)
+        return CpuSweep(plan, self.threads, self.memory, self._all_threads)
 
     def shares(self, lanes: int) -> list["CpuEngine"]:
         """Planning is sequential, and is most of a batch that gives no thread more than one vector of lanes."""
@@ -57,8 +59,8 @@ class CpuEngine:
 
 
 class CpuSweep:
-    def __init__(self, plan: Plan, threads: int, memory: int) -> None:
-        self.plan = plan
+    def __init__(self, plan: Plan, threads: int, memory: int, all_threads: Lock) -> None:
+        self.plan, self._all_threads = plan, all_threads
         self.affordable = affordable = memory // (8 * plan.rows)  # words of a row, over all threads
         if not affordable:
             raise DeviceMemoryError(f"64 sources need {8 * plan.rows:,} bytes, and the limit is {memory:,}")
@@ -114,7 +116,7 @@ class CpuSweep:
 
         if threads == 1:
             return list(map(run_slice, starts))
-        with ThreadPoolExecutor(threads) as pool:
+        with self._all_threads if threads == self.threads else nullcontext(), ThreadPoolExecutor(threads) as pool:
             return list(pool.map(run_slice, starts))
 
 

@@ -15,7 +15,7 @@ from .executors import Executor
 from .kept import Match, kept_matches
 from .pairs import merged_pairs
 from .problem import Batch, Problem
-from .split import plan_batches
+from .split import batches_at_once, plan_batches
 from .task import BatchTask, solve_batch
 
 
@@ -62,7 +62,9 @@ def _solve_batches(
         executor.store.put("targets", problem.key, problem.targets)
     common = problem.key, problem.schedule_key, problem.hits, problem.pairs, problem.force
     tasks = (BatchTask(*common, seeds.take(batch), None if executor.is_remote else problem) for batch in batches)
-    for index, parts in executor.map(solve_batch, tasks, reads=("targets", problem.key)):
+    manifest = executor.store.manifest("schedule", problem.schedule_key)
+    at_once = batches_at_once(len(batches), manifest.nbytes if manifest else 0)
+    for index, parts in executor.map(solve_batch, tasks, ("targets", problem.key), at_once):
         rest = batches[index]
         for key, count in parts:
             yield key, rest[:count]

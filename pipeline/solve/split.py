@@ -10,7 +10,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from dyetrace.kernels.common import I64, DeviceMemoryError
+from dyetrace.kernels.common import I64, DeviceMemoryError, memory_left
+from dyetrace.kernels.cpu import usable_cores
 from dyetrace.stages.model import Seeds
 from dyetrace.stages.solver import BATCH_SOURCES
 
@@ -20,6 +21,8 @@ BATCHES_PER_WORKER = 8
 # Below these sizes, the pass that every batch pays for outweighs the better balance.
 SMALLEST_BATCH = 16_384
 SMALLEST_COSTLY_BATCH = 2048
+SMALLEST_SCHEDULE_TO_OVERLAP = 1 << 22  # in bytes
+PLANNING_BYTES_PER_SCHEDULE_BYTE = 8
 
 
 def plan_batches(sources: I64, workers: int = 1, largest: int | None = None, costly: bool = False) -> list[I64]:
@@ -31,6 +34,13 @@ def plan_batches(sources: I64, workers: int = 1, largest: int | None = None, cos
     each = 1 if workers == 1 else min(max(len(sources) // (workers * smallest), 1), BATCHES_PER_WORKER)
     fewest = -(-len(sources) // (largest or BATCH_SOURCES))
     return np.array_split(sources, max(min(workers * each, len(sources)), fewest, 1))
+
+
+def batches_at_once(batches: int, schedule_bytes: int) -> int:
+    """A batch is planned by one thread. So while the engine runs one, other threads plan those that follow."""
+    if schedule_bytes < SMALLEST_SCHEDULE_TO_OVERLAP:
+        return 1
+    return max(1, min(batches, usable_cores(), memory_left() // (PLANNING_BYTES_PER_SCHEDULE_BYTE * schedule_bytes)))
 
 
 def solve_or_halve(solve: Callable[[Seeds], R], seeds: Seeds) -> Iterator[R]:

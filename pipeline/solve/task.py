@@ -44,7 +44,7 @@ def solve_batch(worker: Worker, store: Store, task: BatchTask) -> list[Stored]:
     """Stores one batch, or several in source order if it had to be halved."""
     with worker.lock:
         solver = _solver(worker, store, task)
-        return list(solve_or_halve(partial(_solve_and_store, worker, store, task, solver), task.seeds))
+    return list(solve_or_halve(partial(_solve_and_store, worker, store, task, solver), task.seeds))
 
 
 def _solve_and_store(worker: Worker, store: Store, task: BatchTask, solver: Solver, seeds: Seeds) -> Stored:

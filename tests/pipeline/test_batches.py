@@ -1,10 +1,12 @@
+import threading
+
 import numpy as np
 import pytest
 from damage import DAMAGES
 from problems import Scheduled, lone, seeds_of
 
 from dyetrace.kernels.common.errors import DeviceMemoryError
-from dyetrace.pipeline.solve import kept, pairs
+from dyetrace.pipeline.solve import kept, pairs, split
 from dyetrace.pipeline.solve.batches import solve_stage
 from dyetrace.pipeline.solve.executors import open_executor
 from dyetrace.pipeline.solve.split import SMALLEST_BATCH, plan_batches
@@ -50,6 +52,17 @@ def batches_solved(monkeypatch):
         Solver, "solve", lambda self, seeds, *rest: sizes.append(len(seeds)) or real(self, seeds, *rest)
     )
     return sizes
+
+
+def test_batches_that_run_side_by_side_give_the_same_answer(engine_name, store, scheduled, monkeypatch):
+    monkeypatch.setattr(split, "SMALLEST_SCHEDULE_TO_OVERLAP", 0)
+    monkeypatch.setattr(split, "usable_cores", lambda: 4)
+    threads, real = set(), Solver.solve
+    monkeypatch.setattr(Solver, "solve", lambda *given: threads.add(threading.get_ident()) or real(*given))
+    problem, seeds = scheduled.problem(hits=True, pairs=True), lone(range(120))
+    with open_executor(engine_name, None, None, store) as executor:
+        scheduled.check(solve_stage(store, executor, problem, seeds, batch_sources=7), problem, seeds)
+    assert len(threads) > 1
 
 
 def test_only_new_sources_are_solved(solve, batches_solved):

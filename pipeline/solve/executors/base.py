@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from typing import TYPE_CHECKING, ClassVar, TypeVar
 
 from dyetrace.kernels.common import progress_part
@@ -41,12 +43,12 @@ class Executor(ABC):
 
     @abstractmethod
     def map(
-        self, function: Callable[[Worker, Store, T], R], tasks: Iterable[T], reads: tuple[str, str]
+        self, function: Callable[[Worker, Store, T], R], tasks: Iterable[T], reads: tuple[str, str], at_once: int = 1
     ) -> Iterator[tuple[int, R]]:
         """Calls a module-level function on each task, and yields the task's index and result as each finishes.
 
         A task may run twice, if its worker is lost. `reads` is the kind and key of an artifact that the tasks read:
-        a worker that does not find it has no way to this run's store.
+        a worker that does not find it has no way to this run's store. `at_once` tasks may share this process.
         """
 
     def close(self) -> None:
@@ -60,10 +62,19 @@ class InProcess(Executor):
         return 1
 
     def map(
-        self, function: Callable[[Worker, Store, T], R], tasks: Iterable[T], reads: tuple[str, str]
+        self, function: Callable[[Worker, Store, T], R], tasks: Iterable[T], reads: tuple[str, str], at_once: int = 1
     ) -> Iterator[tuple[int, R]]:
         listed = list(tasks)
-        for index, task in enumerate(listed):
+
+        def run(task: T) -> R:
             with progress_part(1 / len(listed)):
-                result = function(self._own, self.store, task)
-            yield index, result
+                return function(self._own, self.store, task)
+
+        if at_once == 1:
+            yield from enumerate(map(run, listed))
+            return
+        pool = ThreadPoolExecutor(at_once)
+        try:
+            yield from enumerate(each.result() for each in [pool.submit(copy_context().run, run, it) for it in listed])
+        finally:
+            pool.shutdown(cancel_futures=True)

@@ -35,7 +35,7 @@ class OnCluster(Executor):
         return self._cluster if isinstance(self._cluster, int) else self._connected().workers() or ASSUMED_WORKERS
 
     def map(
-        self, function: Callable[[Worker, Store, T], R], tasks: Iterable[T], reads: tuple[str, str]
+        self, function: Callable[[Worker, Store, T], R], tasks: Iterable[T], reads: tuple[str, str], at_once: int = 1
     ) -> Iterator[tuple[int, R]]:
         from .remote import Call
 

@@ -26,7 +26,7 @@ class EngineOptions:
 class Worker:
     def __init__(self, options: EngineOptions) -> None:
         self.options = options
-        self.lock = threading.RLock()  # a task holds it while it uses the engine, which serves one thread at a time
+        self.lock = threading.RLock()  # for opening the engine, and for what is resident
         self._engine: Engine | None = None
         self._resident: dict[str, tuple[Any, int]] = {}  # each value with its size, the least recently used first
 
