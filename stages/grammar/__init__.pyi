@@ -1,13 +1,14 @@
 from .explode import Ends, Origins, product
 from .labelled import LabelledGraph
 from .reader import label_warnings, read_grammar
-from .syntax import Choice, Concatenation, Expression, Nonterminal, Repetition, Scope, Terminal
+from .syntax import Choice, Concatenation, Expression, Grammar, Nonterminal, Repetition, Scope, Terminal
 
 __all__ = [
     "Choice",
     "Concatenation",
     "Ends",
     "Expression",
+    "Grammar",
     "LabelledGraph",
     "Nonterminal",
     "Origins",

@@ -136,37 +136,44 @@ def _explore(
 
 def _merged(automaton: Automaton) -> Automaton:
     """Without dead states, and with one state for each class of those that behave alike."""
-    # To start from the distance to a final state spares a long chain one round for each link.
-    block = _distances(automaton)
-    if 0 not in block:
+    before: dict[int, list[int]] = defaultdict(list)
+    for state, _, target in automaton:
+        before[target].append(state)
+    queue, live = list(automaton.finals), set(automaton.finals)
+    for target in queue:
+        queue += (found := set(before[target]) - live)
+        live |= found
+    if 0 not in live:
         return Automaton(((),), frozenset())
-    live = {state: [move for move in automaton.moves[state] if move[1] in block] for state in block}
-    count = 0
-    while count < (count := len(set(block.values()))):
-        numbers: dict[Hashable, int] = {}
-        signatures = {state: frozenset((letter, block[to]) for letter, to in live[state]) for state in live}
-        block = {state: numbers.setdefault((block[state], signatures[state]), len(numbers)) for state in live}
-    member = {number: state for state, number in sorted(block.items())}
+    moves = {state: [move for move in automaton.moves[state] if move[1] in live] for state in sorted(live)}
+    block = _refined({state: int(state in automaton.finals) for state in moves}, moves, before)
+    member = {number: state for state, number in block.items()}
 
     def leave(number: int) -> tuple[Iterable[Move], bool]:
         state = member[number]
-        return ((letter, block[target]) for letter, target in live[state]), state in automaton.finals
+        return ((letter, block[target]) for letter, target in moves[state]), state in automaton.finals
 
     merged = _explore(block[0], leave)
     assert merged is not None
     return merged
 
 
-def _distances(automaton: Automaton) -> dict[int, int]:
-    """To the nearest final state, for each state that reaches one."""
-    before = defaultdict(list)
-    for state, _, target in automaton:
-        before[target].append(state)
-    queue = sorted(automaton.finals)
-    distance = dict.fromkeys(queue, 0)
-    for target in queue:
-        for state in before[target]:
-            if state not in distance:
-                distance[state] = distance[target] + 1
-                queue.append(state)
-    return distance
+def _refined(block: dict[int, int], moves: dict[int, list[Move]], before: dict[int, list[int]]) -> dict[int, int]:
+    """Splits blocks 0 and 1 until their states agree on where each letter leads.
+
+    A round looks only at the states before those that moved, or a chain would take time quadratic in its length.
+    """
+    sizes, stale = [sum(number == first for number in block.values()) for first in (0, 1)], set(block)
+    while stale:
+        groups: dict[int, dict[frozenset[Move], list[int]]] = defaultdict(lambda: defaultdict(list))
+        for state in stale:
+            groups[block[state]][frozenset((letter, block[target]) for letter, target in moves[state])].append(state)
+        stale = set()
+        for number, alike in groups.items():
+            parts = sorted(alike.values(), key=len)
+            for part in parts[:-1] if sum(map(len, parts)) == sizes[number] else parts:
+                block |= dict.fromkeys(part, len(sizes))
+                sizes[number] -= len(part)
+                sizes.append(len(part))
+                stale.update(*(before[state] for state in part))
+    return block

@@ -8,6 +8,7 @@ A rule that then no longer names itself is substituted into those that use it. W
 needs a stack. So a grammar in normal form comes out much as if it had been written with `*` and `?`.
 """
 
+from collections import Counter
 from collections.abc import Collection, Hashable, Mapping
 from itertools import pairwise
 
@@ -104,10 +105,12 @@ def eliminate(equations: Equations, root: Nonterminal, rules: Collection[Nonterm
     waiting = set(rules)
     while wave := _next_wave(equations, waiting):
         waiting -= wave.keys()
+        users = Counter(rule for automaton in equations.values() for rule in automaton.nonterminals)
         for user, automaton in equations.items():
             used = {rule: wave[rule] for rule in automaton.nonterminals if rule in wave and rule.bound == user.bound}
             if used:
-                equations[user] = without_end_recursion(user, substituted(automaton, used))
+                freed = sum(len(body) for rule, body in used.items() if users[rule] == 1)
+                equations[user] = without_end_recursion(user, substituted(automaton, used, freed))
         equations = needed(equations, root)
     return equations
 
@@ -123,9 +126,9 @@ def _next_wave(equations: Equations, waiting: set[Nonterminal]) -> Equations:
     return wave
 
 
-def substituted(automaton: Automaton, rules: Mapping[Nonterminal, Automaton]) -> Automaton:
-    """With these rules in place of their names, or as it was if that takes too many states."""
-    allowed = max(FREE_STATES, len(automaton) + sum(map(len, rules.values())))
+def substituted(automaton: Automaton, rules: Mapping[Nonterminal, Automaton], spare: int) -> Automaton:
+    """With these rules in place of their names, or as it was if it would be large and grow by over `spare` states."""
+    allowed = max(FREE_STATES, len(automaton) + spare)
     uses = {(it, target): rules[it] for _, it, target in automaton if isinstance(it, Nonterminal) and it in rules}
     if sum(map(len, uses.values())) > DRAFT_GROWTH * allowed:
         return automaton

@@ -1,15 +1,17 @@
 """The edges that each move of a machine gives on a graph. A state has a layer of positions.
 
-move p -x-> q,  edge u -x-> v         (u, p) -> (v, q)
-move p -R-> q                         (u, p) -call-> (u, entry of R)       (w, exit of R) -return-> (w, q)
-move p -x_i R y_i-> q,  u -x_k-> v    (u, p) -call k-> (v, entry of R)
-                        w -y_k-> z    (w, exit of R) -return k-> (z, q)
+a move               and an edge    give
+p -x-> q             u -x-> v       (u, p) -> (v, q)
+p -R-> q                            (u, p) -call-> (u, entry of R),  and  (w, exit of R) -return-> (w, q)
+p -x_i R y_i-> q     u -x_k-> v     (u, p) -call k-> (v, entry of R)
+                     w -y_k-> z     (w, exit of R) -return k-> (z, q)
 """
 
 from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
+import psutil
 
 from dyetrace.kernels.common import CALL, I64, MAX_EDGES, NONE, PLAIN, RETURN, U32
 from dyetrace.stages.model import InputError, LiteralCut, rank
@@ -29,7 +31,7 @@ class Walks(NamedTuple):
 
     tail: I64
     head: I64
-    index: I64
+    indices: I64
     walk: I64
 
 
@@ -49,7 +51,10 @@ class Layers:
     """By its state's domain, a position is a node, a walk, or index * nodes + node."""
 
     def __init__(self, machine: Machine, graph: LabelledGraph, cut: LiteralCut, memory: int | None) -> None:
-        self.machine, self.memory, self.nodes, self.edges = machine, memory, graph.nodes, graph.edges
+        self.machine, self.nodes, self.edges = machine, graph.nodes, graph.edges
+        # A short grammar can ask for any size, so there is a limit even if the user sets none.
+        self.memory = memory or psutil.virtual_memory().total
+        self.limit = "--memory allows" if memory else "this machine has"
         self.labels, edges = graph.grammar.label_numbers(graph.labels), graph.edges
         blocked = (
             np.isin(edges.labels, cut.ignored) | np.isin(edges.src, cut.barriers) | np.isin(edges.dst, cut.barriers)
@@ -58,22 +63,14 @@ class Layers:
         self.by_label = kept[np.argsort(edges.labels[kept], kind="stable")]
         self.sorted_labels = edges.labels[self.by_label]
         indices, index = rank(edges.site.astype(np.int64))
-        self.indices, self.index = max(len(indices), 1), index.astype(np.int64)
+        self.index_count, self.index = max(len(indices), 1), index.astype(np.int64)
         self.bundles: list[Bundle] = []
         self.count = 0
         self.sites: dict[tuple[Letter, int], int] = {}
-        self.ways_in: dict[int, Ways] = defaultdict(set)
-        self.ways_out: dict[int, Ways] = defaultdict(set)
-        for box in machine.boxes.values():
-            self.ways_in[box.entry].add(None)
-            self.ways_out[box.exit].add(None)
-        for state, letter, target in machine.moves:
-            edge = letter if isinstance(letter, Terminal) else None
-            self.ways_out[state].add(letter.opening if isinstance(letter, Span) else edge)
-            self.ways_in[target].add(letter.closing if isinstance(letter, Span) else edge)
+        self.ways_in, self.ways_out = _ways(machine)
 
     def size(self, state: int) -> int:
-        sizes = {"node": self.nodes, "edge": 2 * len(self.index), "indexed": self.indices * self.nodes}
+        sizes = {"node": self.nodes, "edge": 2 * len(self.index), "indexed": self.index_count * self.nodes}
         return sizes[self.machine.domains[state]]
 
     def nodes_at(self, states: I64, positions: I64) -> U32:
@@ -95,7 +92,7 @@ class Layers:
         else:
             # Moves that call one rule and go on alike share their returns.
             returns = (letter, target) not in self.sites
-            site = self.sites.setdefault((letter, target), (len(self.sites) + 1) * self.indices)
+            site = self.sites.setdefault((letter, target), (len(self.sites) + 1) * self.index_count)
             if isinstance(letter, Span):
                 self._add_span(state, letter, target, site, returns)
             else:
@@ -104,30 +101,33 @@ class Layers:
     def _add_span(self, state: int, span: Span, target: int, site: int, returns: bool) -> None:
         box, walks = self.machine.boxes[Nonterminal(span.callee)], self._walks(span.opening)
         tail, walk = (walks.tail, walks.walk) if span.first else (walks.walk, NONE)
-        self._keep(Bundle(state, tail, box.entry, walks.head, CALL, site + walks.index, walk))
+        self._keep(Bundle(state, tail, box.entry, walks.head, CALL, site + walks.indices, walk))
         if returns:
             walks = self._walks(span.closing)
             head = walks.head if span.last else walks.walk
-            self._keep(Bundle(box.exit, walks.tail, target, head, RETURN, site + walks.index, walks.walk))
+            self._keep(Bundle(box.exit, walks.tail, target, head, RETURN, site + walks.indices, walks.walk))
 
     def _add_call(self, state: int, rule: Nonterminal, target: int, site: int, returns: bool) -> None:
         """A bound rule is entered with the caller's index, or with each one. Any other leaves the index at the site."""
         box = self.machine.boxes[rule]
+        holds_index = self.machine.domains[state] == "indexed"
+        before, after = self.ways_in[state], self.ways_out[target]
+        first, last = self.ways_out[box.entry], self.ways_in[box.exit]
+        # Where only one side holds an index, only its own edges can tell which.
+        if rule.bound and not holds_index:
+            before = after = {None}
+        elif holds_index and not rule.bound:
+            first = last = {None}
 
-        def crossing(outer: I64) -> tuple[I64, I64, I64]:
-            inner = outer if rule.bound else outer % self.nodes
-            if rule.bound and self.machine.domains[state] == "node":
-                inner = self._for_each_index(outer)
-                outer = inner % self.nodes
+        def crossing(ways_in: Ways, ways_out: Ways) -> tuple[I64, I64, I64]:
+            at = self._positions(box.entry if rule.bound else state, ways_in, ways_out)
+            outer, inner = (at if is_indexed else at % self.nodes for is_indexed in (holds_index, rule.bound))
             return outer, inner, site + outer // self.nodes
 
-        first, last = self.ways_out[box.entry], self.ways_in[box.exit]
-        if self.machine.domains[state] != self.machine.domains[box.entry]:  # the callee's indices are not the caller's
-            first = last = {None}
-        outer, inner, sites = crossing(self._positions(state, self.ways_in[state], first))
+        outer, inner, sites = crossing(before, first)
         self._keep(Bundle(state, outer, box.entry, inner, CALL, sites))
         if returns:
-            outer, inner, sites = crossing(self._positions(target, last, self.ways_out[target]))
+            outer, inner, sites = crossing(last, after)
             self._keep(Bundle(box.exit, inner, target, outer, RETURN, sites))
 
     def _positions(self, state: int, ways_in: Ways, ways_out: Ways) -> I64:
@@ -148,12 +148,12 @@ class Layers:
             case "edge":
                 return walks.walk
             case "indexed":
-                return walks.index * self.nodes + nodes if terminal.bound else self._for_each_index(nodes)
+                return walks.indices * self.nodes + nodes if terminal.bound else self._for_each_index(nodes)
         return nodes
 
     def _for_each_index(self, nodes: I64) -> I64:
-        self._reserve(self.indices * len(nodes))
-        return np.add.outer(np.arange(self.indices) * self.nodes, nodes).ravel()
+        self._reserve(self.index_count * len(nodes))
+        return np.add.outer(np.arange(self.index_count) * self.nodes, nodes).ravel()
 
     def _walks(self, terminal: Terminal) -> Walks:
         label = np.uint32(self.labels.get(terminal, NONE))
@@ -173,5 +173,26 @@ class Layers:
         size = f"with this grammar the graph would have {edges:,} edges or more"
         if edges > MAX_EDGES:
             raise InputError(f"{size}, and the limit is {MAX_EDGES:,}")
-        if self.memory is not None and (needed := edges * EDGE_BYTES) > self.memory:
-            raise InputError(f"{size}, which need about {needed:,} bytes to build, but --memory allows {self.memory:,}")
+        if (needed := edges * EDGE_BYTES) > self.memory:
+            raise InputError(f"{size}, which need about {needed:,} bytes to build, but {self.limit} {self.memory:,}")
+
+
+def _ways(machine: Machine) -> tuple[dict[int, Ways], dict[int, Ways]]:
+    """The ways into each state, and out of it. Indexed layers are large, so there they look past moves with no edge."""
+    ways_in: dict[int, Ways] = defaultdict(set, {box.entry: {None} for box in machine.boxes.values()})
+    ways_out: dict[int, Ways] = defaultdict(set, {box.exit: {None} for box in machine.boxes.values()})
+    includes: list[tuple[Ways, Ways]] = []
+    for state, letter, target in machine.moves:
+        if isinstance(letter, Terminal | Span):
+            ways_out[state].add(letter.opening if isinstance(letter, Span) else letter)
+            ways_in[target].add(letter.closing if isinstance(letter, Span) else letter)
+        elif machine.domains[state] == "indexed" and (letter is None or letter.bound):
+            following, preceding = (target, state) if letter is None else machine.boxes[letter]
+            includes += [(ways_out[state], ways_out[following]), (ways_in[target], ways_in[preceding])]
+        else:
+            ways_out[state].add(None)
+            ways_in[target].add(None)
+    while lacking := [(whole, part) for whole, part in includes if not part <= whole]:
+        for whole, part in lacking:
+            whole |= part
+    return ways_in, ways_out

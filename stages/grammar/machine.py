@@ -63,7 +63,7 @@ def _unfolded(equations: Equations, root: Nonterminal) -> Equations:
     """Opens the start's calls once. `S -> A*` would call A at every node, while A calls itself only after an edge."""
     if not any(root in automaton.nonterminals for automaton in equations.values()):
         used = {rule: equations[rule] for rule in equations[root].nonterminals if not rule.bound}
-        equations[root] = substituted(equations[root], used)
+        equations[root] = substituted(equations[root], used, sum(map(len, used.values())))
     return needed(equations, root)
 
 

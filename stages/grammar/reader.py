@@ -13,7 +13,7 @@ from dyetrace.stages.model import InputError, did_you_mean
 
 from .syntax import INDEXED, Choice, Concatenation, Expression, Grammar, Nonterminal, Repetition, Scope, Terminal
 
-MAX_BYTES = 1 << 20
+MAX_BYTES = 256 << 10
 MAX_NESTING = 100
 MAX_WARNINGS = 10
 EMPTY_WORD = "eps"

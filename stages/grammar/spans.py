@@ -44,9 +44,9 @@ def _cut(body: Automaton, stretches: dict[Automaton, str]) -> Automaton:
             if ends := reached.intersection(states):
                 callee = _name(_stretch(moves, inside, ends), stretches)
                 for first in (True, False):
-                    state = first, opening, inside
-                    draft.add(state, Span(opening, callee, closing, first, True), ("after", target))
-                    draft.add(state, Span(opening, callee, closing, first, False), (False, closing, target))
+                    origin = first, opening, inside
+                    draft.add(origin, Span(opening, callee, closing, first, True), ("after", target))
+                    draft.add(origin, Span(opening, callee, closing, first, False), (False, closing, target))
     return draft.finish()
 
 

@@ -90,7 +90,7 @@ def test_a_bad_rule_gets_its_file_line_and_cause(line, cause):
     [
         ("g", b"# nothing\n", "has no rules"),
         ("g", b"S -> a\nS -> \xe9", "line 2: this is not UTF-8"),
-        pytest.param("g", b"#" * (MAX_BYTES + 1), "at most 1,048,576 bytes", id="long"),
+        pytest.param("g", b"#" * (MAX_BYTES + 1), "at most 262,144 bytes", id="long"),
         ("g.cfg", b"S -> a", "line 1: a *.cfg file is in POCR's format"),
         ("g.cfg", b"S\ta\nCounts:\nS", "line 2: the sections are"),
         ("g.cfg", b"Sum\ta\nCount:\nSun", "line 3: 'Sun' is counted, but has no production; did you mean 'Sum'?"),

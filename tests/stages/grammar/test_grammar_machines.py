@@ -45,6 +45,13 @@ def test_an_indexed_edge_becomes_one_call_or_one_return():
     assert np.bincount(graph.kind)[[CALL, RETURN]].tolist() == [500, 500]
 
 
+def test_an_indexed_rule_that_embeds_itself_needs_memory_only_for_its_edges():
+    rows = [(f"{k}.{at}", f"{k}.{at + 1}", label, k) for k in range(500) for at, label in enumerate("xxayyz")]
+    question = Question.of("S -> R_i z_i\nR_i -> x_i R_i y_i | x_i A y_i\nA -> a", rows)
+    assert sum(map(len, question.solved())) == 500
+    product(question.graph, "S", UNCUT, memory=1000 * len(rows))
+
+
 def test_an_automaton_that_would_explode_stays_nondeterministic():
     assert len(machine("S -> (a | b)* a" + " (a | b)" * 40).domains) <= 43
 
@@ -63,9 +70,10 @@ def test_many_labels():
     assert len(question.product.col_idx) < 2000
 
 
-def test_too_many_states_are_refused():
-    with pytest.raises(InputError, match="the limit is 20,000"):
-        machine("S -> " + "a " * 20_001)
+def test_too_many_states_are_refused(monkeypatch):
+    monkeypatch.setattr("dyetrace.stages.grammar.machine.MAX_STATES", 100)
+    with pytest.raises(InputError, match="have 101 states, and the limit is 100"):
+        machine("S -> " + "a " * 100)
 
 
 def test_a_product_that_needs_too_much_memory_is_refused():

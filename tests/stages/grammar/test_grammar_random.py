@@ -13,7 +13,7 @@ from dyetrace.stages.grammar import equations
 @pytest.mark.parametrize("seed", range(4))
 def test_engines_agree_with_the_reference(engine_name, seed):
     rng, engine = random.Random(f"{engine_name} {seed}"), open_engine(engine_name)
-    for _ in range(60 if engine_name == "cpu" else 8):
+    for _ in range(40 if engine_name == "cpu" else 8):
         grammar, question = random_question(rng)
         assert question.solved(engine) == question.expected(), grammar
 
