@@ -14,6 +14,7 @@ from dyetrace.stages.model import InputError, did_you_mean
 from .syntax import INDEXED, Choice, Concatenation, Expression, Grammar, Nonterminal, Repetition, Scope, Terminal
 
 MAX_BYTES = 256 << 10
+MAX_SYMBOLS = 30_000
 MAX_NESTING = 100
 MAX_WARNINGS = 10
 EMPTY_WORD = "eps"
@@ -160,7 +161,7 @@ class _Resolver:
     """
 
     def __init__(self, file: str, productions: list[Production]) -> None:
-        self.file, self.line = file, 0
+        self.file, self.line, self.symbols = file, 0, 0
         self.lines = {production.name: production.line for production in reversed(productions)}
         self.rules = set(self.lines)
 
@@ -192,6 +193,9 @@ class _Resolver:
         return (repeated if tree.data == "plus" else Choice((repeated, Concatenation(())))), False
 
     def _symbol(self, tokens: list[Token]) -> tuple[Expression, bool]:
+        self.symbols += 1
+        if self.symbols > MAX_SYMBOLS:
+            _fail(self.file, self.line, f"the rules may have at most {MAX_SYMBOLS:,} symbols in all")
         backward, token = len(tokens) > 1, tokens[-1]
         quoted = token.type == "QUOTED"
         name = token.value[1:-1].strip() if quoted else token.value

@@ -91,6 +91,7 @@ def test_a_bad_rule_gets_its_file_line_and_cause(line, cause):
         ("g", b"# nothing\n", "has no rules"),
         ("g", b"S -> a\nS -> \xe9", "line 2: this is not UTF-8"),
         pytest.param("g", b"#" * (MAX_BYTES + 1), "at most 262,144 bytes", id="long"),
+        pytest.param("g.cfg", b"S" + b"\ta" * 30_001, "line 1: the rules may have at most 30,000 symbols", id="many"),
         ("g.cfg", b"S -> a", "line 1: a *.cfg file is in POCR's format"),
         ("g.cfg", b"S\ta\nCounts:\nS", "line 2: the sections are"),
         ("g.cfg", b"Sum\ta\nCount:\nSun", "line 3: 'Sun' is counted, but has no production; did you mean 'Sum'?"),
