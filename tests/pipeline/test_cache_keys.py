@@ -47,6 +47,13 @@ BASES = {
         {"graph": {"edges": "a.txt"}, "query": {"name": "q", "sources": "all"}},
         {"a.txt": "1 2\n", "b.txt": "1 3\n", "sites.txt": "a b enter 1\nb c leave 2\n"},
     ),
+    "grammar": (
+        {
+            "graph": {"edges": "edges.txt", "grammar": "a.grammar"},
+            "query": {"name": "q", "sources": "all", "outputs": ["pairs", "witnesses"]},
+        },
+        {"edges.txt": "1 2 a\n2 3 b\n", "a.grammar": "S -> a B?\nB -> b\n", "b.grammar": "S -> b\n"},
+    ),
     "tagged": (
         {
             "graph": {"edges": "edges.csv", "tags": "tags.csv"},
@@ -131,6 +138,8 @@ CHANGES = [
     key("graph.columns", {"src": "dst", "dst": "src"}, "tagged"),
     key("graph.columns", {"other": "name"}),  # only the sources have such a column
     key("graph.labels", {"call": ["enter"], "return": ["leave"]}, "plain", before=SWAPPED),
+    key("graph.grammar", "b.grammar", "grammar"),
+    key("graph.grammar", None, "grammar"),
     key("graph.program", ["a.c", "b.c"], "program"),
     key("graph.include", ["two"], "program"),
     key("graph.define", ['INPUT="ls"'], "program"),
@@ -143,6 +152,10 @@ CHANGES = [
     key("query.barriers", {"tag": "first"}),
     key("query.ignore", ["alias"]),
     key("query.paths", "any"),
+    key("query.start", "B", "grammar"),
+    key("query.ignore", ["b"], "grammar"),
+    key("query.barriers", ["3"], "grammar"),
+    key("query.direction", "backward", "grammar"),
     key("query.direction", "backward"),
     key("query.missing", "error", "tagged"),
     key("query.outputs", ["hits"], "tagged"),
@@ -175,6 +188,8 @@ CHANGES = [
     key("run.store", "other", shows=False),
     file("edges.txt", "r1 y copy", "r2 y copy"),
     file("edges.txt", "in", "inside"),  # other names, the same layout
+    file("a.grammar", "B?", "B", "grammar"),
+    file("edges.txt", "3 b", "3 c", "grammar"),  # the same columns, another label
     file("tags.csv", "=a,t", "b,t", "tagged"),
     file("locations.csv", "y,a.c,3", "y,a.c,1"),
     file("sources.csv", "x2", "in"),

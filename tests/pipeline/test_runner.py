@@ -155,7 +155,7 @@ def test_a_damaged_artifact_is_reported_and_its_stage_runs_again(stage):
 def test_a_file_that_changes_while_it_is_read_is_not_stored_under_its_old_key(monkeypatch):
     real = ingest.ingest
     with monkeypatch.context() as patch:
-        patch.setattr(ingest, "ingest", lambda *given: write(".", {"edges.txt": "x1 x2\n"}) or real(*given))
+        patch.setattr(ingest, "ingest", lambda *given, **_: write(".", {"edges.txt": "x1 x2\n"}) or real(*given))
         assert "edges.txt changed while" in dyetrace("run", "job.toml").err
     write(".", {"edges.txt": EDGES})
     run_job()
