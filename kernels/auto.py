@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 # The cost model; docs/performance.md has the measurements behind it.
 GPU_START_SECONDS = 2.0
-CPU_INPUT_LANES_PER_SECOND = 3e11  # on one thread
+CPU_INPUT_LANES_PER_SECOND = 5e11  # on one thread
 CPU_SINK_LANES_PER_SECOND = 3e9  # for one column of a measure
 GPU_SECONDS_PER_INPUT = 1e-8  # to lower a plan to gates, upload it and run it
 
@@ -31,7 +31,7 @@ class AutoEngine:
     def __init__(self, cpu: CpuEngine, gpu_index: int, memory: int | None) -> None:
         self._cpu, self._gpu_index, self._memory = cpu, gpu_index, memory
         self._thread = threading.local()  # has the engine that did each thread's latest work
-        self._lock = threading.Lock()
+        self._lock, self._cpu_turn = threading.Lock(), threading.Lock()
         self._start: Future[GpuEngine | None] | None = None
         self._has_failed = False
         self._forgone_seconds = 0.0
@@ -67,31 +67,35 @@ class AutoEngine:
 
     def on_better_engine(self, plan: Plan, request: Request, work: Callable[[CpuEngine | GpuEngine], R]) -> R:
         """`work` is begun again on the CPU if the GPU fails."""
-        gpu = None
-        try:
-            if gpu := self._gpu_for(_saving(plan, request, self._cpu.threads)):
-                self._thread.engine = gpu
-                return work(gpu)
-        except DeviceError as error:
-            if gpu is None or not isinstance(error, DeviceMemoryError):  # a plan too large for it is no failure
-                self._give_up_gpu(error)
-        self._thread.engine = self._cpu
-        return work(self._cpu)
+        if (saving := _saving(plan, request, self._cpu.threads)) > 0 and not self._has_failed:
+            self._forgo(saving)
+            with self._cpu_turn:  # by the time that its turn comes, the GPU may be ready
+                start = self._start
+                if start is None or not (start.done() or saving > GPU_START_SECONDS):
+                    return self._on(self._cpu, work)
+            try:
+                if (gpu := start.result()) and not self._has_failed:
+                    return self._on(gpu, work)
+            except DeviceError as error:
+                if start.exception() or not isinstance(error, DeviceMemoryError):  # too large a plan is no failure
+                    self._give_up_gpu(error)
+        return self._on(self._cpu, work)
 
-    def _gpu_for(self, saving: float) -> GpuEngine | None:
+    def _on(self, engine: CpuEngine | GpuEngine, work: Callable[[CpuEngine | GpuEngine], R]) -> R:
+        self._thread.engine = engine
+        return work(engine)
+
+    def _forgo(self, saving: float) -> None:
         """Work to come is unknown, so the GPU starts once it would have saved half of what its start takes.
 
         It starts in the background. Only work that saves more than the whole start waits for it.
         """
-        if saving <= 0 or self._has_failed:
-            return None
         with self._lock:
             self._forgone_seconds += saving
             if self._start is None and self._forgone_seconds > GPU_START_SECONDS / 2:
                 starter = ThreadPoolExecutor(1)
                 self._start = starter.submit(self._open_gpu)
                 starter.shutdown(wait=False)
-        return self._start.result() if self._start and (self._start.done() or saving > GPU_START_SECONDS) else None
 
     def _open_gpu(self) -> GpuEngine | None:
         from .gpu import GpuEngine

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 from dyetrace.kernels.common import DeviceMemoryError
 
+from .bits import SLICE_WORDS
 from .runtime import WORD, Buffer, Device
 
-FIRST_ROWS = 1 << 14
+USUAL_ROWS = 1 << 15
 
 
 class Bank(NamedTuple):
@@ -20,18 +21,20 @@ class Bank(NamedTuple):
 class Banks:
     def __init__(self, device: Device, memory: int) -> None:
         self.device, self.memory = device, memory
-        self.rows = FIRST_ROWS  # that a slice is expected to need; it grows with what slices have needed
+        self.rows = USUAL_ROWS  # that a slice is expected to need; it grows with what slices have needed
         self._kept: list[Buffer] = []
 
-    def most_rows(self, gates: int, words: int) -> int:
+    def most_rows(self, gates: int) -> int:
         """That one slice can have."""
         if gates * WORD > self.device.max_binding:
             return 0
-        return min(self.device.max_binding // (words * WORD), (self.memory - gates * WORD) // ((words + 1) * WORD))
+        return min(
+            self.device.max_binding // (SLICE_WORDS * WORD), (self.memory - gates * WORD) // ((SLICE_WORDS + 1) * WORD)
+        )
 
-    def take(self, slices: int, gates: int, rows: int, words: int) -> list[Bank]:
+    def take(self, slices: int, gates: int, rows: int) -> list[Bank]:
         """Room for all the slices, or for as many as fit."""
-        slot_bytes, bit_bytes = gates * WORD, rows * words * WORD
+        slot_bytes, bit_bytes = gates * WORD, rows * SLICE_WORDS * WORD
         slice_bytes, per_bank = (
             slot_bytes + bit_bytes + rows * WORD,
             self.device.max_binding // max(slot_bytes, bit_bytes),
@@ -46,8 +49,10 @@ class Banks:
         raise DeviceMemoryError(f"{self.device.adapter.name} has no room for a slice of {slice_bytes:,} bytes")
 
     def _provide(self, sizes: list[int]) -> None:
+        """Sizes are rounded up where there is room, so that the buffers fit the next plans too."""
         fitting = {at: buffer for at, buffer in enumerate(self._kept[: len(sizes)]) if buffer.size >= sizes[at]}
-        if sum(fitting[at].size if at in fitting else size for at, size in enumerate(sizes)) > self.memory:
-            fitting = {}
+        rounded = [min(1 << (size - 1).bit_length(), self.device.max_binding) for size in sizes]
+        if sum(fitting[at].size if at in fitting else size for at, size in enumerate(rounded)) > self.memory:
+            fitting, rounded = {at: buffer for at, buffer in fitting.items() if buffer.size == sizes[at]}, sizes
         self._kept = []  # frees the others first
-        self._kept = [fitting.get(at) or self.device.zeros(size) for at, size in enumerate(sizes)]
+        self._kept = [fitting.get(at) or self.device.zeros(size) for at, size in enumerate(rounded)]

@@ -5,8 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from dyetrace.kernels.common import U32
+from dyetrace.kernels.plan import SLICE_LANES
 
 from .runtime import Buffer, Device
+
+SLICE_WORDS = SLICE_LANES // 32  # 128 bytes, which are one memory transaction
 
 
 @dataclass(frozen=True)
@@ -21,7 +24,7 @@ class DeviceBits:
     buffer: Buffer
     gates: int
     rows: int  # the room of a slice
-    words: int  # of 32 bits, in one row of one slice: 4, 8, 16 or 32
+    words: int  # of 32 bits, in one row of one slice
     used: U32  # by slice: how many rows it has
 
     @classmethod

@@ -6,16 +6,22 @@ import numpy as np
 
 from dyetrace.kernels.common import U32
 
-from .bits import DeviceBits
-from .runtime import WORD, Buffer, Device
+from .bits import SLICE_WORDS, DeviceBits
+from .runtime import WORD, Buffer, Device, Kernel
 
 RUN_GATES, RUN_ROWS = 64, 1024
 
 
+def count_kernels(device: Device) -> list[Kernel]:
+    return [
+        device.kernel("count", entry, WORDS=SLICE_WORDS, RUN_GATES=RUN_GATES, RUN_ROWS=RUN_ROWS)
+        for entry in ("weigh", "count")
+    ]
+
+
 def count(device: Device, banks: Sequence[DeviceBits], gate_weights: Buffer) -> U32:
     """By lane, bank after bank."""
-    constants = {"WORDS": banks[0].words, "RUN_GATES": RUN_GATES, "RUN_ROWS": RUN_ROWS}
-    weigh, add_up = (device.kernel("count", entry, **constants) for entry in ("weigh", "count"))
+    weigh, add_up = count_kernels(device)
     lanes = sum(bits.lanes for bits in banks)
     counts, launches, first_slice = device.zeros(lanes * WORD), [], 0
     for bits in banks:

@@ -15,13 +15,13 @@ from dyetrace.kernels.plan import SLICE_LANES, Plan, Request, RowVisitor, Totals
 
 from .banks import Banks
 from .bits import DeviceBits
-from .count import count
+from .count import count, count_kernels
 from .gates import lower
 from .hits import add_hits
 from .pairs import PairLister
 from .rows import gather_rows
 from .runtime import WORD, Device, device_errors
-from .step import Stepper
+from .step import Stepper, step_kernel
 
 # wgpu does not say how much memory an adapter has. If it has less, the engine finds out and uses less.
 DEFAULT_MEMORY = {"DiscreteGPU": 16 << 30}
@@ -37,6 +37,9 @@ class GpuEngine:
         self.sweeping = Lock()  # held while the banks are in use
         self._verified: set[int] = set()  # operators
         self._has_failed = False
+        with self.using_device():  # every sweep needs these, and an engine is often opened in the background
+            step_kernel(gpu)
+            count_kernels(gpu)
 
     @contextmanager
     def using_device(self) -> Iterator[None]:

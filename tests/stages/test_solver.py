@@ -136,7 +136,7 @@ def test_small_bindings_take_banks_waves_and_parts(device):
 
 
 def test_a_slice_with_more_rows_than_expected_runs_again(device, monkeypatch):
-    monkeypatch.setattr(banks, "FIRST_ROWS", 1030)
+    monkeypatch.setattr(banks, "USUAL_ROWS", 1030)
     engine = GpuEngine(device)
     assert_agrees(engine, random_graph(3, 300), Seeds.single(np.arange(1_500) % 300))
     assert engine.banks.rows > 1030
