@@ -22,7 +22,7 @@ def renumber(graph: NumberedGraph) -> tuple[Rules, Catalog]:
     used, position = np.unique(graph.site[sited], return_inverse=True)
     sites, (site_ids,) = number(graph.sites.take(used))
     site[sited] = site_ids[position]
-    columns = row[graph.src], row[graph.dst], graph.kind, site, np.zeros_like(site)
+    columns: tuple[np.ndarray, ...] = row[graph.src], row[graph.dst], graph.kind, site, np.zeros_like(site)
     is_intra = graph.is_intra()
     intra, inter, no_edges = (Edges(*(each[chosen] for each in columns)) for chosen in (is_intra, ~is_intra, slice(0)))
     no_rules = np.zeros((6, 0), np.uint32)
