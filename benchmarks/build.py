@@ -89,13 +89,13 @@ def check(rules: Rules, graph: Graph) -> None:
 
 def measure(engine_name: str, procs: int) -> Result:
     engine = open_engine(engine_name)
-    build(engine, synthetic_rules(1), (1, BLOCKS, FACTS), None)
+    build(engine, synthetic_rules(1), (1, BLOCKS, FACTS))
     idle_bytes, rules, seconds = peak_bytes(), synthetic_rules(procs), []
     cpu_start = time.process_time()
     for _ in range(RUNS):
         built = None
         start = time.perf_counter()
-        built = build(engine, rules, (procs, BLOCKS, FACTS), None)
+        built = build(engine, rules, (procs, BLOCKS, FACTS))
         seconds.append(time.perf_counter() - start)
     cpu_seconds, graph = (time.process_time() - cpu_start) / RUNS, built.graph
     check(rules, graph)

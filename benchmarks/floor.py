@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 from stopwatch import median_of
 
-from dyetrace.kernels.cpu.engine import usable_cores
+from dyetrace.kernels.common import usable_cores
 
 COPY = """
 @group(0) @binding(0) var<storage, read> given: array<vec4<u32>>;

@@ -31,7 +31,7 @@ class Loaded:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        ingested = ingest(GraphInput(tables=find_tables(path)[0]) if path.is_dir() else GraphInput(edges=path), None)
+        ingested = ingest(GraphInput(tables=find_tables(path)[0]) if path.is_dir() else GraphInput(edges=path))
         self.catalog, self.graph = ingested.catalog, open_engine("cpu").build(ingested.rules)
 
     @cached_property

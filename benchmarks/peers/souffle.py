@@ -8,7 +8,7 @@ import numpy as np
 from stopwatch import time_process
 from workloads import KIND_NAMES
 
-from dyetrace.kernels.cpu.engine import usable_cores
+from dyetrace.kernels.common import usable_cores
 from dyetrace.stages.solver.digraph import tails_of
 
 

@@ -1,12 +1,13 @@
 from .arrays import I64, U8, U32, U64, compiled, subroutine, untouched_zeros, wide
 from .blueprint import Blueprint, blank_graph, draw_blueprint, facts_by_block
 from .codes import CALL, GROUP, JUMP, NONE, PLAIN, RETURN, SEED
-from .csr import MAX_EDGES, MAX_LABELS, MAX_NODES, Edges, Graph, Rules
-from .edge_sort import columns, distinct, pack_ends, pointers, take
+from .csr import MAX_EDGES, MAX_LABELS, MAX_NODES, Edges, Graph, Rules, listed_rules
+from .edge_sort import columns, concatenate, distinct, pack_ends, pointers, spread, take
 from .errors import USE_CPU, DeviceError, DeviceMemoryError
 from .fold import IDENTITY, Fold, reached_runs
 from .fractions import Progress, progress, progress_part, reporting_to
 from .memory import Limit, MemoryRefusal, limit_from_now, memory_left, require_memory, within_limit
+from .parallel import SLICE_ROWS, by_slices, chosen, gather, in_parallel, joined, marked, slices, usable_cores
 
 __all__ = [
     "CALL",
@@ -21,6 +22,7 @@ __all__ = [
     "PLAIN",
     "RETURN",
     "SEED",
+    "SLICE_ROWS",
     "U8",
     "U32",
     "U64",
@@ -36,12 +38,20 @@ __all__ = [
     "Progress",
     "Rules",
     "blank_graph",
+    "by_slices",
+    "chosen",
     "columns",
     "compiled",
+    "concatenate",
     "distinct",
     "draw_blueprint",
     "facts_by_block",
+    "gather",
+    "in_parallel",
+    "joined",
     "limit_from_now",
+    "listed_rules",
+    "marked",
     "memory_left",
     "pack_ends",
     "pointers",
@@ -50,9 +60,12 @@ __all__ = [
     "reached_runs",
     "reporting_to",
     "require_memory",
+    "slices",
+    "spread",
     "subroutine",
     "take",
     "untouched_zeros",
+    "usable_cores",
     "wide",
     "within_limit",
 ]

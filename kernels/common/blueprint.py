@@ -9,15 +9,16 @@ The row of node (block, fact) is the merge of two sorted lists that have no edge
 A row's length is then a sum of two differences, and any edge's place in it is a binary search away.
 """
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .arrays import I64, U32
+from .arrays import U32
 from .codes import PLAIN
 from .csr import Edges, Graph, Rules
-from .edge_sort import concatenate, distinct, is_among, pointers, take
+from .edge_sort import columns, concatenate, distinct, distinct_order, is_among, sorted_pointers, spread, take
+from .fractions import progress
+from .parallel import by_slices, chosen, gather, in_parallel, slices
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Blueprint:
     def listed_graph(self) -> Graph:
         """The whole graph, where no block carries anything. An edge list is built without a kernel."""
         edges = self.listed
-        return Graph(pointers(edges.src, self.nodes), edges.dst, edges.kind, edges.site, edges.labels)
+        return Graph(sorted_pointers(edges.src, self.nodes), edges.dst, edges.kind, edges.site, edges.labels)
 
 
 def blank_graph(row_ptr: U32) -> Graph:
@@ -51,61 +52,69 @@ def facts_by_block(rules: Rules) -> U32:
 def draw_blueprint(rules: Rules) -> Blueprint:
     first_node = np.zeros(int(rules.block_ptr[-1]) + 1, np.uint32)
     np.cumsum(facts_by_block(rules), out=first_node[1:])
-    with ThreadPoolExecutor() as pool:  # NumPy sorts and gathers without the GIL
-        listing = pool.submit(lambda: distinct(concatenate(rules.edges, _flow_edges(rules, first_node))))
-        killing = pool.submit(_bitmap, first_node[rules.kill_block] + rules.kill_fact, int(first_node[-1]))
-        carried = _carried_edges(rules, first_node)
-        carried_ptr = pointers(carried.src, 2 * (len(first_node) - 1))
-        killed, listed = killing.result(), listing.result()
+    advance = progress(4)
+    killed = _kill_bitmap(rules, first_node)
+    carried = _carried_edges(rules, first_node)
+    advance(1)
+    lists = 2 * (len(first_node) - 1)
+    carried_ptr = sorted_pointers(carried.src, lists) if len(carried.src) else np.zeros(lists + 1, np.uint32)
+    plan = Blueprint(
+        first_node, killed, carried_ptr, carried, concatenate(rules.edges, *_flow_edges(rules, first_node))
+    )
+    advance(1)
+    order = distinct_order(plan.listed)
+    advance(1)
     if len(carried.src):
-        listed = _without_carried(listed, carried, first_node, killed)
-    return Blueprint(first_node, killed, carried_ptr, carried, listed)
+        order = chosen(order, by_slices(lambda rows: ~_also_carried(plan, rows), bool, order))
+    return replace(plan, listed=Edges(*(gather(column, order) for column in columns(plan.listed))))
 
 
-def _bitmap(members: U32, largest: int) -> U32:
-    words = np.zeros(largest // 32 + 1, np.uint32)
-    np.bitwise_or.at(words, members >> 5, np.uint32(1) << (members & 31))
+def _kill_bitmap(rules: Rules, first_node: U32) -> U32:
+    nodes = by_slices(lambda block, fact: first_node[block] + fact, np.uint32, rules.kill_block, rules.kill_fact)
+    words = np.zeros(int(first_node[-1]) // 32 + 1, np.uint32)
+    np.bitwise_or.at(words, nodes >> 5, np.uint32(1) << (nodes & 31))
     return words
-
-
-def _bits(bitmap: U32, which: U32) -> U32:
-    return bitmap[which >> 5] >> (which & 31) & 1
 
 
 def _carried_edges(rules: Rules, first_node: U32) -> Edges:
     lists = [(rules.intra, 0), (rules.inter, 0), (rules.inter, 1)]
-    parts = [replace(edges, src=2 * edges.src + killed, dst=first_node[edges.dst]) for edges, killed in lists]
+    parts = [replace(edges, src=2 * edges.src + killed, dst=gather(first_node, edges.dst)) for edges, killed in lists]
     return distinct(concatenate(*parts))
 
 
-def _flow_edges(rules: Rules, first_node: U32) -> Edges:
+def _flow_edges(rules: Rules, first_node: U32) -> list[Edges]:
+    if not len(rules.flow_block):
+        return []
     intra = distinct(rules.intra)
-    ptr = pointers(intra.src, len(first_node) - 1).astype(np.int64)
-    rule, way = _ranges(ptr[rules.flow_block], ptr[1:][rules.flow_block])
-    return Edges(
-        (first_node[rules.flow_block] + rules.flow_src)[rule],
-        first_node[intra.dst][way] + rules.flow_dst[rule],
-        np.full(len(rule), PLAIN, np.uint8),
-        np.zeros(len(rule), np.uint32),
-        intra.labels[way] | rules.flow_labels[rule],
-    )
+    ptr = sorted_pointers(intra.src, len(first_node) - 1)
+
+    def along_intra(flows: slice) -> Edges:
+        block = rules.flow_block[flows].astype(np.intp)
+        rule, way = spread(ptr[block], ptr[1:][block])
+        return Edges(
+            (first_node[block] + rules.flow_src[flows])[rule],
+            first_node.take(intra.dst[way]) + rules.flow_dst[flows][rule],
+            np.full(len(rule), PLAIN, np.uint8),
+            np.zeros(len(rule), np.uint32),
+            intra.labels[way] | rules.flow_labels[flows][rule],
+        )
+
+    return in_parallel(along_intra, slices(len(rules.flow_block)))
 
 
-def _ranges(starts: I64, stops: I64) -> tuple[I64, I64]:
-    """Every (i, j) with starts[i] <= j < stops[i]."""
-    sizes = stops - starts
-    owner = np.repeat(np.arange(len(sizes)), sizes)
-    return owner, np.arange(len(owner)) + (stops - np.cumsum(sizes))[owner]
-
-
-def _without_carried(listed: Edges, carried: Edges, first_node: U32, killed: U32) -> Edges:
-    """Only an edge that keeps its fact can be carried too, so only those are looked up."""
-    sizes = np.diff(np.searchsorted(listed.src, first_node))
-    block = np.repeat(np.arange(len(sizes), dtype=np.uint32), sizes)
-    fact = listed.src - first_node[block]
-    fact_zero = np.minimum(listed.dst - fact, first_node[-1])  # where this wraps, it is no node
-    suspects = np.flatnonzero(_bits(_bitmap(first_node[:-1], int(first_node[-1])), fact_zero))
-    suspected = take(listed, suspects)
-    as_carried = replace(suspected, src=2 * block[suspects] + _bits(killed, suspected.src), dst=fact_zero[suspects])
-    repeats = suspects[is_among(as_carried, carried)]
-    return take(listed, np.delete(np.arange(len(block)), repeats)) if len(repeats) else listed
+def _also_carried(plan: Blueprint, rows: np.ndarray) -> np.ndarray:
+    """Marks those of these listed edges, whose sources ascend, that their block carries too."""
+    rows, first_node = rows.astype(np.intp), plan.first_node
+    src, dst, found = plan.listed.src[rows], plan.listed.dst[rows], np.zeros(len(rows), bool)
+    first, last = np.searchsorted(first_node, src[[0, -1]], side="right") - 1
+    carried = take(plan.carried, slice(plan.carried_ptr[2 * first], plan.carried_ptr[2 * last + 2]))
+    if not len(carried.src):
+        return found
+    sizes = np.diff(np.searchsorted(src, first_node[first : last + 2]))
+    block = np.repeat(np.arange(first, last + 1, dtype=np.uint32), sizes)
+    fact_zero = dst - (src - first_node.take(block))  # where this wraps, it is no node
+    near = np.flatnonzero((carried.dst.min() <= fact_zero) & (fact_zero <= carried.dst.max()))
+    suspects = take(plan.listed, rows[near])
+    is_killed = plan.killed[suspects.src >> 5] >> (suspects.src & 31) & 1
+    found[near] = is_among(replace(suspects, src=2 * block[near] + is_killed, dst=fact_zero[near]), carried)
+    return found

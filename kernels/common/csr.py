@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from .arrays import U8, U32
 
 MAX_NODES = 2**30 - 1  # the solver numbers two layers of them in 31 bits
@@ -39,6 +41,13 @@ class Rules:
     flow_src: U32
     flow_dst: U32
     flow_labels: U32
+
+
+def listed_rules(nodes: int, edges: Edges) -> Rules:
+    """The rules of a graph whose edges are all listed."""
+    none: U32 = np.empty(0, np.uint32)
+    no_edges = Edges(none, none, np.empty(0, np.uint8), none, none)
+    return Rules(np.array([0, nodes], np.uint32), np.ones(1, np.uint32), no_edges, no_edges, edges, *[none] * 6)
 
 
 @dataclass(frozen=True)

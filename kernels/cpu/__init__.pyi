@@ -1,4 +1,4 @@
-from .engine import CpuEngine, usable_cores
+from .engine import CpuEngine
 from .words import ONE, lowest_bit, popcount
 
-__all__ = ["ONE", "CpuEngine", "lowest_bit", "popcount", "usable_cores"]
+__all__ = ["ONE", "CpuEngine", "lowest_bit", "popcount"]

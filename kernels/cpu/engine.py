@@ -1,6 +1,5 @@
 """The CPU engine. Each thread takes a slice of the lanes at a time, and runs the whole plan over it."""
 
-import os
 import platform
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +10,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from dyetrace.kernels.common import U32, U64, DeviceMemoryError, Graph, Rules
+from dyetrace.kernels.common import U32, U64, DeviceMemoryError, Graph, Rules, usable_cores
 from dyetrace.kernels.plan import PAIRS_PER_PIECE, SLICE_LANES, Plan, Request, RowVisitor, Totals, pair_pieces
 
 from .count import count
@@ -24,10 +23,6 @@ VECTOR_WORDS = 8
 DEFAULT_BYTES_PER_THREAD = 1 << 30
 
 T = TypeVar("T")
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class CpuEngine:

@@ -90,6 +90,7 @@ class Graph(Section):
     program: OneOrMore[UserPath] | None = Field(default=None, min_length=1)
     stored: str | None = None
     shape: Shape | None = None
+    explode: Choice[Literal["all", "reached"]] = "all"
     tags: TableValue | None = None
     locations: TableValue | None = None
     header: bool | None = None
@@ -110,6 +111,8 @@ class Graph(Section):
             value = getattr(self, key)
             if kinds[0] not in wanted and (value if isinstance(value, tuple | dict) else value is not None):
                 raise Misplaced([key], f"goes with {' or '.join(wanted)}, not with {kinds[0]}")
+        if self.explode == "reached" and kinds[0] != "tables":
+            raise Misplaced(["explode"], f"goes with tables, not with {kinds[0]}")
         if self.grammar and self.labels:
             raise Misplaced(["labels"], "with a grammar, no label is a call or a return, so leave this key out")
         return self

@@ -10,8 +10,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from dyetrace.kernels.common import I64, DeviceMemoryError, memory_left
-from dyetrace.kernels.cpu import usable_cores
+from dyetrace.kernels.common import I64, DeviceMemoryError, memory_left, usable_cores
 from dyetrace.stages.model import Seeds
 from dyetrace.stages.solver import BATCH_SOURCES
 

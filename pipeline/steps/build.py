@@ -71,7 +71,7 @@ def _make(inputs: Inputs | ProductInputs, out: Ref[Graph], resources: Resources)
         return _make_product(inputs, out, resources)
     engine = resources.executor.engine()
     shape = (inputs.shape[0], inputs.shape[1], inputs.shape[2]) if inputs.shape else None
-    built = build(engine, resources.load(inputs.rules), shape, resources.memory)
+    built = build(engine, resources.load(inputs.rules), shape)
     graph = built.graph
     facts = Facts(built.layout_hash, graph.nodes, len(graph.col_idx), resident_bytes(graph), engine.name, engine.device)
     resources.put(out, graph, facts)

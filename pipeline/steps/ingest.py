@@ -45,6 +45,7 @@ class GraphFiles:
     def __init__(self, scope: Scope) -> None:
         self._scope, self._given, self.files = scope, scope.job.graph, InputFiles()
         self.literal = self._given.grammar is not None
+        self.reached = self._given.explode == "reached"
 
     @cached_property
     def tables(self) -> dict[str, Table]:
@@ -88,6 +89,8 @@ class GraphFiles:
         causes |= {"shape": self.options.shape, "labels": self.options.labels, **asdict(self.options.options)}
         if self.literal:
             return Key(_graph_id(digests, self.options, "literal"), causes | {"grammar": True})
+        if self.reached:
+            return Key(_graph_id(digests, self.options, "reached"), causes | {"explode": "reached"})
         return Key(_graph_id(digests, self.options), causes)
 
     def _where(self, role: str) -> str:
@@ -135,7 +138,7 @@ def _make(inputs: Inputs, out: Ref[Ingested], resources: Resources) -> Facts:
     else:
         tables = dict(inputs.given.tables)
         graph = replace(inputs.given.options, edges=tables.pop("edges", None), tables=tables)
-    result = ingest(graph, resources.memory, literal=inputs.given.literal)
+    result = ingest(graph, literal=inputs.given.literal, reached=inputs.given.reached)
     inputs.given.files.check_unchanged()
     resources.release("extract")
     rules, catalog = resources.hold(rules_in(out), result.rules), resources.hold(_catalog_in(out), result.catalog)

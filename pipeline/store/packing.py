@@ -34,12 +34,18 @@ def pack(value: Any, save: SaveArray, name: str = "") -> Layout:
     if value is None or isinstance(value, str | int | float):
         return value
     if dataclasses.is_dataclass(value):
-        return {"fields": {each.name: part(each.name, getattr(value, each.name)) for each in dataclasses.fields(value)}}
+        return {"fields": {name: part(name, inner) for name, inner in stored_fields(value).items()}}
     if isinstance(value, tuple | list):
         return {"items": [part(index, item) for index, item in enumerate(value)]}
     if isinstance(value, Mapping):
         return {"entries": [[key, part(index, item)] for index, (key, item) in enumerate(value.items())]}
     return _pack_columnar(value, save, name or "value")
+
+
+def stored_fields(value: Any) -> dict[str, Any]:
+    """A field that is marked optional is left out while it is None, so adding one to a class changes no digest."""
+    pairs = ((each, getattr(value, each.name)) for each in dataclasses.fields(value))
+    return {each.name: inner for each, inner in pairs if inner is not None or not each.metadata.get("optional")}
 
 
 def _pack_columnar(value: Any, save: SaveArray, name: str) -> Layout:

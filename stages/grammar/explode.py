@@ -67,11 +67,11 @@ def product(labelled: LabelledGraph, start: str, cut: LiteralCut, memory: int | 
     entries, exits = (base[state] + np.arange(nodes) for state in machine.boxes[machine.start])
     bundles = layers.bundles
     tails, heads = (base[it.state] + it.tail for it in bundles), (base[it.target] + it.head for it in bundles)
-    keys, ids = rank(np.concatenate([entries, exits, *tails, *heads]))
+    keys, (ids,) = rank([np.concatenate([entries, exits, *tails, *heads])])
     if len(keys) > MAX_NODES:
         raise InputError(f"with this grammar the graph would have {len(keys):,} nodes, and the limit is {MAX_NODES:,}")
     ends, (src, dst) = ids[: 2 * nodes], np.split(ids[2 * nodes :], 2)
-    site = rank(_column(bundles, "site", np.int64))[1]
+    _, (site,) = rank([_column(bundles, "site", np.int64)])
     found = Edges(src, dst, _column(bundles, "kind", np.uint8), site, _column(bundles, "walk", np.uint32))
     bundles.clear()
     found, is_kept = _useful(found, len(keys), ends[:nodes], ends[nodes:])

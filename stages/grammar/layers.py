@@ -62,7 +62,7 @@ class Layers:
         kept = np.flatnonzero(~blocked)
         self.by_label = kept[np.argsort(edges.labels[kept], kind="stable")]
         self.sorted_labels = edges.labels[self.by_label]
-        indices, index = rank(edges.site.astype(np.int64))
+        indices, (index,) = rank([edges.site])
         self.index_count, self.index = max(len(indices), 1), index.astype(np.int64)
         self.bundles: list[Bundle] = []
         self.count = 0

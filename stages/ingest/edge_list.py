@@ -6,7 +6,21 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dyetrace.kernels.common import CALL, JUMP, NONE, PLAIN, RETURN, U8, U32, Edges, Rules, distinct
+from dyetrace.kernels.common import (
+    CALL,
+    JUMP,
+    NONE,
+    PLAIN,
+    RETURN,
+    U8,
+    U32,
+    Edges,
+    Rules,
+    distinct,
+    gather,
+    listed_rules,
+    progress_part,
+)
 from dyetrace.stages.model import (
     Cells,
     GraphInput,
@@ -18,7 +32,16 @@ from dyetrace.stages.model import (
     encode,
     number,
 )
-from dyetrace.stages.tables import EDGES, Reader, Rows, check_nodes, first, refuse_arrows, warn_of_titles
+from dyetrace.stages.tables import (
+    EDGES,
+    Reader,
+    Rows,
+    check_nodes,
+    first,
+    refuse_arrows,
+    require_room_to_number,
+    warn_of_titles,
+)
 
 from .marks import label_key, number_labels, number_sites
 from .mistakes import warn_of_twins
@@ -29,43 +52,48 @@ _KINDS = {"call": CALL, "return": RETURN, "jump": JUMP}
 _LISTS = {"call": CALL, "return": RETURN, "plain": PLAIN}
 
 
-def read_edge_list(
-    graph: GraphInput, reader: Reader, memory: int | None
-) -> tuple[Rules, Numbering, pa.Array, tuple[str, ...]]:
+def read_edge_list(graph: GraphInput, reader: Reader) -> tuple[Rules, Numbering, pa.Array, tuple[str, ...]]:
     listed = _listed_kinds(graph.labels)
-    rows = reader.read(graph.edges, EDGES)
-    refuse_arrows(rows)
+    rows = _read_rows(graph, reader)
     spelled, codes = encode(rows["label"])
     label, own_site, is_listed, kinds = _interpret(spelled, listed)
-    kind = kinds[codes]
-    _check_sited_labels(rows, (kind == PLAIN) & ~is_listed[codes])
-    sites, site = number_sites(rows, kind, _merge_sites(rows, own_site, codes), reader.warnings)
+    kind = gather(kinds, codes)
+    _check_sited_labels(rows, gather((kinds == PLAIN) & ~is_listed, codes))
+    with progress_part(0.2):
+        sites, site = number_sites(rows, kind, _merge_sites(rows, own_site, codes), reader.warnings)
     labels, (masks,) = number_labels([label], rows.origin.path)
     _warn_of_misspelled_returns(rows, pc.if_else(is_listed, "", label), codes, sites, reader.warnings)
-    names, src, dst = _number_nodes(rows, reader, memory)
-    return _as_rules(names.size, Edges(src, dst, kind, site, masks[codes])), Numbering((names,)), sites, labels
+    names, src, dst = _number_nodes(rows, reader)
+    edges = Edges(src, dst, kind, site, gather(masks, codes))
+    return listed_rules(names.size, edges), Numbering((names,)), sites, labels
 
 
-def read_literal_edges(
-    graph: GraphInput, reader: Reader, memory: int | None
-) -> tuple[Rules, Numbering, pa.Array, tuple[str, ...]]:
+def read_literal_edges(graph: GraphInput, reader: Reader) -> tuple[Rules, Numbering, pa.Array, tuple[str, ...]]:
     """For a grammar: every edge is plain. `labels` holds its label's number, and `site` its index or NONE."""
     reader.aliases.append(("index", "site"))
-    rows = reader.read(graph.edges, EDGES)
-    refuse_arrows(rows)
+    rows = _read_rows(graph, reader)
     labels, (label,) = number(rows["label"])
     indexed, index = rows.filled("site"), np.full(len(rows), NONE, np.uint32)
     indices, (index[indexed],) = number(rows["site"].filter(indexed))
     warn_of_twins("label", labels, reader.warnings)
     warn_of_twins("index name", indices, reader.warnings)
-    names, src, dst = _number_nodes(rows, reader, memory)
+    names, src, dst = _number_nodes(rows, reader)
     edges = distinct(Edges(src, dst, np.full(len(rows), PLAIN, np.uint8), index, label))
-    return _as_rules(names.size, edges), Numbering((names,)), indices.all(), tuple(labels.all().to_pylist())
+    return listed_rules(names.size, edges), Numbering((names,)), indices.all(), tuple(labels.all().to_pylist())
 
 
-def _number_nodes(rows: Rows, reader: Reader, memory: int | None) -> tuple[Vocabulary, U32, U32]:
-    names, (src, dst) = number(rows["src"], rows["dst"])
-    check_nodes(names.size, memory)
+def _read_rows(graph: GraphInput, reader: Reader) -> Rows:
+    with progress_part(0.5):
+        rows = reader.read(graph.edges, EDGES)
+    refuse_arrows(rows)
+    require_room_to_number(rows)
+    return rows
+
+
+def _number_nodes(rows: Rows, reader: Reader) -> tuple[Vocabulary, U32, U32]:
+    with progress_part(0.25):
+        names, (src, dst) = number(rows.names("src"), rows.names("dst"))
+    check_nodes(names.size)
     warn_of_twins("node", names, reader.warnings)
     if names.texts is not None and reader.header is None and rows.origin.unit == "line":
         warn_of_titles(rows, names, src, dst, reader.warnings)
@@ -111,9 +139,10 @@ def _check_sited_labels(rows: Rows, unknown: np.ndarray) -> None:
 
 
 def _merge_sites(rows: Rows, own_site: pa.Array, codes: np.ndarray) -> Cells:
-    carried = as_numpy(pc.binary_length(own_site)).astype(bool)[codes]
-    if not carried.any():
-        return rows["site"]
+    carries = as_numpy(pc.binary_length(own_site)).astype(bool)
+    if not carries.any():
+        return rows.names("site")
+    carried = gather(carries, codes)
     sites = pc.if_else(carried, own_site.take(codes), rows["site"])
     if (row := first(rows.filled("site") & as_numpy(pc.not_equal(sites, rows["site"])))) is not None:
         rows.fail(
@@ -128,14 +157,8 @@ def _warn_of_misspelled_returns(
     """ret_17 is a return, but return_17 is an ordinary label, which the user may not expect."""
     rest = pc.utf8_slice_codeunits(label, len("return_"))
     suspect = pc.and_(pc.starts_with(label, "return_"), pc.is_in(rest, pc.utf8_lower(sites)))
-    suspects = as_numpy(suspect)[codes]
+    suspects = gather(as_numpy(suspect), codes)
     if (row := first(suspects)) is not None:
         spelled = rows.cell("label", row)
         cause = f"{spelled!r} marks a plain edge; a return is written {'ret' + spelled[len('return') :]!r}"
         warnings.append(rows.note(suspects, cause))
-
-
-def _as_rules(nodes: int, edges: Edges) -> Rules:
-    none: U32 = np.empty(0, np.uint32)
-    no_edges = Edges(none, none, np.empty(0, np.uint8), none, none)
-    return Rules(np.array([0, nodes], np.uint32), np.ones(1, np.uint32), no_edges, no_edges, edges, *[none] * 6)

@@ -1,13 +1,13 @@
 """The ingest stage: from users' tables to integer rules, and a catalog of the names behind them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from dyetrace.kernels.common import Rules
-from dyetrace.stages.model import Catalog, GraphInput, InputError, NumberedGraph
-from dyetrace.stages.tables import Reader
+from dyetrace.kernels.common import Rules, progress_part
+from dyetrace.stages.model import ABSENT, Catalog, GraphInput, InputError, NumberedGraph
+from dyetrace.stages.tables import Reader, tags_schema
 
 from .edge_list import read_edge_list, read_literal_edges
-from .node_tables import read_locations, read_tags
+from .node_tables import number_tags, read_locations
 from .numbered import renumber
 from .rule_tables import read_rule_tables
 
@@ -21,10 +21,11 @@ class Ingested:
     warnings: tuple[str, ...]
 
 
-def ingest(graph: GraphInput | NumberedGraph, memory: int | None = None, *, literal: bool = False) -> Ingested:
+def ingest(graph: GraphInput | NumberedGraph, *, literal: bool = False, reached: bool = False) -> Ingested:
     """Names are numbered in sorted order, so neither the order of rows nor a file's format changes any number.
 
-    The labels of a `literal` edge list mean nothing of their own: they are for a grammar to read.
+    The labels of a `literal` edge list mean nothing of their own: they are for a grammar to read. With `reached`, rule
+    tables are exploded here, and the rules that result list the edges of the nodes that are reached.
     """
     if isinstance(graph, NumberedGraph):
         return Ingested(*renumber(graph), () if len(graph.nodes) else (_EMPTY,))
@@ -33,11 +34,22 @@ def ingest(graph: GraphInput | NumberedGraph, memory: int | None = None, *, lite
     if graph.edges is None and any(graph.labels.values()):
         raise InputError("[graph.labels] is for edge lists: in rule tables, the inter table has a column `kind`")
     reader = Reader(graph.options)
-    read = read_rule_tables if graph.edges is None else read_literal_edges if literal else read_edge_list
-    rules, numbering, sites, labels = read(graph, reader, memory)
+    with progress_part(0.5 if reached else 0.95):
+        if graph.edges is None:
+            rules, numbering, sites, labels = read_rule_tables(graph, reader, reached=reached)
+        else:
+            rules, numbering, sites, labels = (read_literal_edges if literal else read_edge_list)(graph, reader)
     if not numbering.nodes:
         reader.warnings.append(_EMPTY)
-    tags = read_tags(graph.tables.get("tags") if graph.tags is None else graph.tags, numbering, reader)
+    tagged = reader.read(graph.tables.get("tags") if graph.tags is None else graph.tags, tags_schema(numbering.parts))
+    if reached:
+        from .reached import explode_reached
+
+        seeds = numbering.find_rows([tagged[part] for part in numbering.parts])
+        with progress_part(0.45):
+            rules, rows = explode_reached(rules, numbering.zero_facts(), seeds[seeds != ABSENT])
+        numbering = replace(numbering, reached=rows)
+    tags = number_tags(tagged, numbering, reader.warnings)
     located = graph.tables.get("locations") if graph.locations is None else graph.locations
     catalog = Catalog(numbering, sites, labels, tags, read_locations(located, numbering, reader))
     return Ingested(rules, catalog, tuple(reader.warnings))

@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dyetrace.kernels.common import CALL, RETURN, U8, U32
-from dyetrace.stages.model import Cells, as_numpy, clean_name, encode, number
-from dyetrace.stages.tables import Rows, check_labels, first
+from dyetrace.kernels.common import CALL, RETURN, U8, U32, by_slices, chosen, gather, marked
+from dyetrace.stages.model import Cells, clean_name, encode, number
+from dyetrace.stages.tables import Rows, check_labels, filled, filtered, first
 
 
 def label_key(label: str) -> str:
@@ -22,8 +22,11 @@ def number_labels(columns: Sequence[Cells], where: str) -> tuple[tuple[str, ...]
     labels = sorted(set(pa.concat_arrays([names for names, _ in encoded]).to_pylist()) - {""})
     check_labels(labels, where)
     bits = {label: 1 << bit for bit, label in enumerate(labels)}
-    masks = [np.array([bits.get(name, 0) for name in names.to_pylist()], np.uint32)[codes] for names, codes in encoded]
-    return tuple(labels), masks
+    masks = [np.array([bits.get(name, 0) for name in names.to_pylist()], np.uint32) for names, _ in encoded]
+    return tuple(labels), [
+        gather(mask, codes) if mask.any() else np.zeros(len(codes), np.uint32)
+        for mask, (_, codes) in zip(masks, encoded, strict=True)
+    ]
 
 
 def has_site(kind: U8) -> np.ndarray:
@@ -33,15 +36,14 @@ def has_site(kind: U8) -> np.ndarray:
 def number_sites(rows: Rows, kind: U8, cells: Cells, warnings: list[str]) -> tuple[pa.Array, U32]:
     """Returns the names of the call sites, and the number of each edge's site."""
     sited = has_site(kind)
-    if (row := first(sited & ~as_numpy(pc.binary_length(cells)).astype(bool))) is not None:
+    if (row := first(sited & ~filled(cells))) is not None:
         rows.fail(row, f"a {'call' if kind[row] == CALL else 'return'} needs a site")
-    names, (numbers,) = number(cells.filter(sited))
+    names, (numbers,) = number(filtered(pa.table([cells], ["site"]), sited)["site"])
     site = np.zeros(len(kind), np.uint32)
     site[sited] = numbers
-    called = np.zeros(names.size + 1, bool)
-    called[site[kind == CALL]] = True
-    orphans = (kind == RETURN) & ~called[site]
+    called = marked(names.size + 1, [chosen(site, kind == CALL)])
+    orphans = by_slices(lambda kinds, sites: (kinds == RETURN) & ~called.take(sites), bool, kind, site)
     if (row := first(orphans)) is not None:
-        cause = f"no call has the site {cells[row].as_py()!r} of this return, so it never matches one"
+        cause = f"no call has the site {str(cells[row].as_py())!r} of this return, so it never matches one"
         warnings.append(rows.note(orphans, cause))
     return names.all(), site

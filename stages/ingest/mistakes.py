@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dyetrace.kernels.common import CALL, PLAIN, U8, U32
+from dyetrace.kernels.common import CALL, PLAIN, U8, U32, by_slices, chosen, gather
 from dyetrace.stages.model import ABSENT, Vocabulary, as_numpy, encode
 from dyetrace.stages.tables import Rows, first
 
@@ -18,16 +18,16 @@ _AS_A_FLOAT = r"^-?[0-9]+(\.0+|(\.[0-9]+)?[eE]\+[0-9]+)$"
 
 def warn_of_rules(tables: Mapping[str, Rows], ids: Ids, leads_on: np.ndarray, warnings: list[str]) -> None:
     """`leads_on` marks the blocks that have an outgoing intra edge."""
-    kills_zero = ids["kill", "fact"] == ids.zero[ids["kill", "proc"]]
+    kills_zero = ids["kill", "fact"] == gather(ids.zero, ids["kill", "proc"])
     if kills_zero.any():
         cause = "kills the zero fact, so no gen rule fires along the paths that follow"
         warnings.append(tables["kill"].note(kills_zero, cause))
     for table in ("gen", "flow"):
-        rows, stuck = tables[table], ~leads_on[ids[table, "block"]]
+        rows, stuck = tables[table], ~gather(leads_on, ids[table, "block"])
         if (row := first(stuck)) is not None:
             block = f"block {rows.cell('block', row)!r} of {rows.cell('proc', row)!r}"
             warnings.append(rows.note(stuck, f"{block} has no way out by an intra edge, so this {table} does nothing"))
-    blockless = (np.diff(ids.block_ptr) == 0)[ids["facts", "proc"]]
+    blockless = gather(np.diff(ids.block_ptr) == 0, ids["facts", "proc"])
     if (row := first(blockless)) is not None:
         cause = f"no rule names the procedure {tables['facts'].cell('proc', row)!r}, so it has no nodes"
         warnings.append(tables["facts"].note(blockless, cause))
@@ -41,12 +41,14 @@ def warn_of_calls(inter: Rows, passes: np.ndarray, kind: U8, site: U32, ids: Ids
         cause = "with no kind, an inter row is a plain edge, which makes queries context-insensitive"
         warnings.append(inter.note(kind == PLAIN, f"{cause}; give calls and returns a kind and a site"))
     caller = np.empty(len(inter), np.uint32)
-    for table, chosen in (("inter", ~passes), ("passes", passes)):
-        caller[chosen] = np.where(kind[chosen] == CALL, ids[table, "src_proc"], ids[table, "dst_proc"])
+    for table, rows in (("inter", ~passes), ("passes", passes)):
+        caller[rows] = by_slices(
+            np.where, np.uint32, chosen(kind, rows) == CALL, ids[table, "src_proc"], ids[table, "dst_proc"]
+        )
     sited = has_site(kind)
     first_caller = np.full(int(site.max(initial=0)) + 1, np.iinfo(np.uint32).max, np.uint32)
-    np.minimum.at(first_caller, site[sited], caller[sited])
-    shared = sited & (caller != first_caller[site])
+    np.minimum.at(first_caller, chosen(site, sited), chosen(caller, sited))
+    shared = sited & (caller != gather(first_caller, site))
     if (row := first(shared)) is not None:
         one, other = ids.numbering.vocabularies[0].names(np.array([first_caller[site[row]], caller[row]])).to_pylist()
         cause = f"the site {inter.cell('site', row)!r} is in several callers, {one!r} and {other!r}"

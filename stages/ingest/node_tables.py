@@ -5,16 +5,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dyetrace.stages.model import ABSENT, Locations, Numbering, Table, Tags, as_numpy, number, whole_numbers
-from dyetrace.stages.tables import Reader, Rows, first, locations_schema, tags_schema
+from dyetrace.stages.tables import Reader, Rows, first, locations_schema, require_room_to_number
 
 from .mistakes import warn_of_twins
 
 
-def read_tags(table: Table | None, numbering: Numbering, reader: Reader) -> Tags:
-    rows = reader.read(table, tags_schema(numbering.parts))
+def number_tags(rows: Rows, numbering: Numbering, warnings: list[str]) -> Tags:
+    require_room_to_number(rows)
     nodes = numbering.find_rows([rows[part] for part in numbering.parts])
     names, (tag,) = number(rows["tag"])
-    warn_of_twins("tag", names, reader.warnings)
+    warn_of_twins("tag", names, warnings)
     ptr, tagged = group_nodes(tag[nodes != ABSENT], nodes[nodes != ABSENT], names.size)
     strays = rows.keep(nodes == ABSENT)
     lines = pa.array(strays.numbers).cast(pa.string())
@@ -31,6 +31,7 @@ def group_nodes(group: np.ndarray, nodes: np.ndarray, groups: int) -> tuple[np.n
 
 def read_locations(table: Table | None, numbering: Numbering, reader: Reader) -> Locations:
     rows = reader.read(table, locations_schema(numbering.parts))
+    require_room_to_number(rows)
     places = numbering.find_places([rows[part] for part in numbering.parts[:2]])
     text = pc.if_else(rows.filled("text"), rows["text"], None)
     found = pa.table(

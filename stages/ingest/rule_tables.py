@@ -1,16 +1,30 @@
 """Turns rule tables into the integer `Rules`, from which the build kernels make the exploded supergraph."""
 
-from dataclasses import fields
-
 import numpy as np
 import pyarrow as pa
 
-from dyetrace.kernels.common import CALL, JUMP, PLAIN, RETURN, U8, U32, Edges, Rules
-from dyetrace.stages.model import ROLES, GraphInput, InputError, Numbering, did_you_mean, encode
-from dyetrace.stages.tables import RULES, Reader, Rows, first
+from dyetrace.kernels.common import (
+    CALL,
+    JUMP,
+    MAX_NODES,
+    PLAIN,
+    RETURN,
+    U8,
+    U32,
+    Edges,
+    Rules,
+    chosen,
+    concatenate,
+    gather,
+    joined,
+    marked,
+    progress_part,
+)
+from dyetrace.stages.model import ROLES, GraphInput, InputError, Numbering, advising_reached, did_you_mean, encode
+from dyetrace.stages.tables import RULES, Reader, Rows, check_nodes, filtered, first, require_room_to_number
 
 from . import mistakes
-from .ids import Ids, check_shape, ids_by_name, ids_in_shape
+from .ids import Ids, ids_by_name, ids_in_shape, largest_procedure
 from .marks import number_labels, number_sites
 
 _KINDS = {"": PLAIN, "call": CALL, "return": RETURN, "jump": JUMP}
@@ -18,30 +32,37 @@ _UNKNOWN_KIND = 255
 
 
 def read_rule_tables(
-    graph: GraphInput, reader: Reader, memory: int | None
+    graph: GraphInput, reader: Reader, *, reached: bool = False
 ) -> tuple[Rules, Numbering, pa.Array, tuple[str, ...]]:
-    _check_request(graph, memory)
-    tables = {schema.name: reader.read(graph.tables.get(schema.name), schema) for schema in RULES}
+    """If only what is `reached` will be exploded, the whole graph may be of any size."""
+    _check_request(graph, reached)
+    with progress_part(0.35):
+        tables = _read_tables(graph, reader)
+    require_room_to_number(*tables.values())
     inter = tables["inter"]
     kind, passes = _kinds(inter), _has_facts(inter)
-    sites, site = number_sites(inter, kind, inter["site"], reader.warnings)
+    sites, site = number_sites(inter, kind, inter.names("site"), reader.warnings)
     tables |= {"inter": inter.keep(~passes), "passes": inter.keep(passes)}
-    ids = ids_in_shape(tables, graph.shape) if graph.shape else ids_by_name(tables, memory)
+    with progress_part(0.45):
+        ids = ids_in_shape(tables, graph.shape) if graph.shape else ids_by_name(tables)
+    if not reached:
+        with advising_reached():
+            check_nodes(ids.numbering.nodes, largest_procedure(ids.numbering))
 
-    leads_on = np.zeros(ids.block_ptr[-1], bool)
-    leads_on[ids["intra", "src_block"]] = True
+    leads_on = marked(ids.block_ptr[-1], [ids["intra", "src_block"]])
     mistakes.warn_of_rules(tables, ids, leads_on, reader.warnings)
     mistakes.warn_of_calls(inter, passes, kind, site, ids, reader.warnings)
-    live = leads_on[ids["flow", "block"]]  # the other flow rules make no edge, so no edge has their labels
-    labelled = [tables["intra"]["label"], tables["flow"]["label"].filter(live), inter["label"]]
+    live = gather(leads_on, ids["flow", "block"])  # the other flow rules make no edge, so no edge has their labels
+    live_labels = filtered(pa.table([tables["flow"]["label"]], ["label"]), live)["label"]
+    labelled = [tables["intra"]["label"], live_labels, inter["label"]]
     labels, (intra_labels, flow_labels, inter_labels) = number_labels(labelled, "the rule tables")
     marks = kind, site, inter_labels
     rules = Rules(
         ids.block_ptr,
         ids.fact_count,
         _intra_edges(ids, intra_labels),
-        Edges(ids["inter", "src_block"], ids["inter", "dst_block"], *(mark[~passes] for mark in marks)),
-        _passed_facts(ids, *(mark[passes] for mark in marks)),
+        Edges(ids["inter", "src_block"], ids["inter", "dst_block"], *(chosen(mark, ~passes) for mark in marks)),
+        _passed_facts(ids, *(chosen(mark, passes) for mark in marks)),
         ids["kill", "block"],
         ids["kill", "fact"],
         *_flows(ids, live, flow_labels),
@@ -49,21 +70,37 @@ def read_rule_tables(
     return rules, ids.numbering, sites, labels
 
 
-def _check_request(graph: GraphInput, memory: int | None) -> None:
+def _check_request(graph: GraphInput, reached: bool) -> None:
     for role in graph.tables:
         if role not in ROLES:
             raise InputError(f"{role!r} is no table{did_you_mean(role, ROLES) or ': they are ' + ', '.join(ROLES)}")
     if "intra" not in graph.tables:
         raise InputError("the intra table is missing")
-    if graph.shape:
-        if min(graph.shape) < 1:
-            raise InputError("a shape has at least one procedure, one block and one fact")
-        check_shape(graph.shape, memory)
+    if not graph.shape:
+        return
+    if min(graph.shape) < 1:
+        raise InputError("a shape has at least one procedure, one block and one fact")
+    procs, blocks, facts = graph.shape
+    if not reached:
+        with advising_reached():
+            check_nodes(procs * blocks * facts, f" ({procs:,} procs x {blocks:,} blocks x {facts:,} facts)")
+    elif facts > MAX_NODES:
+        raise InputError(f"the shape has {facts:,} facts, and the limit is {MAX_NODES:,}")
+    else:
+        check_nodes(procs * blocks, f" (the zero facts of {procs:,} procs x {blocks:,} blocks)")
+
+
+def _read_tables(graph: GraphInput, reader: Reader) -> dict[str, Rows]:
+    tables = {}
+    for schema in RULES:
+        with progress_part((schema.name in graph.tables) / len(graph.tables)):
+            tables[schema.name] = reader.read(graph.tables.get(schema.name), schema)
+    return tables
 
 
 def _kinds(inter: Rows) -> U8:
     spelled, codes = encode(inter["kind"])
-    kind = np.array([_KINDS.get(word.lower(), _UNKNOWN_KIND) for word in spelled.to_pylist()], np.uint8)[codes]
+    kind = gather(np.array([_KINDS.get(word.lower(), _UNKNOWN_KIND) for word in spelled.to_pylist()], np.uint8), codes)
     if (row := first(kind == _UNKNOWN_KIND)) is not None:
         word = inter.cell("kind", row)
         inter.fail(row, f"kind is call, return, jump or empty, not {word!r}{did_you_mean(word.lower(), _KINDS)}")
@@ -89,16 +126,15 @@ def _passed_facts(ids: Ids, kind: U8, site: U32, labels: U32) -> Edges:
     for end in ("src", "dst"):
         proc, block = ids["passes", f"{end}_proc"], ids["passes", f"{end}_block"]
         ends.append(ids.nodes(proc, block, ids["passes", f"{end}_fact"]))
-        zeros.append(ids.nodes(proc, block, ids.zero[proc]))
-    both = Edges(ends[0], ends[1], kind, site, labels), Edges(zeros[0], zeros[1], kind, site, labels)
-    return Edges(*(np.concatenate([getattr(edges, column.name) for edges in both]) for column in fields(Edges)))
+        zeros.append(ids.nodes(proc, block, gather(ids.zero, proc)))
+    return concatenate(Edges(ends[0], ends[1], kind, site, labels), Edges(zeros[0], zeros[1], kind, site, labels))
 
 
 def _flows(ids: Ids, live: np.ndarray, labels: U32) -> tuple[U32, U32, U32, U32]:
     """Returns the block, source fact, target fact and labels of each flow. A gen rule is a flow from the zero fact."""
     return (
-        np.concatenate([ids["gen", "block"], ids["flow", "block"][live]]),
-        np.concatenate([ids.zero[ids["gen", "proc"]], ids["flow", "src_fact"][live]]),
-        np.concatenate([ids["gen", "fact"], ids["flow", "dst_fact"][live]]),
-        np.concatenate([np.zeros(len(ids["gen", "block"]), np.uint32), labels]),
+        joined([ids["gen", "block"], chosen(ids["flow", "block"], live)]),
+        joined([gather(ids.zero, ids["gen", "proc"]), chosen(ids["flow", "src_fact"], live)]),
+        joined([ids["gen", "fact"], chosen(ids["flow", "dst_fact"], live)]),
+        joined([np.zeros(len(ids["gen", "block"]), np.uint32), labels]),
     )

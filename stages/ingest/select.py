@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dyetrace.kernels.common import I64, U32
+from dyetrace.kernels.common import I64, U32, require_memory
 from dyetrace.stages.model import (
     ABSENT,
     Catalog,
@@ -25,7 +25,7 @@ from dyetrace.stages.model import (
     did_you_mean,
     number,
 )
-from dyetrace.stages.tables import Reader, Rows, Schema, first
+from dyetrace.stages.tables import Reader, Rows, Schema, first, require_room_to_number
 
 from .edge_list import SPELLINGS
 from .marks import label_key
@@ -113,6 +113,7 @@ class _Selection:
     def resolve(self, selector: Selector, role: str, optional: tuple[str, ...] = ()) -> tuple[np.ndarray, Rows | None]:
         """Returns the nodes and the rows that listed them. Without rows, the nodes ascend and are distinct."""
         if _is_all(selector):
+            require_memory(8 * self.catalog.nodes, f"{self.where}: selecting all {self.catalog.nodes:,} nodes")
             return np.arange(self.catalog.nodes, dtype=np.uint32), None
         if isinstance(selector, Tag):
             return self._tagged(clean_name(selector.name), selector.optional), None
@@ -122,6 +123,7 @@ class _Selection:
             rows = self.reader.read_list(self._with_parts(selector), self.catalog.parts, self.where)
         if not len(rows):
             self.reader.warnings.append(f"{self.where}: there are no {role}")
+        require_room_to_number(rows)
         nodes = self.catalog.numbering.find_rows([rows[part] for part in self.catalog.parts])
         if (row := first(nodes == ABSENT)) is not None:
             node = [rows.cell(part, row) for part in self.catalog.parts]

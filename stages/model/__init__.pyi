@@ -1,11 +1,13 @@
-from .errors import InputError, did_you_mean
+from .errors import InputError, advising_reached, did_you_mean
 from .front_end import Dependencies, Extraction, FileCache, FrontEnd
 from .inputs import ROLES, GraphInput, Missing, Node, ReadOptions, Selector, Table, Tag, column_key, find_tables
 from .names import Catalog, Locations, Tags, clean_name
 from .numbered import NumberedGraph
 from .numbering import Layout, Numbering, owned
 from .question import Cut, Direction, LiteralCut, Paths, Seeds
-from .vocabulary import ABSENT, Cells, Vocabulary, as_numpy, encode, number, rank, split_like, whole_numbers
+from .ranks import rank
+from .string_sort import encode
+from .vocabulary import ABSENT, Cells, Vocabulary, as_numpy, as_text, is_numbers, number, search, whole_numbers
 
 __all__ = [
     "ABSENT",
@@ -35,15 +37,18 @@ __all__ = [
     "Tag",
     "Tags",
     "Vocabulary",
+    "advising_reached",
     "as_numpy",
+    "as_text",
     "clean_name",
     "column_key",
     "did_you_mean",
     "encode",
     "find_tables",
+    "is_numbers",
     "number",
     "owned",
     "rank",
-    "split_like",
+    "search",
     "whole_numbers",
 ]

@@ -54,7 +54,8 @@ class Catalog:
 
     @property
     def shape(self) -> tuple[int, int, int] | None:
-        if self.numbering.layout is not None or len(self.parts) == 1:
+        """The counts of procedures, blocks and facts, if every triple is a node."""
+        if self.numbering.layout is not None or self.numbering.reached is not None or len(self.parts) == 1:
             return None
         procs, blocks, facts = self.numbering.sizes
         return procs, blocks, facts
@@ -108,9 +109,12 @@ class Catalog:
         vocabularies = self.numbering.vocabularies
         if len(node) == 1:
             return f"{start} of the graph{_suggest(node[0], vocabularies[0])}"
+        if self.numbering.find_in_whole(columns)[0] != ABSENT:
+            cause = 'no path leads to it from a zero fact or a tagged node, so explode = "reached" leaves it out'
+            return f'{start}: {cause}; give it a tag, or set explode = "all"'
         unknown = [i for i, vocabulary in enumerate(vocabularies) if vocabulary.find(columns[i])[0] == ABSENT]
-        if self.shape:
-            part, bound = self.parts[unknown[0]], self.shape[unknown[0]]
+        if self.numbering.layout is None:
+            part, bound = self.parts[unknown[0]], self.numbering.sizes[unknown[0]]
             return f"{start}: {part} {node[unknown[0]]!r} is outside the shape, which has {part}s 0 to {bound - 1}"
         if 0 in unknown:
             return f"{start}: no rule names the procedure {node[0]!r}{_suggest(node[0], vocabularies[0])}"

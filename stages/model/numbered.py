@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from dyetrace.kernels.common import CALL, JUMP, PLAIN, RETURN, U8, U32
 
-from .vocabulary import encode
+from .string_sort import encode
 
 _KINDS = {PLAIN: "", CALL: "call", RETURN: "return", JUMP: "jump"}
 

@@ -2,15 +2,16 @@
 
 A node of an edge list has one part, and one of rule tables has three. Rows are in lexicographic order of the parts'
 ids, so row order is node order. A *place* is what a source location belongs to: a block, numbered across the whole
-program, or a node of an edge list.
+program, or a node of an edge list. If only reached nodes are kept, a row is a position in the list of those.
 """
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
+import pyarrow as pa
 
 from dyetrace.kernels.common import I64, U32
 
@@ -68,6 +69,8 @@ class Layout:
 class Numbering:
     vocabularies: tuple[Vocabulary, ...]  # one for each part
     layout: Layout | None = None  # None: every combination of names is a node
+    # With explode = "reached": the rows, ascending, that the nodes would have in the whole graph.
+    reached: I64 | None = field(default=None, metadata={"optional": True})
 
     @property
     def parts(self) -> tuple[str, ...]:
@@ -79,10 +82,20 @@ class Numbering:
 
     @property
     def nodes(self) -> int:
+        if self.reached is not None:
+            return len(self.reached)
         return math.prod(self.sizes) if self.layout is None else int(self.layout.node_ptr[-1])
+
+    def zero_facts(self) -> U32:
+        """The number of the zero fact within each procedure. It is not 0 if a fact has a negative name."""
+        if self.layout is None:
+            return np.zeros(self.sizes[0], np.uint32)
+        keys = owned(self.layout.group, self.vocabularies[2].find(pa.array(["0"])))
+        return (np.searchsorted(self.layout.facts, keys) - self.layout.fact_start).astype(np.uint32)
 
     def ids(self, rows: np.ndarray) -> Sequence[np.ndarray]:
         """For each part, its id in each of these nodes."""
+        rows = self._in_whole(rows)
         if self.layout is not None:
             return self.layout.ids(rows)
         if len(self.sizes) == 1:
@@ -91,6 +104,7 @@ class Numbering:
         return (*np.divmod(place, self.sizes[1]), fact)
 
     def places(self, rows: np.ndarray) -> np.ndarray:
+        rows = self._in_whole(rows)
         return rows // math.prod(self.sizes[2:]) if self.layout is None else self.layout.split(rows)[1]
 
     def find_places(self, columns: Sequence[Cells]) -> I64:
@@ -99,6 +113,11 @@ class Numbering:
 
     def find_rows(self, columns: Sequence[Cells]) -> I64:
         """The row of each named node, or ABSENT."""
+        rows = self.find_in_whole(columns)
+        return rows if self.reached is None else search(self.reached, rows)
+
+    def find_in_whole(self, columns: Sequence[Cells]) -> I64:
+        """Like `find_rows`, in the graph that `explode = "all"` gives."""
         ids = self._find_ids(columns)
         place = self._places(ids[:2])
         if len(ids) == 1:
@@ -112,6 +131,9 @@ class Numbering:
         found = self.layout.row(proc, place[known], fact - self.layout.fact_start[proc])
         rows[known] = np.where(fact == ABSENT, ABSENT, found)
         return rows
+
+    def _in_whole(self, rows: np.ndarray) -> np.ndarray:
+        return rows if self.reached is None else self.reached[rows]
 
     def _find_ids(self, columns: Sequence[Cells]) -> list[I64]:
         return [vocabulary.find(cells) for vocabulary, cells in zip(self.vocabularies, columns, strict=False)]

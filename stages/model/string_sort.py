@@ -4,16 +4,12 @@ This is sample sort (Frazer and McKellar, JACM 1970). Hashing and sorting millio
 a large column is first partitioned into ranges of the alphabet. Each range fits in cache, and one thread sorts it.
 """
 
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dyetrace.kernels.common import U32
+from dyetrace.kernels.common import U32, gather, in_parallel, slices
 
-_PIECE_CELLS = 1 << 17
 _SAMPLE_CELLS = 1 << 14
 _RANGES = 256
 _MOST_PREFIX_BYTES = 96
@@ -21,24 +17,51 @@ _MOST_PREFIX_BYTES = 96
 
 def sort_distinct(cells: pa.ChunkedArray) -> tuple[pa.Array, U32]:
     """The distinct strings by code point, and the position among them of each cell."""
-    if len(cells) <= _PIECE_CELLS:
+    pieces = slices(len(cells))
+    if len(pieces) < 2:
         return _sort_range(cells)
-    pieces = [cells.slice(start, _PIECE_CELLS) for start in range(0, len(cells), _PIECE_CELLS)]
     step = max(len(cells) // _SAMPLE_CELLS, 1)
     sample = pa.concat_arrays([chunk.take(np.arange(0, len(chunk), step)) for chunk in cells.chunks])
     if len(sample.unique()) < 0.9 * len(sample):
         return _sort_range(cells)
     prefixes = np.sort(_prefixes(sample, int(np.clip(pc.max(pc.binary_length(sample)).as_py(), 1, _MOST_PREFIX_BYTES))))
     bounds = prefixes[np.arange(1, _RANGES) * len(prefixes) // _RANGES]
-    with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        hands, homes = zip(*pool.map(partial(_deal, bounds=bounds), pieces), strict=True)
-        ranges = list(pool.map(_sort_range, map(pa.chunked_array, zip(*hands, strict=True))))
-    positions, start = np.empty(len(cells), np.uint32), 0
-    offsets = range(0, len(cells), _PIECE_CELLS)
-    for (distinct, local), rows in zip(ranges, zip(*homes, strict=True), strict=True):
-        positions[np.concatenate([row + offset for row, offset in zip(rows, offsets, strict=True)])] = local + start
-        start += len(distinct)
+    hands, homes = zip(*in_parallel(lambda rows: _deal(cells[rows], rows.start, bounds), pieces), strict=True)
+    ranges = in_parallel(lambda parts: _sort_range(pa.concat_arrays(parts)), zip(*hands, strict=True))
+    starts = np.cumsum([0, *(len(distinct) for distinct, _ in ranges)])
+    positions = np.empty(len(cells), np.uint32)
+
+    def place(at: int) -> None:
+        positions[np.concatenate([home[at] for home in homes])] = ranges[at][1] + starts[at]
+
+    in_parallel(place, range(_RANGES))
     return pa.concat_arrays([distinct for distinct, _ in ranges]), positions
+
+
+def encode(cells: pa.Array | pa.ChunkedArray) -> tuple[pa.Array, np.ndarray]:
+    """The distinct values in order of appearance, and the position among them of each cell."""
+    pieces = slices(len(cells))
+    if len(pieces) < 2:
+        return _encode(cells)
+    codes = np.empty(len(cells), np.int32)
+
+    def encode_piece(rows: slice) -> pa.Array:
+        own, codes[rows] = _encode(cells[rows])
+        return own
+
+    def translate(piece: int) -> None:
+        codes[pieces[piece]] = merged[starts[piece] :].take(codes[pieces[piece]])
+
+    local = in_parallel(encode_piece, pieces)
+    (values, merged), starts = _encode(pa.chunked_array(local)), np.cumsum([0, *map(len, local)])
+    in_parallel(translate, range(len(pieces)))
+    return values, codes
+
+
+def _encode(cells: pa.Array | pa.ChunkedArray) -> tuple[pa.Array, np.ndarray]:
+    encoded = pc.dictionary_encode(cells)
+    whole = encoded.combine_chunks() if isinstance(encoded, pa.ChunkedArray) else encoded
+    return whole.dictionary, whole.indices.to_numpy()
 
 
 def inverse(order: np.ndarray) -> U32:
@@ -48,20 +71,22 @@ def inverse(order: np.ndarray) -> U32:
     return places
 
 
-def _sort_range(cells: pa.ChunkedArray) -> tuple[pa.Array, U32]:
-    encoded = cells.dictionary_encode().combine_chunks()
-    order = pc.sort_indices(encoded.dictionary).to_numpy()
-    return encoded.dictionary.take(order), inverse(order)[encoded.indices.to_numpy()]
+def _sort_range(cells: pa.Array | pa.ChunkedArray) -> tuple[pa.Array, U32]:
+    values, codes = encode(cells)
+    order = pc.sort_indices(values).to_numpy()
+    return values.take(order), gather(inverse(order), codes)
 
 
-def _deal(piece: pa.ChunkedArray, bounds: np.ndarray) -> tuple[list[pa.Array], list[np.ndarray]]:
-    """For each range, its cells and their rows in the piece."""
+def _deal(piece: pa.ChunkedArray, first_row: int, bounds: np.ndarray) -> tuple[list[pa.Array], list[np.ndarray]]:
+    """For each range, its cells and their rows in the column."""
     cells = piece.combine_chunks()
     home = np.searchsorted(bounds, _prefixes(cells, bounds.itemsize)).astype(np.uint8)
     order = np.argsort(home, kind="stable").astype(np.uint32)
     ends = np.cumsum(np.bincount(home, minlength=_RANGES)).tolist()
     dealt = cells.take(order)
-    return [dealt[start:end] for start, end in zip([0, *ends], ends, strict=False)], np.split(order, ends[:-1])
+    return [dealt[start:end] for start, end in zip([0, *ends], ends, strict=False)], np.split(
+        order + first_row, ends[:-1]
+    )
 
 
 def _prefixes(cells: pa.Array, width: int) -> np.ndarray:

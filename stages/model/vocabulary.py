@@ -2,17 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dyetrace.kernels.common import I64, U32
+from dyetrace.kernels.common import I64, U32, by_slices, gather, in_parallel, slices
 
-from .string_sort import inverse, sort_distinct
+from .ranks import rank
+from .string_sort import encode, inverse, sort_distinct
 
-Cells: TypeAlias = pa.Array | pa.ChunkedArray  # of text, with no nulls
+Cells: TypeAlias = pa.Array | pa.ChunkedArray  # with no nulls: text, or uint32 for names that are those numbers
 ABSENT = -1
 _MAX_DIGITS = 18  # what always fits in 63 bits
 
@@ -38,45 +40,41 @@ class Vocabulary:
     def find(self, cells: Cells) -> I64:
         """The id of each name, or ABSENT."""
         if self.texts is not None:
-            return _positions(cells, self.texts)
+            return _positions(as_text(cells), self.texts)
         if self.integers is not None:
-            return search(self.integers, whole_numbers(cells, padded=False))
+            return by_slices(partial(search, self.integers), np.int64, whole_numbers(cells, padded=False))
         values = whole_numbers(cells, padded=True)
-        return np.where(values < self.size, values, ABSENT)
+        return by_slices(lambda some: np.where(some < self.size, some, ABSENT), np.int64, values)
 
 
 def number(*columns: Cells) -> tuple[Vocabulary, list[U32]]:
     """Returns the vocabulary of these columns, and each column as ids into it."""
-    chunks = [chunk for column in columns for chunk in getattr(column, "chunks", [column])]
-    cells = pa.chunked_array(chunks, pa.string())
-    if all(_are_whole(chunk, padded=False).false_count == 0 for chunk in chunks):
-        integers, ids = rank(as_numpy(cells.cast(pa.int64())))
-        vocabulary = Vocabulary(len(integers), integers=integers)
-    else:
-        texts, codes = sort_distinct(cells)
-        order = _node_order(texts)
-        vocabulary, ids = Vocabulary(len(texts), texts=texts.take(order)), inverse(order)[codes]
-    return vocabulary, split_like(ids, columns)
+    if (values := _as_integers(columns)) is not None:
+        integers, ids = rank(values)
+        return Vocabulary(len(integers), integers=integers), ids
+    chunks = [chunk for column in map(as_text, columns) for chunk in getattr(column, "chunks", [column])]
+    texts, codes = sort_distinct(pa.chunked_array(chunks, pa.string()))
+    order = _node_order(texts)
+    return Vocabulary(len(texts), texts=texts.take(order)), _split_like(gather(inverse(order), codes), columns)
 
 
-def encode(cells: Cells) -> tuple[pa.Array, np.ndarray]:
-    """The distinct values in order of appearance, and the position among them of each cell."""
-    encoded = pc.dictionary_encode(cells)
-    whole = encoded.combine_chunks() if isinstance(encoded, pa.ChunkedArray) else encoded
-    return whole.dictionary, as_numpy(whole.indices)
+def _as_integers(columns: Sequence[Cells]) -> list[np.ndarray] | None:
+    """The columns' values, if every name is a whole number as it is usually written."""
+    if any(whole_numbers(column[:1], padded=False).min(initial=0) == ABSENT for column in columns):
+        return None
+    values = [as_numpy(column) if is_numbers(column) else whole_numbers(column, padded=False) for column in columns]
+    return None if any(each.dtype == np.int64 and each.min(initial=0) == ABSENT for each in values) else values
 
 
-def rank(keys: I64) -> tuple[I64, U32]:
-    """Like np.unique with return_inverse, for keys that are not negative. It sorts only the distinct keys."""
-    bound = int(keys.max(initial=0)) + 1
-    if bound <= 4 * len(keys):
-        present = np.zeros(bound, bool)
-        present[keys] = True
-        return np.flatnonzero(present), (np.cumsum(present, dtype=np.uint32) - np.uint32(1))[keys]
-    values, codes = encode(pa.array(keys))
-    distinct = as_numpy(values)
-    order = np.argsort(distinct)
-    return distinct[order], inverse(order)[codes]
+def is_numbers(cells: Cells) -> bool:
+    return cells.type == pa.uint32()
+
+
+def as_text(cells: Cells) -> Cells:
+    if not is_numbers(cells):
+        return cells
+    pieces = in_parallel(lambda rows: pa.array(as_numpy(cells[rows])).cast(pa.string()), slices(len(cells)))
+    return pa.chunked_array(pieces, pa.string())
 
 
 def search(ascending: np.ndarray, keys: np.ndarray) -> I64:
@@ -89,11 +87,15 @@ def search(ascending: np.ndarray, keys: np.ndarray) -> I64:
 
 def whole_numbers(cells: Cells, *, padded: bool) -> I64:
     """The value of each cell of digits, or ABSENT. `padded` allows leading zeros."""
-    whole = _are_whole(cells, padded=padded)
-    return as_numpy((cells if pc.all(whole).as_py() else pc.if_else(whole, cells, str(ABSENT))).cast(pa.int64()))
+
+    def parse(some: Cells) -> np.ndarray:
+        whole = _are_whole(some, padded=padded)
+        return as_numpy((some if pc.all(whole).as_py() else pc.if_else(whole, some, str(ABSENT))).cast(pa.int64()))
+
+    return by_slices(as_numpy if is_numbers(cells) else parse, np.int64, cells)
 
 
-def split_like(values: np.ndarray, parts: Sequence[Cells | np.ndarray]) -> list[np.ndarray]:
+def _split_like(values: np.ndarray, parts: Sequence[Cells]) -> list[np.ndarray]:
     """Undoes the concatenation of `parts`."""
     return np.split(values, np.cumsum([len(part) for part in parts[:-1]], dtype=np.int64))
 
@@ -104,8 +106,10 @@ def as_numpy(values: pa.Array | pa.ChunkedArray) -> np.ndarray:
 
 def _are_whole(cells: Cells, *, padded: bool) -> pa.Array:
     length = pc.binary_length(cells)
-    whole = pc.and_(pc.ascii_is_decimal(cells), pc.less_equal(length, _MAX_DIGITS))
-    return whole if padded else pc.and_not(whole, pc.and_(pc.starts_with(cells, "0"), pc.greater(length, 1)))
+    whole = pc.and_(pc.ascii_is_decimal(cells), pc.less_equal(length, pa.scalar(_MAX_DIGITS, pa.int32())))
+    if padded:
+        return whole
+    return pc.and_not(whole, pc.and_(pc.starts_with(cells, "0"), pc.greater(length, pa.scalar(1, pa.int32()))))
 
 
 def _node_order(texts: pa.Array) -> I64:
@@ -128,4 +132,4 @@ def _positions(cells: Cells, texts: pa.Array) -> I64:
     matches = pc.index_in(texts, value_set=wanted)
     found = np.full(len(wanted), ABSENT)
     found[as_numpy(matches.drop_null())] = np.flatnonzero(as_numpy(matches.is_valid()))
-    return found[codes]
+    return gather(found, codes)

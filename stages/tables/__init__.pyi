@@ -1,7 +1,7 @@
-from .limits import check_labels, check_nodes
+from .limits import check_labels, check_nodes, require_room_to_number
 from .python_tables import as_edge_table, as_table
 from .reader import Reader
-from .rows import Rows, first
+from .rows import Rows, filled, filtered, first
 from .schemas import EDGES, RULES, Schema, locations_schema, tags_schema
 from .stray_lines import refuse_arrows, warn_of_titles
 from .values import NOT_A_NUMBER
@@ -17,9 +17,12 @@ __all__ = [
     "as_table",
     "check_labels",
     "check_nodes",
+    "filled",
+    "filtered",
     "first",
     "locations_schema",
     "refuse_arrows",
+    "require_room_to_number",
     "tags_schema",
     "warn_of_titles",
 ]

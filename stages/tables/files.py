@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from dyetrace.kernels.common import in_parallel, progress, require_memory
 from dyetrace.stages.model import InputError
 
 from .limits import GZIP, MAX_LINE_BYTES, PARQUET
@@ -49,11 +50,13 @@ def load_text(path: Path) -> bytes:
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"{path}: not a whole gzip file: {error}") from None
     if b"\r" in data:
+        require_memory(len(data), f"{path}: converting its line ends")
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     _refuse_other_formats(path, data)
     bad, is_ascii = data.find(b"\0"), data.isascii()  # UTF-16 is full of zeros, and may otherwise pass
     try:
         if not is_ascii:
+            require_memory(4 * len(data), f"{path}: checking its UTF-8")
             data.decode()
     except UnicodeDecodeError as error:
         bad = error.start
@@ -74,7 +77,8 @@ def _place(path: Path, data: bytes, offset: int) -> str:
 
 def _unpacked(path: Path) -> bytes:
     """Reads the file piece by piece, so that a file past a limit is refused before it is in memory."""
-    text, line_start = io.BytesIO(), 0
+    text, line_start, size = io.BytesIO(), 0, path.stat().st_size
+    advance, read, room = progress(size), 0, 0
     with path.open("rb") as file:
         gzipped = path.suffix.lower() == ".gz"
         if gzipped and not file.peek().startswith(b"\x1f\x8b"):
@@ -84,7 +88,12 @@ def _unpacked(path: Path) -> bytes:
         while piece := stream.read(min(_READ_BYTES, line_start + MAX_LINE_BYTES + 1 - text.tell())):
             if (end := max(piece.rfind(b"\n"), piece.rfind(b"\r"))) >= 0:
                 line_start = text.tell() + end + 1
+            if text.tell() + len(piece) > room:  # a plain file is checked once, and a gzipped one as it grows
+                room = max(size, text.tell() + len(piece)) * (2 if gzipped else 1)
+                require_memory(room - text.tell(), f"{path}: reading its text")
             text.write(piece)
+            advance(file.tell() - read)
+            read = file.tell()
             GZIP.check(path, file.tell(), text.tell())
             if text.tell() - line_start > MAX_LINE_BYTES:
                 _refuse_other_formats(path, text.getvalue())
@@ -104,6 +113,7 @@ def load_parquet(path: Path) -> pa.Table:
     """The footer gives the size of all but dictionary-encoded text, so that is measured before it is decoded."""
     from pyarrow.parquet import ParquetFile
 
+    require_memory(2 * path.stat().st_size, f"{path}: reading the file")
     data = path.read_bytes()
     if not data:
         return pa.table({})
@@ -112,8 +122,11 @@ def load_parquet(path: Path) -> pa.Table:
         stream = arrow_stream(data)
         size, coded = _survey(ParquetFile(stream).metadata)
         PARQUET.check(path, len(data), size)
+        require_memory(size * 3 // 2, f"{path}: unpacking the table")
         table = ParquetFile(stream, read_dictionary=coded).read()
-        PARQUET.check(path, len(data), size + sum(map(_coded_text_bytes, table.columns)))
+        text = sum(map(_coded_text_bytes, table.columns))
+        PARQUET.check(path, len(data), size + text)
+        require_memory(2 * text, f"{path}: unpacking its text")
         return pa.table([_decoded(column) for column in table.columns], names=table.column_names)
     except MemoryError:  # Arrow's is an ArrowException too
         raise
@@ -138,11 +151,12 @@ def _survey(footer: "FileMetaData") -> tuple[int, list[int]]:
 def _coded_text_bytes(column: pa.ChunkedArray) -> int:
     if not pa.types.is_dictionary(column.type):
         return 0
-    return sum(pc.sum(pc.binary_length(chunk.dictionary).take(chunk.indices)).as_py() or 0 for chunk in column.chunks)
+    sizes = in_parallel(lambda chunk: pc.sum(pc.binary_length(chunk.dictionary).take(chunk.indices)), column.chunks)
+    return sum(size.as_py() or 0 for size in sizes)
 
 
 def _decoded(column: pa.ChunkedArray) -> pa.ChunkedArray:
     if not pa.types.is_dictionary(column.type):
         return column
     pieces = [chunk.slice(at, _DECODED_ROWS) for chunk in column.chunks for at in range(0, len(chunk), _DECODED_ROWS)]
-    return pa.chunked_array([piece.dictionary_decode() for piece in pieces], column.type.value_type)
+    return pa.chunked_array(in_parallel(pa.DictionaryArray.dictionary_decode, pieces), column.type.value_type)

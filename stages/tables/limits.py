@@ -4,11 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from dyetrace.kernels.common import MAX_LABELS, MAX_NODES
-from dyetrace.stages.model import InputError
+from dyetrace.kernels.common import MAX_LABELS, MAX_NODES, require_memory
+from dyetrace.stages.model import InputError, is_numbers
+
+from .rows import Rows
 
 MAX_LINE_BYTES = 16 << 20
 _ROW_POINTER_BYTES = 4
+_BYTES_PER_NUMBER = 20
+_BYTES_PER_TEXT = 22  # and its letters twice over
+_BYTES_PER_ROW = 24
 
 
 @dataclass(frozen=True)
@@ -30,14 +35,23 @@ GZIP = Unpacking(200, 8 << 20)
 PARQUET = Unpacking(1000, 64 << 20)
 
 
-def check_nodes(nodes: int, memory: int | None, detail: str = "") -> None:
+def check_nodes(nodes: int, detail: str = "") -> None:
     if nodes > MAX_NODES:
         raise InputError(f"the graph has {nodes:,} nodes{detail}, and the limit is {MAX_NODES:,}")
-    needed = _ROW_POINTER_BYTES * (nodes + 1)
-    if memory is not None and needed > memory:
-        raise InputError(
-            f"the graph's {nodes:,} nodes{detail} need {needed:,} bytes before any edge, and --memory allows {memory:,}"
-        )
+    require_memory(_ROW_POINTER_BYTES * (nodes + 1), f"before any edge, a graph of {nodes:,} nodes{detail}")
+
+
+def require_room_to_number(*tables: Rows) -> None:
+    """Refuses tables whose names could not be turned into numbers within the memory limit."""
+    rows = sum(map(len, tables))
+    needed = rows * _BYTES_PER_ROW
+    for column in (column for table in tables for column in table.cells.columns):
+        if is_numbers(column):
+            needed += len(column) * _BYTES_PER_NUMBER
+        elif letters := max(0, column.nbytes - 4 * (len(column) + column.num_chunks)):  # less the offsets
+            needed += min(len(column), letters) * _BYTES_PER_TEXT + 2 * letters
+    if rows:
+        require_memory(needed, f"numbering the names in {rows:,} rows")
 
 
 def check_labels(labels: Sequence[str], where: str) -> None:

@@ -1,6 +1,7 @@
 """Reads a table of any format into the same checked rows of text."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import reduce
 from pathlib import Path
@@ -9,14 +10,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dyetrace.kernels.common import I64
+from dyetrace.kernels.common import I64, MemoryRefusal, by_slices, in_parallel, progress_part, require_memory
 from dyetrace.stages.model import InputError, Node, ReadOptions, Table, as_numpy, did_you_mean
 
 from .files import load_parquet, load_text
 from .header import FormFinder
 from .python_tables import unnamed_columns
-from .rows import Origin, Rows, blank_cells, first, is_filled, tidy
-from .schemas import EDGES, Schema, lacking_columns, match_columns, read_aliases
+from .rows import Origin, Rows, blank_cells, filled, first, is_filled, tidy
+from .schemas import EDGES, RULES, Schema, lacking_columns, match_columns, read_aliases
 from .stray_lines import comments, repeated_headers
 from .text import SPACES, Form, split_cells, split_line
 from .values import typed_columns
@@ -44,6 +45,8 @@ class Reader:
             return self._read_text(table, schema)
         except OSError as error:
             raise InputError(f"{table}: cannot read the {schema.name} table: {error.strerror}") from None
+        except MemoryRefusal:
+            raise
         except MemoryError:
             raise InputError(f"{table}: the {schema.name} table is too large to read in the memory at hand") from None
 
@@ -75,22 +78,25 @@ class Reader:
             if not unnamed or not len(schema.required) <= len(keys) <= len(schema.columns):
                 raise InputError(f"{origin.path}: {lacking_columns(keys, schema)}")
             keys = list(schema.columns[: len(keys)])
+        as_cells = _as_names if schema in (EDGES, *RULES) else _as_text
         columns = [
-            _as_text(column, f"{origin.path}, column {key!r}") if key in schema.columns else column
+            as_cells(column, f"{origin.path}, column {key!r}") if key in schema.columns else column
             for key, column in zip(keys, table.columns, strict=True)
         ]
         rows = self._assemble(origin, np.arange(1, table.num_rows + 1), keys, columns, schema)
         return _checked(rows, schema, None)
 
     def _read_text(self, path: Path, schema: Schema) -> Rows:
-        data = load_text(path)
+        with progress_part(0.15):
+            data = load_text(path)
         finder = FormFinder(path, data, schema, self.header, self.aliases)
         form = finder.find()
         self.warnings += finder.warnings
-        (*columns, excess), numbers = split_cells(path, data, form)
+        with progress_part(0.7):
+            (*columns, excess), numbers = split_cells(path, data, form)
         rows = self._assemble(Origin(str(path), path.name, "line"), numbers, form.columns, columns, schema)
         kept = ~comments(rows, self.warnings) if schema is EDGES and b"#" in data else np.ones(len(rows), bool)
-        if (row := first(kept & as_numpy(is_filled(tidy(excess, compose=False))))) is not None:
+        if (row := first(kept & filled(tidy(excess, compose=False)))) is not None:
             expected = ", ".join(form.columns) if form.header else f"{schema.describe()}, with no header"
             rows.fail(row, f"too many cells: the columns are {expected} (cells are split on {_name(form.separator)})")
         if form.header:
@@ -144,7 +150,7 @@ def _checked(rows: Rows, schema: Schema, form: Form | None) -> Rows:
 def _refuse_other_separator(rows: Rows, leading: pa.ChunkedArray, kept: np.ndarray, schema: Schema, form: Form) -> None:
     """A row that is written with another separator than the header lands whole in its `leading` cell."""
     last = max(schema.required, key=form.columns.index)
-    if (row := first(kept & ~rows.filled(last) & as_numpy(is_filled(leading)))) is None:
+    if (row := first(kept & ~rows.filled(last) & filled(leading))) is None:
         return
     text = leading[row].as_py().partition("\n")[0]
     if any(rows.cell(column, row) for column in schema.columns if column != form.columns[0]):
@@ -156,13 +162,29 @@ def _refuse_other_separator(rows: Rows, leading: pa.ChunkedArray, kept: np.ndarr
             rows.fail(row, f"{cause}; use one separator throughout, and remove what is no row")
 
 
+def _as_names(column: pa.ChunkedArray, where: str) -> pa.ChunkedArray:
+    """Integers stay integers if they can, since printing and parsing them would be most of the work."""
+    if pa.types.is_integer(column.type) and not column.null_count:
+        require_memory(4 * len(column), f"{where}: reading {len(column):,} numbers")
+        with suppress(pa.ArrowInvalid):
+            return pa.chunked_array([by_slices(lambda some: as_numpy(some.cast(pa.uint32())), np.uint32, column)])
+    return _as_text(column, where)
+
+
 def _as_text(column: pa.ChunkedArray, where: str) -> pa.ChunkedArray:
     """Names are text, so 17 is "17". pandas turns integers into floats once one is missing, so 17.0 is too."""
+
+    def convert(chunk: pa.Array) -> pa.Array:
+        if pa.types.is_floating(chunk.type):
+            chunk = pc.if_else(pc.is_nan(chunk), None, chunk).cast(pa.int64())
+        chunk = chunk.cast(pa.string()).fill_null("")
+        chunk.validate(full=True)  # nothing else checks that Parquet's text is UTF-8
+        return chunk
+
+    if len(column):
+        printed = 0 if column.type == pa.string() and not column.null_count else 2 * column.nbytes + 4 * len(column)
+        require_memory(printed, f"{where}: turning {len(column):,} cells into text")
     try:
-        if pa.types.is_floating(column.type):
-            column = pc.if_else(pc.is_nan(column), None, column).cast(pa.int64())
-        column = column.cast(pa.string()).fill_null("")
-        column.validate(full=True)  # nothing else checks that Parquet's text is UTF-8
-        return column
+        return pa.chunked_array(in_parallel(convert, column.chunks), pa.string())
     except pa.ArrowException as error:
         raise InputError(f"{where}: expected text or whole numbers: {error}") from None

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dyetrace.kernels.common import I64
-from dyetrace.stages.model import InputError, as_numpy, clean_name, encode
+from dyetrace.kernels.common import I64, SLICE_ROWS, by_slices, chosen, in_parallel, require_memory, slices
+from dyetrace.stages.model import InputError, as_numpy, as_text, clean_name, encode, is_numbers
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Origin:
 class Rows:
     origin: Origin
     numbers: I64  # the line number of each row, from 1
-    cells: pa.Table  # every column of the schema, as text; "" where there is none
+    cells: pa.Table  # every column of the schema, as `Cells`; "" where there is none
     others: pa.Table = field(default_factory=lambda: pa.table({}))  # the user's own columns, in their own types
     decimal_comma_likely: bool = False
 
@@ -32,19 +32,27 @@ class Rows:
         return len(self.numbers)
 
     def __getitem__(self, column: str) -> pa.ChunkedArray:
+        return as_text(self.cells[column])
+
+    def names(self, column: str) -> pa.ChunkedArray:
+        """The column for a vocabulary, which takes numbers without turning them into text."""
         return self.cells[column]
 
     def cell(self, column: str, row: int) -> str:
-        return self.cells[column][row].as_py()
+        return str(self.cells[column][row].as_py())
 
     def filled(self, column: str) -> np.ndarray:
-        return as_numpy(is_filled(self.cells[column]))
+        return filled(self.cells[column])
 
     def keep(self, mask: np.ndarray) -> "Rows":
         if mask.all():
             return self
+        kept = np.count_nonzero(mask)
+        if kept > SLICE_ROWS:
+            size = (self.cells.nbytes + self.others.nbytes + 2 * self.numbers.nbytes) * kept // len(mask)
+            require_memory(size, f"{self.origin.path}: copying {kept:,} rows")
         others = self.others.filter(mask) if self.others.num_columns else self.others
-        return replace(self, numbers=self.numbers[mask], cells=self.cells.filter(mask), others=others)
+        return replace(self, numbers=chosen(self.numbers, mask), cells=filtered(self.cells, mask), others=others)
 
     def where(self, row: int) -> str:
         return f"{self.origin.path}, {self.origin.unit} {self.numbers[row]}"
@@ -68,6 +76,18 @@ def is_filled(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.binary_length(cells).cast(pa.bool_())
 
 
+def filled(cells: pa.ChunkedArray) -> np.ndarray:
+    if is_numbers(cells):
+        return np.ones(len(cells), bool)
+    return by_slices(lambda some: as_numpy(pc.binary_length(some)), bool, cells)
+
+
+def filtered(cells: pa.Table, mask: np.ndarray) -> pa.Table:
+    if mask.all():
+        return cells
+    return pa.concat_tables(in_parallel(lambda rows: cells[rows].filter(mask[rows]), slices(len(mask))))
+
+
 def blank_cells(count: int) -> pa.ChunkedArray:
     offsets = pa.py_buffer(np.zeros(count + 1, np.int32))
     return pa.chunked_array([pa.StringArray.from_buffers(count, offsets, pa.py_buffer(b""))])
@@ -75,7 +95,9 @@ def blank_cells(count: int) -> pa.ChunkedArray:
 
 def tidy(cells: pa.ChunkedArray, *, compose: bool) -> pa.ChunkedArray:
     """Applies `clean_name` to a column. Without `compose`, it only trims whitespace."""
-    return pa.chunked_array([_tidy_chunk(chunk, compose) for chunk in cells.chunks], pa.string())
+    if is_numbers(cells):
+        return cells
+    return pa.chunked_array(in_parallel(lambda chunk: _tidy_chunk(chunk, compose), cells.chunks), pa.string())
 
 
 def _tidy_chunk(cells: pa.Array, compose: bool) -> pa.Array:

@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from dyetrace.kernels.common import by_slices
 from dyetrace.stages.model import ABSENT, Vocabulary, as_numpy
 
 from .rows import Rows, first
@@ -42,7 +43,7 @@ def repeated_headers(rows: Rows, form: Form, schema: Schema, warnings: list[str]
     repeated[:] = True
     for column in schema.required:
         if repeated.any():
-            repeated &= as_numpy(pc.is_in(pc.ascii_lower(rows[column]), words))
+            repeated &= by_slices(lambda some: as_numpy(pc.is_in(pc.ascii_lower(some), words)), bool, rows[column])
     if not repeated.any():
         return repeated
     for column in written.keys() & schema.optional:
@@ -81,7 +82,8 @@ def refuse_arrows(rows: Rows) -> None:
 
 def warn_of_titles(rows: Rows, names: Vocabulary, src: np.ndarray, dst: np.ndarray, warnings: list[str]) -> None:
     """With no header to find, a title or an unknown header shows only by how it differs from the edges below it."""
-    words = ~as_numpy(pc.ascii_is_decimal(rows["src"])) | ~as_numpy(pc.ascii_is_decimal(rows["dst"]))
+    numeric = as_numpy(pc.ascii_is_decimal(names.all() if names.texts is None else names.texts))
+    words = by_slices(lambda one, other: ~(numeric[one] & numeric[other]), bool, src, dst)
     count = np.count_nonzero(words)
     if 0 < 2 * count <= len(rows) and words[:count].all():
         suspects, why = words, "later nodes are all numbers"

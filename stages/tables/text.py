@@ -3,9 +3,7 @@
 import csv
 import io
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,13 +11,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from dyetrace.kernels.common import I64
+from dyetrace.kernels.common import I64, in_parallel, progress, require_memory
 from dyetrace.stages.model import InputError, as_numpy
 
 from .rows import blank_cells
 
 SPACES = " "  # as a separator, this means any run of spaces
-_PIECE_BYTES = 4 << 20
+_PIECE_BYTES = 2 << 20
+_PYTHON_CELL_BYTES = 100
 _MOST_SPARE_CELLS = 1000  # Arrow makes a column of each cell of the first row, at a cost of kilobytes
 
 
@@ -58,20 +57,37 @@ def split_line(line: str, separator: str) -> list[str]:
     return cells
 
 
+def _count_lines(data: bytes, offset: int) -> int:
+    letters = np.frombuffer(data, np.uint8)[offset:]
+    pieces = [letters[start : start + _PIECE_BYTES] for start in range(0, len(letters), _PIECE_BYTES)]
+    ends = in_parallel(lambda piece: int(np.count_nonzero(piece == ord("\n"))), pieces)
+    return sum(ends) + (not data.endswith(b"\n"))
+
+
 def split_cells(path: Path, data: bytes, form: Form) -> Grid:
     """Tries Arrow's CSV reader first. It needs one line a row and rows of equal length, so two others do the rest."""
     quoted = form.quoted and data.find(b'"', form.offset) >= 0
-    columns = _split_even_rows(data, form, quoted)
+    lines, what = _count_lines(data, form.offset), f"{path}: splitting its lines into cells"
+    cells = lines * (len(form.columns) + 1)
+    require_memory((1 if form.separator == SPACES else 2) * len(data) + 4 * cells + 8 * lines, what)
+    columns = _split_even_rows(data, form, quoted, lines)
     if columns is None and quoted:
+        require_memory(3 * len(data) + _PYTHON_CELL_BYTES * cells, what)
         return _split_quoted_rows(path, data, form)
     if columns is None:
-        with ThreadPoolExecutor(pa.cpu_count()) as pool:
-            pieces = list(pool.map(partial(_split_ragged_rows, data, form), _pieces(data, form.offset)))
+        advance = progress(len(data))
+
+        def split(piece: slice) -> list[pa.Array]:
+            cells = _split_ragged_rows(data, form, piece)
+            advance(piece.stop - piece.start)
+            return cells
+
+        pieces = in_parallel(split, _pieces(data, form.offset))
         columns = [pa.chunked_array([piece[i] for piece in pieces], pa.string()) for i in range(len(form.columns) + 1)]
     return columns, np.arange(form.line, form.line + len(columns[0]))
 
 
-def _split_even_rows(data: bytes, form: Form, quoted: bool) -> list[pa.ChunkedArray] | None:
+def _split_even_rows(data: bytes, form: Form, quoted: bool, lines: int) -> list[pa.ChunkedArray] | None:
     if form.separator == SPACES or (quoted and _has_space_before_quote(data, form.separator)):
         return None
     width = len(form.columns)
@@ -88,7 +104,6 @@ def _split_even_rows(data: bytes, form: Form, quoted: bool) -> list[pa.ChunkedAr
         )
     except pa.ArrowInvalid:
         return None
-    lines = data.count(b"\n", form.offset) + (not data.endswith(b"\n"))
     if table.num_rows != lines or table.num_columns > width + 1:
         return None
     return table.columns + [blank_cells(lines)] * (width + 1 - table.num_columns)
@@ -104,7 +119,7 @@ def _pieces(data: bytes, start: int) -> Iterator[slice]:
     """Yields runs of whole lines, each without its last line end."""
     while start < len(data):
         end = data.find(b"\n", start + _PIECE_BYTES)
-        end = len(data) if end < 0 else end
+        end = len(data) - data.endswith(b"\n") if end < 0 else end
         yield slice(start, end)
         start = end + 1
 
@@ -119,7 +134,9 @@ def _split_ragged_rows(data: bytes, form: Form, piece: slice) -> list[pa.Array]:
     offsets = as_numpy(rows.offsets)
     cells = pa.concat_arrays([rows.values, pa.array([""])])
     starts, lengths = offsets[:-1], np.diff(offsets)
-    columns = [cells.take(np.where(i < lengths, starts + i, len(cells) - 1)) for i in range(width + 1)]
+    used = int(lengths.max())
+    columns = [cells.take(np.where(i < lengths, starts + i, len(cells) - 1)) for i in range(used)]
+    columns += blank_cells(len(starts)).chunks * (width + 1 - used)
     return [*columns[:-1], pc.ascii_trim(columns[-1], form.separator + SPACES)]
 
 

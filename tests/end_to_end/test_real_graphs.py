@@ -33,7 +33,7 @@ def test_totals(corpus, engine_name, name):
     engine = engine_named(engine_name)
     if name in LARGE and engine_name == "gpu" and engine.gpu.adapter.is_software:
         pytest.skip("takes minutes without a hardware GPU")
-    graph = engine.build(ingest(GraphInput(edges=corpus / "graphs" / name), None).rules)
+    graph = engine.build(ingest(GraphInput(edges=corpus / "graphs" / name)).rules)
     summaries, everything = summarize(graph, Cut()), Seeds.single(np.arange(graph.nodes))
     solvers = (Solver(engine, schedule(graph, summaries, Cut(), paths, "forward"), None) for paths in PATHS)
     totals = [solver.solve(everything).reached.sum(dtype=np.int64) for solver in solvers]

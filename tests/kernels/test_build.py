@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from rules import assert_same_graph, exploded, random_tables, rules_of
 
+from dyetrace.kernels.common import MemoryRefusal, limit_from_now, within_limit
 from dyetrace.kernels.common.codes import CALL, PLAIN
 from dyetrace.kernels.common.errors import DeviceError, DeviceMemoryError
 from dyetrace.kernels.cpu import build as build_cpu
@@ -85,9 +86,7 @@ def test_a_loop_that_ends_early_is_an_error(device, monkeypatch, blocks, facts):
 def test_the_hash_ignores_the_order_and_repetition_of_rules():
     tables = random_tables(1)
     reordered = tables | {name: 2 * tables[name][::-1] for name in ("intra", "inter", "edges", "kill", "flow")}
-    assert build(CPU, rules_of(**tables), None, None).layout_hash == (
-        build(CPU, rules_of(**reordered), None, None).layout_hash
-    )
+    assert build(CPU, rules_of(**tables), None).layout_hash == (build(CPU, rules_of(**reordered), None).layout_hash)
 
 
 def test_the_hash_covers_the_shape_and_every_array():
@@ -107,22 +106,19 @@ def test_resident_bytes_are_those_of_real_buffers(device):
 
 def test_too_many_nodes_are_refused_at_once():
     with pytest.raises(InputError, match="17,592,186,044,416 nodes, and the limit is 1,073,741,823"):
-        build(NEVER, rules_of([2**22], [2**22]), None, None)
+        build(NEVER, rules_of([2**22], [2**22]), None)
 
 
 def test_too_many_edges_are_refused_at_once():
     intra = [(0, target, PLAIN, 0, 0) for target in range(4096)]
     with pytest.raises(InputError, match="up to 2,457,600,000 edges, and the limit is 2,147,483,647"):
-        build(
-            NEVER,
-            rules_of([4096], [1000], intra, flow=[(0, i // 1000, i % 1000, 0) for i in range(599_000)]),
-            None,
-            None,
-        )
+        build(NEVER, rules_of([4096], [1000], intra, flow=[(0, i // 1000, i % 1000, 0) for i in range(599_000)]), None)
 
 
 def test_a_graph_that_cannot_fit_in_memory_is_refused_with_the_numbers():
     rules = rules_of([2], [10**6], intra=3 * [(0, 1, PLAIN, 0, 0)], kill=2 * [(0, 5)])
-    with pytest.raises(InputError, match=r"2,000,000 nodes and up to 999,999 edges, .* allows 20,000,000"):
-        build(NEVER, rules, None, 2 * 10**7)
-    assert len(build(CPU, rules, None, 3 * 10**7).graph.col_idx) == 999_999
+    refusal = r'2,000,000 nodes and up to 999,999 edges needs about 21 MB.* allows 20 MB; .* set explode = "reached"'
+    with within_limit(limit_from_now(2 * 10**7)), pytest.raises(MemoryRefusal, match=refusal):
+        build(NEVER, rules, None)
+    with within_limit(limit_from_now(5 * 10**7)):
+        assert len(build(CPU, rules, None).graph.col_idx) == 999_999

@@ -7,7 +7,7 @@ import hashlib
 import json
 import os
 import pickle
-from dataclasses import fields, is_dataclass
+from dataclasses import is_dataclass
 from pathlib import Path
 
 import pytest
@@ -19,6 +19,7 @@ from dyetrace.pipeline.runner import Runner
 from dyetrace.pipeline.steps import BUILD, EXTRACT, SCHEDULE, STAGES, Batches
 from dyetrace.pipeline.steps.core import Observer, Scope
 from dyetrace.pipeline.steps.summarize import SUMMARIZE
+from dyetrace.pipeline.store.packing import stored_fields
 
 PINS = Path(__file__).parents[1] / "fixtures" / "stage-contents.json"
 
@@ -63,7 +64,7 @@ define i32 @main() {
 def plain(value):
     """The value as JSON would hold it, so that no library's way of encoding it counts."""
     if is_dataclass(value):
-        return {field.name: getattr(value, field.name) for field in fields(value)}
+        return stored_fields(value)
     if isinstance(value, bytes):
         return value.decode()
     return value.to_pylist() if hasattr(value, "to_pylist") else [str(value.dtype), value.tolist()]

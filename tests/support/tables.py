@@ -30,8 +30,10 @@ def table_of(columns, rows):
     return pa.table([pa.array(column, pa.string()) for column in cells], names=names)
 
 
-def ingest_rules(shape=None, memory=None, **tables):
-    return ingest(GraphInput(tables={role: table_of(role, rows) for role, rows in tables.items()}, shape=shape), memory)
+def ingest_rules(shape=None, reached=False, **tables):
+    return ingest(
+        GraphInput(tables={role: table_of(role, rows) for role, rows in tables.items()}, shape=shape), reached=reached
+    )
 
 
 def ingest_edges(rows, **settings):

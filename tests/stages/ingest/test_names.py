@@ -6,6 +6,7 @@ import pyarrow as pa
 import pytest
 from tables import ingest_edges, ingest_rules, names_of, table_of
 
+from dyetrace.kernels.common import parallel
 from dyetrace.stages.model import string_sort
 from dyetrace.stages.model.errors import InputError
 from dyetrace.stages.model.vocabulary import ABSENT, number
@@ -55,7 +56,7 @@ def test_names_are_numbered_in_node_order(pool, seed):
 
 @pytest.mark.parametrize("prefix", ["", "f", "long::" * 30])
 def test_many_names_are_sorted_in_ranges(prefix, monkeypatch):
-    monkeypatch.setattr(string_sort, "_PIECE_CELLS", 700)
+    monkeypatch.setattr(parallel, "SLICE_ROWS", 700)
     monkeypatch.setattr(string_sort, "_SAMPLE_CELLS", 50)
     rng = random.Random(prefix)
     cells = [prefix + "".join(rng.choices("019-aé\0😀", k=rng.randint(4, 7))) for _ in range(2000)]

@@ -5,6 +5,7 @@ import random
 import pytest
 from tables import edges_of, ingest_rules, names_of
 
+from dyetrace.kernels.common import MemoryRefusal, limit_from_now, within_limit
 from dyetrace.kernels.engine import open_engine
 from dyetrace.stages.ingest.graph import ingest
 from dyetrace.stages.model.errors import InputError
@@ -120,8 +121,9 @@ def test_a_shape_that_is_too_large_is_refused_before_any_file_is_read(tmp_path):
     tables = {"intra": tmp_path / "gone.csv"}
     with pytest.raises(InputError, match=r"1,073,741,824 nodes \(1,024 procs x .* the limit is 1,073,741,823"):
         ingest(GraphInput(tables=tables, shape=(1024, 1024, 1024)))
-    with pytest.raises(InputError, match=r"1,000,000 nodes .* need 4,000,004 bytes .* allows 1,000$"):
-        ingest(GraphInput(tables=tables, shape=(100, 100, 100)), memory=1000)
+    refusal = r"1,000,000 nodes .* needs about 4,000,004 bytes.* allows 1,000 bytes"
+    with within_limit(limit_from_now(1000)), pytest.raises(MemoryRefusal, match=refusal):
+        ingest(GraphInput(tables=tables, shape=(100, 100, 100)))
 
 
 def test_names_that_span_too_many_nodes():
@@ -143,5 +145,5 @@ def test_the_order_of_rows_changes_no_byte():
         shuffled = {role: ";".join(rng.sample(rows.split(";"), rows.count(";") + 1)) for role, rows in tables.items()}
         result = ingest_rules(**shuffled)
         located = str(result.catalog.locations.table.to_pylist())
-        outcomes.add((build(open_engine("cpu"), result.rules, None, None).layout_hash, located))
+        outcomes.add((build(open_engine("cpu"), result.rules, None).layout_hash, located))
     assert len(outcomes) == 1

@@ -35,7 +35,8 @@ def read(content, name="kill.csv", schema=KILL, **options):
         content = Path(name)
     reader = Reader(ReadOptions(**options))
     rows = reader.read(content, schema)
-    return [tuple(row.values()) for row in rows.cells.to_pylist()], rows.numbers.tolist(), reader.warnings
+    columns = [rows[column].to_pylist() for column in rows.cells.column_names]
+    return list(zip(*columns, strict=True)), rows.numbers.tolist(), reader.warnings
 
 
 def each_line(change, lines=CLEAN):
