@@ -29,7 +29,7 @@ from dyetrace.kernels.gpu.runtime.adapters import hardware_adapters
 from dyetrace.kernels.plan import Request
 from dyetrace.stages.model.question import Cut, Seeds
 from dyetrace.stages.reference.paths import Reference
-from dyetrace.stages.solver.contract import contract
+from dyetrace.stages.solver.planning import Planner
 from dyetrace.stages.solver.solve import Solver
 
 PARTS = ["peers", "own", "processes", "stages"]
@@ -65,16 +65,17 @@ class Comparison:
             raise SystemExit("two methods disagree")
 
     def peers(self):
-        yield BASELINE, self.time_peer(Bfs(self.schedule), probe=128)
+        whole = self.loaded.whole_schedule
+        yield BASELINE, self.time_peer(Bfs(whole), probe=128)
         if find_spec("graphblas"):
             from peers.msbfs import MultiSourceBfs
 
-            yield "GraphBLAS multi-source BFS", self.time_peer(MultiSourceBfs(self.schedule), probe=128)
+            yield "GraphBLAS multi-source BFS", self.time_peer(MultiSourceBfs(whole), probe=128)
         for engine in self.engines[1:]:
-            if max(self.schedule.dag.heads.nbytes, self.schedule.dag.ptr.nbytes) <= engine.gpu.max_binding:
+            if max(whole.dag.heads.nbytes, whole.dag.ptr.nbytes) <= engine.gpu.max_binding:
                 yield (
                     "GPU frontier, a source at a time",
-                    self.time_peer(GpuFrontier(self.schedule, engine.gpu), probe=8),
+                    self.time_peer(GpuFrontier(whole, engine.gpu), probe=8),
                 )
         graph = self.loaded.graph
         if shutil.which("souffle") and self.pairs <= MOST_PAIRS_FOR_SOUFFLE and graph.nodes <= MOST_NODES_FOR_SOUFFLE:
@@ -95,7 +96,7 @@ class Comparison:
         return on(max(int(len(self.sources) * self.budget / on(probe, 0).seconds), probe), self.budget / 3)
 
     def own(self):
-        plan = contract(self.schedule, self.seeds, self.schedule.nodes_at).plan
+        plan = Planner(self.schedule, None).plan(self.seeds, by_sink=False)[0]
         for engine in self.engines:
             yield f"{engine.name}: step, reduction, read-back", self.time_resident(engine, plan)
             yield f"{engine.name}: solve, planning included", self.time_solve(engine)

@@ -19,7 +19,7 @@ from dyetrace.pipeline.solve.problem import Problem, Targets
 from dyetrace.pipeline.store import Store
 from dyetrace.pipeline.store.hashing import digest
 from dyetrace.stages.model.question import Cut, Seeds
-from dyetrace.stages.solver.schedule import schedule
+from dyetrace.stages.solver import schedule, shrink
 
 CHAIN = 200
 
@@ -39,7 +39,7 @@ def chains(store: Store, nodes: int, pairs: bool) -> Problem:
     heads = np.flatnonzero(has_edge).astype(np.uint32) + 1
     row_ptr = np.concatenate(([0], np.cumsum(has_edge))).astype(np.uint32)
     zeros = np.zeros_like(heads)
-    made = schedule(Graph(row_ptr, heads, zeros.astype(np.uint8), zeros, zeros), None, Cut(), "any", "forward")
+    made = schedule(shrink(Graph(row_ptr, heads, zeros.astype(np.uint8), zeros, zeros), Cut()), None, "any")
     store.put("schedule", digest(nodes), made)
     return Problem(digest(nodes), Targets(None), pairs=pairs, schedule=made)
 

@@ -6,7 +6,7 @@ from stopwatch import median_of
 from dyetrace.kernels.common.codes import CALL, PLAIN, RETURN
 from dyetrace.kernels.common.csr import Graph
 from dyetrace.stages.model.question import Cut
-from dyetrace.stages.solver.summarize import summarize
+from dyetrace.stages.solver import shrink, summarize
 
 
 def bundle(src, dst, kind, site=0):
@@ -57,8 +57,8 @@ def seconds(shape, size):
         if len(summaries) != expected:
             raise SystemExit(f"{shape.__name__}: {len(summaries)} summary edges, not {expected}")
 
-    check(summarize(graph, Cut()))
-    return median_of(lambda: summarize(graph, Cut()), check, budget=2).seconds
+    check(summarize(shrink(graph, Cut())))
+    return median_of(lambda: summarize(shrink(graph, Cut())), check, budget=2).seconds
 
 
 if __name__ == "__main__":

@@ -26,9 +26,8 @@ from dyetrace.stages.model.question import Cut, Seeds
 from dyetrace.stages.report.options import ReportOptions
 from dyetrace.stages.report.results import Results
 from dyetrace.stages.report.write import write_report
-from dyetrace.stages.solver.schedule import schedule
+from dyetrace.stages.solver import schedule, shrink, summarize
 from dyetrace.stages.solver.solve import Solver
-from dyetrace.stages.solver.summarize import summarize
 from dyetrace.stages.witness.tracer import Tracer
 
 WITNESSES = 10_000
@@ -38,8 +37,9 @@ VIA = {"call_i": "call", "ret_i": "return"}
 def workloads(path: Path) -> Iterator[tuple[str, Results]]:
     ingested, engine = ingest(GraphInput(edges=path)), open_engine("cpu")
     graph = engine.build(ingested.rules)
-    question = graph, summarize(graph, Cut()), Cut(), "realizable", "forward"
-    scheduled = schedule(*question)
+    summaries = summarize(skeleton := shrink(graph, Cut()))
+    question = graph, summaries, Cut(), "realizable", "forward"
+    scheduled = schedule(skeleton, summaries, "realizable")
 
     def results(sources: np.ndarray, sinks: np.ndarray) -> Results:
         seeds, sinks = Seeds.single(np.sort(sources)), np.sort(sinks).astype(np.uint32)

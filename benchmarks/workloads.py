@@ -17,9 +17,9 @@ from dyetrace.stages.ingest.graph import ingest
 from dyetrace.stages.ingest.select import select_sources
 from dyetrace.stages.model.inputs import GraphInput, ReadOptions, Tag, find_tables
 from dyetrace.stages.model.question import Cut
+from dyetrace.stages.solver import schedule, shrink, summarize
 from dyetrace.stages.solver.digraph import tails_of
-from dyetrace.stages.solver.schedule import schedule
-from dyetrace.stages.solver.summarize import summarize
+from dyetrace.stages.solver.skeleton import unshrunk
 
 SOURCE_TAGS = ("argument", "source")  # a folder of rule tables takes the first of these that it has
 KIND_NAMES = {PLAIN: "plain", CALL: "call", RETURN: "return", JUMP: "jump"}
@@ -36,7 +36,12 @@ class Loaded:
 
     @cached_property
     def schedule(self):
-        return schedule(self.graph, summarize(self.graph, Cut()), Cut(), "realizable", "forward")
+        return schedule(skeleton := shrink(self.graph, Cut()), summarize(skeleton), "realizable")
+
+    @cached_property
+    def whole_schedule(self):
+        """With a row for every node, as a search from one source needs it."""
+        return schedule(skeleton := unshrunk(self.graph, Cut()), summarize(skeleton), "realizable")
 
     def everything(self) -> np.ndarray:
         return np.arange(self.graph.nodes, dtype=np.uint32)

@@ -101,8 +101,9 @@ def _tables_in_memory(scope: Scope) -> Tables:
     from .solve import solve_in_memory
 
     schedule, resolved, options = scope.load(SCHEDULE), scope.once(Selection).resolved, scope.once(report_options)
-    engine = scope.work.resources.executor.engine()
-    solver = Solver(engine, schedule, resolved.sinks.nodes, hits=options.needs_hits, measures=resolved.measures)
+    executor, sinks, measures = scope.work.resources.executor, resolved.sinks.nodes, resolved.measures
+    engine, threads = executor.engine(), executor.options.threads
+    solver = Solver(engine, schedule, sinks, hits=options.needs_hits, measures=measures, threads=threads)
     answer, pairs = solve_in_memory(solver, resolved.sources.seeds, options.needs_pairs)
     scope.work.warn(*engine.take_warnings())
     return result_tables(options, results_of(scope, answer, lambda: iter(pairs)))

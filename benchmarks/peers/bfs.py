@@ -7,15 +7,14 @@ import numpy as np
 class Bfs:
     def __init__(self, schedule):
         self.schedule, self.stamp = schedule, 0
+        self.weights = np.bincount(schedule.lower, minlength=schedule.dag.rows).astype(np.uint32)
         self.seen, self.queue = np.zeros((2, numba.get_num_threads(), schedule.dag.rows), np.uint32)
 
     def __call__(self, sources):
         ready, counts = self.schedule, np.zeros(len(sources), np.uint32)
         starts = np.stack([ready.lower[sources], ready.upper[sources]], axis=1)
         with numba.parallel_chunksize(max(len(sources) // (64 * len(self.seen)), 1)):
-            _search_all(
-                ready.dag.ptr, ready.dag.heads, ready.nodes_at, starts, self.stamp, self.seen, self.queue, counts
-            )
+            _search_all(ready.dag.ptr, ready.dag.heads, self.weights, starts, self.stamp, self.seen, self.queue, counts)
         self.stamp += len(sources)
         return counts
 

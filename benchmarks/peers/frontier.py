@@ -10,7 +10,8 @@ STEPS_PER_SUBMIT = 32  # even, so that each submit starts from the same buffer
 class GpuFrontier:
     def __init__(self, schedule, device):
         self.schedule, self.device, self.words = schedule, device, -(-schedule.dag.rows // 32)
-        self.graph = [device.upload(array) for array in (schedule.dag.ptr, schedule.dag.heads, schedule.nodes_at)]
+        weights = np.bincount(schedule.lower, minlength=schedule.dag.rows).astype(np.uint32)
+        self.graph = [device.upload(array) for array in (schedule.dag.ptr, schedule.dag.heads, weights)]
         source = Path(__file__).with_suffix(".wgsl").read_text()
         self.seed, self.step = (device.kernel("grid", entry, prelude=source) for entry in ("seed", "advance"))
 

@@ -10,7 +10,7 @@ class MultiSourceBfs:
     def __init__(self, schedule):
         self.schedule, dag = schedule, schedule.dag
         self.graph = gb.Matrix.from_csr(dag.ptr, dag.heads, True, ncols=dag.rows)
-        self.weights = gb.Vector.from_dense(schedule.nodes_at)
+        self.weights = gb.Vector.from_dense(np.bincount(schedule.lower, minlength=schedule.dag.rows).astype(np.uint32))
 
     def __call__(self, sources):
         batches = -(-len(sources) * self.graph.nrows // MOST_CELLS)

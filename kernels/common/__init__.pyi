@@ -1,4 +1,4 @@
-from .arrays import I64, U8, U32, U64, compiled, subroutine, untouched_zeros, wide
+from .arrays import I64, U8, U16, U32, U64, compiled, subroutine, untouched_zeros, wide
 from .blueprint import Blueprint, blank_graph, draw_blueprint, facts_by_block
 from .codes import CALL, GROUP, JUMP, NONE, PLAIN, RETURN, SEED
 from .csr import MAX_EDGES, MAX_LABELS, MAX_NODES, Edges, Graph, Rules, listed_rules
@@ -24,6 +24,7 @@ __all__ = [
     "SEED",
     "SLICE_ROWS",
     "U8",
+    "U16",
     "U32",
     "U64",
     "USE_CPU",

@@ -79,6 +79,9 @@ def _solver(worker: Worker, store: Store, task: BatchTask) -> Solver:
     entry = worker.resident(key, size, load)
     if entry.solver is None or entry.solver_for != (task.problem_key, task.hits):
         targets = problem.targets if problem else store.get("targets", task.problem_key, Targets)
-        entry.solver = Solver(worker.engine(), entry.schedule, targets.sinks, hits=task.hits, measures=targets.measures)
+        sinks, measures, threads = targets.sinks, targets.measures, worker.options.threads
+        entry.solver = Solver(
+            worker.engine(), entry.schedule, sinks, hits=task.hits, measures=measures, threads=threads
+        )
         entry.solver_for = (task.problem_key, task.hits)
     return entry.solver

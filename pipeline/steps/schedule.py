@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from .build import BUILD, build_of
 from .core import Key, Ref, Resources, Scope, Stage
 from .selection import Selection
-from .summarize import SUMMARIZE
+from .summarize import SUMMARIZE, skeleton_of
 
 if TYPE_CHECKING:
     from dyetrace.kernels.common import Graph
@@ -50,7 +50,8 @@ def _make(inputs: Inputs, out: Ref[Schedule], resources: Resources) -> Facts:
     from dyetrace.stages.solver import schedule
 
     summaries = resources.load(inputs.summaries) if inputs.summaries else None
-    made = schedule(resources.load(inputs.graph), summaries, inputs.cut, inputs.paths, inputs.direction)
+    made = schedule(skeleton_of(inputs.graph, inputs.cut, inputs.direction, resources), summaries, inputs.paths)
+    resources.release("skeleton")
     if inputs.ends:
         from dyetrace.stages.grammar import Ends
 
@@ -62,7 +63,7 @@ def _make(inputs: Inputs, out: Ref[Schedule], resources: Resources) -> Facts:
 
 SCHEDULE: Stage[Inputs, Schedule, Facts] = Stage(
     name="schedule",
-    version=3,
+    version=4,
     needs=(BUILD, SUMMARIZE),
     per_query=True,
     key=_key,

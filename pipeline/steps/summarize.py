@@ -5,14 +5,16 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from dyetrace.pipeline.store import digest
+
 from .build import BUILD, build_of
 from .core import Key, Ref, Resources, Scope, Stage
 from .selection import Selection
 
 if TYPE_CHECKING:
     from dyetrace.kernels.common import Graph
-    from dyetrace.stages.model import Cut
-    from dyetrace.stages.solver import Summaries
+    from dyetrace.stages.model import Cut, Direction
+    from dyetrace.stages.solver import Skeleton, Summaries
 
 
 @dataclass(frozen=True)
@@ -35,9 +37,20 @@ def _key(scope: Scope) -> Key:
 def _make(inputs: Inputs, out: Ref[Summaries], resources: Resources) -> Facts:
     from dyetrace.stages.solver import summarize
 
-    summaries = summarize(resources.load(inputs.graph), inputs.cut, resources.executor.engine())
+    summaries = summarize(skeleton_of(inputs.graph, inputs.cut, "forward", resources), resources.executor.engine())
     resources.put(out, summaries, facts := Facts(len(summaries)))
     return facts
+
+
+def skeleton_of(graph: Ref[Graph], cut: Cut, direction: Direction, resources: Resources) -> Skeleton:
+    """It stays in memory for `schedule`, but is not stored: every core helps to make it again."""
+    from dyetrace.stages.solver import shrink
+
+    ref: Ref[Skeleton] = Ref("skeleton", digest(graph.key, cut, direction), "dyetrace.stages.solver:Skeleton")
+    if skeleton := resources.held(ref):
+        return skeleton
+    resources.release(ref.slot, "schedule")  # an earlier query's share their largest arrays
+    return resources.hold(ref, shrink(resources.load(graph), cut, direction, resources.executor.options.threads))
 
 
 def summaries_of(scope: Scope) -> Summaries | None:
@@ -46,7 +59,7 @@ def summaries_of(scope: Scope) -> Summaries | None:
 
 SUMMARIZE: Stage[Inputs, Summaries, Facts] = Stage(
     name="summarize",
-    version=2,
+    version=3,
     needs=(BUILD,),
     per_query=True,
     applies=lambda scope: scope.query.paths != "any",  # where calls need not match, no summary is needed

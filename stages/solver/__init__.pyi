@@ -1,6 +1,7 @@
 from .build import build, layout_hash, resident_bytes
 from .digraph import DROPPED, kinds_after, link, tails_of
 from .schedule import Schedule, schedule
+from .skeleton import Skeleton, shrink
 from .solve import BATCH_SOURCES, Answer, Solver
 from .summaries import Derivation, Summaries
 from .summarize import summarize
@@ -11,6 +12,7 @@ __all__ = [
     "Answer",
     "Derivation",
     "Schedule",
+    "Skeleton",
     "Solver",
     "Summaries",
     "build",
@@ -19,6 +21,7 @@ __all__ = [
     "link",
     "resident_bytes",
     "schedule",
+    "shrink",
     "summarize",
     "tails_of",
 ]

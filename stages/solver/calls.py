@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dyetrace.kernels.common import CALL, RETURN, U8, U32, Graph, compiled
+from dyetrace.kernels.common import CALL, RETURN, U32, compiled
 
 from .digraph import Bundle, collapse, group, link
+from .skeleton import Skeleton
 
 WORD_LANES = 64
 
@@ -36,18 +37,19 @@ class Calls:
     site_in_graph: U32
 
     @classmethod
-    def of(cls, graph: Graph, kind: U8, tails: U32) -> "Calls":
+    def of(cls, skeleton: Skeleton) -> "Calls":
+        tails, heads, kind, site_of = skeleton.crossing
         is_call, is_return = np.flatnonzero(kind == CALL), np.flatnonzero(kind == RETURN)
-        sites = np.intersect1d(graph.site[is_call], graph.site[is_return])
+        sites = np.intersect1d(site_of[is_call], site_of[is_return])
 
         def crossings(edges: np.ndarray, inner: U32, outer: U32) -> Crossings:
-            edges = edges[np.isin(graph.site[edges], sites)]
-            site = np.searchsorted(sites, graph.site[edges]).astype(np.uint32)
+            edges = edges[np.isin(site_of[edges], sites)]
+            site = np.searchsorted(sites, site_of[edges]).astype(np.uint32)
             by_site = group(site, len(sites))[1]
-            order = by_site[group(inner[edges][by_site], graph.nodes)[1]]
+            order = by_site[group(inner[edges][by_site], skeleton.rows)[1]]
             return Crossings(inner[edges][order], site[order], outer[edges][order])
 
-        return cls(crossings(is_call, graph.col_idx, tails), crossings(is_return, tails, graph.col_idx), sites)
+        return cls(crossings(is_call, heads, tails), crossings(is_return, tails, heads), sites)
 
     @property
     def sites(self) -> int:

@@ -1,4 +1,4 @@
-"""Contracts a schedule to the few rows that matter to one batch of sources and one set of sinks.
+"""Contracts an acyclic graph to the few rows that matter to one batch of sources and one set of sinks.
 
 A forward pass visits only what the sources reach. A row that brings nothing of its own, with no seed and one distinct
 value among its predecessors, takes that value and is gone: that is most rows of an exploded graph. Every other row
@@ -6,21 +6,29 @@ becomes a gate. A backward pass over the gates then drops those that lead to no 
 """
 
 from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from dyetrace.kernels.common import SEED, U8, U32, compiled, subroutine, untouched_zeros, wide
 from dyetrace.kernels.plan import Plan
-from dyetrace.stages.model import Seeds
 
-from .schedule import Schedule
+from .digraph import Digraph
 
 LISTED = 0x80000000
 PAGE_BITS = 8  # rows are skipped a page at a time where nothing has arrived
 FEW_INPUTS = 8
-SPARSE_ROWS_PER_SOURCE = 8192
+SPARSE_ROWS_PER_SEED = 4096
+
+Allocate = Callable[[int], U32]
+
+
+def zeroed(count: int) -> U32:
+    return np.zeros(count, np.uint32)
+
+
+def uninitialised(count: int) -> U32:
+    return np.empty(count, np.uint32)
 
 
 class Arrivals(NamedTuple):
@@ -35,37 +43,47 @@ class Arrivals(NamedTuple):
     following: U32  # item 0 is unused, and ends a list
 
 
-class Contraction(NamedTuple):
-    plan: Plan
-    gate_of: U32  # by row of the schedule
-    row_of: U32  # by gate
+class Circuit(NamedTuple):
+    """The columns of a plan that is being made. Its rows are called gates, until those that are of no use are gone."""
 
-    def plan_rows(self, rows: U32) -> U32:
-        """The row of the plan that holds the bits of each of these rows of the schedule, if they have sinks."""
-        return self.row_of[self.gate_of[rows]]
+    ptr: U32
+    inputs: U32
+    weights: U32
+
+    @classmethod
+    def none(cls) -> "Circuit":
+        return cls(np.zeros(2, np.uint32), np.empty(0, np.uint32), np.zeros(1, np.uint32))
+
+    def with_room(self, gates: int, inputs: int, empty: Allocate = uninitialised) -> "Circuit":
+        """A copy that so many more will fit in."""
+        roomy = Circuit(*(empty(len(column) + more) for column, more in zip(self, (gates, inputs, gates), strict=True)))
+        for column, longer in zip(self, roomy, strict=True):
+            longer[: len(column)] = column
+        return roomy
+
+    def first(self, gates: int) -> "Circuit":
+        return Circuit(self.ptr[: gates + 1], self.inputs[: self.ptr[gates]], self.weights[:gates])
+
+    def to_plan(self, lanes: int) -> tuple[Plan, U32]:
+        """Uses up the circuit. Also gives the row of the plan that holds each gate, if that has sinks."""
+        row_of = np.zeros(len(self.weights), np.uint32)
+        return Plan(lanes, *map(np.copy, self.first(keep_useful(*self, row_of)))), row_of
 
 
-def contract(schedule: Schedule, seeds: Seeds, sinks_at: U32) -> Contraction:
-    dag = schedule.dag
-    layers = schedule.source_layers
-    seed_rows = np.concatenate([layer[seeds.nodes] for layer in layers])
-    seed_bits = np.tile(seeds.owners() | np.uint32(SEED), len(layers))
-    most_inputs = len(dag.heads) + len(seed_rows) + 1
-    zeros: Callable[[int], np.ndarray] = partial(np.zeros, dtype=np.uint32)
-    empty: Callable[[int], np.ndarray] = partial(np.empty, dtype=np.uint32)
-    if dag.rows > SPARSE_ROWS_PER_SOURCE * len(seeds):  # too little will be touched for huge pages to pay
+def contract(dag: Digraph, seed_rows: U32, seeds: U32, sinks_at: U32, earlier: Circuit) -> tuple[Circuit, U32]:
+    """Each seed is a source's bit, or an earlier gate. Returns the earlier gates with the new, and each row's gate."""
+    most_inputs = len(dag.heads) + len(seeds) + 1
+    zeros: Allocate = zeroed
+    empty: Allocate = uninitialised
+    if dag.rows > SPARSE_ROWS_PER_SEED * len(seeds):  # too little will be touched for huge pages to pay
         zeros = empty = untouched_zeros
     value, pages = zeros(dag.rows), np.zeros((dag.rows >> PAGE_BITS) + 1, np.uint8)
-    item, following, inputs = (empty(most_inputs) for _ in range(3))
-    ptr, weights, marks = (empty(dag.rows + 2) for _ in range(3))
-    ptr[:2] = weights[0] = marks[0] = 0
-    arrivals = Arrivals(value, pages, item, following)
-    pages[seed_rows >> PAGE_BITS] = 1
-    gates = _forward(dag.ptr, dag.heads, sinks_at, seed_rows, seed_bits, arrivals, ptr, inputs, weights, marks)
-    row_of = np.zeros(gates, np.uint32)
-    rows = _keep_useful(ptr, inputs, weights, row_of)
-    plan = Plan(len(seeds), ptr[: rows + 1].copy(), inputs[: ptr[rows]].copy(), weights[:rows].copy())
-    return Contraction(plan, value, row_of)
+    arrivals = Arrivals(value, pages, empty(most_inputs), empty(most_inputs))
+    circuit, gates = earlier.with_room(dag.rows + 1, most_inputs, empty), len(earlier.weights)
+    marks = empty(len(circuit.weights))
+    marks[:gates], pages[seed_rows >> PAGE_BITS] = 0, 1
+    gates = _forward(dag.ptr, dag.heads, sinks_at, seed_rows, seeds, arrivals, circuit, gates, marks)
+    return circuit.first(gates), value
 
 
 @compiled
@@ -74,19 +92,18 @@ def _forward(
     heads: U32,
     sinks_at: U32,
     seed_rows: U32,
-    seed_bits: U32,
+    seeds: U32,
     arrivals: Arrivals,
-    ptr: U32,
-    inputs: U32,
-    weights: U32,
+    circuit: Circuit,
+    gates: int,
     marks: U32,
 ) -> int:
-    """Place the seeds and pass all rows, filling `ptr`, `inputs` and `weights`. Returns the number of gates."""
-    gates = items = 1
+    """Place the seeds and pass all rows, adding to the `gates` that the circuit has. Returns their new number."""
+    (ptr, inputs, weights), items = circuit, 1
     value, page_is_live, item, following = arrivals
     for seed in range(len(seed_rows)):
         row = seed_rows[seed]
-        item[items], following[items] = seed_bits[seed], value[row] & ~LISTED
+        item[items], following[items] = seeds[seed], value[row] & ~LISTED
         value[row] = LISTED | items
         items += 1
     end = len(sinks_at)
@@ -147,7 +164,7 @@ def _merge(at: int, item: U32, following: U32, gate: int, ptr: U32, inputs: U32,
 
 
 @compiled
-def _keep_useful(ptr: U32, inputs: U32, weights: U32, row_of: U32) -> int:
+def keep_useful(ptr: U32, inputs: U32, weights: U32, row_of: U32) -> int:
     """Drop the gates that lead to no sink, and renumber the others in place. Returns the number of rows."""
     for gate in range(len(row_of) - 1, 0, -1):
         if weights[gate] or row_of[gate]:

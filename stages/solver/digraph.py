@@ -67,10 +67,15 @@ def link(rows: int, bundles: list[Bundle]) -> Digraph:
     return Digraph(ptr, heads[: _drop_repeats(ptr, heads, np.full(rows, NONE, np.uint32))])
 
 
+def components(ptr: U32, heads: U32) -> tuple[int, U32]:
+    """The number of strongly connected components, and each row's, counted down from NONE as each is finished."""
+    component = np.zeros(len(ptr) - 1, np.uint32)
+    return _tarjan(ptr, heads, component, *np.empty((4, len(component)), np.uint32)), component
+
+
 def collapse(graph: Digraph) -> tuple[Digraph, U32]:
     """The graph of strongly connected components, in which every edge ascends, and each row's component."""
-    component = np.zeros(graph.rows, np.uint32)
-    count = _tarjan(graph.ptr, graph.heads, component, *np.empty((4, graph.rows), np.uint32))
+    count, component = components(graph.ptr, graph.heads)
     component += np.uint32(count)  # wraps the countdown from 2**32 round to 0
     bundles: list[Bundle] = [(np.repeat(component, np.diff(graph.ptr)), component[graph.heads])]
     del graph

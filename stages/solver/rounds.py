@@ -10,16 +10,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dyetrace.kernels.common import I64, NONE, U32, U64, compiled
+from dyetrace.kernels.common import I64, NONE, SEED, U32, U64, compiled
 from dyetrace.kernels.engine import Engine
 from dyetrace.kernels.plan import SLICE_LANES
-from dyetrace.stages.model import Seeds
 
 from .calls import Calls, Crossings, Strata
-from .contract import contract
+from .contract import Circuit, contract
 from .digraph import Bundle, Digraph, collapse, group, link, tails_in
 from .hubs import Joined, Masks, join_slice, join_slices
-from .schedule import Schedule
 from .summaries import Derived
 
 
@@ -102,12 +100,10 @@ class Rounds:
     def _join(self, dag: Digraph, entries: U32, exits: U32) -> tuple[Joined, U32]:
         is_exit = np.zeros(dag.rows, np.uint32)
         is_exit[exits] = 1
-        contraction = contract(
-            Schedule(dag, entries, entries[:0], is_exit),
-            Seeds.single(np.arange(len(entries), dtype=np.uint32)),
-            is_exit,
-        )
-        plan, exit_rows = contraction.plan, contraction.plan_rows(exits)
+        bits = np.arange(len(entries), dtype=np.uint32) | np.uint32(SEED)
+        circuit, gate_of = contract(dag, entries, bits, is_exit, Circuit.none())
+        plan, row_of = circuit.to_plan(len(entries))
+        exit_rows = row_of[gate_of[exits]]
         by_row = group(exit_rows, plan.rows)[1]
         order = by_row[group(self.returns.site[by_row], self.sites)[1]]
         site, exit_rows = self.returns.site[order], exit_rows[order]

@@ -1,76 +1,64 @@
 """Turns one kind of path into plain reachability on an acyclic graph.
 
-Each node has a row in a lower layer, which follows plain, summary and call edges. Where a path may take unmatched
-returns, it has another in an upper layer, which follows plain, summary and return edges (Horwitz, Reps and Binkley,
-"Interprocedural slicing using dependence graphs", TOPLAS 1990). A node is reached when its lower row is.
+Each row of the skeleton has a row in a lower layer, which follows plain, summary and call edges. Where a path may take
+unmatched returns, it has another in an upper layer, which follows plain, summary and return edges (Horwitz, Reps and
+Binkley, "Interprocedural slicing using dependence graphs", TOPLAS 1990). It is reached when its lower row is.
 
 The textbook graph also steps from every upper row to its lower one. Here a return, a jump and a source enter both
 layers instead. That reaches the same rows, and leaves most of them one predecessor, which a plan then contracts.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from dyetrace.kernels.common import CALL, JUMP, PLAIN, RETURN, U32, Graph
-from dyetrace.stages.model import Cut, Direction, Paths
+from dyetrace.kernels.common import CALL, JUMP, RETURN, U32
+from dyetrace.stages.model import Paths
 
-from .digraph import DROPPED, Bundle, Digraph, collapse, count_into, kinds_after, link, tails_of
+from .digraph import Bundle, Digraph, collapse, link
+from .skeleton import Interior, Skeleton
 from .summaries import Summaries
 
 
 @dataclass(frozen=True)
 class Schedule:
-    dag: Digraph  # every edge leads to a later row
-    lower: U32  # by node: the row where it starts as a source, and where it is reached as a sink
-    upper: U32  # by node: a second row where it starts; empty unless paths may begin with returns
-    nodes_at: U32  # by row: how many nodes have it as their lower row
-    start: U32 = field(default_factory=lambda: np.empty(0, np.uint32))  # by node: where it starts instead, if not empty
+    """`lower` and `upper` are by kept row of the interior, or by node if there is none."""
 
-    @property
-    def source_layers(self) -> list[U32]:
-        """Each has a row for every node, where that starts as a source."""
-        return [self.start if len(self.start) else self.lower, *([self.upper] if len(self.upper) else [])]
+    dag: Digraph  # every edge leads to a later row
+    lower: U32  # the row where a source starts, and where a sink is reached
+    upper: U32  # a second row where a source starts; empty unless paths may begin with returns
+    interior: Interior | None = None
+    ends: tuple[int, int, int] | None = None  # as given to `between`
 
     def between(self, nodes: int, first_source: int, first_sink: int) -> "Schedule":
         """For a graph whose node u stands here as the source `first_source + u`, and as the sink `first_sink + u`."""
-        start, lower = (self.lower[first : first + nodes] for first in (first_source, first_sink))
-        nodes_at = np.zeros(self.dag.rows, np.uint32)
-        count_into(nodes_at, lower)
-        return Schedule(self.dag, lower, lower[:0], nodes_at, start)
+        return replace(self, ends=(nodes, first_source, first_sink))
 
 
-def schedule(graph: Graph, summaries: Summaries | None, cut: Cut, paths: Paths, direction: Direction) -> Schedule:
-    nodes = graph.nodes
-    dag, row = collapse(link(*_layers(graph, summaries, cut, paths, direction)))
-    nodes_at = np.zeros(dag.rows, np.uint32)
-    count_into(nodes_at, row[:nodes])
-    upper = row[len(row) // 2 :][:nodes] if paths == "realizable" else row[:0]
-    return Schedule(dag, row[:nodes], upper, nodes_at)
+def schedule(skeleton: Skeleton, summaries: Summaries | None, paths: Paths) -> Schedule:
+    """The paths run in the skeleton's direction."""
+    dag, row = collapse(link(*_layers(skeleton, summaries, paths)))
+    kept = slice(skeleton.rows) if skeleton.kept_rows is None else skeleton.kept_rows
+    upper = row[len(row) // 2 :][kept] if paths == "realizable" else row[:0]
+    return Schedule(dag, row[kept], upper, skeleton.interior)
 
 
-def _layers(
-    graph: Graph, summaries: Summaries | None, cut: Cut, paths: Paths, direction: Direction
-) -> tuple[int, list[Bundle]]:
-    """The number of rows, and their edges. A layer has the nodes and then the hubs; the upper one comes second."""
-    kind, tails, nodes = kinds_after(graph, cut), tails_of(graph), graph.nodes
-    forward = direction == "forward"
+def _layers(skeleton: Skeleton, summaries: Summaries | None, paths: Paths) -> tuple[int, list[Bundle]]:
+    """The number of rows, and their edges. A layer has the skeleton and then the hubs; the upper one comes second."""
+    crossing, forward = skeleton.crossing, skeleton.direction == "forward"
 
     def directed(src: U32, dst: U32) -> Bundle:
         return (src, dst) if forward else (dst, src)
 
-    def edges(chosen: np.ndarray) -> Bundle:
-        return directed(tails[chosen], graph.col_idx[chosen])
-
     if paths == "any":
-        return nodes, [edges(kind != DROPPED)]
+        return skeleton.rows, [directed(*skeleton.plain), directed(crossing.tails, crossing.heads)]
     assert summaries is not None
-    nodes += summaries.hubs
-    level = [edges(kind == PLAIN), directed(summaries.src, summaries.dst)]
+    nodes = skeleton.rows + summaries.hubs
+    level = [directed(*skeleton.plain), directed(skeleton.to_rows(summaries.src), skeleton.to_rows(summaries.dst))]
     if paths == "matched":
         return nodes, level
-    calls, returns = edges(kind == (CALL if forward else RETURN)), edges(kind == (RETURN if forward else CALL))
-    jumps = edges(kind == JUMP)
+    kinds = (CALL, RETURN, JUMP) if forward else (RETURN, CALL, JUMP)
+    calls, returns, jumps = (directed(*crossing.of_kind(kind)) for kind in kinds)
     if paths == "descending" and not len(jumps[0]):
         return nodes, [*level, calls]
     up = np.uint32(nodes)

@@ -13,8 +13,7 @@ from dyetrace.kernels.engine import Engine
 from dyetrace.kernels.plan import Request
 from dyetrace.stages.model import Seeds
 
-from .contract import contract
-from .digraph import count_into
+from .planning import Planner
 from .schedule import Schedule
 
 if TYPE_CHECKING:
@@ -43,26 +42,23 @@ class Solver:
         *,
         hits: bool = False,
         measures: Sequence["Measure"] = (),
+        threads: int | None = None,
     ) -> None:
-        self.engine, self.schedule, self.hits = engine, schedule, hits
+        self.engine, self.planner, self.hits = engine, Planner(schedule, sinks, threads), hits
         self.folds = [measure.fold for measure in measures]
-        if sinks is None:
-            self.sink_rows, self.sinks_at = schedule.lower, schedule.nodes_at
-        else:
-            self.sink_rows, self.sinks_at = schedule.lower[sinks], np.zeros(schedule.dag.rows, np.uint32)
-            count_into(self.sinks_at, self.sink_rows)
+        # With an interior, the threads share the planning by parts, and not by sources.
+        self.may_share = schedule.interior is None and schedule.dag.rows >= FEWEST_ROWS_TO_SHARE
 
     def solve(self, seeds: Seeds, emit_pairs: Callable[[U32], None] | None = None) -> Answer:
         """`emit_pairs` takes, in pieces, the positions among the sinks of those that each source in turn reaches.
 
         Raises DeviceMemoryError if the batch should be split.
         """
-        shared = not emit_pairs and self.schedule.dag.rows >= FEWEST_ROWS_TO_SHARE
-        engines = self.engine.shares(len(seeds)) if shared else [self.engine]
+        engines = self.engine.shares(len(seeds)) if self.may_share and not emit_pairs else [self.engine]
         if len(engines) == 1:
             return self._solve_on(self.engine, seeds, emit_pairs)
         # Sources that are near in the schedule reach much the same rows, so each share has less to plan.
-        order = np.argsort(self.schedule.source_layers[0][seeds.nodes[seeds.ptr[:-1]]])
+        order = np.argsort(self.planner.places(seeds))
         with ThreadPoolExecutor(len(engines)) as pool:
             parts = list(pool.map(self._solve_on, engines, map(seeds.take, np.array_split(order, len(engines)))))
         back = np.argsort(order)
@@ -73,10 +69,6 @@ class Solver:
         )
 
     def _solve_on(self, engine: Engine, seeds: Seeds, emit_pairs: Callable[[U32], None] | None = None) -> Answer:
-        contraction = contract(self.schedule, seeds, self.sinks_at)
-        by_sink = self.hits or self.folds or emit_pairs
-        sink_rows = contraction.plan_rows(self.sink_rows if by_sink else self.sink_rows[:0])
-        plan = contraction.plan
-        del contraction
+        plan, sink_rows = self.planner.plan(seeds, by_sink=bool(self.hits or self.folds or emit_pairs))
         totals = engine.load(plan).run(Request(sink_rows, self.hits, self.folds, emit_pairs))
         return Answer(totals.counts, None if totals.hits is None else totals.hits[sink_rows], totals.folds)

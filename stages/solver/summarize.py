@@ -8,13 +8,13 @@ a constant factor of the better one. Budgets count steps and not time, so every 
 
 import numpy as np
 
-from dyetrace.kernels.common import MAX_EDGES, PLAIN, Graph
+from dyetrace.kernels.common import MAX_EDGES
 from dyetrace.kernels.engine import Engine, open_engine
 from dyetrace.kernels.plan import SLICE_LANES
-from dyetrace.stages.model import Cut
 
 from .calls import Calls, callees_first
-from .digraph import Digraph, kinds_after, link, tails_of
+from .digraph import Digraph, link
+from .skeleton import Skeleton
 from .summaries import Derivation, Derived, Summaries, shifted
 from .tabulation import Budget, tabulate
 
@@ -43,13 +43,11 @@ class _Found:
         return sum(len(part.src) for part in self.parts)
 
 
-def summarize(graph: Graph, cut: Cut, engine: Engine | None = None) -> Summaries:
-    nodes, kind, tails = graph.nodes, kinds_after(graph, cut), tails_of(graph)
-    calls = Calls.of(graph, kind, tails)
+def summarize(skeleton: Skeleton, engine: Engine | None = None) -> Summaries:
+    """The search runs on the skeleton's rows, and the result is between the graph's nodes."""
+    nodes, plain, calls = skeleton.rows, skeleton.plain, Calls.of(skeleton)
     if not calls.sites:
-        return Summaries(0, tails[:0].copy(), tails[:0].copy(), Derivation.none())
-    plain = tails[kind == PLAIN], graph.col_idx[kind == PLAIN]
-    del kind, tails
+        return Summaries(0, np.empty(0, np.uint32), np.empty(0, np.uint32), Derivation.none())
     strata = callees_first(nodes, plain, calls)
     current, history, round_starts = _Found(nodes), _Found(nodes), []
 
@@ -79,9 +77,11 @@ def summarize(graph: Graph, cut: Cut, engine: Engine | None = None) -> Summaries
         first, effort = len(strata.ptr) - 1 if last.unfinished is None else last.unfinished, 2 * effort
 
     src, dst, site, entry, exit = Derived.joined(history.parts)
+    src, dst, entry, exit = map(skeleton.to_nodes, (src, dst, entry, exit))
     starts = np.array(round_starts, np.uint32)
     derivation = Derivation(history.hubs, src, dst, calls.site_in_graph[site], entry, exit, starts)
-    return Summaries(current.hubs, *Derived.joined(current.parts)[:2], derivation)
+    src, dst = map(skeleton.to_nodes, Derived.joined(current.parts)[:2])
+    return Summaries(current.hubs, src, dst, derivation)
 
 
 def _budget(size: int, calls: Calls, entries: int, effort: int) -> Budget:

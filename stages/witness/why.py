@@ -13,7 +13,7 @@ from rich.text import Text
 
 from dyetrace.kernels.common import U32, Graph
 from dyetrace.stages.model import Cut, Direction, Paths
-from dyetrace.stages.solver import Summaries, summarize
+from dyetrace.stages.solver import Summaries, shrink, summarize
 
 from .arcs import tails_of_arcs
 from .obstacles import Cause, Obstacle, barriers_on, context_on, labels_on
@@ -121,7 +121,7 @@ def _blocked_path(
         for lighter_cut, lifted in _lighter_cuts(cut):
             if lighter_paths == paths and not lifted:
                 continue
-            own = summarize(graph, lighter_cut) if lifted and lighter_paths != "any" else summaries
+            own = summarize(shrink(graph, lighter_cut)) if lifted and lighter_paths != "any" else summaries
             if path := Tracer(graph, own, lighter_cut, lighter_paths, direction).witness(seeds, sink):
                 return path, lifted
     raise AssertionError

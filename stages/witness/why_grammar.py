@@ -13,7 +13,7 @@ import numpy as np
 from dyetrace.kernels.common import U32
 from dyetrace.stages.grammar import LabelledGraph, product
 from dyetrace.stages.model import Cut, Direction, LiteralCut
-from dyetrace.stages.solver import summarize
+from dyetrace.stages.solver import shrink, summarize
 
 from .labelled import LabelledTracer
 from .obstacles import Cause, Obstacle, barriers_on
@@ -43,7 +43,7 @@ def explain_by_grammar(
 
     def tracer_of(graph: LabelledGraph, cut: LiteralCut) -> LabelledTracer:
         made = product(graph, start, cut)
-        return LabelledTracer(graph.edges, made, made.origins, summarize(made, Cut()), direction)
+        return LabelledTracer(graph.edges, made, made.origins, summarize(shrink(made, Cut())), direction)
 
     loose = replace(graph, grammar=graph.grammar.in_any_order(start))
     if not tracer_of(loose, LiteralCut()).witness(seeds, sink):

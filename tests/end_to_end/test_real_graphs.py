@@ -4,15 +4,13 @@ from functools import cache
 
 import numpy as np
 import pytest
-from graphs import PATHS
+from graphs import PATHS, scheduled, summarized
 
 from dyetrace.kernels.engine import open_engine
 from dyetrace.stages.ingest.graph import ingest
 from dyetrace.stages.model.inputs import GraphInput
-from dyetrace.stages.model.question import Cut, Seeds
-from dyetrace.stages.solver.schedule import schedule
+from dyetrace.stages.model.question import Seeds
 from dyetrace.stages.solver.solve import Solver
-from dyetrace.stages.solver.summarize import summarize
 
 SMALL = ["art.vfg.gz", "xz.g.gz", "nab.g.gz", "leela.g.gz"]
 LARGE = ["x264.g.gz", "i3.vfg.gz", "psql.vfg.gz"]
@@ -34,7 +32,7 @@ def test_totals(corpus, engine_name, name):
     if name in LARGE and engine_name == "gpu" and engine.gpu.adapter.is_software:
         pytest.skip("takes minutes without a hardware GPU")
     graph = engine.build(ingest(GraphInput(edges=corpus / "graphs" / name)).rules)
-    summaries, everything = summarize(graph, Cut()), Seeds.single(np.arange(graph.nodes))
-    solvers = (Solver(engine, schedule(graph, summaries, Cut(), paths, "forward"), None) for paths in PATHS)
+    summaries, everything = summarized(graph), Seeds.single(np.arange(graph.nodes))
+    solvers = (Solver(engine, scheduled(graph, paths=paths, summaries=summaries), None) for paths in PATHS)
     totals = [solver.solve(everything).reached.sum(dtype=np.int64) for solver in solvers]
     assert [graph.nodes, len(graph.col_idx), len(summaries), *totals] == right_answers(corpus / "graphs", name)

@@ -6,7 +6,7 @@ import statistics
 import numpy as np
 import pyarrow as pa
 import pytest
-from graphs import as_on_a_large_schedule, random_graph
+from graphs import as_on_a_large_schedule, random_graph, scheduled
 
 from dyetrace.kernels.cpu import fold as fold_cpu
 from dyetrace.kernels.engine import open_engine
@@ -15,9 +15,7 @@ from dyetrace.stages.measures.measure import REDUCERS
 from dyetrace.stages.model.errors import InputError
 from dyetrace.stages.model.question import Cut, Seeds
 from dyetrace.stages.reference.paths import Reference
-from dyetrace.stages.solver.schedule import schedule
 from dyetrace.stages.solver.solve import Solver
-from dyetrace.stages.solver.summarize import summarize
 
 ROUNDING = 2.0**-24
 NAN, INF = math.nan, math.inf
@@ -138,7 +136,7 @@ def test_what_could_overflow_is_refused(reduce, values, message):
 @pytest.mark.parametrize("seed", range(2))
 def test_the_solver_gives_the_same_bits_on_any_engine_and_in_any_batches(engine_name, seed):
     graph, rng = random_graph(seed, nodes=1500), np.random.default_rng(seed)
-    plan = schedule(graph, summarize(graph, Cut()), Cut(), "realizable", "forward")
+    plan = scheduled(graph)
     sinks = np.flatnonzero(rng.random(graph.nodes) < 0.8).astype(np.uint32)
     values = SAMPLES["near one"](rng, len(sinks))
     measures = [prepared(reduce, values) for reduce in REDUCERS]

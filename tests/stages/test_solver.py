@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from graphs import DIRECTIONS, PATHS, as_on_a_large_schedule, graph_of, random_graph
+from graphs import DIRECTIONS, PATHS, as_on_a_large_schedule, graph_of, random_graph, scheduled
 
 from dyetrace.kernels import auto as engine_auto
 from dyetrace.kernels.common.errors import DeviceError, DeviceMemoryError
@@ -12,10 +12,8 @@ from dyetrace.kernels.gpu.engine import GpuEngine
 from dyetrace.kernels.gpu.runtime.device import Device
 from dyetrace.stages.model.question import Cut, Seeds
 from dyetrace.stages.reference.paths import Reference
-from dyetrace.stages.solver.contract import contract
-from dyetrace.stages.solver.schedule import schedule
+from dyetrace.stages.solver.planning import Planner
 from dyetrace.stages.solver.solve import Solver
-from dyetrace.stages.solver.summarize import summarize
 
 UNCUT = Cut()
 
@@ -25,8 +23,8 @@ def engine(engine_name):
     return open_engine(engine_name, threads=3)
 
 
-def scheduled(graph, cut=UNCUT, paths="realizable", direction="forward"):
-    return schedule(graph, summarize(graph, cut), cut, paths, direction)
+def plan_of(ready, seeds):
+    return Planner(ready, None).plan(seeds, by_sink=False)[0]
 
 
 def assert_agrees(engine, graph, seeds, sinks=None, cut=UNCUT, paths="realizable", direction="forward"):
@@ -83,10 +81,10 @@ def test_lanes_on_either_side_of_a_slice(engine, sources):
 def test_planning_reads_nothing_left_in_recycled_memory(monkeypatch):
     graph = random_graph(3, nodes=120)
     ready, seeds = scheduled(graph), Seeds.single(np.arange(0, 120, 3))
-    clean = contract(ready, seeds, ready.nodes_at).plan
+    clean = plan_of(ready, seeds)
     for litter in range(1, ready.dag.rows):
         monkeypatch.setattr(np, "empty", lambda count, dtype, litter=litter: np.full(count, litter, dtype))
-        plan = contract(ready, seeds, ready.nodes_at).plan
+        plan = plan_of(ready, seeds)
         assert all(np.array_equal(getattr(plan, name), getattr(clean, name)) for name in ("ptr", "inputs", "weights"))
 
 
@@ -106,7 +104,7 @@ def test_a_chain_of_200000_nodes_none_of_which_contracts(engine):
     members = np.arange(nodes, dtype=np.uint32).reshape(100, -1)
     seeds = Seeds(np.arange(0, nodes + 1, members.shape[1], dtype=np.uint32), members.ravel())
     ready = scheduled(graph)
-    assert contract(ready, seeds, ready.nodes_at).plan.rows > nodes
+    assert plan_of(ready, seeds).rows > nodes
     answer = Solver(engine, ready, None, hits=True).solve(seeds)
     assert answer.reached.tolist() == (nodes - members[:, 0]).tolist()
     assert np.array_equal(answer.hits, np.arange(nodes) // members.shape[1] + 1)
@@ -190,4 +188,4 @@ def test_auto_starts_a_gpu_only_once_it_would_have_paid(device, monkeypatch):
 
 def test_a_chain_contracts_to_its_sources():
     ready = scheduled(plain_edges(1_000, np.arange(999), np.arange(1, 1_000)))
-    assert contract(ready, Seeds.single(np.array([10, 500])), ready.nodes_at).plan.weights.tolist() == [0, 490, 500]
+    assert plan_of(ready, Seeds.single(np.array([10, 500]))).weights.tolist() == [0, 490, 500]

@@ -2,14 +2,14 @@
 
 import numpy as np
 import pytest
-from graphs import DIRECTIONS, PATHS, graph_of, random_graph, with_budget
+from graphs import DIRECTIONS, PATHS, graph_of, random_graph, scheduled, summarized, with_budget
 
 from dyetrace.kernels.common import CALL, PLAIN, RETURN
 from dyetrace.kernels.engine import open_engine
 from dyetrace.pipeline.store import digest
 from dyetrace.stages.model import Cut, Seeds
 from dyetrace.stages.reference import Reference
-from dyetrace.stages.solver import Solver, schedule, summarize
+from dyetrace.stages.solver import Solver
 
 UNCUT = Cut()
 CPU = open_engine("cpu", threads=3)
@@ -18,7 +18,7 @@ CPU = open_engine("cpu", threads=3)
 def assert_right(graph, summaries, sources, cut=UNCUT, paths="matched", direction="forward"):
     reference, pieces = Reference(graph, cut, paths, direction), []
     expected = [sorted(reference.reached([source])) for source in sources]
-    solver = Solver(CPU, schedule(graph, summaries, cut, paths, direction), None)
+    solver = Solver(CPU, scheduled(graph, cut, paths, direction, summaries), None)
     assert solver.solve(Seeds.single(np.array(sources)), pieces.append).reached.tolist() == list(map(len, expected))
     assert np.array_equal(np.concatenate(pieces), np.concatenate(expected))
 
@@ -37,7 +37,7 @@ def test_summaries_are_the_matched_calls_and_rest_on_earlier_ones(seed):
         for exit, dst, other_kind, other_site in edges
         if (other_kind, other_site) == (RETURN, site) and exit in inside
     }
-    found = summarize(graph, UNCUT)
+    found = summarized(graph, UNCUT)
     assert sorted(zip(found.src.tolist(), found.dst.tolist(), strict=True)) == sorted(expected)
     level = [(*edge, 0) for edge in edges if edge[2] == PLAIN]
     made = found.derivation
@@ -55,7 +55,7 @@ def test_summaries_of_a_call_chain_10000_deep(recursive):
     for caller in range(depth if recursive else depth - 1):
         callee = (caller + 1) % depth
         edges += [(entry[caller], entry[callee], CALL, caller, 0), (exit[callee], exit[caller], RETURN, caller, 0)]
-    assert len(summarize(graph_of(2 * depth, edges), UNCUT)) == len(edges) // 2
+    assert len(summarized(graph_of(2 * depth, edges), UNCUT)) == len(edges) // 2
 
 
 @pytest.mark.parametrize(("steps", "rounds"), [(0, 64), (0, 1), (10, 1), (30, 2)])
@@ -64,7 +64,7 @@ def test_any_turns_of_tabulation_and_rounds_give_the_same_answers(engine_name, s
     for seed in range(32):
         graph, cut = random_graph(seed), Cut(seed % 3, np.arange(seed % 2, dtype=np.uint32))
         with with_budget(steps, rounds):
-            summaries = summarize(graph, cut, engine)
+            summaries = summarized(graph, cut, engine)
         with_hubs += summaries.hubs > 0
         assert_right(graph, summaries, range(graph.nodes), cut, PATHS[seed % 3], DIRECTIONS[seed // 3 % 2])
     assert with_hubs > 8
@@ -77,13 +77,13 @@ def test_rounds_over_several_slices_agree_with_tabulation_and_between_engines(en
     site = rng.integers(sites, size=len(kind)) * (kind != PLAIN)
     graph = graph_of(nodes, np.stack([*rng.integers(nodes, size=(2, len(kind))), kind, site, 0 * kind], axis=1))
     with with_budget(0):
-        by_rounds = summarize(graph, UNCUT, open_engine(engine_name))
-        assert digest(by_rounds) == digest(summarize(graph, UNCUT, open_engine("cpu", threads=1)))
+        by_rounds = summarized(graph, UNCUT, open_engine(engine_name))
+        assert digest(by_rounds) == digest(summarized(graph, UNCUT, open_engine("cpu", threads=1)))
     with with_budget(1 << 22, steps_per_pair=1 << 10):
-        by_pairs = summarize(graph, UNCUT)
+        by_pairs = summarized(graph, UNCUT)
     assert by_rounds.hubs > 0 == by_pairs.hubs
     one, other = (
-        Solver(CPU, schedule(graph, each, UNCUT, "matched", "forward"), None, hits=True).solve(
+        Solver(CPU, scheduled(graph, paths="matched", summaries=each), None, hits=True).solve(
             Seeds.single(np.arange(nodes))
         )
         for each in (by_rounds, by_pairs)
@@ -95,7 +95,7 @@ def test_many_inputs_that_reach_many_outputs_are_not_listed_in_pairs():
     ends = np.arange(2, 2002).reshape(2, -1).tolist()
     edges = [(0, 1, PLAIN, 0, 0), *((node, 0, CALL, 7, 0) for node in ends[0])]
     graph = graph_of(2002, edges + [(1, node, RETURN, 7, 0) for node in ends[1]])
-    summaries = summarize(graph, UNCUT)
+    summaries = summarized(graph, UNCUT)
     assert len(summaries) == 2000
     assert_right(graph, summaries, [2, 1001])
 
@@ -108,8 +108,8 @@ def test_a_deep_chain_above_a_dense_callee_takes_few_rounds():
     for link in range(2 * width, 2 * (width + depth), 2):
         edges += [(link + 2, link, CALL, link, 0), (link + 1, link + 3, RETURN, link, 0)]
     graph = graph_of(2 * (width + depth) + 2, edges)
-    summaries = summarize(graph, UNCUT)
+    summaries = summarized(graph, UNCUT)
     assert 0 < len(summaries.derivation.round_starts) < 20
     last = graph.nodes - 2
-    solver = Solver(CPU, schedule(graph, summaries, UNCUT, "matched", "forward"), np.array([last + 1], np.uint32))
+    solver = Solver(CPU, scheduled(graph, paths="matched", summaries=summaries), np.array([last + 1], np.uint32))
     assert solver.solve(Seeds.single(np.array([last, last - 2]))).reached.tolist() == [1, 0]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+from graphs import scheduled, summarized
 
 from dyetrace.kernels.common.csr import Graph
 from dyetrace.kernels.engine import open_engine
@@ -14,9 +15,7 @@ from dyetrace.stages.model.inputs import GraphInput, ReadOptions
 from dyetrace.stages.model.names import Catalog
 from dyetrace.stages.report import ReportOptions, result_tables
 from dyetrace.stages.report.results import Results
-from dyetrace.stages.solver.schedule import schedule
 from dyetrace.stages.solver.solve import Solver
-from dyetrace.stages.solver.summarize import summarize
 from dyetrace.stages.witness.tracer import Tracer
 from dyetrace.stages.witness.why import explain
 
@@ -46,7 +45,7 @@ class Program:
 
     def question(self, paths="realizable", direction="forward", barriers=None, ignore=()):
         cut, _ = select_cut(barriers, ignore, self.catalog, ReadOptions(), "error", "cut")
-        return self.graph, summarize(self.graph, cut), cut, paths, direction
+        return self.graph, summarized(self.graph, cut), cut, paths, direction
 
     def results(self, sources="all", sinks="all", measures=(), engine="cpu", **query):
         question = self.question(**query)
@@ -54,7 +53,10 @@ class Program:
         sinks = select_sinks(sinks, self.catalog, ReadOptions(), "error", "sinks")
         count = self.catalog.nodes if sinks.nodes is None else len(sinks.nodes)
         measures = [prepare_measure(*measure, sinks.columns, count) for measure in measures]
-        solver = Solver(open_engine(engine), schedule(*question), sinks.nodes, hits=True, measures=measures)
+        graph, summaries, *rules = question
+        solver = Solver(
+            open_engine(engine), scheduled(graph, *rules, summaries), sinks.nodes, hits=True, measures=measures
+        )
         pieces = []
         answer = solver.solve(sources.seeds, lambda piece: pieces.append(piece.copy()))
         return Results(self.catalog, sources, sinks, answer, measures, lambda: iter(pieces), lambda: Tracer(*question))

@@ -4,15 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 from answers import table_of
+from graphs import scheduled, summarized
 
 from dyetrace.kernels.engine import open_engine
 from dyetrace.stages.grammar.explode import product
 from dyetrace.stages.grammar.labelled import LabelledGraph
 from dyetrace.stages.grammar.reader import parse_grammar
 from dyetrace.stages.ingest.graph import ingest
-from dyetrace.stages.model import Catalog, Cut, GraphInput, LiteralCut, Seeds
+from dyetrace.stages.model import Catalog, GraphInput, LiteralCut, Seeds
 from dyetrace.stages.reference.grammar import GrammarReference
-from dyetrace.stages.solver import Solver, schedule, summarize
+from dyetrace.stages.solver import Solver
 from dyetrace.stages.witness.labelled import LabelledTracer
 
 ALIAS = "V -> (M? abar)* (M | fbar_i V f_i)? (a M?)*\nM -> dbar V d\n"
@@ -38,11 +39,11 @@ class Question:
 
     def __post_init__(self):
         self.product = product(self.graph, self.start, self.cut)
-        self.summaries = summarize(self.product, Cut())
+        self.summaries = summarized(self.product)
         self.sources = Seeds.single(np.arange(self.graph.nodes))
 
     def solver(self, engine):
-        whole = schedule(self.product, self.summaries, Cut(), "matched", self.direction)
+        whole = scheduled(self.product, UNCUT, "matched", self.direction, self.summaries)
         return Solver(engine, whole.between(self.graph.nodes, *self.product.origins.ends.firsts(self.direction)), None)
 
     def solved(self, engine=None):

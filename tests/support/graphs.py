@@ -9,7 +9,10 @@ import numpy as np
 
 from dyetrace.kernels.common.codes import CALL, JUMP, PLAIN, RETURN
 from dyetrace.kernels.common.csr import Graph
+from dyetrace.stages.model import Cut
+from dyetrace.stages.solver import schedule, shrink, summarize
 
+UNCUT = Cut()
 PATHS = ["matched", "descending", "realizable", "any"]
 DIRECTIONS = ["forward", "backward"]
 
@@ -31,6 +34,20 @@ def random_graph(seed, nodes=40):
     return graph_of(nodes, np.stack([*rng.integers(0, nodes, (2, count)), kind, site, labels], axis=1))
 
 
+def summarized(graph, cut=UNCUT, engine=None):
+    return summarize(shrink(graph, cut), engine)
+
+
+def scheduled(graph, cut=UNCUT, paths="realizable", direction="forward", summaries=None):
+    return schedule(shrink(graph, cut, direction), summarized(graph, cut) if summaries is None else summaries, paths)
+
+
+def in_parts_of(nodes):
+    """Every graph is shrunk, however little that gains."""
+    stage = import_module(shrink.__module__)
+    return patch.multiple(stage, PART_NODES=nodes, FEWEST_NODES_TO_SHRINK=0, MOST_PORTS_PER_NODE=1)
+
+
 @contextmanager
 def with_budget(steps, rounds=64, steps_per_pair=1):
     """Tabulation hands over to rounds after so many steps, and they hand back after so many rounds."""
@@ -48,7 +65,7 @@ def as_on_a_large_schedule():
     """Threads share the planning, and each takes its scratch space a page at a time."""
     with (
         patch("dyetrace.stages.solver.solve.FEWEST_ROWS_TO_SHARE", 0),
-        patch("dyetrace.stages.solver.contract.SPARSE_ROWS_PER_SOURCE", 0),
+        patch("dyetrace.stages.solver.contract.SPARSE_ROWS_PER_SEED", 0),
     ):
         yield
 

@@ -2,15 +2,13 @@
 
 import numpy as np
 import pyarrow as pa
-from graphs import random_graph
+from graphs import random_graph, scheduled
 
 from dyetrace.pipeline.solve.problem import Problem, Targets
 from dyetrace.pipeline.store.hashing import digest
 from dyetrace.stages.measures import finish_measure, prepare_measure
 from dyetrace.stages.model.question import Cut, Seeds
 from dyetrace.stages.reference.paths import Reference
-from dyetrace.stages.solver.schedule import schedule
-from dyetrace.stages.solver.summarize import summarize
 
 
 def seeds_of(sets):
@@ -26,7 +24,7 @@ class Scheduled:
     def __init__(self, store, seed=4, nodes=120):
         graph, self.key = random_graph(seed, nodes), digest(seed, nodes)
         self.reference = Reference(graph, Cut(), "realizable", "forward")
-        self.schedule = schedule(graph, summarize(graph, Cut()), Cut(), "realizable", "forward")
+        self.schedule = scheduled(graph)
         self.nbytes = store.put("schedule", self.key, self.schedule).nbytes
         self.sinks = np.arange(0, nodes, 2, dtype=np.uint32)
         self.measure = prepare_measure("total", "index", "sum", pa.table({}), len(self.sinks))
