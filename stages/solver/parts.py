@@ -12,8 +12,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from dyetrace.kernels.common import NONE, PLAIN, U8, U16, U32, Graph, compiled, subroutine, wide
-from dyetrace.kernels.cpu import usable_cores
+from dyetrace.kernels.common import NONE, PLAIN, U8, U16, U32, Graph, compiled, subroutine, usable_cores, wide
 from dyetrace.stages.model import Cut
 
 from .digraph import components
