@@ -106,11 +106,11 @@ def test_a_compilation_database(tmp_path):
             "command": f"cc @flags.rsp {unwanted} -c ../main.c",
         },
         {"directory": "..", "file": "run.c", "arguments": ["gcc", "-DUNUSED=$(touch made)", "-c", "run.c"]},
-        {"directory": ".", "file": "other.cpp", "arguments": ["c++"]},
+        {"directory": ".", "file": "other.S", "arguments": ["cc"]},
     ]
     write(".", {"build/compile_commands.json": json.dumps(entries)})
     assert scan("build/compile_commands.json")["warnings"] == [
-        "compile_commands.json: left out 1 that are not C, such as build/other.cpp"
+        "compile_commands.json: left out 1 that are not C or C++, such as build/other.S"
     ]
     assert (flows(), list(tmp_path.rglob("made*"))) == (FLOW, [])
 
@@ -213,7 +213,7 @@ def test_a_fault_in_a_rule_file(text, message):
         ({"bad.ll": "\ndefine oops"}, ["bad.ll"], "bad.ll: cannot be read as LLVM IR"),
         ({"db.json": "{"}, ["db.json"], "db.json: cannot be read as JSON"),
         ({"db.json": "[" * 100_000}, ["db.json"], "db.json: is nested too deeply"),
-        ({"db.json": "[]"}, ["db.json"], "db.json: lists no C file"),
+        ({"db.json": "[]"}, ["db.json"], "db.json: lists no C or C++ file"),
         ({"db.json": '[{"file": "run.c"}]'}, ["db.json"], 'db.json: entry 1: needs "arguments"'),
         ({"db.json": '[{"file": "gone.c", "command": "cc"}]'}, ["db.json"], "gone.c does not exist"),
     ],

@@ -17,10 +17,14 @@ from dyetrace.stages.model import InputError, did_you_mean
 from .paths import not_an_option, operand, relative_to
 
 IR_SUFFIXES = (".ll", ".bc")
-C_SUFFIXES = (".c", ".i")
+CXX_SUFFIXES = (".cc", ".cpp", ".cxx", ".c++", ".cp", ".C", ".CPP", ".ii")
+C_SUFFIXES = (".c", ".i", *CXX_SUFFIXES)
 
 # Unoptimised code keeps each call and each field. Names and lines are for the paths that are shown.
 _TO_BITCODE = ("-c", "-emit-llvm", "-O0", "-g", "-fno-discard-value-names", "-o", "-")
+# Even at -O0, LLVM would inline parts of the standard library that are known by their names. gcc's default standard is
+# C++17, as is clang's from version 16.
+_CXX = ("-std=gnu++17", "-Xclang", "-disable-llvm-passes", "-Wno-c++11-narrowing", "-Wno-register")
 # Newer versions of clang refuse old C that the program's own compiler may well have taken.
 _LENIENT = ("implicit-function-declaration", "implicit-int", "int-conversion", "incompatible-function-pointer-types")
 _COMMON = ("-w", "-U_FORTIFY_SOURCE", "-fno-color-diagnostics", *(f"-Wno-error={warning}" for warning in _LENIENT))
@@ -32,6 +36,7 @@ _WITH_VALUE = (*_WITH_PATH, "-D", "-U", "-target")
 _WITH_NAME = ("-std=", "--target=", "-march=")
 _KEPT = re.compile(
     r"-ansi|-pthread|-nostdinc|-m(32|64|(no-)?(s?sse|avx|aes|pclmul|bmi|fma|popcnt|sha)[\w.]*)"
+    r"|-stdlib=lib(std)?c\+\+|-f(no-)?(exceptions|rtti|char8_t|operator-names|sized-deallocation|access-control)"
     r"|-f(no-)?(ms-extensions|gnu89-inline|(un)?signed-char|short-(enums|wchar)|freestanding|blocks|dollars-in-identifiers)"
 )
 # Clang hands each value on to its front end as a word of its own, and there `@x` is a file of options. A target with a
@@ -53,6 +58,10 @@ class Unit:
     def is_c(self) -> bool:
         return Path(self.file).suffix.lower() not in IR_SUFFIXES
 
+    @property
+    def is_cxx(self) -> bool:
+        return Path(self.file).suffix in CXX_SUFFIXES
+
 
 def find_units(
     files: Iterable[Path], include: Sequence[Path], define: Sequence[str], root: Path
@@ -70,9 +79,9 @@ def find_units(
         )
         others = {unit.file for unit in found if suffix == ".json" and Path(unit.file).suffix not in C_SUFFIXES}
         if all(unit.file in others for unit in found):
-            raise InputError(f"{path}: lists no C file")
+            raise InputError(f"{path}: lists no C or C++ file")
         if others:
-            notices.append(f"{path.name}: left out {len(others):,} that are not C, such as {min(others)}")
+            notices.append(f"{path.name}: left out {len(others):,} that are not C or C++, such as {min(others)}")
         for unit in found:
             if unit.file not in others:
                 units.setdefault(unit.file, unit)
@@ -103,7 +112,7 @@ def _checked_suffix(path: Path) -> str:
     if not path.exists():
         raise InputError(f"{path}: no such file{did_you_mean(str(path), map(str, path.parent.glob('*')))}")
     if path.suffix.lower() not in (*C_SUFFIXES, *IR_SUFFIXES, ".json"):
-        raise InputError(f"{path}: expected C (.c), LLVM IR (.ll, .bc) or a compilation database (.json)")
+        raise InputError(f"{path}: expected C (.c), C++ (.cc, .cpp, .cxx), LLVM IR (.ll, .bc) or a compilation database (.json)")
     return path.suffix.lower()
 
 
@@ -214,7 +223,8 @@ class Clang:
         file = operand(directory, self._root / unit.file, self._root)
         # Clang hands the main file's bare name on to its front end, so such a file is included into an empty one.
         source = [*_included_first(file), "-"] if Path(file).name.startswith("@") else [file]
-        return self._run([*unit.flags, *_COMMON, *action, "-x", "c", *source], directory, unit.file)
+        defaults, language = (_CXX, "c++") if unit.is_cxx else ((), "c")
+        return self._run([*defaults, *unit.flags, *_COMMON, *action, "-x", language, *source], directory, unit.file)
 
     def _run(self, arguments: list[str], directory: Path, subject: str) -> bytes:
         done = subprocess.run([self._program, *arguments], cwd=directory, capture_output=True, stdin=subprocess.DEVNULL)
