@@ -1,15 +1,25 @@
-"""The whole way from files of IR to tables."""
+"""The whole way from parsed files to a value-flow graph."""
 
 import gc
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from dataclasses import dataclass
 
-from .ir import EXTENT, Address, Block, Call, Function, Load, Operation, Program, Store, Symbol
-from .llvm import Module, normalized_text, read_module
+from dyetrace.kernels.common import progress
+from dyetrace.stages.model import NumberedGraph
+
+from .ir import Call, Program, Symbol, link, pass_long_jumps_up
 from .models import Library, RuleSet
-from .pointsto import Objects, SharedMemory, callees_first, resolve_calls, summarize
-from .valueflow import Boundary, Extracted, FlowGraph, FunctionFlows, numbered
+from .pointsto import PointsTo, add_dispatchers, solve
+from .valueflow import FlowGraph, LocalFlows, add_memory, numbered
+
+
+@dataclass(frozen=True)
+class Extracted:
+    graph: NumberedGraph
+    unmodelled: tuple[str, ...]  # external functions
+    unresolved: tuple[str, ...]  # where the indirect calls are that have no target
+    without_lines: tuple[str, ...]  # files of IR that have no debug information
 
 
 @contextmanager
@@ -25,59 +35,37 @@ def _without_cycle_collection() -> Iterator[None]:
 
 
 @_without_cycle_collection()
-def analyze(files: Iterable[tuple[str, bytes]], rules: RuleSet, root: Path) -> Extracted:
-    """`files` are the name and content of each file of IR, text or bitcode. Locations are relative to `root`."""
-    program, without_lines = Program(), []
-    for name, content in files:
-        module = Module(program, name, normalized_text(name, content), root)
-        read_module(module)
-        if module.bodies and not module.has_lines:
-            without_lines.append(name)
-    library = Library(rules)
+def analyze(files: Iterable[bytes], rules: RuleSet) -> Extracted:
+    """`files` are encoded programs."""
+    advance = progress(4)
+    program, library = Program(), Library(rules)
+    for encoded in files:
+        link(program, encoded)
     library.expand_direct_calls(program)
-    unresolved = library.expand_indirect_calls(program, resolve_calls(program))
-    functions = program.functions + _outside_callers(program)
-    graph = numbered(_flow_graph(functions + program.initializers, program), functions + program.initializers)
-    places = tuple(f"{at.file}:{at.line}:{at.column}" for at in sorted(set(unresolved)))
-    return Extracted(graph, tuple(sorted(library.unmodelled)), places, tuple(without_lines))
+    advance(1)
+    points_to, callees = _points_to(program, library)
+    advance(1)
+    pass_long_jumps_up(program.functions)
+    graph = FlowGraph(points_to, LocalFlows(points_to.constraints))
+    add_memory(graph)
+    advance(1)
+    unresolved = sorted({call.at for call, symbols in callees.items() if not symbols})
+    places = tuple(f"{at.file}:{at.line}:{at.column}" for at in unresolved)
+    return Extracted(numbered(graph), tuple(sorted(library.unmodelled)), places, tuple(program.without_lines))
 
 
-def _flow_graph(functions: list[Function], program: Program) -> FlowGraph:
-    objects, graph = Objects(), FlowGraph()
-    interfaces = summarize(callees_first(functions), objects)
-    shared = SharedMemory([interface.frame for interface in interfaces], objects, program.field_names, graph)
-    boundary = Boundary(graph)
-    for interface in interfaces:
-        FunctionFlows(interface, graph, boundary, shared, program.field_names).add()
-    shared.connect()
-    return graph
-
-
-def _outside_callers(program: Program) -> list[Function]:
-    """Unseen code may call a library's functions, and any that nothing else calls, on structs that it keeps."""
-    called = {callee for function in program.functions for call in function.calls() for callee in call.targets}
-    if "main" not in program.exported:
-        called.difference_update(*(symbol.definitions for symbol in program.exported.values()))
-    return [
-        _outside_caller(function)
-        for function in program.functions
-        if function not in called and function.name != "main"
-    ]
-
-
-def _outside_caller(callee: Function) -> Function:
-    caller = Function(f"(caller of {callee.name})", callee.at)
-    operations: list[Operation] = []
-
-    def variable() -> int:
-        operations.append(Address(address := caller.new_value(), Symbol("memory from outside", False), callee.at))
-        return address
-
-    arguments = [caller.new_value() for _ in callee.parameters]
-    for argument in arguments:
-        pointer = variable()
-        operations.append(Load(argument, pointer, EXTENT, True))
-    result, kept = caller.new_value(), variable()
-    operations += [Call([result], 0, arguments, "", True, callee.at, [callee]), Store(result, kept, EXTENT, True)]
-    caller.blocks = [Block(operations, [])]
-    return caller
+def _points_to(program: Program, library: Library) -> tuple[PointsTo, dict[Call, list[Symbol]]]:
+    """What the indirect calls turn out to reach may change the program, which is then solved again."""
+    effort = None
+    while True:
+        points_to = solve(program, library.is_plain, effort)
+        callees = points_to.callees()
+        changed = library.expand_indirect_calls(program, callees)
+        if effort is None:
+            plain = {call: symbols for call, symbols in callees.items() if all(map(library.is_plain, symbols))}
+            changed |= add_dispatchers(program, plain)
+            changed |= any(call.returns_pointer and len(call.targets) == 1 for call in callees)  # perhaps an allocator
+        if not changed:
+            return points_to, callees
+        effort = points_to.effort
+        del points_to

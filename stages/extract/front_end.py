@@ -9,13 +9,16 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from dyetrace.kernels.common import progress, progress_part
 from dyetrace.stages.model import Dependencies, Extraction, FileCache, InputError
 
 from .clang import Clang, Unit, find_units
+from .llvm import Parsers
 from .models import SHIPPED, RuleSet
 
-BITCODE_VERSION = 2  # raise it when clang is run with other options
+PARSED_VERSION = 1  # raise it when clang is run with other options, or `llvm` or `ir.encoding` give other bytes
 MOST_LISTED = 12
+_PARSING_SHARE = 0.6  # of the time of a first scan
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,7 @@ class CFrontEnd:
     def dependencies(self) -> Dependencies:
         """Compiles nothing, but asks clang which headers each file includes."""
         units, notices = self._units
-        named: dict[str, Any] = {"the shipped rules": SHIPPED, "llvmlite": metadata.version("llvmlite")}
+        named: dict[str, Any] = {"the shipped rules": SHIPPED, "llvmlite": self._llvmlite_version}
         named |= {f"rule file {number} ({path.name})": path for number, path in enumerate(self.rule_files, 1)}
         named |= {unit.file: self._root / unit.file for unit in units}
         if self._headers:
@@ -42,12 +45,16 @@ class CFrontEnd:
         from .analysis import analyze
 
         (units, notices), rules = self._units, self.load_rules(self.rule_files)
-        pool = ThreadPoolExecutor(os.cpu_count())
-        try:
-            contents = pool.map(partial(self._ir, cache), units)
-            result = analyze(zip((unit.file for unit in units), contents, strict=True), rules, self._root)
-        finally:
-            pool.shutdown(cancel_futures=True)
+        with progress_part(_PARSING_SHARE), Parsers(self._root) as parsers:
+            pool, parsed, advance = ThreadPoolExecutor(os.cpu_count()), [], progress(len(units), "files")
+            try:
+                for file in pool.map(partial(self._parsed, cache, parsers), units):
+                    parsed.append(file)
+                    advance(1)
+            finally:
+                pool.shutdown(cancel_futures=True)
+        with progress_part(1 - _PARSING_SHARE):
+            result = analyze(parsed, rules)
         gaps = {
             "external functions with no model, whose results are taken to depend on their arguments": result.unmodelled,
             "indirect calls with no known target": result.unresolved,
@@ -56,12 +63,18 @@ class CFrontEnd:
         notices = notices + [f"{title}: {_listed(names)}" for title, names in gaps.items() if names]
         return Extraction(result.graph, notices, result.unmodelled, result.unresolved)
 
-    def _ir(self, cache: FileCache, unit: Unit) -> bytes:
-        if not unit.is_c:
-            return (self._root / unit.file).read_bytes()
-        names = [unit.file, *self._headers[unit]]
-        key = [BITCODE_VERSION, self._clang_version, unit, names, [self._root / name for name in names]]
-        return cache.get("bitcode", key, partial(self._clang.bitcode, unit))
+    def _parsed(self, cache: FileCache, parsers: Parsers, unit: Unit) -> bytes:
+        names = [unit.file, *self._headers.get(unit, ())]
+        tools = self._llvmlite_version, self._clang_version if unit.is_c else ""
+        key = [PARSED_VERSION, tools, unit, names, [self._root / name for name in names]]
+        return cache.get("parsed", key, lambda: parsers.parse(unit.file, self._ir(unit)))
+
+    def _ir(self, unit: Unit) -> bytes:
+        return self._clang.bitcode(unit) if unit.is_c else (self._root / unit.file).read_bytes()
+
+    @cached_property
+    def _llvmlite_version(self) -> str:
+        return metadata.version("llvmlite")
 
     @cached_property
     def _root(self) -> Path:

@@ -243,13 +243,13 @@ def test_a_run_killed_as_it_stores_what_it_extracted(clean_program):
 
 
 @pytest.mark.parametrize("damage", DAMAGES)
-@pytest.mark.parametrize("kind", ["bitcode", "extract"])
+@pytest.mark.parametrize("kind", ["parsed", "extract"])
 def test_damage_to_an_extracted_program(clean_program, kind, damage):
     store = Store("other")
     for entry in list_entries(store):
         if entry.kind == kind:
             damage(store.backend, max(entry.files, key=lambda file: ("/c/" in file.path, file.nbytes)).path)
-        elif entry.kind != "bitcode":
+        elif entry.kind != "parsed":
             store.remove(entry.kind, entry.key)
     assert any(f"{kind} artifact" in each for each in run_job("--store", "other")["warnings"])
     assert results() == clean_program

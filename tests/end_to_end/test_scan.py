@@ -87,10 +87,10 @@ def test_a_file_that_changes_while_it_is_compiled_is_not_cached(monkeypatch):
     assert scan("run.c")["queries"]["command-injection"]["sinks"] == 1
 
 
-def test_damaged_bitcode_is_compiled_again(compiled):
+def test_a_damaged_parsed_file_is_compiled_again(compiled):
     scan("run.c", "-I", "include")
     next(
-        path for path in Path(".dyetrace/artifacts/bitcode").rglob("*") if path.is_file() and path.suffix != ".json"
+        path for path in Path(".dyetrace/artifacts/parsed").rglob("*") if path.is_file() and path.suffix != ".json"
     ).write_bytes(b"x")
     scan(*SOURCES)
     assert (sorted(compiled), flows()) == (["main.c", "run.c", "run.c"], FLOW)

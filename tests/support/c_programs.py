@@ -10,7 +10,10 @@ import llvmlite.binding as llvm
 
 from dyetrace.kernels.cpu.build import build_csr
 from dyetrace.stages.extract.analysis import analyze
+from dyetrace.stages.extract.llvm.program import parse
 from dyetrace.stages.extract.models.rules import SHIPPED, RuleFile, RuleSet
+from dyetrace.stages.extract.pointsto import contexts, solver
+from dyetrace.stages.extract.valueflow import memory_ssa
 from dyetrace.stages.ingest.graph import ingest
 from dyetrace.stages.ingest.select import select_cut, select_sinks, select_sources
 from dyetrace.stages.model.inputs import ReadOptions, Tag
@@ -39,6 +42,19 @@ def _installed_clangs():
 CLANGS = _installed_clangs() or ["clang"]
 
 
+# Each makes a small program take a way that only large ones need.
+LIMITS = {
+    "saturated sets": [(solver, "EFFORTS", [solver.Effort(1, 1000, True)])],
+    "no clones": [(contexts, "GROWTH", 0), (contexts, "ALLOWANCE", 0)],
+    "no order": [(memory_ssa, "CROSSINGS", -(10**9)), (memory_ssa, "MINOR_WORK", -1)],
+}
+
+
+def tighten(monkeypatch, limit):
+    for module, name, value in LIMITS[limit]:
+        monkeypatch.setattr(module, name, value)
+
+
 def compiled(clang, text, flags=("-O0",), name="a.c"):
     source = PRELUDE.replace("#line 1", f'#line 1 "{name}"') + text
     command = [clang, "-c", "-emit-llvm", "-g", "-w", "-fno-discard-value-names", *flags, "-x", "c", "-", "-o", "-"]
@@ -52,8 +68,10 @@ def _shipped():
 
 def extracted(clang, *texts, rules="", flags=("-O0",)):
     names = [f"{letter}.c" for letter in "abc"[: len(texts)]]
-    files = [(name, compiled(clang, text, flags, name)) for name, text in zip(names, texts, strict=True)]
-    return analyze(files, RuleSet([*_shipped(), RuleFile(**tomllib.loads(rules))]), Path.cwd())
+    files = [
+        parse(name, compiled(clang, text, flags, name), Path.cwd()) for name, text in zip(names, texts, strict=True)
+    ]
+    return analyze(files, RuleSet([*_shipped(), RuleFile(**tomllib.loads(rules))]))
 
 
 def reported(graph, rule="command-injection", paths="realizable"):

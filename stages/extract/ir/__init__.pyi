@@ -1,10 +1,14 @@
-from .long_jumps import with_long_jumps
+from .digraphs import components, reachable, relation
+from .encoding import encode, link
+from .long_jumps import pass_long_jumps_up, with_long_jumps
 from .operations import (
-    ANYWHERE,
-    ELEMENT,
-    EXACT,
+    ARRAY,
+    BYTES,
+    ELEMENTS,
     EXTENT,
-    FIELD_BITS,
+    INDEX,
+    MEMBER,
+    STRING,
     UNBOUNDED,
     Address,
     Allocate,
@@ -22,21 +26,25 @@ from .operations import (
     Store,
     Symbol,
 )
-from .promote import promote
-from .ssa import Versions, in_loops, postorder, reverse_postorder
+from .promote import operands_of, promote
+from .rows import Groups, Records, grouped, ranges, record, records, spread, starts
+from .ssa import Versions, dominance, in_loops, postorder, reverse_postorder, with_narrow_joins
 
 __all__ = [
-    "ANYWHERE",
-    "ELEMENT",
-    "EXACT",
+    "ARRAY",
+    "BYTES",
+    "ELEMENTS",
     "EXTENT",
-    "FIELD_BITS",
+    "INDEX",
+    "MEMBER",
+    "STRING",
     "UNBOUNDED",
     "Address",
     "Allocate",
     "Block",
     "Call",
     "Function",
+    "Groups",
     "Load",
     "Move",
     "Offset",
@@ -44,13 +52,29 @@ __all__ = [
     "Parameter",
     "Position",
     "Program",
+    "Records",
     "Return",
     "Store",
     "Symbol",
     "Versions",
+    "components",
+    "dominance",
+    "encode",
+    "grouped",
     "in_loops",
+    "link",
+    "operands_of",
+    "pass_long_jumps_up",
     "postorder",
     "promote",
+    "ranges",
+    "reachable",
+    "record",
+    "records",
+    "relation",
     "reverse_postorder",
+    "spread",
+    "starts",
     "with_long_jumps",
+    "with_narrow_joins",
 ]

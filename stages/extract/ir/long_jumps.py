@@ -1,13 +1,15 @@
 """The control flow of setjmp and longjmp, which the IR does not show."""
 
-from .operations import Block, Call, Operation, Return, Symbol
+from collections import defaultdict
+
+from .operations import Block, Call, Function, Operation, Return, Symbol
 from .ssa import postorder
 
 _SETJMP = {"setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp"}
 _LONGJMP = {"longjmp", "_longjmp", "siglongjmp", "__longjmp_chk"}
 
 
-def with_long_jumps(blocks: list[Block]) -> list[Block]:
+def with_long_jumps(function: Function, blocks: list[Block]) -> list[Block]:
     """Any call after a setjmp may come back through it. A longjmp hands memory to the caller, as a return does."""
     if not any(_calls(operation, _SETJMP | _LONGJMP) for block in blocks for operation in block.operations):
         return blocks
@@ -20,7 +22,23 @@ def with_long_jumps(blocks: list[Block]) -> list[Block]:
     for index, call in calling.items():
         if isinstance(call, Call) and _calls(call, _LONGJMP):
             pieces[index].operations.append(Return([], call.at))
+            function.long_jumps = True
     return pieces
+
+
+def pass_long_jumps_up(functions: list[Function]) -> None:
+    """A function that a longjmp may unwind hands its memory to its caller at that call, too."""
+    callers: dict[Function, list[Function]] = defaultdict(list)
+    for function in functions:
+        for call in function.calls():
+            for callee in call.targets:
+                callers[callee].append(function)
+    jumping = [function for function in functions if function.long_jumps]
+    unwound = set(postorder(jumping, lambda function: callers[function]))
+    for block in (block for function in unwound for block in function.blocks):
+        for index, each in reversed(list(enumerate(block.operations))):
+            if isinstance(each, Call) and unwound.intersection(each.targets):
+                block.operations.insert(index + 1, Return([], each.at))
 
 
 def _calls(operation: Operation, names: set[str]) -> bool:

@@ -7,15 +7,18 @@ whether it may also be a pointer.
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-UNBOUNDED = 1 << 40  # the size of an object whose end is not known
-EXTENT = 0  # as the size of an access: all of the array, field or object that the pointer points into
+UNBOUNDED = 1 << 29  # the size of an object whose end is not known
 
-# How well a pointer's position is known
-EXACT = 0
-ELEMENT = 1  # at this offset of some element of an array
-ANYWHERE = 2  # moved by a number of bytes
+# In place of the size of an access
+EXTENT = 0  # the rest of the array, field or object that the pointer points into
+STRING = -1  # the same, but it does not run on from a struct's leading array into the fields behind it
 
-FIELD_BITS = 20  # a field's number is its struct's, shifted by this, plus its position from 1; 0 is no field
+# How an `Offset` moves a pointer
+MEMBER = 0  # to the member at `amount`, which has `size` bytes
+ARRAY = 1  # the same, for an array: later arithmetic stays within it
+ELEMENTS = 2  # by a constant number of elements, which make `amount` bytes
+BYTES = 3  # by `amount` bytes
+INDEX = 4  # by an unknown number of elements of `amount` bytes each
 
 
 class Position(NamedTuple):
@@ -41,14 +44,14 @@ class Address:
 
 @dataclass(slots=True, eq=False)
 class Offset:
-    """A pointer to the bytes from `start` to `end` behind `base`."""
+    """Address arithmetic."""
 
     result: int
     base: int
-    start: int = 0
-    end: int = UNBOUNDED
-    field: int = 0
-    precision: int = EXACT
+    how: int
+    amount: int
+    size: int = 0
+    field: str | None = None  # `struct+offset` of the field that it leads to; empty for none, and None for the base's
 
 
 @dataclass(slots=True, eq=False)
@@ -93,8 +96,12 @@ class Call:
     signature: str  # for each argument: p for a pointer, or n and the size of a number
     returns_pointer: bool
     at: Position
-    targets: list["Function"] = field(default_factory=list)
+    positions: list[int] = field(default_factory=list)  # of each argument in the C source, if not its own index
+    numbers: list[int | None] = field(default_factory=list)  # the value of each argument that is a constant integer
+    in_memory: list[int] = field(default_factory=list)  # the arguments that point to a struct passed by value
     returns_struct: bool = False  # through a hidden first argument
+    concurrent: bool = False  # the callee may run at any later time, as a thread or a library's callback does
+    targets: list["Function"] = field(default_factory=list)  # of an indirect call: those found so far
 
 
 @dataclass(slots=True, eq=False)
@@ -116,6 +123,7 @@ class Parameter(NamedTuple):
     value: int
     name: str
     points: bool
+    position: int = 0  # in the C source, where a struct is one parameter however it is passed
 
 
 @dataclass(eq=False)
@@ -124,11 +132,13 @@ class Function:
     at: Position
     parameters: list[Parameter] = field(default_factory=list)  # if variadic, the last is all further arguments
     variadic: bool = False
-    returns_struct: bool = False  # through a hidden first parameter
+    returns_pointer: bool = False
     blocks: list[Block] = field(default_factory=list)  # in reverse postorder
     constants: dict[int, str] = field(default_factory=dict)  # the values that point to a string literal
     function_addresses: set[int] = field(default_factory=set)
     values: int = 1
+    long_jumps: bool = False
+    synthetic: bool = False  # the analysis made it up, so paths show none of its steps
 
     def new_value(self) -> int:
         self.values += 1
@@ -140,13 +150,6 @@ class Function:
     def calls(self) -> list[Call]:
         return [operation for operation in self.operations() if isinstance(operation, Call)]
 
-    def bind(self, arguments: list[int]) -> list[list[int]]:
-        """The arguments of a call that go to each parameter."""
-        bound = [arguments[index : index + 1] for index in range(len(self.parameters))]
-        if self.variadic:
-            bound[-1] = arguments[len(bound) - 1 :]
-        return bound
-
 
 @dataclass(eq=False)
 class Symbol:
@@ -156,13 +159,16 @@ class Symbol:
     exported: bool
     signature: str | None = None  # None for a variable; ends in * if variadic
     definitions: list[Function] = field(default_factory=list)  # several, if the files make several programs
-    fields: dict[int, int] = field(default_factory=dict)  # of a struct variable: the innermost at each offset
+    size: int = 0  # of a variable; 0 if the program only declares it
+    leading_array: int = 0  # the size of the array that a struct variable starts with
 
 
 @dataclass
 class Program:
+    """One file, or many that are linked."""
+
     functions: list[Function] = field(default_factory=list)
     initializers: list[Function] = field(default_factory=list)  # these store addresses in global variables
     exported: dict[str, Symbol] = field(default_factory=dict)
-    structs: dict[str, int] = field(default_factory=dict)
-    field_names: dict[int, str] = field(default_factory=dict)
+    field_names: dict[str, str] = field(default_factory=dict)  # by `Offset.field`
+    without_lines: list[str] = field(default_factory=list)  # the files that have no debug information

@@ -45,6 +45,10 @@ def _rewrite(
     return [] if isinstance(operation, Allocate) and operation.result in variables else [operation]
 
 
+def operands_of(operation: Operation) -> list[int]:
+    return _uses_as_data(operation) + ([operation.pointer] if isinstance(operation, Load | Store) else [])
+
+
 def _uses_as_data(operation: Operation) -> list[int]:
     match operation:
         case Move():

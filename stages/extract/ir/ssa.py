@@ -1,4 +1,4 @@
-"""Reaching definitions in SSA form, for local variables and for memory alike.
+"""SSA form for values (Cytron et al., TOPLAS 1991), and the facts about control flow that memory SSA shares with it.
 
 Dominators are Cooper, Harvey and Kennedy's ("A Simple, Fast Dominance Algorithm"). Merges stand at the iterated
 dominance frontier of a variable's writes, and are made only where a read needs them.
@@ -6,11 +6,14 @@ dominance frontier of a variable's writes, and are made only where a read needs 
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
-from typing import Generic, TypeVar
+from itertools import accumulate
+from typing import Generic, NamedTuple, TypeVar
 
 from .operations import Block
 
 Variable = TypeVar("Variable", bound=Hashable)
+
+_WIDEST_JOIN = 8
 
 
 def reverse_postorder(blocks: list[Block]) -> list[Block]:
@@ -36,11 +39,51 @@ def postorder(roots: list[Variable], successors: Callable[[Variable], list[Varia
     return order
 
 
-def in_loops(blocks: list[Block]) -> set[int]:
-    """Every block that may run twice: each cycle through a block has an edge that leads back across it."""
-    return {
-        inside for index, block in enumerate(blocks) for after in block.successors for inside in range(after, index + 1)
-    }
+def in_loops(blocks: list[Block]) -> list[bool]:
+    """Whether each block may run twice: each cycle through a block has an edge that leads back across it."""
+    change = [0] * (len(blocks) + 1)
+    for index, block in enumerate(blocks):
+        for after in block.successors:
+            if after <= index:
+                change[after] += 1
+                change[index + 1] -= 1
+    return [open_edges > 0 for open_edges in accumulate(change[:-1])]
+
+
+def with_narrow_joins(blocks: list[Block]) -> list[Block]:
+    """Edges into a block meet in a tree of empty blocks. Else n variables over the n cases of a switch cost n * n."""
+    for join, before in enumerate(_predecessors(blocks)):
+        while len(before) > _WIDEST_JOIN:
+            first = len(blocks)
+            for index, block in enumerate(before):
+                if index % _WIDEST_JOIN == 0:
+                    blocks.append(Block([], [join]))
+                after = blocks[block].successors
+                after[after.index(join)] = len(blocks) - 1
+            before = list(range(first, len(blocks)))
+    return blocks
+
+
+class Dominance(NamedTuple):
+    """By block."""
+
+    predecessors: list[list[int]]
+    dominator: list[int]  # the immediate one
+    frontier: list[set[int]]
+
+
+def dominance(blocks: list[Block]) -> Dominance:
+    predecessors = _predecessors(blocks)
+    dominator = _dominators(predecessors)
+    return Dominance(predecessors, dominator, _frontiers(predecessors, dominator))
+
+
+def _predecessors(blocks: list[Block]) -> list[list[int]]:
+    predecessors: list[list[int]] = [[] for _ in blocks]
+    for index, block in enumerate(blocks):
+        for after in block.successors:
+            predecessors[after].append(index)
+    return predecessors
 
 
 class Versions(Generic[Variable]):
@@ -48,12 +91,7 @@ class Versions(Generic[Variable]):
 
     def __init__(self, blocks: list[Block], fresh: Callable[[], int]) -> None:
         self._fresh = fresh
-        self._predecessors: list[list[int]] = [[] for _ in blocks]
-        for index, block in enumerate(blocks):
-            for after in block.successors:
-                self._predecessors[after].append(index)
-        self._dominator = _dominators(self._predecessors)
-        self._frontier = _frontiers(self._predecessors, self._dominator)
+        self._predecessors, self._dominator, self._frontier = dominance(blocks)
         self._written: dict[Variable, dict[int, int]] = defaultdict(dict)  # the last version in each block
         self._exposed: dict[Variable, dict[int, int]] = defaultdict(dict)  # stands for the version on entry
         self._block = 0
@@ -111,7 +149,7 @@ def _dominators(predecessors: list[list[int]]) -> list[int]:
     while changed:
         changed = False
         for block in range(1, len(predecessors)):
-            common, *others = (before for before in predecessors[block] if dominator[before] >= 0)
+            common, *others = [before for before in predecessors[block] if dominator[before] >= 0]
             for other in others:
                 while common != other:
                     common, other = (dominator[common], other) if common > other else (common, dominator[other])

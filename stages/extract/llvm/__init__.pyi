@@ -1,4 +1,3 @@
-from .module import Module, normalized_text
-from .program import read_module
+from .parsers import Parsers
 
-__all__ = ["Module", "normalized_text", "read_module"]
+__all__ = ["Parsers"]

@@ -5,8 +5,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 
 from dyetrace.stages.extract.ir import (
-    ANYWHERE,
+    BYTES,
     EXTENT,
+    INDEX,
     UNBOUNDED,
     Allocate,
     Block,
@@ -23,11 +24,12 @@ from dyetrace.stages.extract.ir import (
     promote,
     reverse_postorder,
     with_long_jumps,
+    with_narrow_joins,
 )
 
-from .copies import copy_memory, copy_struct
+from .copies import copy_bytes, copy_memory, copy_struct
 from .module import Body, Module
-from .operands import Operands
+from .operands import Operands, integer
 from .syntax import NAME, Type, Words, inside, split, unescape
 
 _INSTRUCTION = re.compile(
@@ -41,8 +43,9 @@ _DECLARATION = re.compile(rf"#dbg_declare\(ptr (%{NAME}), (!\d+)")
 _FLAGS = re.compile(r"^(?:(?:volatile|atomic|weak|inbounds|nuw|nsw|nusw|exact|disjoint|nneg|inalloca|fast|nnan|ninf"
                     r"|nsz|arcp|contract|afn|reassoc) )+")  # fmt: skip
 _NO_DATA = {"br", "switch", "indirectbr", "unreachable", "fence", "icmp", "fcmp", "landingpad", "resume"}
-_POINTERS_AS_INTEGERS = ("inttoptr", "ptrtoint", " x i64]", "atomic", "cmpxchg")
-_ADDRESS_ARITHMETIC = {"add", "sub", "and", "or", "xor"}
+_RETURNED = re.compile(rf"^  ret \w+ (%{NAME})", re.M)
+_POINTERS_FROM_INTEGERS = ("inttoptr", " x i64]", "atomic", "cmpxchg")
+_ARITHMETIC = {"add", "sub", "and", "or", "xor", "mul", "udiv", "sdiv", "shl", "lshr", "ashr"}
 
 
 class FunctionReader(Operands):
@@ -50,12 +53,15 @@ class FunctionReader(Operands):
         super().__init__(module, Function(body.symbol.name, body.at))
         self._body = body
         text = "\n".join(body.lines)
-        self._declared = {word: module.attribute(node, "name") for word, node in _DECLARATION.findall(text)}
+        self._declared = dict(_DECLARATION.findall(text))  # each variable's debug information
+        self._variables: dict[int, str] = {}  # the same, by its address
         self._lines = re.sub(r"\n +(?=to label|i\d+ |\]|cleanup|catch |filter )", " ", text).splitlines()
-        self._wide_pointers = any(sign in text for sign in _POINTERS_AS_INTEGERS)
+        self._makes_pointers = any(sign in text for sign in _POINTERS_FROM_INTEGERS)
+        self._returned = set(_RETURNED.findall(text))
         self._scalars: dict[int, str] = {}
         self._addresses: set[int] = set()  # integers that were pointers
         self._read_from: dict[int, int] = {}
+        self._second_halves: set[int] = set()  # pointers to the second register of a struct that is passed in two
         self._copies: list[Callable[[], None]] = []
         self._used_as: dict[int, list[Type]] = defaultdict(list)  # by the variable that holds the pointer
         self._runs = [self.out]  # of the block that is being read, parted by the gaps for copies
@@ -71,24 +77,23 @@ class FunctionReader(Operands):
             Block([operation for run in runs for operation in run], [index[label] for label in dict.fromkeys(after)])
             for _, runs, after in blocks
         ]
-        self.function.blocks = reverse_postorder(with_long_jumps(joined))
+        self.function.blocks = reverse_postorder(with_narrow_joins(with_long_jumps(self.function, joined)))
         promote(self.function, self._scalars)
         return self.function
 
     def _read_parameters(self) -> None:
-        function = self.function
+        function, position = self.function, -1
         for words in self._body.parameters:
+            position += not words[-1].endswith(".coerce1") and not any(word.startswith("sret(") for word in words)
             if words[0] == "...":
                 function.variadic = True
-                function.parameters.append(Parameter(function.new_value(), "...", True))
+                function.parameters.append(Parameter(function.new_value(), "...", True, position))
                 continue
             name = re.sub(r"\.coerce\d*$", "", unescape(words[-1][1:])) if not words[-1][1].isdigit() else ""
             for value, (_, scalar) in zip(self.values(words), self.types[words[0]].registers(), strict=True):
                 passed = self._by_reference(value, words)
-                shown = "the result" if function.returns_struct and not function.parameters else name
-                function.parameters.append(
-                    Parameter(passed, shown or f"argument {len(function.parameters) + 1}", self._points(scalar))
-                )
+                shown = "the result" if position < 0 else name or f"argument {position + 1}"
+                function.parameters.append(Parameter(passed, shown, scalar.points, position))
 
     def _by_reference(self, value: int, words: Words) -> int:
         """The value that the caller passes. A struct passed by value is copied, so the caller's cannot change."""
@@ -97,7 +102,6 @@ class FunctionReader(Operands):
             return value
         struct = self.pointee[value] = self.types[attribute[attribute.index("(") + 1 : -1]]
         if attribute.startswith("sret"):
-            self.function.returns_struct = True
             return value
         passed = self.function.new_value()
         self.out.append(Allocate(value, struct.size, unescape(words[-1][1:]), heap=False))
@@ -130,16 +134,14 @@ class FunctionReader(Operands):
         elif result:
             self._compute(result, opcode, parts)
 
-    def _points(self, scalar: Type) -> bool:
-        return scalar.kind == "pointer" or (self._wide_pointers and scalar.size == self.types.pointer.size)
-
     def _text(self, verb: str, pointer: int) -> str:
         return f"{verb} {self.names[pointer]}" if self.names.get(pointer) and self._located else ""
 
     def _alloca(self, result: str, parts: list[Words]) -> None:
         value, type_ = self.local(result), self.types[parts[0][0]]
         counted = len(parts) > 1 and parts[1][0].startswith("i")
-        self.pointee[value], self.names[value] = type_, self._declared.get(result, "")
+        node = self._variables[value] = self._declared.get(result, "")
+        self.pointee[value], self.names[value] = type_, self.module.attribute(node, "name")
         self.out.append(Allocate(value, UNBOUNDED if counted else max(type_.size, 1), self.names[value], heap=counted))
         if type_.is_scalar and not counted:
             self._scalars[value] = self.names[value]
@@ -150,30 +152,37 @@ class FunctionReader(Operands):
         self.names[self.local(result)] = self.names.get(base, "") and f"*{self.names[base]}"
         for part, (start, scalar) in enumerate(type_.registers()):
             pointer = self.accessed(base, start, scalar, type_)
-            text = self._text("read from", pointer)
+            points = scalar.kind == "pointer" or (scalar.points and self._may_load_address(result, base))
             self.out.append(
-                Load(self.local(result, part), pointer, scalar.access_size, self._points(scalar), self.at, text)
+                Load(self.local(result, part), pointer, scalar.size, points, self.at, self._text("read from", pointer))
             )
+
+    def _may_load_address(self, result: str, pointer: int) -> bool:
+        """Most integers in memory are sizes, through which imprecise pointers would spread everywhere."""
+        is_whole = pointer in self.pointee and not self.pointee[pointer].is_scalar  # a struct passed as an integer
+        return self._makes_pointers or is_whole or pointer in self._scalars or result in self._returned
 
     def _store(self, _: str, parts: list[Words]) -> None:
         type_, base = self.types[parts[0][0]], self.value(_without_ordering(parts[1]))
         for value, (start, scalar) in zip(self.values(parts[0]), type_.registers(), strict=True):
             pointer = self.accessed(base, start, scalar, type_)
             at, text = self.at if self._located else None, self._text("stored in", pointer)
-            self.out.append(Store(value, pointer, scalar.access_size, self._points(scalar), scalar.size, at, text))
+            self.out.append(Store(value, pointer, scalar.size, scalar.points, scalar.size, at, text))
 
     def _exchange(self, result: str, parts: list[Words]) -> None:
         """An atomic operation that gives the old content, and may write its last operand."""
         operand = _without_ordering(next(words for words in reversed(parts) if words[0] != "align"))
         pointer, scalar = self.value(parts[0]), self.types[operand[0]]
-        self.out.append(Load(self.local(result), pointer, scalar.access_size, self._points(scalar)))
-        self.out.append(Store(self.value(operand), pointer, scalar.access_size, self._points(scalar)))
+        self.out.append(Load(self.local(result), pointer, scalar.size, scalar.points))
+        self.out.append(Store(self.value(operand), pointer, scalar.size, scalar.points))
 
     def _getelementptr(self, result: str, parts: list[Words]) -> None:
         self.element_pointer(self.local(result), parts, result[1:])
         if parts[1][-1][0] == "%":
             base = self.local(parts[1][-1])
             self._used_as[self._read_from.get(base, base)].append(self.types[parts[0][-1]])
+        if parts[0][-1][0] == "{" and len(parts) == 4 and parts[3][-1] == "1":
+            self._second_halves.add(self.local(result))
 
     def _phi(self, result: str, parts: list[Words]) -> None:
         type_word = parts[0][0]
@@ -185,7 +194,7 @@ class FunctionReader(Operands):
     def _merge(self, result: str, type_word: str, operands: list[Words]) -> None:
         columns = zip(*(self.values(words) for words in operands), strict=True)
         for part, (sources, (_, scalar)) in enumerate(zip(columns, self.types[type_word].registers(), strict=True)):
-            self.out.append(Move(self.local(result, part), list(sources), self._points(scalar)))
+            self.out.append(Move(self.local(result, part), list(sources), scalar.points))
 
     def _extractvalue(self, result: str, parts: list[Words]) -> None:
         for part, value in enumerate(self.values(parts[0])[self._register_range(parts[0], parts[1:])]):
@@ -210,6 +219,9 @@ class FunctionReader(Operands):
         self.out.append(Load(self.local(result), area, EXTENT, True))
 
     def _ret(self, _: str, parts: list[Words]) -> None:
+        self.function.returns_pointer = any(
+            scalar.kind == "pointer" for _, scalar in self.types[parts[0][0]].registers()
+        )
         self.out.append(Return(self.values(parts[0]), self.at))
 
     def _compute(self, result: str, opcode: str, parts: list[Words]) -> None:
@@ -222,9 +234,11 @@ class FunctionReader(Operands):
             self._addresses.add(value)
         if opcode == "bitcast":
             self._inherit(value, sources[0])
-        if opcode in _ADDRESS_ARITHMETIC and self._points(self.types[parts[0][0]]):
+        if opcode in _ARITHMETIC and self.types[parts[0][0]].points:
+            amount = integer(parts[1][-1]) if opcode in ("add", "sub") else None
+            how, amount = (INDEX, 1) if amount is None else (BYTES, amount if opcode == "add" else -amount)
             moved = self.function.new_value()
-            self.out += [Move(moved, sources, True), Offset(value, moved, precision=ANYWHERE)]
+            self.out += [Move(moved, sources, True), Offset(value, moved, how, amount)]
         else:
             self.out.append(Move(value, sources, opcode.endswith(("element", "vector"))))
 
@@ -246,21 +260,22 @@ class FunctionReader(Operands):
             return
         registers = self.types[words[position - 1 - words[position - 1].startswith("(")]].registers()
         results = [self.local(result, part) for part in range(len(registers))] if result else []
-        arguments = [value for operand in inside(listed) for value in self.values(operand)]
         target: Symbol | int = self.module.symbols[callee] if callee[0] == "@" else self.local(callee)
-        points = any(self._points(scalar) for _, scalar in registers)
-        self.out.append(
-            Call(
-                results,
-                target,
-                arguments,
-                self.module.signature(inside(listed)),
-                points,
-                self.at,
-                [],
-                "sret(" in listed,
-            )
-        )
+        points, operands = any(scalar.kind == "pointer" for _, scalar in registers), inside(listed)
+        call = Call(results, target, [], self.module.signature(operands), points, self.at)
+        call.returns_struct = "sret(" in listed
+        self._add_arguments(call, operands)
+        self.out.append(call)
+
+    def _add_arguments(self, call: Call, operands: list[Words]) -> None:
+        position = -1 - call.returns_struct
+        for operand in operands:
+            values = self.values(operand)
+            position += not any(self._read_from.get(value) in self._second_halves for value in values)
+            call.arguments += values
+            call.positions += [position] * len(values)
+            call.numbers += [integer(operand[-1])] * len(values)
+            call.in_memory += values if any(word.startswith("byval(") for word in operand) else []
 
     def _pass_through(self, result: str, text: str) -> None:
         if result:
@@ -271,7 +286,7 @@ class FunctionReader(Operands):
             self._defer_copy(operands)
         elif name == "memset":
             size = int(operands[2][-1]) if operands[2][-1].isdigit() else 0
-            self.out.append(Store(self.value(operands[1]), self.value(operands[0]), EXTENT, False, size))
+            self.out.append(Store(self.value(operands[1]), self.value(operands[0]), size or EXTENT, False, size))
         elif name == "va_start":
             area = self.function.new_value()
             self.out.append(Allocate(area, UNBOUNDED, "...", heap=False))
@@ -296,7 +311,10 @@ class FunctionReader(Operands):
             self.out, self.at = gap, at
             shown = [self.pointee[pointer] for pointer in (target, source) if pointer in self.pointee]
             used = [type_ for end in (target, source) for type_ in self._used_as[self._read_from.get(end, end)]]
-            copy_memory(self, target, source, size, aligned, shown, used)
+            if self.module.is_text(self._variables.get(self._read_from.get(source, 0), "")) and not aligned:
+                copy_bytes(self, target, source, size, holds_pointers=False)
+            else:
+                copy_memory(self, target, source, size, aligned, shown, used)
 
         self._copies.append(expand)
 

@@ -19,6 +19,8 @@ from .syntax import NAME, Type, Types, Words, inside, split, unescape
 from .version import BITCODE_MAGIC, refuse_newer
 
 _LOCAL_LINKAGE = {"private", "internal"}
+_DEEPEST_TYPE = 8
+_LOCATION = re.compile(r"!DILocation\(line: (\d+), column: (\d+), scope: (!\d+)")
 _HEADER = re.compile(rf"(@{NAME})(\(.*\))$")
 
 
@@ -54,15 +56,17 @@ def normalized_text(name: str, content: bytes) -> str:
 
 
 class Module:
-    def __init__(self, program: Program, name: str, text: str, root: Path) -> None:
-        self.program, self.name, self._root = program, name, root
+    def __init__(self, name: str, text: str, root: Path) -> None:
+        self.program, self.name, self._root = Program(), name, root
         self._metadata = dict(re.findall(r"^(!\d+) = (?:distinct )?(!DI.*)", text, re.M))
         self.has_lines = bool(self._metadata)
         self.position = cache(self._position)
+        self.string = cache(self._string)
+        self._scope_file = cache(lambda node: self.attribute(node, "file"))
         self._file = cache(self._file_name)
         pointer_bits = re.search(r'^target datalayout = "(?:.*-)?p0?:(\d+)', text, re.M)
         definitions = dict(re.findall(rf"^(%{NAME}) = type (.*)", text, re.M))
-        self.types = Types(program, definitions, int(pointer_bits[1]) // 8 if pointer_bits else 8)
+        self.types = Types(definitions, int(pointer_bits[1]) // 8 if pointer_bits else 8)
         self.symbols: dict[str, Symbol] = {}
         self.variables: dict[str, Variable] = {}
         self.bodies: list[Body] = []
@@ -71,7 +75,7 @@ class Module:
         for symbol, rest in re.findall(rf"^(@{NAME}) = (.*)", text, re.M):
             self._add_variable(symbol, split(rest))
 
-    def string(self, word: str) -> str | None:
+    def _string(self, word: str) -> str | None:
         """The text of a constant string. Any other constant that holds no address counts as an empty one."""
         variable = self.variables.get(word)
         if variable is None or not variable.constant or variable.initializer is None:
@@ -87,8 +91,24 @@ class Module:
         found = re.search(rf'\b{key}: ("[^"]*"|[^,)]*)', self._metadata.get(node, ""))
         return unescape(found[1]) if found else ""
 
+    def is_text(self, variable: str) -> bool:
+        """Whether a variable is declared as `const char *`."""
+        tags: list[str] = []
+        node = self.attribute(variable, "type")
+        while (tag := self.attribute(node, "tag")) and len(tags) < _DEEPEST_TYPE:
+            tags.append(tag.removeprefix("DW_TAG_"))
+            node = self.attribute(node, "baseType")
+        return (
+            tags[-2:] == ["pointer_type", "const_type"]
+            and tags.count("pointer_type") == 1
+            and self.attribute(node, "name") == "char"
+        )
+
     def _position(self, node: str) -> Position | None:
         """Where a debug location or a subprogram is. Code that the compiler made up has no line."""
+        if plain := _LOCATION.match(self._metadata.get(node, "")):
+            file = self._scope_file(plain[3])
+            return Position(self._file(file), int(plain[1]), int(plain[2])) if file and plain[1] != "0" else None
         line, column = int(self.attribute(node, "line") or 0), int(self.attribute(node, "column") or 1)
         file = self.attribute(node, "file") or self.attribute(self.attribute(node, "scope"), "file")
         return Position(self._file(file), line, column) if line and file else None
@@ -132,7 +152,11 @@ class Module:
         if keyword is not None:
             typed = words[keyword + 1 :]
             self.variables[word] = Variable(self.types[typed[0]], typed if typed[1:] else None, "constant" in words)
-            symbol.fields |= {leaf.start: leaf.field for leaf in self.types[typed[0]].leaves() if leaf.field}
+            type_ = self.types[typed[0]]
+            first = next(type_.leaves(), None) if type_.element().kind == "struct" else None
+            symbol.size = max(type_.size, 1) if typed[1:] and "external" not in words else 0
+            if first and first.type.kind == "array" and first.type.size > 1:
+                symbol.leading_array = first.type.size
 
     def _add_alias(self, word: str, qualifiers: Words, target: Symbol) -> None:
         alias = self._symbol(word, qualifiers)

@@ -3,10 +3,11 @@
 import re
 
 from dyetrace.stages.extract.ir import (
-    ANYWHERE,
-    ELEMENT,
-    EXACT,
-    UNBOUNDED,
+    ARRAY,
+    BYTES,
+    ELEMENTS,
+    INDEX,
+    MEMBER,
     Address,
     Function,
     Move,
@@ -17,6 +18,8 @@ from dyetrace.stages.extract.ir import (
 
 from .module import Module
 from .syntax import Leaf, Type, Words, inside
+
+_IDENTIFIER = re.compile(r"[A-Za-z_]\w*")
 
 
 class Operands:
@@ -54,7 +57,8 @@ class Operands:
         if "getelementptr" in words:
             return self.element_pointer(self.function.new_value(), inside(word))
         operand = next(part for part in inside(word) if "@" in "".join(part))
-        return self.value(operand[: operand.index("to")] if "to" in operand else operand)
+        value = self.value(operand[: operand.index("to")] if "to" in operand else operand)
+        return value if "to" in operand else self.moved(value, INDEX, 1)
 
     def _global(self, word: str) -> int:
         value = self.function.new_value()
@@ -70,59 +74,72 @@ class Operands:
             self.function.function_addresses.add(value)
         return value
 
+    def moved(self, base: int, how: int, amount: int, size: int = 0, field: str | None = None) -> int:
+        self.out.append(Offset(result := self.function.new_value(), base, how, amount, size, field))
+        return result
+
     def element_pointer(self, result: int, parts: list[Words], hint: str = "") -> int:
-        """A getelementptr. All elements of an array count as its first."""
+        """A getelementptr, as one `Offset` for each index that moves the pointer or narrows what it points into."""
         type_, base = self.types[parts[0][-1]], self.value(parts[1])
         if base in self.function.constants:
             self.out.append(Move(result, [base], False))
             return base
         first, *indices = [words[-1] for words in parts[2:] if words[0][0] != "!"] or ["0"]
-        offset, name = Offset(result, base), self.names.get(base, "")
-        if first != "0" or not indices:
-            offset.precision = ANYWHERE if type_.size == 1 else ELEMENT
+        pointer, name = self._indexed(base, type_, first), self.names.get(base, "")
+        is_array = False  # whether the pointer is known to be at the start of the array `type_`
         for index in indices:
             if type_.kind in ("struct", "union"):
-                type_ = self._member(offset, type_, int(index), hint)
-                name = self.module.program.field_names.get(offset.field, name)
+                position = int(index)
+                field = self._field(type_, position, base, hint)
+                name = self.module.program.field_names.get(field, name)
+                pointer = self._member(pointer, type_.offsets[position], type_.members[position], field)
+                type_ = type_.members[position]
+                is_array = type_.kind == "array"
             else:
-                type_ = self._element(offset, type_, index)
-        self.out.append(offset)
+                if type_.kind == "array" and not is_array:
+                    pointer = self.moved(pointer, ARRAY, 0, type_.array_size())
+                type_, is_array = type_.members[0] if type_.members else type_, False
+                pointer = self._indexed(pointer, type_, index)
+        self.out.append(Move(result, [pointer], True))
         self.pointee[result], self.names[result] = type_, name
         return result
 
-    def _member(self, offset: Offset, struct: Type, index: int, hint: str) -> Type:
-        end = struct.member_end(index)
-        offset.start, offset.end = offset.start + struct.offsets[index], min(offset.start + end, UNBOUNDED)
-        if struct.number:
-            offset.field = struct.field_number(index)
-            self._name_field(offset.field, struct, hint)
-        elif not offset.field:  # a struct that is passed in registers is taken apart as a type of no name
-            offset.field = self.field_at(offset.base, offset.start)
-        return struct.members[index]
+    def _indexed(self, pointer: int, element: Type, index: str) -> int:
+        count = integer(index)
+        if count is None:
+            return self.moved(pointer, INDEX, max(element.size, 1))
+        return self.moved(pointer, BYTES if element.size == 1 else ELEMENTS, count * element.size) if count else pointer
 
-    @staticmethod
-    def _element(offset: Offset, array: Type, index: str) -> Type:
-        element = array.members[0] if array.members else array
-        if index != "0" or not element.is_scalar:
-            offset.precision = max(offset.precision, ELEMENT)
-        return element
+    def _member(self, pointer: int, start: int, member: Type, field: str) -> int:
+        """A pointer to a nested struct is like any other pointer to such a struct, and so keeps no field."""
+        named = "" if member.element().kind == "struct" else field or None
+        if member.kind == "array":
+            return self.moved(pointer, ARRAY, start, member.array_size(), named)
+        return self.moved(pointer, MEMBER, start, max(member.size, 1), named)
 
-    def _name_field(self, field: int, struct: Type, hint: str) -> None:
+    def _field(self, struct: Type, index: int, base: int, hint: str) -> str:
         """Clang names the pointer after the field, with a number behind it if that name is taken."""
-        names, stem = self.module.program.field_names, hint.rstrip("0123456789")
-        if re.fullmatch(r"[A-Za-z_]\w*", hint):
+        if not struct.tag:  # a struct that is passed in registers is taken apart as a type of no name
+            leaf = self._leaf_at(base, struct.offsets[index])
+            return leaf.field if leaf else ""
+        field, names, stem = struct.field_at(index), self.module.program.field_names, hint.rstrip("0123456789")
+        if _IDENTIFIER.fullmatch(hint):
             is_certain = stem == hint or (f"%{stem}", 0) not in self._values
             if is_certain or field not in names:
                 names[field] = f"{struct.name}.{hint if is_certain else stem}".removeprefix("anon.")
+        return field
 
-    def field_at(self, pointer: int, start: int) -> int:
+    def _leaf_at(self, pointer: int, start: int) -> Leaf | None:
         leaves = self.pointee[pointer].leaves() if pointer in self.pointee else ()
-        return next((leaf.field for leaf in leaves if leaf.start <= start < leaf.end), 0)
+        return next((leaf for leaf in leaves if not leaf.repeat and 0 <= start - leaf.start < leaf.type.size), None)
 
     def part(self, pointer: int, leaf: Leaf) -> int:
-        result = self.function.new_value()
-        self.out.append(Offset(result, pointer, leaf.start, leaf.end, leaf.field, leaf.precision))
-        self.names[result] = self.module.program.field_names.get(leaf.field) or self.names.get(pointer, "")
+        name = self.module.program.field_names.get(leaf.field) or self.names.get(pointer, "")
+        if leaf.repeat:
+            array = self.moved(pointer, ARRAY, leaf.repeat.start, leaf.repeat.size)
+            pointer = self.moved(array, INDEX, leaf.repeat.stride)
+        result = self._member(pointer, leaf.start, leaf.type, leaf.field)
+        self.names[result] = name
         return result
 
     def accessed(self, pointer: int, start: int, scalar: Type, whole: Type) -> int:
@@ -130,7 +147,9 @@ class Operands:
         pointee = self.pointee.get(pointer)
         if whole.is_scalar and (pointee is None or pointee.element().kind != "struct"):
             return pointer
-        leaves = [leaf for leaf in pointee.leaves() if leaf.start <= start < leaf.end] if pointee else []
-        if leaves and leaves[0].end >= start + scalar.size:
-            return self.part(pointer, leaves[0])
-        return self.part(pointer, Leaf(start, start + scalar.size, self.field_at(pointer, start), EXACT, 0, False))
+        leaf = self._leaf_at(pointer, start)
+        return self.part(pointer, Leaf(start, scalar, leaf.field if leaf else ""))
+
+
+def integer(word: str) -> int | None:
+    return int(word) if word.lstrip("-").isdigit() else None

@@ -1,17 +1,19 @@
 """The words and types of LLVM's text form, as llvmlite prints it whichever clang made the module."""
 
 import re
+import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from dyetrace.stages.extract.ir import ELEMENT, EXACT, EXTENT, FIELD_BITS, UNBOUNDED, Program
+from dyetrace.stages.extract.ir import UNBOUNDED
 
 Words = list[str]
 NAME = r'(?:[-\w$.]+|"[^"]*")'
 
 _NESTED = re.compile(r'["(\[{<]')
 _PUNCTUATION = re.compile(r'"[^"]*"|[(\[{<]|[)\]}>]|, | ')
+_MOST_UNROLLED = 8  # elements of an array, or words of a union, that a copy keeps apart
 _FLOAT_BYTES = {"half": 2, "bfloat": 2, "float": 4, "double": 8, "x86_fp80": 16, "fp128": 16, "ppc_fp128": 16}
 
 
@@ -45,15 +47,21 @@ def unescape(text: str) -> str:
     return raw.strip(b'"').decode(errors="replace")
 
 
-class Leaf(NamedTuple):
-    """A part of a type that has no fields."""
+class Repeat(NamedTuple):
+    """An array of structs."""
 
     start: int
-    end: int
-    field: int
-    precision: int
-    size: int  # of an access to it
-    points: bool
+    size: int
+    stride: int
+
+
+class Leaf(NamedTuple):
+    """A part of a type that is copied as one."""
+
+    start: int
+    type: "Type"
+    field: str
+    repeat: Repeat | None = None  # if so, `start` is within each element
 
 
 @dataclass(eq=False)
@@ -63,41 +71,41 @@ class Type:
     alignment: int
     members: list["Type"] = field(default_factory=list)  # of an array: its element
     offsets: list[int] = field(default_factory=list)
-    number: int = 0  # of a struct that the C program declares
+    tag: str = ""  # of a struct that the C program declares; the same in every file
     name: str = ""
+    points: bool = True  # False for a number that cannot hold an address
 
     @property
     def is_scalar(self) -> bool:
         return not self.members and self.kind in ("pointer", "number")
 
-    @property
-    def access_size(self) -> int:
-        """A character stands for the string that it is part of."""
-        return self.size if self.is_scalar and self.size > 1 else EXTENT
-
     def element(self) -> "Type":
         """What is left without the arrays around it."""
         return self.members[0].element() if self.kind == "array" else self
 
-    def field_number(self, index: int) -> int:
-        return self.number and (self.number << FIELD_BITS) + index + 1
+    def field_at(self, index: int) -> str:
+        return self.tag and f"{self.tag}+{self.offsets[index]}"
 
-    def member_end(self, index: int) -> int:
-        """A last member that is an array of no or one element goes on behind the struct."""
-        member = self.members[index]
-        flexible = index == len(self.members) - 1 and member.kind == "array" and member.size <= member.members[0].size
-        return UNBOUNDED if flexible else self.offsets[index] + max(member.size, 1)
+    def array_size(self) -> int:
+        """An array of no or one element goes on behind its declared end."""
+        return self.size if self.size > self.members[0].size else UNBOUNDED
 
-    def leaves(self, start: int = 0, outer: int = 0, precision: int = EXACT) -> Iterator[Leaf]:
-        element = self.element()
-        if element.kind != "struct":
-            points = element.kind in ("pointer", "union")
-            yield Leaf(start, start + self.size, outer, precision, self.access_size, points)
-            return
-        for index, (member, offset) in enumerate(zip(element.members, element.offsets, strict=True)):
-            if member.size:
-                inner = element.field_number(index) or outer
-                yield from member.leaves(start + offset, inner, precision if element is self else ELEMENT)
+    def leaves(self, start: int = 0, outer: str = "", repeat: Repeat | None = None) -> Iterator[Leaf]:
+        inner = self.members[0] if self.members else self
+        if self.kind == "struct":
+            for index, (member, offset) in enumerate(zip(self.members, self.offsets, strict=True)):
+                if member.size:
+                    yield from member.leaves(start + offset, self.field_at(index) or outer, repeat)
+        elif self.kind == "array" and inner.kind != "number" and 0 < self.size <= _MOST_UNROLLED * inner.size:
+            for offset in range(0, self.size, inner.size):
+                yield from inner.leaves(start + offset, outer, repeat)
+        elif self.kind == "array" and inner.kind == "struct" and not repeat:
+            yield from inner.leaves(0, outer, Repeat(start, self.size, inner.size))
+        elif self.kind == "union" and 4 <= self.alignment < self.size <= _MOST_UNROLLED * self.alignment:
+            word = Type("pointer", self.alignment, self.alignment)
+            yield from (Leaf(start + offset, word, outer, repeat) for offset in range(0, self.size, word.size))
+        else:
+            yield Leaf(start, self, outer, repeat)
 
     def registers(self, start: int = 0) -> list[tuple[int, "Type"]]:
         """The scalars of a value of this type, each with its offset."""
@@ -112,13 +120,12 @@ class Type:
 
 
 class Types:
-    """One module's types. Structs are numbered by name, through the whole program."""
+    """One module's types."""
 
-    def __init__(self, program: Program, definitions: dict[str, str], pointer_bytes: int) -> None:
-        self._program, self._definitions = program, definitions
+    def __init__(self, definitions: dict[str, str], pointer_bytes: int) -> None:
+        self._definitions = definitions
         self.pointer = Type("pointer", pointer_bytes, pointer_bytes)
         self._known = {"ptr": self.pointer}
-        self.structs = [type_ for name in definitions if (type_ := self[name]).number]
 
     def __getitem__(self, text: str) -> Type:
         if text not in self._known:
@@ -134,10 +141,12 @@ class Types:
             words = inside(text)[0]
             count, element = int(next(word for word in words if word.isdigit())), self[words[-1]]
             if text[0] == "<":  # a vector is one value
-                return Type(element.kind, count * element.size, count * element.size)
+                return Type(element.kind, count * element.size, count * element.size, points=element.points)
             return Type("array", count * element.size, element.alignment, [element])
         size = (int(text[1:]) + 7) // 8 if re.fullmatch(r"i\d+", text) else _FLOAT_BYTES.get(text, 0)
-        return Type("number", size, 1 << max(size - 1, 0).bit_length())
+        return Type(
+            "number", size, 1 << max(size - 1, 0).bit_length(), points=text[0] == "i" and size >= self.pointer.size
+        )
 
     def _struct(self, text: str) -> Type:
         struct = Type("struct", 0, 1, [self[words[0]] for words in inside(text)])
@@ -155,6 +164,6 @@ class Types:
             struct.kind = "union"
         else:
             # Clang numbers unnamed structs anew in each file, so only their layout tells them apart.
-            key = f"anon{struct.offsets}{[m.kind for m in struct.members]}" if struct.name == "anon" else struct.name
-            struct.number = self._program.structs.setdefault(key, len(self._program.structs) + 1)
+            layout = f"{struct.offsets}{[member.kind for member in struct.members]}"
+            struct.tag = f"anon{zlib.crc32(layout.encode()):x}" if struct.name == "anon" else struct.name
         return struct

@@ -1,7 +1,7 @@
 """Rule files: what counts as a flaw, and what library functions do with data. docs/scan.md has the format."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, Self, TypeVar
@@ -30,8 +30,8 @@ class Operand(NamedTuple):
     rest: bool  # and every argument after it
     stars: int  # pointers to follow
 
-    def pick(self, arguments: Sequence[T]) -> list[T]:
-        return list(arguments[self.position : None if self.rest else self.position + 1])
+    def takes(self, position: int) -> bool:
+        return position == self.position or (self.rest and position > self.position)
 
 
 def _name(text: str) -> str:
@@ -112,6 +112,9 @@ class FunctionEntry(_Section):
     returns: Value | None = None
     format: Value | None = None
     calls: Several[Value] = []
+    concurrent: bool = False
+    size: Value | None = None
+    strings: bool = False
 
     @model_validator(mode="after")
     def _cleans_only_text(self) -> Self:
@@ -127,6 +130,7 @@ class VariableEntry(_Section):
 
 class RuleFile(_Section):
     only_if_undefined: bool = False  # a program's own function of the same name is another function
+    strings: bool = False  # for the entries that do not say
     rule: Several[Rule] = []
     function: Several[FunctionEntry] = []
     variable: Several[VariableEntry] = []
@@ -149,6 +153,9 @@ class Model:
     returns: Operand | None = None
     format: Operand | None = None
     calls: list[Operand] = field(default_factory=list)
+    concurrent: bool = False
+    size: Operand | None = None
+    strings: bool = False
 
     @property
     def replaces_body(self) -> bool:
@@ -194,8 +201,11 @@ class RuleSet:
             )
         for entry in file.function:
             self.kinds.update(entry.source, entry.inputs)
+            completed = (
+                entry.model_copy(update={"strings": file.strings}) if "strings" not in entry.model_fields_set else entry
+            )
             for name in entry.names:
-                self._entries.setdefault(name, []).append((entry, file.only_if_undefined))
+                self._entries.setdefault(name, []).append((completed, file.only_if_undefined))
         for variable in file.variable:
             self.kinds.add(variable.source)
             for name in variable.names:
@@ -212,4 +222,5 @@ class RuleSet:
                             held.setdefault(each, []).extend(values)
                 else:
                     setattr(model, key, (held or []) + given if isinstance(given, list) and key != "calls" else given)
+        model.strings = all(entry.strings for entry in entries)
         return model

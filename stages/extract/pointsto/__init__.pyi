@@ -1,19 +1,19 @@
-from .callgraph import resolve_calls
-from .frames import Binding
-from .places import Kind, Objects, Place, contains, overlap
-from .shared import SharedMemory
-from .summary import Interface, callees_first, summarize
+from .constraints import Constraints, Rows
+from .contexts import bindings
+from .dispatch import add_dispatchers
+from .solver import PointsTo, solve
+from .targets import ANY, GLOBAL, OUTSIDE, STACK, WORDS
 
 __all__ = [
-    "Binding",
-    "Interface",
-    "Kind",
-    "Objects",
-    "Place",
-    "SharedMemory",
-    "callees_first",
-    "contains",
-    "overlap",
-    "resolve_calls",
-    "summarize",
+    "ANY",
+    "GLOBAL",
+    "OUTSIDE",
+    "STACK",
+    "WORDS",
+    "Constraints",
+    "PointsTo",
+    "Rows",
+    "add_dispatchers",
+    "bindings",
+    "solve",
 ]

@@ -1,6 +1,6 @@
-from .flows import FunctionFlows
 from .graph import FlowGraph
-from .memory import Boundary
-from .tables import Extracted, numbered
+from .local import LocalFlows
+from .memory_ssa import add_memory
+from .naming import numbered
 
-__all__ = ["Boundary", "Extracted", "FlowGraph", "FunctionFlows", "numbered"]
+__all__ = ["FlowGraph", "LocalFlows", "add_memory", "numbered"]

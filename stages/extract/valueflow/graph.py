@@ -1,81 +1,90 @@
-"""The value-flow graph while it is built, and its reduction to the nodes that matter."""
+"""The value-flow graph of all instances while it is built. It starts with the direct flows, and the calls."""
 
 from typing import NamedTuple
 
-from dyetrace.kernels.common import PLAIN
-from dyetrace.stages.extract.ir import Function, Position, postorder
+import numpy as np
 
-NOTHING = 0  # the node of a constant, which no edge leaves
+from dyetrace.kernels.common import CALL, I64, PLAIN, RETURN
+from dyetrace.stages.extract.ir import Records, record, spread, starts
+from dyetrace.stages.extract.pointsto import PointsTo, bindings
 
-Edge = tuple[int, int, int]  # the other end, the kind and the site
+from . import local
+from .local import NOTHING, LocalFlows
+
+NODE = record("instance at text name tags")  # a step's words are its text, and then the name of some memory
 
 
-class Step(NamedTuple):
-    """What a path shows of a node."""
+class Arcs(NamedTuple):
+    """The site of a call or return edge is its call's number plus one."""
 
-    at: Position
-    text: str
-    tags: tuple[str, ...]
+    src: I64
+    dst: I64
+    kind: I64
+    site: I64
+
+    def where(self, chosen: np.ndarray) -> "Arcs":
+        return Arcs(*(column[chosen] for column in self))
 
 
 class FlowGraph:
-    def __init__(self) -> None:
-        self.owners: list[Function | str] = [""]
-        self.names: dict[int, str] = {}
-        self.steps: dict[int, Step] = {}  # the other nodes only join edges
-        self.sites: list[tuple[Function, Position] | None] = [None]
-        self.edges: list[list[Edge]] = [[]]
+    def __init__(self, points_to: PointsTo, flows: LocalFlows) -> None:
+        self.points_to, self.local = points_to, flows
+        self.names = local.Numbers({"": 0})
+        function = points_to.instances.function
+        base = starts(np.diff(flows.nodes.ptr)[function])
+        self._nodes: list[Records] = []
+        self._arcs: list[Arcs] = []
+        self.size = 0
+        rows, instance = spread(flows.nodes.ptr, function)
+        own = flows.nodes.rows[rows]
+        self.add_nodes(instance, own["at"], own["text"], tags=own["tags"])
+        self.value_nodes = self.size
+        self.template = rows  # by value node: the same for all instances of its function
+        rows, instance = spread(flows.flows.ptr, function)
+        self.add_arcs(base[instance] + flows.flows.rows["src"][rows], base[instance] + flows.flows.rows["dst"][rows])
 
-    def node(self, owner: Function | str, name: str = "") -> int:
-        if name:
-            self.names[len(self.owners)] = name
-        self.owners.append(owner)
-        self.edges.append([])
-        return len(self.owners) - 1
+        rows, self.event_instance = spread(flows.events.ptr, function)
+        self.events = events = flows.events.rows[rows]
+        events["node"] += np.where(events["node"], base[self.event_instance], 0)
+        events["block"] += flows.first_block[function[self.event_instance]]
+        self.access_event = np.flatnonzero(events["kind"] <= local.STORE)
+        self.call_event = np.flatnonzero(events["kind"] == local.CALL)
 
-    def describe(self, node: int, at: Position | None, text: str, tags: tuple[str, ...] = ()) -> None:
-        if at and text:
-            self.steps.setdefault(node, Step(at, text, tags))
+        call, callee = points_to.links.T
+        paired = bindings(points_to.constraints, points_to.call_row[call], function[callee])
+        for kind, (link, outer, inner) in zip((CALL, RETURN), paired, strict=True):
+            ends = (
+                base[points_to.caller[call[link]]] + flows.operands[outer],
+                base[callee[link]] + flows.operands[inner],
+            )
+            self.add_arcs(*(ends if kind == CALL else ends[::-1]), kind, call[link] + 1)
 
-    def site(self, caller: Function, at: Position) -> int:
-        self.sites.append((caller, at))
-        return len(self.sites) - 1
+    def add_nodes(
+        self,
+        instance: np.ndarray,
+        at: np.ndarray | int = 0,
+        text: np.ndarray | int = 0,
+        name: np.ndarray | int = 0,
+        tags: np.ndarray | int = 0,
+    ) -> I64:
+        nodes = np.zeros(len(instance), NODE)
+        nodes["instance"], nodes["at"], nodes["text"], nodes["name"], nodes["tags"] = instance, at, text, name, tags
+        self._nodes.append(nodes)
+        self.size += len(nodes)
+        return np.arange(self.size - len(nodes), self.size)
 
-    def edge(self, source: int, target: int, kind: int = PLAIN, site: int = 0) -> None:
-        if source != NOTHING:
-            self.edges[source].append((target, kind, site))
+    def add_arcs(self, src: np.ndarray, dst: np.ndarray, kind: int = PLAIN, site: np.ndarray | int = 0) -> None:
+        self._arcs.append(Arcs(*np.broadcast_arrays(src, dst, np.int64(kind), site)).where(src != NOTHING))
 
-    def reduced(self) -> dict[int, set[Edge]]:
-        """The out-edges of the nodes that a tagged node reaches. A joining node is bypassed if that adds no edge."""
-        tagged = [node for node, step in self.steps.items() if step.tags]
-        live = postorder(tagged, lambda node: [target for target, _, _ in self.edges[node]])
-        after = {node: set(self.edges[node]) - {(node, PLAIN, 0)} for node in live}
-        before: dict[int, set[Edge]] = {node: set() for node in live}
-        for node, edges in after.items():
-            for target, kind, site in edges:
-                before[target].add((node, kind, site))
-        todo = [node for node in live if node not in self.steps]
-        while todo:
-            bypassed = [node for node in todo if _bypass(node, before, after)]
-            todo = [node for node in todo if node in after] if bypassed else []
-        return after
+    def nodes(self) -> Records:
+        self._nodes = [np.concatenate(self._nodes)]
+        return self._nodes[0]
 
+    def arcs(self) -> Arcs:
+        self._arcs = [Arcs(*map(np.concatenate, zip(*self._arcs, strict=True)))]
+        return self._arcs[0]
 
-def _bypass(node: int, before: dict[int, set[Edge]], after: dict[int, set[Edge]]) -> bool:
-    entering, leaving = before[node], after[node]
-    if len(entering) * len(leaving) > len(entering) + len(leaving):
-        return False
-    if any(kind != PLAIN for _, kind, _ in entering) and any(kind != PLAIN for _, kind, _ in leaving):
-        return False  # an edge is at most one of a call, a return and a jump
-    for source, kind, site in entering:
-        after[source].remove((node, kind, site))
-    for target, kind, site in leaving:
-        before[target].remove((node, kind, site))
-    for source, first_kind, first_site in entering:
-        for target, second_kind, second_site in leaving:
-            kind, site = (second_kind, second_site) if first_kind == PLAIN else (first_kind, first_site)
-            if source != target or kind != PLAIN:
-                after[source].add((target, kind, site))
-                before[target].add((source, kind, site))
-    del before[node], after[node]
-    return True
+    def tagged(self, prefix: str | tuple[str, ...] = "") -> I64:
+        """The nodes that have a tag which starts so."""
+        chosen = np.array([any(tag.startswith(prefix) for tag in tags) for tags in self.local.tags])
+        return np.flatnonzero(chosen[self.nodes()["tags"]])

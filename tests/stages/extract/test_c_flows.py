@@ -3,9 +3,7 @@
 import pytest
 from c_cases_calls import CALLS, LIBRARY
 from c_cases_memory import LOCALS, SHARED, STRUCTS
-from c_programs import CLANGS, check, extracted, marked, reported
-
-from dyetrace.stages.extract.pointsto import summary
+from c_programs import CLANGS, LIMITS, check, extracted, marked, reported, tighten
 
 pytestmark = pytest.mark.usefixtures("clang")
 every_clang = pytest.mark.parametrize("any_clang", CLANGS)
@@ -60,9 +58,9 @@ def test_ir_made_with_other_flags(any_clang, name, flags):
 
 
 @pytest.mark.parametrize("name", CALLS | STRUCTS | SHARED)
-@pytest.mark.parametrize("limit", ["MAX_PLACES", "MAX_VISITS"])
-def test_a_summary_out_of_room_loses_no_flow(clang, monkeypatch, name, limit):
-    monkeypatch.setattr(summary, limit, 0)
+@pytest.mark.parametrize("limit", LIMITS)
+def test_an_analysis_out_of_room_loses_no_flow(clang, monkeypatch, name, limit):
+    tighten(monkeypatch, limit)
     assert reported(extracted(clang, PROGRAMS[name]).graph) >= marked(PROGRAMS[name])
 
 

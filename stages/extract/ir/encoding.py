@@ -1,0 +1,87 @@
+"""A file's program as JSON, to be cached or sent between processes, and the linking of such files into one program."""
+
+import json
+from dataclasses import fields
+from operator import attrgetter
+from typing import Any, get_args
+
+from .operations import Address, Block, Call, Function, Operation, Parameter, Position, Program, Symbol
+
+_KINDS = get_args(Operation)
+_FROM_MODELS = ("tags", "replaces", "concurrent", "targets")  # the last fields, which reading leaves alone
+_COLUMNS = {kind: [each.name for each in fields(kind) if each.name not in _FROM_MODELS] for kind in _KINDS}
+_CELLS = {kind: attrgetter(*columns) for kind, columns in _COLUMNS.items()}
+_AT = [_COLUMNS[kind].index("at") if "at" in _COLUMNS[kind] else 0 for kind in _KINDS]
+_SYMBOL = 1  # the column of `Address.symbol` and of `Call.callee`
+
+
+def encode(program: Program) -> bytes:
+    """Takes a program as it was read, before models were spelled out."""
+    positions: dict[Position | None, int] = {None: 0}
+    symbols = {symbol: number for number, symbol in enumerate(program.exported.values())}
+
+    def row(operation: Operation) -> list[Any]:
+        cells, kind = list(_CELLS[type(operation)](operation)), _KINDS.index(type(operation))
+        if at := _AT[kind]:
+            cells[at] = positions.setdefault(cells[at], len(positions))
+        if isinstance(cells[_SYMBOL], Symbol):
+            cells[_SYMBOL] = ~symbols.setdefault(cells[_SYMBOL], len(symbols))
+        return [*cells, kind]
+
+    def body(function: Function) -> dict[str, Any]:
+        return vars(function) | {
+            "blocks": [(list(map(row, block.operations)), block.successors) for block in function.blocks],
+            "constants": list(function.constants.items()),
+            "function_addresses": sorted(function.function_addresses),
+        }
+
+    numbers = {function: number for number, function in enumerate(program.functions)}
+    content = {
+        "functions": list(map(body, program.functions)),
+        "initializers": list(map(body, program.initializers)),
+        "symbols": [vars(each) | {"definitions": [numbers[body] for body in each.definitions]} for each in symbols],
+        "positions": list(positions)[1:],
+        "field_names": program.field_names,
+        "without_lines": program.without_lines,
+    }
+    return json.dumps(content, separators=(",", ":")).encode()
+
+
+def link(program: Program, encoded: bytes) -> None:
+    """Adds a file to the program. Exported symbols of one name become one."""
+    content = json.loads(encoded)
+    positions = [None, *map(Position._make, content["positions"])]
+    symbols = [
+        _linked(program, Symbol(**each | {"definitions": []}), bool(each["definitions"])) for each in content["symbols"]
+    ]
+
+    def operation(cells: list[Any]) -> Operation:
+        number = cells.pop()
+        kind = _KINDS[number]
+        if at := _AT[number]:
+            cells[at] = positions[cells[at]]
+        if (kind is Address or kind is Call) and cells[_SYMBOL] < 0:
+            cells[_SYMBOL] = symbols[~cells[_SYMBOL]]
+        return kind(*cells)
+
+    def function(body: dict[str, Any]) -> Function:
+        body["at"], body["parameters"] = Position(*body["at"]), list(map(Parameter._make, body["parameters"]))
+        body["blocks"] = [Block(list(map(operation, rows)), successors) for rows, successors in body["blocks"]]
+        body["constants"], body["function_addresses"] = dict(body["constants"]), set(body["function_addresses"])
+        return Function(**body)
+
+    functions = list(map(function, content["functions"]))
+    for symbol, each in zip(symbols, content["symbols"], strict=True):
+        symbol.definitions += [functions[number] for number in each["definitions"]]
+    program.functions += functions
+    program.initializers += map(function, content["initializers"])
+    program.field_names |= content["field_names"]
+    program.without_lines += content["without_lines"]
+
+
+def _linked(program: Program, symbol: Symbol, is_defined: bool) -> Symbol:
+    known = program.exported.setdefault(symbol.name, symbol) if symbol.exported else symbol
+    if is_defined or known.signature is None:
+        known.signature = symbol.signature
+    known.size, known.leading_array = max(known.size, symbol.size), max(known.leading_array, symbol.leading_array)
+    return known

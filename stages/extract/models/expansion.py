@@ -1,0 +1,207 @@
+"""One call of a function that has a model, spelled out as the loads, stores and tagged steps of that model."""
+
+import re
+from dataclasses import replace
+
+from dyetrace.stages.extract.ir import (
+    EXTENT,
+    INDEX,
+    STRING,
+    UNBOUNDED,
+    Allocate,
+    Call,
+    Function,
+    Load,
+    Move,
+    Offset,
+    Operation,
+    Store,
+    Symbol,
+)
+
+from .rules import Model, Operand, RuleSet, tag
+
+_CONVERSION = re.compile(r"%[-+ #0'!,]*(\*?)\d*\.?(\*?)\d*(?:hh?|ll?|[Ljt]|z(?=[diouxXn]))?(.)", re.S)
+_NUMERIC = "diouxXeEfFgGaApn*"
+_EVERY_ARGUMENT = Operand("arg", 0, True, 1)
+_CALLBACK_ARGUMENTS = 6
+_RESULT = Operand("return", 0, False, 0)
+
+
+def _conversions(format_: str) -> str:
+    """The letter by which a printf format prints each argument; nothing, if it numbers them."""
+    found = [match for match in _CONVERSION.findall(format_) if match[2] not in "%m"]
+    return "" if any(letter == "$" for _, _, letter in found) else "".join(map("".join, found))
+
+
+class Expansion:
+    """One call. All that it reads is read before anything is written."""
+
+    def __init__(self, rules: RuleSet, function: Function, call: Call, name: str, state: dict[str, Allocate]) -> None:
+        self._rules, self._function, self._call, self._name, self._state = rules, function, call, name, state
+        self._out: list[Operation] = []
+        self._results = [function.new_value() for _ in call.results]
+        self._positions = call.positions or range(len(call.arguments))
+        self._size = EXTENT
+        self._certain = isinstance(call.callee, Symbol)  # else this is one of several functions that may be called
+
+    def of_unknown(self) -> list[Operation]:
+        """With nothing to go by, the result is taken to depend on every argument.
+
+        A function that is passed may be called later, with what is passed along with it.
+        """
+        for callback in sorted(self._function.function_addresses.intersection(self._call.arguments)):
+            context = self._function.new_value()
+            self._out.append(Move(context, [each for each in self._call.arguments if each != callback], True))
+            self._out.append(
+                Call([], callback, [context] * _CALLBACK_ARGUMENTS, "", False, self._call.at, concurrent=True)
+            )
+        return self.of(Model(flows=[(_EVERY_ARGUMENT, _RESULT)]))
+
+    def of(self, model: Model) -> list[Operation]:
+        self._size = STRING if model.strings else EXTENT
+        for rule, operands in model.sink.items():
+            self._step(self._read_all(operands), f"reaches {self._name}", (tag("sink", rule),))
+        if self._call.targets and not model.replaces_body:
+            self._out.append(replace(self._call, results=self._results))
+        else:
+            self._apply(model)
+        for kind, operands in model.source.items():
+            source = self._step([], f"input comes from {self._name}", self._rules.source_tags([kind]))
+            for operand in operands:
+                self._write(operand, source)
+        self._sanitize(model)
+        return self._out + [Move(to, [own], True) for to, own in zip(self._call.results, self._results, strict=True)]
+
+    def _apply(self, model: Model) -> None:
+        flows = model.flows or []
+        if model.flows is None and any(
+            operand.root == "return" for found in model.sanitizer.values() for operand in found
+        ):
+            flows = [(_EVERY_ARGUMENT, _RESULT)]  # for the sake of the rules that it does not sanitise for
+        data = [
+            (self._step(self._read_formatted(source, model), f"passes through {self._name}"), to)
+            for source, to in flows
+        ]
+        for source, target in model.copies:
+            for pointer, to in ((a, b) for a in self._pointers(source) for b in self._pointers(target)):
+                for points in (False, True):
+                    copied = self._load(pointer, points)
+                    self._out.append(Store(copied, to, self._size, points, 0, self._call.at, f"copied by {self._name}"))
+        self._set_pointers(model)
+        for operand in model.overwrites if self._certain and self._has_room(model) else ():
+            self._out += [Store(0, pointer, self._size, False, UNBOUNDED) for pointer in self._pointers(operand)]
+        for value, target in data:
+            self._write(target, value)
+        if model.calls:
+            self._call_back(model)
+
+    def _has_room(self, model: Model) -> bool:
+        """A call that may be given a size of 0 may write nothing."""
+        numbers = zip(self._positions, self._call.numbers, strict=False)
+        return model.size is None or any(number for position, number in numbers if model.size.takes(position))
+
+    def _set_pointers(self, model: Model) -> None:
+        pointed = model.returns or any(target.root == "return" for _, target in model.points_into)
+        for operand in sorted({*model.allocates, *([_RESULT] if self._call.returns_pointer and not pointed else [])}):
+            fresh = self._function.new_value()
+            self._out.append(Allocate(fresh, UNBOUNDED, f"memory from {self._name}", heap=True))
+            self._assign(operand, fresh)
+        for value in self._roots(model.returns) if model.returns else ():
+            self._assign(_RESULT, value)
+        for source, target in model.points_into:
+            for value in self._values(source):
+                self._out.append(Offset(moved := self._function.new_value(), value, INDEX, 1))
+                self._assign(target, moved)
+
+    def _call_back(self, model: Model) -> None:
+        callee, *arguments = [next(iter(self._roots(operand)), 0) for operand in model.calls]
+        if callee:
+            signature = "p" * len(arguments)
+            self._out.append(Call([], callee, arguments, signature, False, self._call.at, concurrent=model.concurrent))
+
+    def _sanitize(self, model: Model) -> None:
+        """Data goes through one tagged step to the sanitised operand, which holds nothing else afterwards."""
+        for operand in sorted({operand for operands in model.sanitizer.values() for operand in operands}):
+            tags = tuple(tag("sanitizer", rule) for rule, operands in model.sanitizer.items() if operand in operands)
+            text, whole = f"sanitised by {self._name}", operand._replace(stars=1)
+            if operand.root == "return" and self._results:
+                clean = self._step(self._read(whole), text, tags)
+                self._results = [self._function.new_value() for _ in self._results]
+                self._out.append(Allocate(self._results[0], UNBOUNDED, f"memory from {self._name}", heap=True))
+                self._write(_RESULT, clean)
+                continue
+            for pointer in self._roots(operand) if self._certain else ():
+                self._out.append(Move(self._function.new_value(), [pointer], False, self._call.at, text, tags, pointer))
+                content = self._step([self._load(pointer, False)], text, tags)
+                self._out.append(Store(content, pointer, STRING, False, UNBOUNDED, self._call.at))
+
+    def _step(self, sources: list[int], text: str, tags: tuple[str, ...] = ()) -> int:
+        self._out.append(Move(value := self._function.new_value(), sources, False, self._call.at, text, tags))
+        return value
+
+    def _load(self, pointer: int, points: bool) -> int:
+        self._out.append(
+            Load(value := self._function.new_value(), pointer, EXTENT if points else self._size, points, self._call.at)
+        )
+        return value
+
+    def _roots(self, operand: Operand) -> list[int]:
+        if operand.root == "state":
+            fresh = Allocate(self._function.new_value(), UNBOUNDED, f"the state of {self._name}", heap=False)
+            return [self._state.setdefault(self._name, fresh).result]
+        if operand.root == "return":
+            return self._call.arguments[:1] if self._call.returns_struct else self._results
+        picked = [value for value, at in zip(self._call.arguments, self._positions, strict=True) if operand.takes(at)]
+        return [self._load(value, True) if value in self._call.in_memory else value for value in picked]
+
+    def _values(self, operand: Operand) -> list[int]:
+        """The pointers that an operand holds."""
+        values = self._roots(operand)
+        for _ in range(operand.stars):
+            values = [self._load(value, True) for value in values]
+        return values
+
+    def _pointers(self, operand: Operand) -> list[int]:
+        """The pointers to an operand that has a star."""
+        return self._values(operand._replace(stars=operand.stars - 1))
+
+    def _read(self, operand: Operand) -> list[int]:
+        """Whatever a pointer carries comes along with what is loaded through it."""
+        return (
+            [self._load(pointer, False) for pointer in self._pointers(operand)]
+            if operand.stars
+            else self._roots(operand)
+        )
+
+    def _read_all(self, operands: list[Operand]) -> list[int]:
+        return [value for operand in operands for value in self._read(operand)]
+
+    def _read_formatted(self, operand: Operand, model: Model) -> list[int]:
+        """What a constant format prints as a number is no text, and what it escapes is sanitised."""
+        formats = self._roots(model.format) if model.format and operand.rest else []
+        if not model.format or not formats or formats[0] not in self._function.constants:
+            return self._read(operand)
+        values: list[int] = []
+        letters = dict(enumerate(_conversions(self._function.constants[formats[0]]), model.format.position + 1))
+        for index in range(operand.position, max(self._positions) + 1):
+            if (letter := letters.get(index, "s")) not in _NUMERIC:
+                read = self._read(operand._replace(position=index, rest=False))
+                tags = tuple(tag("sanitizer", rule) for rule, escaping in model.escapes.items() if letter in escaping)
+                values += [self._step(read, f"escaped by %{letter}", tags)] if tags else read
+        return values
+
+    def _write(self, operand: Operand, data: int) -> None:
+        if operand.root == "return" and not self._call.returns_struct:
+            self._out += [Move(result, [data], False) for result in self._results]
+        else:
+            written = operand._replace(stars=1) if operand.root == "return" else operand
+            self._out += [
+                Store(data, pointer, self._size, False, 0, self._call.at) for pointer in self._pointers(written)
+            ]
+
+    def _assign(self, operand: Operand, pointer: int) -> None:
+        if operand.stars:
+            self._out += [Store(pointer, holder, EXTENT, True, 0, self._call.at) for holder in self._pointers(operand)]
+        else:
+            self._out += [Move(result, [pointer], True) for result in self._results]

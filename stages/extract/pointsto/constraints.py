@@ -1,0 +1,176 @@
+"""Each function's pointer operations as rows of integers, over its own values."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from dyetrace.kernels.common import I64
+from dyetrace.stages.extract.ir import (
+    UNBOUNDED,
+    Address,
+    Allocate,
+    Call,
+    Function,
+    Load,
+    Move,
+    Offset,
+    Operation,
+    Program,
+    Records,
+    Return,
+    Store,
+    Symbol,
+    in_loops,
+    operands_of,
+    postorder,
+    record,
+    records,
+    starts,
+)
+
+from .andersen import COPY, LOAD, STORE, STORE_NEW, USE
+from .targets import HEAP, SAME_FIELD, STACK, TEXT, WORDS
+
+ACCESS = record("pointer size points overwrites")
+ADDRESS = record("value symbol")
+ALLOCATION = record("value kind size in_loop")
+# `first` is where its arguments start among the operands. Its results follow them.
+CALL = record("pointer first arguments results in_loop")
+# Likewise for its parameters, and the values that stand for what it returns.
+FUNCTION = record("values first parameters results is_variadic")
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Function f has rows[ptr[f]:ptr[f + 1]]."""
+
+    ptr: I64
+    rows: Records
+
+
+class Constraints:
+    """Value 0, a constant, points nowhere."""
+
+    def __init__(self, program: Program) -> None:
+        self.functions = program.functions + program.initializers
+        self.symbols: dict[Symbol, int] = {}
+        self.call_list: list[Call] = []
+        self.allocation_names: list[str] = []
+        self.field_names = ["", ""]  # TEXT and WORDS
+        self.families = [TEXT, WORDS]  # by field: the first with its name and offset, as in a base and a derived struct
+        self._program_names = program.field_names
+        self._fields: dict[str | None, int] = {None: SAME_FIELD, "": TEXT}
+        self._by_name: dict[tuple[str, str], int] = {}
+        self._operands: list[int] = []
+        self._rows: tuple[list[tuple[int, ...]], ...] = ([], [], [], [], [])
+        shapes, ends = [], [[0] * len(self._rows)]
+        for function in self.functions:
+            shapes.append(self._add_function(function))
+            ends.append(list(map(len, self._rows)))
+        self.shapes, self.operands = records(shapes, FUNCTION), np.array(self._operands, np.int64)
+        tables = zip(np.array(ends).T, self._rows, (USE, ACCESS, ADDRESS, ALLOCATION, CALL), strict=True)
+        built = [Rows(ptr, records(rows, dtype)) for ptr, rows, dtype in tables]
+        self.uses, self.accesses, self.addresses, self.allocations, self.calls = built
+        number = {function: index for index, function in enumerate(self.functions)}
+        # An indirect call that has had just one target so far counts as a direct one, and may still gain others.
+        known = [
+            [] if isinstance(call.callee, int) and call.callee and call.targets[1:] else call.targets
+            for call in self.call_list
+        ]
+        self.target_ptr = starts(list(map(len, known)))
+        self.targets = np.array([number[each] for targets in known for each in targets], np.int64)
+        self.definition_ptr = starts([len(symbol.definitions) for symbol in self.symbols])
+        self.definitions = np.array([number[each] for symbol in self.symbols for each in symbol.definitions], np.int64)
+
+    def fits(self, calls: I64, symbols: I64) -> np.ndarray:
+        """Whether the arguments of each call suit the parameters of the function beside it."""
+        of_call, of_symbol, table = self._signatures
+        return table[of_call[calls], of_symbol[symbols]]
+
+    @cached_property
+    def _signatures(self) -> tuple[I64, I64, np.ndarray]:
+        given, of_call = np.unique(
+            [each.signature if isinstance(each.callee, int) else "" for each in self.call_list], return_inverse=True
+        )
+        taken, of_symbol = np.unique([each.signature or "" for each in self.symbols], return_inverse=True)
+        table = [
+            one.startswith(other[:-1]) if other.endswith("*") else one == other
+            for one in given.tolist()
+            for other in taken.tolist()
+        ]
+        return of_call, of_symbol, np.array(table, bool).reshape(len(given), len(taken))
+
+    def _add_function(self, function: Function) -> tuple[int, ...]:
+        uses, accesses, addresses, allocations, calls = self._rows
+        first_allocation = len(allocations)
+        returned, stored_at_once = 0, _stored_at_once(function)
+        for block, in_loop in zip(function.blocks, in_loops(function.blocks), strict=True):
+            for each in block.operations:
+                if isinstance(each, Offset):
+                    amount = max(-UNBOUNDED, min(each.amount, UNBOUNDED))
+                    field = self._field(each.field)
+                    uses.append((each.base, each.how, each.result, amount, min(each.size, UNBOUNDED), field))
+                elif isinstance(each, Load):
+                    accesses.append((each.pointer, size := min(each.size, UNBOUNDED), each.points, 0))
+                    if each.points:
+                        uses.append((each.pointer, LOAD, each.result, 0, size, 0))
+                elif isinstance(each, Move):
+                    if each.points:
+                        uses += [
+                            (source, COPY, each.result, 0, 0, 0)
+                            for source in each.sources
+                            if source and source not in stored_at_once
+                        ]
+                elif isinstance(each, Store):
+                    size = min(each.size, UNBOUNDED)
+                    accesses.append((each.pointer, size, each.points, min(each.overwrites, UNBOUNDED)))
+                    if each.points and each.source:
+                        uses.append((each.pointer, STORE, each.source, 0, size, 0))
+                elif isinstance(each, Call):
+                    pointer = each.callee if isinstance(each.callee, int) else 0
+                    calls.append((pointer, len(self._operands), len(each.arguments), len(each.results), in_loop))
+                    self._operands += each.arguments + each.results
+                    self.call_list.append(each)
+                elif isinstance(each, Address):
+                    addresses.append((each.result, self.symbols.setdefault(each.symbol, len(self.symbols))))
+                elif isinstance(each, Allocate):
+                    if store := stored_at_once.get(each.result):
+                        number = len(allocations) - first_allocation
+                        uses.append((store.pointer, STORE_NEW, 0, number, min(store.size, UNBOUNDED), 0))
+                    allocations.append((each.result, HEAP if each.heap else STACK, min(each.size, UNBOUNDED), in_loop))
+                    self.allocation_names.append(each.name)
+                elif isinstance(each, Return):
+                    uses += [(value, COPY, function.values + at, 0, 0, 0) for at, value in enumerate(each.values)]
+                    returned = max(returned, len(each.values))
+        first = len(self._operands)
+        self._operands += [parameter.value if parameter.points else 0 for parameter in function.parameters]
+        self._operands += range(function.values, function.values + returned)
+        return function.values + returned, first, len(function.parameters), returned, function.variadic
+
+    def _field(self, field: str | None) -> int:
+        if field not in self._fields:
+            assert field is not None
+            self._fields[field], name = len(self.field_names), self._program_names.get(field, "").rpartition(".")[2]
+            self.field_names.append(name)
+            key = name.rstrip("0123456789"), field.rpartition("+")[2]
+            self.families.append(self._by_name.setdefault(key, self._fields[field]))
+        return self._fields[field]
+
+
+def _stored_at_once(function: Function) -> dict[int, Store]:
+    """The allocations whose result is only copied, and then stored once."""
+    operations = function.operations()
+    fresh = [each.result for each in operations if isinstance(each, Allocate) and each.heap]
+    users: dict[int, list[Operation]] = defaultdict(list)
+    for each in operations if fresh else ():
+        for value in operands_of(each):
+            users[value].append(each)
+    found = {}
+    for value in fresh:
+        copies = postorder([value], lambda value: [each.result for each in users[value] if isinstance(each, Move)])
+        others = [each for copy in copies for each in users[copy] if not isinstance(each, Move)]
+        if len(others) == 1 and isinstance(store := others[0], Store) and store.points and store.pointer not in copies:
+            found[value] = store
+    return found

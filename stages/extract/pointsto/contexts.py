@@ -1,0 +1,113 @@
+"""Calling contexts by cloning, with a heap object for each allocation in each clone (Nystrom, Kim and Hwu, "Importance
+of Heap Specialization in Pointer Analysis", PASTE 2004).
+
+An *instance* is a function in one context. A small function that writes through a pointer or returns one gets an
+instance for each call, within the instance of its caller. That keeps apart what constructors, string buffers and
+other helpers do for different callers. Every other function has one *common* instance.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from dyetrace.kernels.common import I64
+from dyetrace.stages.extract.ir import Call, Function, Store, postorder, ranges, spread
+
+from .constraints import Constraints
+
+# All instances together have at most this many values for each of the program's, and this many more.
+GROWTH, ALLOWANCE = 3, 40_000
+_LARGEST_CLONE = 4096  # in values, with the clones within it
+
+
+@dataclass(frozen=True)
+class Instances:
+    """Calls are numbered through all instances, in the order of `Constraints.calls` within each."""
+
+    function: I64
+    home: I64  # the common instance in each run of which this one runs at most once, or -1
+    common: I64  # by function: its common instance, or -1
+    exported: np.ndarray  # by function
+    links: I64  # rows of (call, callee's instance), for the calls whose targets are known beforehand
+
+
+def instantiate(constraints: Constraints, exported: np.ndarray) -> Instances:
+    """`exported` marks the functions that unseen code may call."""
+    calls, targets = constraints.calls, constraints.targets
+    needed = exported | (np.bincount(targets, minlength=len(exported)) == 0)
+    needed[constraints.definitions] = True
+    cloned = _choose(constraints, needed)
+    needed[targets[~cloned]] = True
+    level = np.flatnonzero(needed)
+    common = np.where(needed, np.cumsum(needed) - 1, -1)
+    home = np.arange(len(level))
+    functions, homes, links = [], [], []
+    instances, first_call = len(level), 0
+    while len(level):
+        functions.append(level)
+        homes.append(home)
+        rows, caller = spread(calls.ptr, level)
+        edges, call = spread(constraints.target_ptr, rows)
+        new = cloned[edges]
+        callee = np.where(new, instances + np.cumsum(new) - 1, common[targets[edges]])
+        links.append(np.column_stack((first_call + call, callee)))
+        level, home = targets[edges[new]], np.where(calls.rows["in_loop"][rows], -1, home[caller])[call[new]]
+        instances, first_call = instances + len(level), first_call + len(rows)
+    function = np.concatenate(functions)
+    return Instances(function, np.concatenate(homes), common, exported, np.concatenate(links))
+
+
+def _choose(constraints: Constraints, needed: np.ndarray) -> np.ndarray:
+    """Marks the pairs of call and target that get a clone: as many as the budget allows, the smallest first."""
+    count, targets = len(constraints.functions), constraints.targets
+    edge_ptr = constraints.target_ptr[constraints.calls.ptr]
+    caller = np.repeat(np.arange(count), np.diff(edge_ptr))
+    callees = [each.tolist() for each in np.split(targets, edge_ptr[1:-1])]
+    order = postorder(list(range(count)), callees.__getitem__)
+    rank = np.argsort(order)
+    # A call that closes a cycle goes to the common instance.
+    eligible = rank[targets] < rank[caller]
+    callees = [
+        each[chosen].tolist()
+        for each, chosen in zip(*(np.split(x, edge_ptr[1:-1]) for x in (targets, eligible)), strict=True)
+    ]
+    own = constraints.shapes["values"].tolist()
+    gains = list(map(_depends_on_context, constraints.functions))
+    budget, largest = GROWTH * sum(own) + ALLOWANCE, _LARGEST_CLONE
+    while True:
+        size, is_small = own.copy(), [False] * count
+        for function in order:
+            size[function] += sum(size[callee] for callee in callees[function] if is_small[callee])
+            is_small[function] = gains[function] and size[function] <= largest
+        cloned = eligible & np.array(is_small)[targets]
+        common = needed.copy()
+        common[targets[~cloned]] = True
+        if np.array(size)[common].sum() <= budget or not largest:
+            return cloned
+        largest = largest * 2 // 3
+
+
+def _depends_on_context(function: Function) -> bool:
+    if function.synthetic or function.variadic:
+        return False
+    writes = any(isinstance(each, Store | Call) for each in function.operations())
+    return function.returns_pointer or (writes and any(parameter.points for parameter in function.parameters))
+
+
+def bindings(constraints: Constraints, rows: I64, functions: I64) -> tuple[tuple[I64, I64, I64], tuple[I64, I64, I64]]:
+    """Pairs the operands of each of these calls with those of its callee: arguments with parameters, and results with
+    what is returned. Each of the two is (index of the call in `rows`, its operand, the callee's operand)."""
+    call, callee = constraints.calls.rows[rows], constraints.shapes[functions]
+    passed = np.where(callee["is_variadic"], call["arguments"], np.minimum(call["arguments"], callee["parameters"]))
+    position, link = ranges(np.zeros(len(rows), np.int64), passed)
+    inward = (
+        link,
+        call["first"][link] + position,
+        callee["first"][link] + np.minimum(position, callee["parameters"][link] - 1),
+    )
+    position, link = ranges(np.zeros(len(rows), np.int64), np.minimum(call["results"], callee["results"]))
+    return inward, (
+        link,
+        (call["first"] + call["arguments"])[link] + position,
+        (callee["first"] + callee["parameters"])[link] + position,
+    )

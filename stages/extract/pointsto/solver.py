@@ -1,0 +1,301 @@
+"""The points-to sets and the call graph of a whole program, found together.
+
+Each round propagates to a fixpoint, and then links the indirect calls to the functions that have reached them. When
+none is left to link, it supposes, in this order and only as far as needed, that
+
+1. a call that no function fits goes to those that do not fit;
+2. a call that has no target at all hands its arguments to unseen code;
+3. unseen code calls each function whose address no call in the program uses, and each that nothing reaches.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+
+from dyetrace.kernels.common import I64
+from dyetrace.stages.extract.ir import UNBOUNDED, Call, Program, Symbol, ranges, reachable, record, spread, starts
+
+from .accesses import cells_of, find_touched
+from .andersen import ESCAPED, OBJECT, STORE_NEW, Problem, propagate, read_set
+from .constraints import Constraints
+from .contexts import Instances, bindings, instantiate
+from .sets import empty_tables
+from .targets import ANY, FUNCTION, GLOBAL, OUTSIDE, STACK, WORDS, Cell
+
+
+class Effort(NamedTuple):
+    limit: int  # the size at which a set saturates
+    work: int  # the steps that the solver may take for each variable
+    believes_casts: bool  # for pointers; data always follows them
+
+
+# Each is tried if the one before runs out of work or room. The last is tried with ever more of both.
+EFFORTS = Effort(1024, 20, True), Effort(1024, 100, False), Effort(128, 100, False), Effort(24, 1000, False)
+_LEAST_VARIABLES = 50_000  # a smaller program may take as many steps as one of this size
+_FEW = 8  # targets of a pointer whose casts are believed
+_NO_ROWS = np.zeros((0, 2), np.int64)
+
+
+class OutOfRoom(Exception):
+    pass
+
+
+def solve(program: Program, is_plain: Callable[[Symbol], bool], first: Effort | None = None) -> "PointsTo":
+    """Only a function that `is_plain` is linked to the indirect calls that reach it. Others are just listed."""
+    constraints = Constraints(program)
+    is_library = "main" not in program.exported
+    public = {each for symbol in program.exported.values() for each in symbol.definitions}
+    exported = np.array([each in public and (is_library or each.name == "main") for each in constraints.functions])
+    instances = instantiate(constraints, exported)
+    for attempt in count(EFFORTS.index(first) if first else 0):
+        effort, scale = EFFORTS[min(attempt, len(EFFORTS) - 1)], 4 ** max(attempt - len(EFFORTS) + 1, 0)
+        with suppress(OutOfRoom):
+            return PointsTo(constraints, instances, is_plain, effort, scale)
+    raise AssertionError
+
+
+class PointsTo:
+    """A variable is a value of an instance. Objects are ANY, memory from outside for each field, the symbols, the
+    allocations of each instance, memory from outside for each operand, and the parts of cells."""
+
+    def __init__(
+        self,
+        constraints: Constraints,
+        instances: Instances,
+        is_plain: Callable[[Symbol], bool],
+        effort: Effort,
+        scale: int,
+    ) -> None:
+        self.constraints, self.instances, self.symbols = constraints, instances, list(constraints.symbols)
+        self.effort = effort
+        self.first_variable = 1 + starts(constraints.shapes["values"][instances.function])
+        self.call_row, self.caller = spread(constraints.calls.ptr, instances.function)
+        self.links = instances.links
+        self.is_root = np.zeros(len(instances.function), bool)  # unseen code calls it
+        self._is_plain = np.array(list(map(is_plain, self.symbols)), bool)
+        self.indirect_calls = np.flatnonzero(constraints.calls.rows["pointer"][self.call_row])
+        self._reached = _NO_ROWS  # (indirect call, symbol)
+        rows, instance = spread(constraints.accesses.ptr, instances.function)
+        self._accesses = constraints.accesses.rows[rows]
+        self._accesses["pointer"] += self.first_variable[instance]
+        self._start(scale)
+        self._bind(self.links)
+        uncalled = np.bincount(self.links[:, 1], minlength=len(self.is_root)) == 0
+        address_taken = np.isin(instances.function, constraints.definitions) & self.is_common()
+        self._add_roots(uncalled & ~address_taken | instances.exported[instances.function] & self.is_common())
+        self._find_call_graph(address_taken)
+        self._mark_sure_cells()
+        self.touched = find_touched(self.problem, self.tables, self._accesses)
+        if self.tables.counts["full"][0]:
+            raise OutOfRoom
+        self.cells = self.tables.cells[: self.tables.counts["cells"][0]].view(
+            record(" ".join((*Cell._fields, "next", "is_sure", "part")))
+        )[:, 0]
+
+    def members(self, variables: I64) -> tuple[I64, I64]:
+        """The targets of these variables, and for each the index of its variable."""
+        sets = self.tables.sets
+        places, index = ranges(sets["start"][variables], sets["size"][variables])
+        return self.tables.pool[places].astype(np.int64), index
+
+    def object_of(self, targets: I64) -> I64:
+        return self.tables.targets[targets, 0].astype(np.int64)
+
+    def contents(self) -> tuple[I64, I64]:
+        """Pairs of a cell and an object that a pointer in it may point to."""
+        read = read_set(int(self.first_variable[-1]), np.arange(len(self.cells)))
+        targets, cell = self.members(read + (self.cells["object"] != ANY))
+        return cell, self.object_of(targets)
+
+    def narrowest_holders(self) -> I64:
+        """For each object, the cell with the fewest targets that points to it from another object, or 0."""
+        cell, held = self.contents()
+        order = np.argsort(-np.bincount(cell)[cell], kind="stable")
+        order = order[(self.cells["object"][cell[order]] != held[order]) & (self.cells["object"][cell[order]] != ANY)]
+        holder = np.zeros(len(self.objects), np.int64)
+        holder[held[order]] = cell[order]
+        return holder
+
+    def is_variable(self, number: int) -> bool:
+        return self.first_symbol <= number < self.first_allocation or self.objects["kind"][number] == STACK
+
+    def object_name(self, number: int) -> str:
+        number = self.objects["site"][number] or number
+        if self.first_symbol <= number < self.first_allocation:
+            return self.symbols[number - self.first_symbol].name.rpartition(".")[2]  # a static local is function.name
+        if self.first_allocation <= number < self._first_given:
+            return self.constraints.allocation_names[self.allocation_row[number - self.first_allocation]]
+        return "memory from outside"
+
+    def operands(self, first: np.ndarray, counts: np.ndarray, instance: I64) -> tuple[I64, I64]:
+        """The variables of these runs of operands, and for each the index of its run."""
+        places, index = ranges(first, counts)
+        return self.first_variable[instance[index]] + self.constraints.operands[places], index
+
+    def callees(self) -> dict[Call, list[Symbol]]:
+        """What each indirect call may reach, in any context."""
+        calls = self.constraints.call_list
+        found: dict[Call, list[Symbol]] = {
+            calls[row]: [] for row in np.unique(self.call_row[self.indirect_calls]).tolist()
+        }
+        for key in np.unique(self.call_row[self._reached[:, 0]] << 32 | self._reached[:, 1]).tolist():
+            found[calls[key >> 32]].append(self.symbols[key & 0xFFFFFFFF])
+        return found
+
+    def is_common(self) -> np.ndarray:
+        return self.instances.common[self.instances.function] == np.arange(len(self.is_root))
+
+    def _start(self, scale: int) -> None:
+        constraints, function, base = self.constraints, self.instances.function, self.first_variable
+        fields, variables = len(constraints.field_names), int(base[-1])
+        rows, instance = spread(constraints.uses.ptr, function)
+        uses = constraints.uses.rows[rows]
+        uses["pointer"] += base[instance]
+        uses["other"] += base[instance]
+        allocated = self._make_objects(fields)
+        first_site = self.first_allocation + starts(np.diff(constraints.allocations.ptr)[function])
+        uses["amount"] += np.where(uses["kind"] == STORE_NEW, first_site[instance], 0)
+        uses = uses[np.argsort(uses["pointer"], kind="stable")]
+        self.problem = Problem(
+            starts(np.bincount(uses["pointer"], minlength=variables)),
+            uses,
+            self.objects,
+            np.array(constraints.families),
+            fields,
+            self.effort.limit,
+        )
+        self.tables = tables = empty_tables(
+            variables, scale << (variables + fields + len(self.objects) + 1024).bit_length()
+        )
+        tables.counts["work"] = scale * self.effort.work * max(variables, _LEAST_VARIABLES)
+        tables.counts["objects"] = self._first_part
+        tables.counts["targets"], tables.counts["cells"] = fields + len(self.objects), 1 + fields
+        tables.targets[:fields, 6] = tables.cells[1 : 1 + fields, 5] = np.arange(fields)
+        tables.targets[fields : fields + len(self.objects), 0] = np.arange(len(self.objects))
+        tables.targets[fields : fields + len(self.objects), 3] = self.objects["size"]
+        rows, instance = spread(constraints.addresses.ptr, function)
+        addresses = constraints.addresses.rows[rows]
+        self.mentions = np.column_stack((instance, self.first_symbol + addresses["symbol"]))  # (instance, object)
+        named, read = np.arange(WORDS + 1, fields), read_set(variables, 1 + np.arange(fields))
+        holders = np.concatenate((base[instance] + addresses["value"], allocated, read[named]))
+        objects = np.concatenate((self.mentions[:, 1], self.first_allocation + np.arange(len(allocated)), 1 + named))
+        self._propagate(np.column_stack((read + 1, read)), np.column_stack((holders, fields + objects)))
+
+    def _make_objects(self, fields: int) -> I64:
+        """Returns the variable that each allocation defines."""
+        self.allocation_row, instance = spread(self.constraints.allocations.ptr, self.instances.function)
+        rows = self.constraints.allocations.rows[self.allocation_row]
+        self.first_symbol, self.first_allocation = 1 + fields, 1 + fields + len(self.symbols)
+        self._first_given = self.first_allocation + len(rows)
+        self._first_part = self._first_given + len(self.constraints.operands)
+        self.objects = objects = np.zeros(self._first_part + 4 * len(rows), OBJECT)
+        objects["kind"], objects["size"], objects["kind"][ANY] = OUTSIDE, UNBOUNDED, ANY
+        named, made = (
+            objects[self.first_symbol : self.first_allocation],
+            objects[self.first_allocation : self._first_given],
+        )
+        named["kind"] = [
+            FUNCTION if each.signature is not None else GLOBAL if each.size else OUTSIDE for each in self.symbols
+        ]
+        named["size"] = [min(each.size or UNBOUNDED, UNBOUNDED) for each in self.symbols]
+        named["leading_array"] = [min(each.leading_array, UNBOUNDED) for each in self.symbols]
+        made["kind"], made["size"], made["instance"], made["is_once"] = (
+            rows["kind"],
+            rows["size"],
+            instance,
+            1 - rows["in_loop"],
+        )
+        return self.first_variable[instance] + rows["value"]
+
+    def _propagate(self, subsets: np.ndarray, members: np.ndarray = _NO_ROWS) -> None:
+        propagate(self.problem, self.tables, subsets.astype(np.int64), members.astype(np.int64))
+        if self.tables.counts["full"][0]:
+            raise OutOfRoom
+
+    def _bind(self, links: I64) -> None:
+        (call, callee), operands, base = links.T, self.constraints.operands, self.first_variable
+        pairs = []
+        for link, outer, inner in bindings(self.constraints, self.call_row[call], self.instances.function[callee]):
+            both = np.column_stack(
+                (base[self.caller[call[link]]] + operands[outer], base[callee[link]] + operands[inner])
+            )
+            pairs.append(both[(operands[outer] != 0) & (operands[inner] != 0)])
+        self._propagate(np.concatenate((pairs[0], pairs[1][:, ::-1])))
+
+    def _add_roots(self, chosen: np.ndarray) -> None:
+        """Their parameters point to memory from outside, and what they return escapes."""
+        roots = np.flatnonzero(chosen & ~self.is_root)
+        self.is_root[roots] = True
+        shapes = self.constraints.shapes[self.instances.function[roots]]
+        places, _ = ranges(shapes["first"], shapes["parameters"])
+        parameters, _ = self.operands(shapes["first"], shapes["parameters"], roots)
+        given = np.column_stack((parameters, self.problem.fields + self._first_given + places))
+        results, _ = self.operands(shapes["first"] + shapes["parameters"], shapes["results"], roots)
+        self._propagate(_escaping(results), given[self.constraints.operands[places] != 0])
+
+    def _find_call_graph(self, address_taken: np.ndarray) -> None:
+        self._settle()
+        rows = self.call_row[self._reached[:, 0]]
+        unresolved = self.indirect_calls[~np.isin(self.call_row[self.indirect_calls], rows)]
+        calls = self.constraints.calls.rows[self.call_row[unresolved]]
+        self._propagate(_escaping(self.operands(calls["first"], calls["arguments"], self.caller[unresolved])[0]))
+        self._settle()
+        is_used = np.array([not call.concurrent for call in self.constraints.call_list], bool)
+        used = self._reached[is_used[self.call_row[self._reached[:, 0]]], 1]
+        definitions = self.constraints.definitions[spread(self.constraints.definition_ptr, np.unique(used))[0]]
+        self._add_roots(address_taken & ~np.isin(self.instances.function, definitions))
+        self._settle()
+        live = reachable(
+            len(self.is_root), self.caller[self.links[:, 0]], self.links[:, 1], np.flatnonzero(self.is_root)
+        )
+        self._add_roots(~live & self.is_common())
+        self._settle()
+
+    def _settle(self) -> None:
+        while True:
+            new = self._new_links(strict=True)
+            if not len(new) and self.effort.believes_casts and self._believe_casts():
+                continue
+            if not len(new) and not len(new := self._new_links(strict=False)):
+                return
+            self.links = np.concatenate((self.links, new))
+            self._bind(new)
+
+    def _believe_casts(self) -> bool:
+        """Returns whether that gave any set a new member."""
+        self._mark_sure_cells()
+        has_grown = bool(self.tables.counts["queued"][0])
+        self._propagate(_NO_ROWS)
+        return has_grown
+
+    def _mark_sure_cells(self) -> None:
+        sets = self.tables.sets[self._accesses["pointer"]]
+        cells_of(self.problem, self.tables, self._accesses[(sets["size"] <= _FEW) & (sets["is_saturated"] == 0)], True)
+
+    def _new_links(self, strict: bool) -> I64:
+        constraints, calls = self.constraints, self.indirect_calls
+        if not strict:
+            calls = calls[~np.isin(self.call_row[calls], self.call_row[self._reached[:, 0]])]
+        targets, index = self.members(
+            self.first_variable[self.caller[calls]] + constraints.calls.rows["pointer"][self.call_row[calls]]
+        )
+        objects = self.object_of(targets)
+        is_function = self.objects["kind"][objects] == FUNCTION
+        call, symbol = calls[index[is_function]], objects[is_function] - self.first_symbol
+        if strict:
+            fits = constraints.fits(self.call_row[call], symbol)
+            call, symbol = call[fits], symbol[fits]
+        new = ~np.isin(call << 32 | symbol, self._reached[:, 0] << 32 | self._reached[:, 1])
+        self._reached = np.concatenate((self._reached, np.column_stack((call[new], symbol[new]))))
+        new &= self._is_plain[symbol]
+        places, index = spread(constraints.definition_ptr, symbol[new])
+        call, function = call[new][index], constraints.definitions[places]
+        known = np.isin(call << 32 | function, self.links[:, 0] << 32 | self.instances.function[self.links[:, 1]])
+        return np.column_stack((call, self.instances.common[function]))[~known]
+
+
+def _escaping(variables: I64) -> I64:
+    return np.column_stack((variables, np.full(len(variables), ESCAPED)))

@@ -1,0 +1,97 @@
+"""Regions: the variables of memory SSA.
+
+Each cell that some load reads is a variable, which every store to an overlapping cell defines. So is each field of
+ANY twice over: as all that may be in it, and as what was written to it through saturated pointers, which a load from
+an escaped object also reads. Variables with the same loads, stores and overwrites make one region.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from dyetrace.kernels.common import I64
+from dyetrace.stages.extract.ir import relation
+from dyetrace.stages.extract.pointsto import ANY, WORDS, PointsTo
+
+from .graph import FlowGraph
+from .local import LOAD, NOTHING
+
+_LONGEST_WAY = 3
+
+
+@dataclass(frozen=True)
+class Regions:
+    """Boolean matrices with a row for each region."""
+
+    loads: csr_array  # to events
+    stores: csr_array
+    overwrites: csr_array
+    objects: csr_array
+    cell: I64  # one of the region's, by which it is named
+
+    def __len__(self) -> int:
+        return len(self.cell)
+
+
+def find_regions(graph: FlowGraph) -> Regions:
+    points_to, events = graph.points_to, graph.events
+    reads, writes = _variables(points_to)
+    cells, variables = reads.shape
+    event, cell = graph.access_event[points_to.touched.cells[:, 0]], points_to.touched.cells[:, 1]
+    is_load = events["kind"][event] == LOAD
+    is_store = ~is_load & (events["node"][event] != NOTHING)
+    loads = reads.T.tocsr() @ relation(cell[is_load], event[is_load], (cells, len(events)))
+    read = np.flatnonzero(np.diff(loads.indptr))
+    stores = writes.T.tocsr()[read] @ relation(cell[is_store], event[is_store], (cells, len(events)))
+    written = np.flatnonzero(np.diff(stores.indptr))
+    used, stores = read[written], stores[written]
+    access, cell = points_to.touched.overwritten.T
+    loads, overwrites = loads[used], relation(cell, graph.access_event[access], (variables, len(events)))[used]
+    # Equal rows are found by a hash of 64 bits.
+    weights = np.random.default_rng(0).integers(1 << 62, size=(3, len(events)))
+    hashes = sum(each @ weight for each, weight in zip((loads, stores, overwrites), weights, strict=True))
+    _, first, region = np.unique(hashes, return_index=True, return_inverse=True)
+    named = np.where(used < cells, used, used - cells + 1)
+    objects = relation(region, points_to.cells["object"][named], (len(first), len(points_to.objects)))
+    return Regions(loads[first], stores[first], overwrites[first], objects, named[first])
+
+
+def _variables(points_to: PointsTo) -> tuple[csr_array, csr_array]:
+    """The variables that a load from each cell uses, and those that a store to it defines."""
+    cells, fields = points_to.cells, points_to.problem.fields
+    every, field, shape = np.arange(len(cells)), cells["field"], (len(cells), len(cells) + fields)
+    of_any = 1 + np.arange(fields)
+    has_escaped = (points_to.objects["has_escaped"][cells["object"]] != 0) & (cells["object"] != ANY)
+    escaped = np.flatnonzero(has_escaped)
+    written, other = points_to.touched.overlaps.T
+    # What is written to a whole struct is in each of its fields, too.
+    whole = has_escaped[written] & (field[written] <= WORDS) & (field[other] > WORDS) & (cells["points"][other] == 0)
+    reads = [(every, every), (escaped, len(cells) + field[escaped])]
+    writes = [(written, other), (of_any, of_any), (of_any, len(cells) + of_any - 1), (escaped, 1 + field[escaped])]
+    writes.append((written[whole], 1 + field[other[whole]]))
+    return _union(reads, shape), _union(writes, shape)
+
+
+def _union(pairs: Sequence[tuple[np.ndarray, np.ndarray]], shape: tuple[int, int]) -> csr_array:
+    rows, columns = map(np.concatenate, zip(*pairs, strict=True))
+    return relation(rows, columns, shape)
+
+
+def region_names(points_to: PointsTo, regions: Regions) -> list[str]:
+    """A variable and its field. Heap memory is named by the way to it, as in `request->host->text`."""
+    cells, fields = points_to.cells, points_to.constraints.field_names
+    holder = points_to.narrowest_holders()
+
+    def name(cell: int, depth: int) -> str:
+        owner, field = int(cells["object"][cell]), fields[cells["field"][cell]]
+        own = points_to.object_name(owner)
+        if not points_to.is_variable(owner):
+            if owner == ANY:
+                return f"any struct's {field}" if field else "memory that many pointers share"
+            way = name(holder[owner], depth + 1) if holder[owner] and depth < _LONGEST_WAY else ""
+            return "->".join(filter(None, (way, field))) if way or depth else f"{field} of {own}" if field else own
+        return ".".join(filter(None, (own, field)))
+
+    return [name(cell, 0) or "memory" for cell in regions.cell.tolist()]
