@@ -4,15 +4,23 @@ import random
 import subprocess
 
 import pytest
-from c_programs import PRELUDE, extracted, reported
+from c_programs import PRELUDE, extracted, reported, tighten
 
 FUNCTIONS = 3
 HEAD = """\
 struct node { char buf[8]; char *text; struct node *next; struct { char *text; char buf[8]; } inner; };
 char line[8], *kept = line; struct node root = {"", line, &root, {line}}, *last = &root;
-char *new_text(void) { return calloc(8, 1); }
+struct view { char first[8]; char *second; };
+union pair { struct { char *one, *two; } named; char *all[2]; uintptr_t address; } both = {{line, line}};
+#define OWNER(p) ((struct node *)((char *)(p) - offsetof(struct node, inner)))
+void *take(size_t size) { void *p = calloc(1, size); if (!p) abort(); return p; }
+void *(*allocate)(size_t) = take;
+char *new_text(void) { return take(8); }
+char *rounded(char *p) { return (char *)(((uintptr_t)p + 1) / 1 - 1); }
+void set(void *holder, char *text) { *(char **)holder = text; }
+void renew(char **holder) { *holder = calloc(8, 1); }
 struct node *init(struct node *n) { n->text = new_text(); n->inner.text = new_text(); n->next = n; return n; }
-struct node *new_node(void) { return init(calloc(1, sizeof(struct node))); }
+struct node *new_node(void) { return init(allocate(sizeof(struct node))); }
 """
 SIGNATURE = "char *f{}(struct node *a, struct node *b, char *p, char **pp, int depth)"
 LOCALS = (
@@ -28,10 +36,14 @@ class Writer:
     """Every pointer is valid at all times: only main has locals whose address is taken, and nothing is freed."""
 
     def __init__(self, seed):
-        """Globals and lists make much memory shared, which hides faults, so half of the programs do without each."""
+        """Globals, lists and casts join much memory, which hides faults, so half of the programs do without each."""
         self.pick = random.Random(seed).choice
         self.nodes = ["a", "b"] * 2 + ["last", "(&root)"] * (seed & 1) + ["a->next", "b->next->next"] * (seed >> 1 & 1)
         self.texts = ["p", "*pp"] + ["kept"] * (seed & 1)
+        if seed >> 2 & 1:
+            self.nodes += ["OWNER(&a->inner)"]
+            self.texts += ["((struct view *)b)->second", "((char **)a)[1]", "both.named.two", "both.all[rand() & 1]"]
+            self.texts += ["(*(char **)&both.address)"]
 
     def node(self):
         return self.pick(self.nodes)
@@ -40,14 +52,23 @@ class Writer:
         return self.pick([*self.texts, f"{self.node()}->text", f"{self.node()}->inner.text"])
 
     def text(self):
-        return self.pick([self.holder(), self.holder(), f"{self.node()}->buf", f"{self.node()}->inner.buf"])
+        return self.pick(
+            [
+                self.holder(),
+                self.pick([self.holder(), f"rounded({self.holder()})"]),
+                f"{self.node()}->buf",
+                f"{self.node()}->inner.buf",
+            ]
+        )
 
     def call(self):
         arguments = self.node(), self.node(), self.text(), self.pick(["pp", f"&{self.node()}->text"])
-        return f"if (depth) {self.holder()} = f{self.pick(range(FUNCTIONS))}({', '.join(arguments)}, depth - 1);"
+        number = self.pick(range(FUNCTIONS))
+        callee = self.pick([f"f{number}", f"f{number}", f"table[{number}]", f"table[rand() % {FUNCTIONS}]"])
+        return f"if (depth) {self.holder()} = {callee}({', '.join(arguments)}, depth - 1);"
 
     def statement(self):
-        node_holder = self.node().replace("(&root)", "root.next")
+        node_holder = self.node().replace("(&root)", "root.next").replace("OWNER(&a->inner)", "a")
         return self.pick(["", "", "", "if (rand() & 1) ", "while (rand() & 1) "]) + self.pick(
             [
                 f"{self.holder()} = {self.pick([self.text(), 'new_text()'])};",
@@ -57,6 +78,7 @@ class Writer:
                 self.pick([f"*{self.node()} = *{self.node()};", f"({self.text()})[0] = ({self.text()})[0];"]),
                 f"system({self.text()});",
                 f"system({self.text()});",
+                self.pick([f"set(&{self.holder()}, {self.text()});", f"renew(&{self.holder()});"]),
                 self.call(),
             ]
         )
@@ -68,7 +90,8 @@ class Writer:
         signatures = [SIGNATURE.format(number) for number in range(FUNCTIONS)]
         functions = [f"{signature} {{\n{self.body(5)}\nreturn {self.text()}; }}" for signature in signatures]
         start = f"int main(int n, char **v) {{ int depth = 3; srand(atoi(v[1])); {LOCALS}\nstrcpy({self.text()}, in());"
-        return "\n".join([HEAD, ";".join(signatures) + ";", *functions, start, self.body(8), self.call(), "}"])
+        table = f"__typeof__(f0) *table[] = {{{', '.join(f'f{number}' for number in range(FUNCTIONS))}}};"
+        return "\n".join([HEAD, ";".join(signatures) + ";", table, *functions, start, self.body(8), self.call(), "}"])
 
 
 def observed(clang, program, folder):
@@ -79,11 +102,15 @@ def observed(clang, program, folder):
 
 
 @pytest.mark.parametrize("first", range(0, 40, 10))
-def test_no_observed_flow_is_missed(clang, tmp_path, first):
+def test_no_observed_flow_is_missed(clang, tmp_path, monkeypatch, first):
     seen = 0
     for seed in range(first, first + 10):
         program = Writer(seed).program()
         flows = observed(clang, program, tmp_path)
         assert flows <= reported(extracted(clang, program).graph), f"seed {seed}"
+        limit = ("no clones", "no order")[seed % 3 % 2]
+        with monkeypatch.context() as patch:
+            tighten(patch, limit)
+            assert flows <= reported(extracted(clang, program).graph), f"seed {seed}, {limit}"
         seen += len(flows)
     assert seen
