@@ -112,7 +112,7 @@ def _checked_suffix(path: Path) -> str:
     if not path.exists():
         raise InputError(f"{path}: no such file{did_you_mean(str(path), map(str, path.parent.glob('*')))}")
     if path.suffix.lower() not in (*C_SUFFIXES, *IR_SUFFIXES, ".json"):
-        raise InputError(f"{path}: expected C (.c), C++ (.cc, .cpp, .cxx), LLVM IR (.ll, .bc) or a compilation database (.json)")
+        raise InputError(f"{path}: expected C (.c), C++ (.cpp), LLVM IR (.ll, .bc) or a compilation database (.json)")
     return path.suffix.lower()
 
 
