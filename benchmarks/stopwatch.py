@@ -1,5 +1,6 @@
 """Medians of wall time, and peak memory. Peak memory is read from /proc, so the benchmarks need Linux."""
 
+import math
 import re
 import statistics
 import subprocess
@@ -8,7 +9,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import psutil
+
 MOST_RUNS = 15
+MOST_BYTES = psutil.virtual_memory().total // 2
+
+
+class PastLimit(Exception):
+    """A process was stopped for its time or its memory."""
 
 
 @dataclass(frozen=True)
@@ -30,12 +38,17 @@ def median_of(work: Callable[[], object], check: Callable[[object], None], budge
     return Timing(statistics.median(times), _high_water_mark() - before)
 
 
-def time_process(command: Sequence[str | Path], folder: Path, env: dict[str, str] | None = None) -> Timing:
+def time_process(
+    command: Sequence[str | Path], folder: Path, env: dict[str, str] | None = None, limit: float = math.inf
+) -> Timing:
     """A child's rusage starts from its parent's memory, so its own peak is sampled while it runs."""
     log, peak, start = folder / "process.log", 0, time.perf_counter()
     with log.open("w") as output, subprocess.Popen(command, cwd=folder, env=env, stdout=output, stderr=output) as child:
         while child.poll() is None:
             peak = max(peak, _high_water_mark(child.pid))
+            if (seconds := time.perf_counter() - start) > limit or peak > MOST_BYTES:
+                child.kill()
+                raise PastLimit(f"stopped after {seconds:.0f} s, at {peak / 1e6:,.0f} MB")
             time.sleep(0.005)
     if child.returncode:
         raise SystemExit(f"{command[0]} failed:\n{log.read_text()}")

@@ -1,5 +1,5 @@
 """Other ways to count what each source reaches.
 
-All but Soufflé are handed dyetrace's schedule, with summary edges added and cycles collapsed, and are not charged for
+For compare.py, all but Soufflé are handed dyetrace's schedule, with summary edges added and cycles collapsed, and are not charged for
 it or for their set-up. Each is a function from ascending source nodes to counts, and uses every core.
 """

@@ -13,10 +13,10 @@ from dyetrace.stages.solver.digraph import tails_of
 
 
 @cache
-def _compile(scratch):
-    program = Path(__file__).with_name("realizable.dl")
-    subprocess.run(["souffle", "--jobs=auto", "-o", scratch / "realizable", program], check=True)
-    return scratch / "realizable"
+def souffle_command(name, scratch):
+    """Compiles the program of that name. The command reads its facts from the folder that it is run in."""
+    subprocess.run(["souffle", "--jobs=auto", "-o", scratch / name, Path(__file__).with_name(f"{name}.dl")], check=True)
+    return [scratch / name, "-j", str(usable_cores()), "-F", ".", "-D", "."]
 
 
 def run_souffle(graph, sources, scratch):
@@ -25,6 +25,6 @@ def run_souffle(graph, sources, scratch):
         columns = 3 if name in ("call", "return") else 2
         np.savetxt(scratch / f"{name}.facts", edges[graph.kind == kind, :columns], "%d", "\t")
     np.savetxt(scratch / "source.facts", sources, "%d")
-    timing = time_process([_compile(scratch), "-j", str(usable_cores()), "-F", ".", "-D", "."], scratch)
+    timing = time_process(souffle_command("realizable", scratch), scratch)
     reached = np.loadtxt(scratch / "reached.csv", np.int64, ndmin=2)
     return timing, reached[np.argsort(reached[:, 0]), 1]
