@@ -66,7 +66,10 @@ def solvers(folder, with_peers):
     for engine in ["cpu", "gpu", "auto"] if hardware_adapters() else ["cpu"]:
         yield f"dyetrace, {engine}", lambda folder, limit, engine=engine: run_dyetrace(engine, folder, limit)
     if with_peers and find_spec("graphblas"):
-        yield "GraphBLAS", peer([sys.executable, Path(__file__).resolve().parent / "peers/alias_matrices.py"], r"(\d+)$")
+        yield (
+            "GraphBLAS",
+            peer([sys.executable, Path(__file__).resolve().parent / "peers/alias_matrices.py"], r"(\d+)$"),
+        )
     if with_peers and shutil.which("souffle"):
         yield "Soufflé", peer(souffle_command("alias", folder), r"value\s+(\d+)")
     if with_peers and shutil.which("aa"):

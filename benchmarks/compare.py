@@ -15,7 +15,6 @@ from dataclasses import asdict
 from importlib.util import find_spec
 from pathlib import Path
 
-import floor
 import numpy as np
 from peers.bfs import Bfs
 from peers.frontier import GpuFrontier
@@ -100,9 +99,6 @@ class Comparison:
         for engine in self.engines:
             yield f"{engine.name}: step, reduction, read-back", self.time_resident(engine, plan)
             yield f"{engine.name}: solve, planning included", self.time_solve(engine)
-            bandwidth = floor.host_bandwidth() if engine.name == "cpu" else floor.device_bandwidth(engine.gpu)
-            for name, nbytes in (("dense bits", floor.dense_bytes(plan)), ("plan and counts", floor.least_bytes(plan))):
-                yield f"{engine.name}: floor, {name} at {bandwidth / 1e9:,.0f} GB/s", Timing(nbytes / bandwidth, 0)
 
     def time_resident(self, engine, plan):
         sweep, request = engine.load(plan), Request(self.sources[:0])

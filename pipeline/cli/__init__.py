@@ -26,6 +26,9 @@ def _run_command() -> None:
     # The libraries make a great many lasting objects. Searching them for cycles, and again at exit, is slow.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    from .address_space import reserve_little
+
+    reserve_little()
     from .app import app
     from .console import exit_status_of
 

@@ -1,6 +1,8 @@
 """Small inputs that could cost without bound: deep nesting, and paths along a chain."""
 
 import json
+import subprocess
+import sys
 from pathlib import Path
 from unittest.mock import patch
 
@@ -86,3 +88,10 @@ def test_paths_along_a_chain_are_cut_with_a_warning_and_no_finding_is_lost(monke
     results = json.loads(Path("dyetrace-out/job/q/findings.sarif").read_text())["runs"][0]["results"]
     steps = [len(result["codeFlows"][0]["threadFlows"][0]["locations"]) for result in results]
     assert steps == [100, *[2] * 98, 1]
+
+
+def test_a_job_runs_with_2_gb_of_address_space():
+    command = ["sh", "-c", 'ulimit -v 2000000 && exec "$@"', "sh", sys.executable, "-m", "dyetrace.pipeline"]
+    ended = subprocess.run([*command, "run", "job.toml", "--json"], capture_output=True, text=True, timeout=600)
+    assert ended.returncode == 0, ended.stderr
+    assert json.loads(ended.stdout)["jobs"][0]["queries"]["q"]["pairs"] == run_job(force="solve")["queries"]["q"]["pairs"]
