@@ -94,4 +94,4 @@ def test_a_job_runs_with_2_gb_of_address_space():
     command = ["sh", "-c", 'ulimit -v 2000000 && exec "$@"', "sh", sys.executable, "-m", "dyetrace.pipeline"]
     ended = subprocess.run([*command, "run", "job.toml", "--json"], capture_output=True, text=True, timeout=600)
     assert ended.returncode == 0, ended.stderr
-    assert json.loads(ended.stdout)["jobs"][0]["queries"] == run_job(force="solve")["queries"]
+    assert json.loads(ended.stdout)["jobs"][0]["queries"] == run_job("--force", "solve")["queries"]
