@@ -1,7 +1,8 @@
 """Reads and writes the arrays of one artifact through zarr: uncompressed, and cut into chunks along the first axis.
 
 An array costs zarr some milliseconds however small it is, so the small ones are laid end to end in one array of bytes.
-Large ones go a chunk to a thread, so that copying and checksums run side by side.
+Large ones go a chunk to a thread, so that copying and checksums run side by side. A large chunk of zeros, as in the
+labels of most graphs, is only noted in the manifest, and then takes neither disk nor, once read, memory.
 """
 
 import asyncio
@@ -24,6 +25,7 @@ T = TypeVar("T")
 
 SMALL_BYTES = 1 << 20
 SMALL_ARRAYS = "small_arrays"
+FEWEST_OMITTED_BYTES = 1 << 20
 STREAM_CHUNK_BYTES = 4 << 20  # small, because a reader may hold one chunk each of many streams
 # By kind of artifact, the arrays that other programs open. These are never packed, and xarray needs their dimensions.
 DIMENSIONS = {"build": {"row_ptr": "row_bound"} | dict.fromkeys(("col_idx", "kind", "site", "labels"), "edge")}
@@ -38,6 +40,7 @@ class Draft:
         self._dimensions = DIMENSIONS.get(kind, {})
         self._small = bytearray()
         self._packed: dict[str, Packed] = {}
+        self._zeros: dict[str, list[int]] = {}
 
     def stream(self, name: str, dtype: str) -> "StreamWriter":
         """One more array, beside those of the value, that need never be whole in memory. Close it."""
@@ -52,7 +55,8 @@ class Draft:
         if self._packed:
             self._write(SMALL_ARRAYS, np.frombuffer(self._small, np.uint8))
         self._files.write_metadata()
-        self._manifest = replace(manifest, files=dict(sorted(self._files.written.items())), packed=self._packed)
+        files = dict(sorted(self._files.written.items()))
+        self._manifest = replace(manifest, files=files, packed=self._packed, zeros=self._zeros)
         return self._manifest
 
     def commit(self) -> None:
@@ -83,7 +87,17 @@ class Draft:
     def _write(self, name: str, array: np.ndarray) -> None:
         count = max(1, ceil(array.nbytes / self._chunk_bytes))  # of equal size, because zarr pads the last to the full
         stored = self.create(name, array.dtype, array.shape, ceil(len(array) / count))
-        _for_each_chunk(stored, lambda rows: stored.async_array.setitem(rows, array[rows]))
+        zeros = []
+
+        async def write(rows: slice) -> None:
+            if _may_be_omitted(array[rows]):
+                zeros.append(rows.start)
+            else:
+                await stored.async_array.setitem(rows, array[rows])
+
+        _for_each(write, _chunks(stored))
+        if zeros:
+            self._zeros[name] = sorted(zeros)
 
 
 class StreamWriter:
@@ -126,7 +140,8 @@ class ArrayReader:
             pieces: Iterable[Any] = [self._array(name)]
         else:
             stored = self._open(name)
-            pieces = (stored[rows] for rows in _chunks(stored))
+            zeros, blank = self._manifest.zeros.get(name, ()), np.broadcast_to(stored.dtype.type(0), stored.shape)
+            pieces = ((blank if rows.start in zeros else stored)[rows] for rows in _chunks(stored))
         return map(as_bytes, pieces)
 
     def _array(self, name: str) -> np.ndarray:
@@ -134,8 +149,9 @@ class ArrayReader:
             # A copy is aligned, and does not keep the other small arrays in memory.
             return np.ndarray(packed.shape, packed.dtype, self._small, packed.offset).copy()
         stored = self._open(name)
-        array, read = np.empty(stored.shape, stored.dtype), stored.async_array.get_orthogonal_selection
-        _for_each_chunk(stored, lambda rows: read(rows, out=cpu.NDBuffer.from_numpy_array(array[rows])))
+        array, read = np.zeros(stored.shape, stored.dtype), stored.async_array.get_orthogonal_selection
+        written = [rows for rows in _chunks(stored) if rows.start not in self._manifest.zeros.get(name, ())]
+        _for_each(lambda rows: read(rows, out=cpu.NDBuffer.from_numpy_array(array[rows])), written)
         return array
 
     @cached_property
@@ -151,6 +167,13 @@ def _chunks(array: zarr.Array) -> list[slice]:
     return [slice(start, start + rows) for start in range(0, array.shape[0] if array.size else 0, rows)]
 
 
-def _for_each_chunk(array: zarr.Array, move: Callable[[slice], Coroutine[Any, Any, object]]) -> None:
+def _may_be_omitted(chunk: np.ndarray) -> bool:
+    if chunk.nbytes < FEWEST_OMITTED_BYTES:
+        return False
+    data = np.frombuffer(as_bytes(chunk), np.uint8)
+    return not any(data[at : at + FEWEST_OMITTED_BYTES].max() for at in range(0, len(data), FEWEST_OMITTED_BYTES))
+
+
+def _for_each(move: Callable[[slice], Coroutine[Any, Any, object]], chunks: list[slice]) -> None:
     """Each chunk gets an event loop of its own: zarr's one loop would do all the copying on a single thread."""
-    side_by_side(lambda rows: asyncio.run(move(rows)), _chunks(array))
+    side_by_side(lambda rows: asyncio.run(move(rows)), chunks)

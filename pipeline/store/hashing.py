@@ -5,13 +5,15 @@ import json
 from pathlib import Path
 from typing import Any
 
-from xxhash import xxh3_128, xxh3_128_hexdigest
+from xxhash import xxh3_128
 
 from .packing import as_bytes, pack
 
 
 def digest_bytes(data: bytes | memoryview) -> str:
-    return xxh3_128_hexdigest(data)
+    state = xxh3_128()
+    state.update(data)  # unlike the one-shot function, without the GIL in every release of xxhash
+    return state.hexdigest()
 
 
 def digest_file(path: Path) -> str:

@@ -32,6 +32,7 @@ class Manifest:
     nbytes: int  # of the value's arrays
     files: dict[str, tuple[int, str]] = field(default_factory=dict)  # bytes and digest by path, once they are written
     packed: dict[str, Packed] = field(default_factory=dict)
+    zeros: dict[str, list[int]] = field(default_factory=dict)  # by array, the first row of each chunk that has no file
 
     def attributes(self) -> dict[str, Any]:
         body = {"format": FORMAT} | vars(self)
@@ -53,7 +54,7 @@ class Manifest:
             files = {path: tuple(each) for path, each in body["files"].items()}
             packed = {name: Packed(*each) for name, each in body.get("packed", {}).items()}
             nbytes = body.get("nbytes", sum(size for size, _ in files.values()))
-            return cls(body["facts"], body["layout"], nbytes, files, packed)
+            return cls(body["facts"], body["layout"], nbytes, files, packed, body.get("zeros", {}))
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
             raise BadFile("its manifest cannot be read") from error
 

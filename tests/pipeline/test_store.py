@@ -135,7 +135,8 @@ def test_numbers_that_json_lacks_come_back(folder_store):
 
 
 @pytest.mark.parametrize("edges", [True, False])
-def test_xarray_opens_a_graph(folder_store, edges):
+def test_xarray_opens_a_graph(folder_store, monkeypatch, edges):
+    monkeypatch.setattr(arrays, "FEWEST_OMITTED_BYTES", 1)
     none = np.empty(0, np.uint32)
     graph = random_graph(1, 50) if edges else Graph(np.zeros(3, np.uint32), none, none.astype(np.uint8), none, none)
     folder_store.put("build", KEY, graph)
@@ -195,6 +196,17 @@ def test_damage_is_noticed_and_the_artifact_can_be_made_again(store, damage, fil
     assert str(pickle.loads(pickle.dumps(raised.value))) == str(raised.value)
     assert store.manifest("test", KEY) is None
     store.put("test", KEY, zeros)
+    store.verify("test", KEY)
+
+
+def test_large_chunks_of_zeros_have_no_file(store, monkeypatch):
+    monkeypatch.setattr(arrays, "FEWEST_OMITTED_BYTES", 100)
+    values = np.zeros(200)
+    values[[49, 150]] = -0.0, 1
+    store.put("test", KEY, Inner(values))
+    assert [path for path in store.manifest("test", KEY).files if "/c/" in path] == ["values/c/0", "values/c/3"]
+    assert store.get("test", KEY, Inner).values.tobytes() == values.tobytes()
+    assert b"".join(store.stream("test", KEY, "values")) == values.tobytes()
     store.verify("test", KEY)
 
 
