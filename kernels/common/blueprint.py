@@ -20,6 +20,8 @@ from .edge_sort import columns, concatenate, distinct, distinct_order, is_among,
 from .fractions import progress
 from .parallel import by_slices, chosen, gather, in_parallel, slices
 
+_FILTER_SLOTS = 1 << 20  # of a Bloom filter with one hash, which spares most listed edges a search
+
 
 @dataclass(frozen=True)
 class Blueprint:
@@ -113,7 +115,9 @@ def _also_carried(plan: Blueprint, rows: np.ndarray) -> np.ndarray:
     sizes = np.diff(np.searchsorted(src, first_node[first : last + 2]))
     block = np.repeat(np.arange(first, last + 1, dtype=np.uint32), sizes)
     fact_zero = dst - (src - first_node.take(block))  # where this wraps, it is no node
-    near = np.flatnonzero((carried.dst.min() <= fact_zero) & (fact_zero <= carried.dst.max()))
+    targets = np.zeros(_FILTER_SLOTS, bool)
+    targets[(carried.dst & _FILTER_SLOTS - 1).astype(np.intp)] = True
+    near = np.flatnonzero(targets.take(fact_zero & _FILTER_SLOTS - 1))
     suspects = take(plan.listed, rows[near])
     is_killed = plan.killed[suspects.src >> 5] >> (suspects.src & 31) & 1
     found[near] = is_among(replace(suspects, src=2 * block[near] + is_killed, dst=fact_zero[near]), carried)

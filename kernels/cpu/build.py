@@ -6,11 +6,13 @@ and scanned, so each page of the graph is first touched by the thread that fills
 """
 
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 
 from dyetrace.kernels.common import (
     U32,
+    Blueprint,
     Graph,
     Rules,
     blank_graph,
@@ -37,7 +39,7 @@ def build_csr(rules: Rules, threads: int) -> Graph:
     lists = (plan.first_node, plan.killed, plan.carried_ptr)
     with progress_part(0.4), ThreadPoolExecutor(threads) as pool:
         advance = progress(len(blocks) - 1)
-        carried = pool.map(lambda first, end: count_carried(first, end, *lists), blocks, blocks[1:])
+        carried = pool.map(partial(_count_carried, plan), blocks, blocks[1:])
         places = (np.cumsum([0, *carried]) + cursors).tolist()
         row_ptr = np.zeros(plan.nodes + 1, np.uint32)
         row_ptr[-1] = places[-1]
@@ -49,14 +51,14 @@ def build_csr(rules: Rules, threads: int) -> Graph:
     return graph
 
 
-@compiled
-def count_carried(first_block: int, end_block: int, first_node: U32, killed: U32, carried_ptr: U32) -> int:
-    edges = 0
-    for block in range(first_block, end_block):
-        for node in range(wide(first_node[block]), wide(first_node[block + 1])):
-            which = 2 * block + (killed[node >> 5] >> (node & 31) & 1)
-            edges += wide(carried_ptr[which + 1]) - wide(carried_ptr[which])
-    return edges
+def _count_carried(plan: Blueprint, first_block: int, end_block: int) -> int:
+    """A block's share follows from how many of its facts it kills, which is a difference of two ranks in the bitmap."""
+    bounds = plan.first_node[first_block : end_block + 1]
+    words, word = plan.killed[bounds[0] >> 5 : (bounds[-1] >> 5) + 1], (bounds >> 5) - (bounds[0] >> 5)
+    through = np.cumsum(np.bitwise_count(words), dtype=np.int64)
+    kills = np.diff(through.take(word) - np.bitwise_count(words.take(word) >> (bounds & 31)))
+    ways = np.diff(plan.carried_ptr[2 * first_block : 2 * end_block + 1])
+    return int((np.diff(bounds) - kills) @ ways[::2] + kills @ ways[1::2])
 
 
 @compiled
@@ -70,30 +72,31 @@ def fill(
     out: tuple[np.ndarray, ...],
 ) -> None:
     first_block, end_block, cursor, place = work
-    row_ptr, col_idx, kind, site, labels = out
-    listed_src = listed[0]
+    row_ptr, listed_src = out[0], listed[0]
     for block in range(first_block, end_block):
-        for node in range(wide(first_node[block]), wide(first_node[block + 1])):
-            fact = node - first_node[block]
+        first, end = wide(first_node[block]), wide(first_node[block + 1])
+        for node in range(first, end):
             which = 2 * block + (killed[node >> 5] >> (node & 31) & 1)
-            at, end = wide(carried_ptr[which]), wide(carried_ptr[which + 1])
             row_ptr[node] = place
-            while True:
-                has_listed = cursor < len(listed_src) and listed_src[cursor] == node
-                if has_listed and (at == end or _edge(listed, cursor, 0) < _edge(carried, at, fact)):
-                    edge = _edge(listed, cursor, 0)
-                    cursor += 1
-                elif at < end:
-                    edge = _edge(carried, at, fact)
-                    at += 1
-                else:
-                    break
-                col_idx[place] = edge[0]
-                if edge[1] or edge[2]:
-                    kind[place], site[place] = edge[1], edge[2]
-                if edge[3]:
-                    labels[place] = edge[3]
-                place += 1
+            for way in range(wide(carried_ptr[which]), wide(carried_ptr[which + 1])):
+                edge = _edge(carried, way, node - first)
+                while cursor < len(listed_src) and listed_src[cursor] == node and _edge(listed, cursor, 0) < edge:
+                    place, cursor = _put(out, place, _edge(listed, cursor, 0)), cursor + 1
+                place = _put(out, place, edge)
+            while cursor < len(listed_src) and listed_src[cursor] == node:
+                place, cursor = _put(out, place, _edge(listed, cursor, 0)), cursor + 1
+
+
+@subroutine
+def _put(out: tuple[np.ndarray, ...], place: int, edge: tuple[int, int, int, int]) -> int:
+    """Returns the next place. Zeros are not written, so that pages which hold nothing else take no memory."""
+    _, col_idx, kind, site, labels = out
+    col_idx[place] = edge[0]
+    if edge[1] or edge[2]:
+        kind[place], site[place] = edge[1], edge[2]
+    if edge[3]:
+        labels[place] = edge[3]
+    return place + 1
 
 
 @subroutine
