@@ -7,7 +7,18 @@ from .errors import USE_CPU, DeviceError, DeviceMemoryError
 from .fold import IDENTITY, Fold, reached_runs
 from .fractions import Progress, progress, progress_part, reporting_to
 from .memory import Limit, MemoryRefusal, limit_from_now, memory_left, require_memory, within_limit
-from .parallel import SLICE_ROWS, by_slices, chosen, gather, in_parallel, joined, marked, slices, usable_cores
+from .parallel import (
+    SLICE_ROWS,
+    by_slices,
+    chosen,
+    gather,
+    in_parallel,
+    joined,
+    marked,
+    slices,
+    usable_cores,
+    where_true,
+)
 
 __all__ = [
     "CALL",
@@ -67,6 +78,7 @@ __all__ = [
     "take",
     "untouched_zeros",
     "usable_cores",
+    "where_true",
     "wide",
     "within_limit",
 ]

@@ -102,6 +102,12 @@ def chosen(values: np.ndarray, mask: np.ndarray) -> np.ndarray:
     return joined(in_parallel(lambda rows: values[rows][mask[rows]], slices(len(mask))))
 
 
+def where_true(mask: np.ndarray, first: int = 0) -> np.ndarray:
+    """Like np.flatnonzero, counting from `first`."""
+    pieces = slices(len(mask)) or [slice(0, 0)]
+    return joined(in_parallel(lambda rows: np.flatnonzero(mask[rows]) + (first + rows.start), pieces))
+
+
 def marked(count: int, positions: Iterable[np.ndarray]) -> np.ndarray:
     """A mask of this length that is true at the positions."""
     mask = np.zeros(count, bool)

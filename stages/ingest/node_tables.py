@@ -17,7 +17,7 @@ def number_tags(rows: Rows, numbering: Numbering, warnings: list[str]) -> Tags:
     warn_of_twins("tag", names, warnings)
     ptr, tagged = group_nodes(tag[nodes != ABSENT], nodes[nodes != ABSENT], names.size)
     strays = rows.keep(nodes == ABSENT)
-    lines = pa.array(strays.numbers).cast(pa.string())
+    lines = pa.array(strays.numbers, pa.int64()).cast(pa.string())
     where = pc.binary_join_element_wise(f"{rows.origin.name}, {rows.origin.unit}", lines, " ")
     return Tags(names, ptr, tagged, strays.cells.append_column("where", where).combine_chunks())
 

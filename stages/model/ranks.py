@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dyetrace.kernels.common import I64, U32, by_slices, in_parallel, joined, marked, slices
+from dyetrace.kernels.common import I64, U32, by_slices, in_parallel, marked, slices, where_true
 
 _MOST_SPAN_PER_KEY = 12
 
@@ -20,7 +20,7 @@ def rank(columns: Sequence[np.ndarray]) -> tuple[I64, list[U32]]:
     if span > _MOST_SPAN_PER_KEY * sum(map(len, columns)):
         return _rank_sparse(columns, pieces)
     present = marked(-(-span // 64) * 64, columns)
-    distinct = joined(in_parallel(lambda keys: np.flatnonzero(present[keys]) + keys.start, slices(span)))
+    distinct = where_true(present)
     if len(distinct) == span:
         return distinct, [column if column.dtype == np.uint32 else _narrowed(column) for column in columns]
     words = np.packbits(present, bitorder="little").view("<u8")

@@ -15,7 +15,7 @@ from dyetrace.kernels.common import in_parallel, progress, require_memory
 from dyetrace.stages.model import InputError
 
 from .limits import GZIP, MAX_LINE_BYTES, PARQUET
-from .text import arrow_stream
+from .text import arrow_copy
 
 if TYPE_CHECKING:
     from pyarrow.parquet import FileMetaData
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 _READ_BYTES = 1 << 18
 _OPENING_BYTES = 4096
 _CELL_BYTES = 8
+_MOST_RUNS = 32
 _DECODED_ROWS = 1 << 20  # an Arrow array holds at most 2 GiB of text
 
 _NO_TABLE = "which is no table; write its rows as CSV, with a header"
@@ -119,11 +120,12 @@ def load_parquet(path: Path) -> pa.Table:
         return pa.table({})
     _refuse_other_formats(path, data)
     try:
-        stream = arrow_stream(data)
-        size, coded = _survey(ParquetFile(stream).metadata)
+        copy = arrow_copy(data)
+        footer = ParquetFile(copy).metadata
+        size, coded = _survey(footer)
         PARQUET.check(path, len(data), size)
         require_memory(size * 3 // 2, f"{path}: unpacking the table")
-        table = ParquetFile(stream, read_dictionary=coded).read()
+        table = _read_row_groups(copy, footer, coded)
         text = sum(map(_coded_text_bytes, table.columns))
         PARQUET.check(path, len(data), size + text)
         require_memory(2 * text, f"{path}: unpacking its text")
@@ -132,6 +134,22 @@ def load_parquet(path: Path) -> pa.Table:
         raise
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"{path}: not a readable Parquet file: {error}") from None
+
+
+def _read_row_groups(data: pa.Buffer, footer: "FileMetaData", coded: list[int]) -> pa.Table:
+    """Arrow gives a column only one thread, so runs of row groups are read side by side."""
+    from pyarrow.parquet import ParquetFile
+
+    groups, advance = footer.num_row_groups, progress(footer.num_row_groups)
+    step = groups // _MOST_RUNS + 1
+
+    def read(start: int) -> pa.Table:
+        run = range(groups)[start : start + step]
+        table = ParquetFile(data, metadata=footer, read_dictionary=coded).read_row_groups(run)
+        advance(len(run))
+        return table
+
+    return pa.concat_tables(in_parallel(read, range(0, groups or 1, step)))
 
 
 def _survey(footer: "FileMetaData") -> tuple[int, list[int]]:

@@ -41,7 +41,9 @@ class Reader:
             return self._read_typed(pa.table({}) if table is None else table, schema, Origin(name, name, "row"))
         try:
             if table.suffix.lower() == ".parquet":
-                return self._read_typed(load_parquet(table), schema, Origin(str(table), table.name, "row"))
+                with progress_part(0.6):
+                    loaded = load_parquet(table)
+                return self._read_typed(loaded, schema, Origin(str(table), table.name, "row"))
             return self._read_text(table, schema)
         except OSError as error:
             raise InputError(f"{table}: cannot read the {schema.name} table: {error.strerror}") from None
@@ -61,7 +63,7 @@ class Reader:
             part: tidy(pa.chunked_array([[str(node[i]) for node in cells]], pa.string()), compose=True)
             for i, part in enumerate(parts)
         }
-        return Rows(Origin(where, where, "item"), np.arange(1, len(cells) + 1), pa.table(columns))
+        return Rows(Origin(where, where, "item"), range(1, len(cells) + 1), pa.table(columns))
 
     def values(self, rows: Rows) -> pa.Table:
         """The user's own columns of these rows, as numbers, booleans or text."""
@@ -83,7 +85,7 @@ class Reader:
             as_cells(column, f"{origin.path}, column {key!r}") if key in schema.columns else column
             for key, column in zip(keys, table.columns, strict=True)
         ]
-        rows = self._assemble(origin, np.arange(1, table.num_rows + 1), keys, columns, schema)
+        rows = self._assemble(origin, range(1, table.num_rows + 1), keys, columns, schema)
         return _checked(rows, schema, None)
 
     def _read_text(self, path: Path, schema: Schema) -> Rows:
@@ -105,7 +107,12 @@ class Reader:
         return _checked(rows.keep(kept & ~repeated_headers(rows, form, schema, self.warnings)), schema, form)
 
     def _assemble(
-        self, origin: Origin, numbers: I64, keys: Sequence[str], columns: Sequence[pa.ChunkedArray], schema: Schema
+        self,
+        origin: Origin,
+        numbers: range | I64,
+        keys: Sequence[str],
+        columns: Sequence[pa.ChunkedArray],
+        schema: Schema,
     ) -> Rows:
         named = {key: column for key, column in zip(keys, columns, strict=True) if key and key != "__index_level_0__"}
         if twice := [key for key in named if keys.count(key) > 1]:

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dyetrace.kernels.common import I64, SLICE_ROWS, by_slices, chosen, in_parallel, require_memory, slices
+from dyetrace.kernels.common import I64, SLICE_ROWS, by_slices, chosen, in_parallel, require_memory, slices, where_true
 from dyetrace.stages.model import InputError, as_numpy, as_text, clean_name, encode, is_numbers
 
 
@@ -23,7 +23,7 @@ class Origin:
 @dataclass(frozen=True)
 class Rows:
     origin: Origin
-    numbers: I64  # the line number of each row, from 1
+    numbers: range | I64  # the line number of each row, from 1
     cells: pa.Table  # every column of the schema, as `Cells`; "" where there is none
     others: pa.Table = field(default_factory=lambda: pa.table({}))  # the user's own columns, in their own types
     decimal_comma_likely: bool = False
@@ -49,10 +49,12 @@ class Rows:
             return self
         kept = np.count_nonzero(mask)
         if kept > SLICE_ROWS:
-            size = (self.cells.nbytes + self.others.nbytes + 2 * self.numbers.nbytes) * kept // len(mask)
+            size = (self.cells.nbytes + self.others.nbytes) * kept // len(mask) + 16 * kept
             require_memory(size, f"{self.origin.path}: copying {kept:,} rows")
         others = self.others.filter(mask) if self.others.num_columns else self.others
-        return replace(self, numbers=chosen(self.numbers, mask), cells=filtered(self.cells, mask), others=others)
+        lines = self.numbers
+        numbers = where_true(mask, lines.start) if isinstance(lines, range) else chosen(lines, mask)
+        return replace(self, numbers=numbers, cells=filtered(self.cells, mask), others=others)
 
     def where(self, row: int) -> str:
         return f"{self.origin.path}, {self.origin.unit} {self.numbers[row]}"

@@ -34,18 +34,18 @@ class Form:
     line: int
 
 
-Grid = tuple[list[pa.ChunkedArray], I64]  # the form's columns and one more, for any cells past them; line numbers
+Grid = tuple[list[pa.ChunkedArray], range | I64]  # the form's columns and one for any cells past them; line numbers
 
 
-def arrow_stream(data: bytes | memoryview) -> pa.BufferReader:
-    """A stream over a copy of the data that Arrow owns.
+def arrow_copy(data: bytes | memoryview) -> pa.Buffer:
+    """A copy of the data that Arrow owns.
 
     Arrow's threads may release their input after a read has returned. If that needs the GIL while Python exits, the
     process aborts.
     """
     copy = pa.allocate_buffer(len(data))
     pa.FixedSizeBufferWriter(copy).write(data)
-    return pa.BufferReader(copy)
+    return copy
 
 
 def split_line(line: str, separator: str) -> list[str]:
@@ -69,7 +69,7 @@ def split_cells(path: Path, data: bytes, form: Form) -> Grid:
     quoted = form.quoted and data.find(b'"', form.offset) >= 0
     lines, what = _count_lines(data, form.offset), f"{path}: splitting its lines into cells"
     cells = lines * (len(form.columns) + 1)
-    require_memory((1 if form.separator == SPACES else 2) * len(data) + 4 * cells + 8 * lines, what)
+    require_memory((1 if form.separator == SPACES else 2) * len(data) + 4 * cells, what)
     columns = _split_even_rows(data, form, quoted, lines)
     if columns is None and quoted:
         require_memory(3 * len(data) + _PYTHON_CELL_BYTES * cells, what)
@@ -84,7 +84,7 @@ def split_cells(path: Path, data: bytes, form: Form) -> Grid:
 
         pieces = in_parallel(split, _pieces(data, form.offset))
         columns = [pa.chunked_array([piece[i] for piece in pieces], pa.string()) for i in range(len(form.columns) + 1)]
-    return columns, np.arange(form.line, form.line + len(columns[0]))
+    return columns, range(form.line, form.line + len(columns[0]))
 
 
 def _split_even_rows(data: bytes, form: Form, quoted: bool, lines: int) -> list[pa.ChunkedArray] | None:
@@ -95,7 +95,7 @@ def _split_even_rows(data: bytes, form: Form, quoted: bool, lines: int) -> list[
         return None
     try:
         table = pyarrow.csv.read_csv(
-            arrow_stream(memoryview(data)[form.offset :]),
+            pa.BufferReader(arrow_copy(memoryview(data)[form.offset :])),
             pyarrow.csv.ReadOptions(autogenerate_column_names=True, block_size=_PIECE_BYTES),
             pyarrow.csv.ParseOptions(
                 delimiter=form.separator, quote_char=quoted and '"', newlines_in_values=quoted, ignore_empty_lines=False

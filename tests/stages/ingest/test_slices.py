@@ -36,6 +36,16 @@ def test_integers_and_slices_give_what_text_in_one_piece_does(monkeypatch, roles
     assert read(tables) == read(texts) == expected
 
 
+@pytest.mark.parametrize(("rows", "group"), [(0, 1), (60, 1), (60, 7)])
+def test_row_groups_give_what_the_table_in_memory_does(tmp_path, rows, group):
+    table, path = random_table(np.random.default_rng(0), "edges", [3, 5, 8])[:rows], tmp_path / "edges.parquet"
+    with pq.ParquetWriter(path, table.schema) as writer:
+        for start in range(0, rows, group):
+            writer.write_table(table[start : start + group])
+    stored, given = (ingest(GraphInput(edges=edges)) for edges in (path, table))
+    assert digest(stored.rules, stored.catalog) == digest(given.rules, given.catalog)
+
+
 @pytest.mark.parametrize("span", [1, 30, 700, 2**50])
 def test_rank_is_unique_with_its_inverse(monkeypatch, span):
     monkeypatch.setattr(parallel, "SLICE_ROWS", 50)

@@ -36,7 +36,7 @@ def read(content, name="kill.csv", schema=KILL, **options):
     reader = Reader(ReadOptions(**options))
     rows = reader.read(content, schema)
     columns = [rows[column].to_pylist() for column in rows.cells.column_names]
-    return list(zip(*columns, strict=True)), rows.numbers.tolist(), reader.warnings
+    return list(zip(*columns, strict=True)), list(rows.numbers), reader.warnings
 
 
 def each_line(change, lines=CLEAN):
@@ -205,7 +205,7 @@ def test_rows_keep_their_lines_across_pieces(seed, monkeypatch):
 
 def test_arrows_threads_are_given_no_memory_of_pythons():
     data = bytearray(b"a,b")
-    stream = text.arrow_stream(memoryview(data))
+    stream = pa.BufferReader(text.arrow_copy(memoryview(data)))
     data.clear()  # a BufferError while anything holds it
     assert stream.read() == b"a,b"
 
