@@ -50,10 +50,12 @@ class ResultsFolder:
 
     def check_spares(self, inputs: Iterable[Path], queries: Iterable[str]) -> None:
         """Refuses to replace a file that the job itself reads."""
+        for path in self.replaced(inputs, queries):
+            raise InputError(f"this job reads {path}, and its results would replace it; copy it elsewhere first")
+
+    def replaced(self, paths: Iterable[Path], queries: Iterable[str]) -> list[Path]:
         ours = {(self.path / name).resolve() for name in self._owned(queries)}
-        for path in inputs:
-            if path.resolve() in ours:
-                raise InputError(f"this job reads {path}, and its results would replace it; copy it elsewhere first")
+        return [path for path in paths if path.resolve() in ours]
 
     def staging(self, query: str) -> Path:
         """An empty folder for the query's new files."""

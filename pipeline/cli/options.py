@@ -31,8 +31,11 @@ Force = Annotated[str | None, _flag("force", "STAGE", "Run this stage and those 
 Check = Annotated[int | None, _flag("check", "N", "Solve N sampled sources again with the reference solver.")]
 TableFormat = Annotated[str | None, _flag("format", "csv|parquet", "Of the result tables.  [default: csv]")]
 FailOnFindings = Annotated[
-    bool | None, Option("--fail-on-findings/--no-fail-on-findings", help="Exit with 1 if a source reaches a sink.")
+    bool | None, Option("--fail-on-findings/--no-fail-on-findings", help="The same as --fail-on note.")
 ]
+FailOn = Annotated[str | None, _flag("fail-on", "LEVEL", "Exit with 1 on a new finding of this level or above.")]
+MinLevel = Annotated[str | None, _flag("min-level", "LEVEL", "Show no finding below note, warning or error.")]
+Baseline = Annotated[list[str] | None, _flag("baseline", "FILE.sarif", "Its findings are not new. May be repeated.")]
 SpreadsheetSafe = Annotated[
     bool | None, Option("--spreadsheet-safe/--no-spreadsheet-safe", help="Keep names in CSV from being formulas.")
 ]
@@ -40,7 +43,7 @@ SpreadsheetSafe = Annotated[
 
 def settings_from(flags: Mapping[str, Any]) -> Settings:
     try:
-        return validated(Settings, {name: value for name, value in flags.items() if value is not None})
+        return validated(Settings, {name: value for name, value in flags.items() if value not in (None, (), [])})
     except InputError as error:
         name, _, fault = str(error).partition(": ")
         raise InputError(f"--{name.replace('_', '-')}: {fault}") from None

@@ -33,6 +33,9 @@ def run(
     until: options.Until = None,
     force: options.Force = None,
     check: options.Check = None,
+    baseline: options.Baseline = None,
+    min_level: options.MinLevel = None,
+    fail_on: options.FailOn = None,
     fail_on_findings: options.FailOnFindings = None,
     format: options.TableFormat = None,
     spreadsheet_safe: options.SpreadsheetSafe = None,
@@ -101,8 +104,7 @@ def _run_job(runner: Runner, job: Job | InputError, then: Callable[[JobRun], Non
     summary = job_run.run()
     if then:
         job_run.work.despite_damage(lambda: then(job_run))
-    found = not job_run.work.dry and any(query.get("findings") for query in summary["queries"].values())
-    status = FINDINGS if found and job_run.settings.fail_on_findings else 0
+    status = FINDINGS if summary["failed"] else 0
     return summary | {"folder": str(job_run.work.folder.path), "exit_status": status}
 
 
@@ -113,6 +115,8 @@ def print_outcome(outcome: Outcome) -> None:
     print()
     for name, figures in outcome["queries"].items():
         print(f"{printable(name)}: {_findings(figures)}")
+    if counted := [figures for figures in outcome["queries"].values() if "new" in figures]:
+        print(_triage(counted))
     engine = f" Engine: {outcome['engine']} ({outcome['device']})." if outcome["engine"] else ""
     print(printable(f"Results of {outcome['job']} are in {outcome['folder']} ({outcome['seconds']:.2f} s).{engine}"))
     print()
@@ -128,10 +132,19 @@ def _remark(outcome: Outcome, stage: Mapping[str, Any]) -> str:
 def _findings(figures: Mapping[str, Any]) -> str:
     parts = [_counted(figures["sources"], "source"), _counted(figures["sinks"], "sink")]
     if figures["pairs"] is not None:
-        parts.append(_counted(figures["pairs"], "finding" if "findings" in figures else "reached pair"))
+        key, noun = ("findings", "finding") if "findings" in figures else ("pairs", "reached pair")
+        parts.append(_counted(figures[key], noun))
     if "checked" in figures:
         parts.append(f"the reference solver agrees on {_counted(figures['checked'], 'source')}")
     return ", ".join(parts)
+
+
+def _triage(queries: Sequence[Mapping[str, Any]]) -> str:
+    def total(state: str) -> int:
+        return sum(figures[state] for figures in queries)
+
+    counts = ", ".join(f"{total(state):,} {state}" for state in ("new", "unchanged", "suppressed", "fixed"))
+    return f"Findings: {counts}" + f"; {total('hidden'):,} below --min-level" * bool(total("hidden")) + "."
 
 
 def _counted(count: int, noun: str) -> str:

@@ -45,6 +45,9 @@ def scan(
     until: options.Until = None,
     force: options.Force = None,
     check: options.Check = None,
+    baseline: options.Baseline = None,
+    min_level: options.MinLevel = None,
+    fail_on: options.FailOn = None,
     fail_on_findings: options.FailOnFindings = None,
     format: options.TableFormat = None,
     spreadsheet_safe: options.SpreadsheetSafe = None,
@@ -82,11 +85,12 @@ def _job(graph: dict[str, Any]) -> Job:
     from dyetrace.stages.extract.models import tag
 
     roles = {"sources": "source", "sinks": "sink", "barriers": "sanitizer"}
+    rules = load_rules(graph["rules"])
     queries = [
         rule.model_dump(include={"name", "message", "description", "help", "cwe", "level"})
         | {key: Tag(tag(role, rule.name), optional=True) for key, role in roles.items()}
-        | {"outputs": OUTPUTS}
-        for rule in load_rules(graph["rules"]).enabled
+        | {"outputs": OUTPUTS, "group": "sink", "levels": rules.levels(rule)}
+        for rule in rules.enabled
     ]
     if not queries:
         raise InputError("every rule has `enabled = false`, so there is nothing to look for")
@@ -102,8 +106,6 @@ def _print(outcome: Outcome, queries: list[Findings], max_shown: int) -> None:
     for found in queries:
         for finding in findings_text(found, max_shown):
             console.print(finding, end="\n\n")
-        if found.totals.pairs > max_shown:
-            print(f"{found.options.query}: {found.totals.pairs - max_shown:,} more are in the report.\n")
     print_outcome(outcome)
 
 

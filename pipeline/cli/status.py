@@ -13,6 +13,8 @@ def status(
     store: options.StoreAt = None,
     until: options.Until = None,
     force: options.Force = None,
+    baseline: options.Baseline = None,
+    min_level: options.MinLevel = None,
     format: options.TableFormat = None,
     spreadsheet_safe: options.SpreadsheetSafe = None,
     as_json: options.AsJson = False,

@@ -38,5 +38,8 @@ def _references(content: RuleFile, rules: RuleSet) -> Iterator[tuple[list[str | 
             for name in getattr(entry, key).keys() - {EVERY_RULE}:
                 yield ["function", index, key], "rule", name, set(rules.rules)
     for index, rule in enumerate(content.rule):
-        for kind in rule.sources or ():
-            yield ["rule", index, "sources"], "kind of source", kind, rules.kinds
+        for key in ("sources", "levels"):
+            for kind in getattr(rule, key) or ():
+                yield ["rule", index, key], "kind of source", kind, rules.kinds
+    for kind in content.untrusted:
+        yield ["untrusted"], "kind of source", kind, rules.kinds

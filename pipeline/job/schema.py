@@ -13,7 +13,7 @@ from dyetrace.pipeline.solve.executors import STALL_SECONDS
 from dyetrace.pipeline.stage_names import StageName
 from dyetrace.stages.measures import Combine, Reduce, column_names
 from dyetrace.stages.model import Missing, ReadOptions
-from dyetrace.stages.report import FINDINGS_OUTPUTS, Format, Level, OutputName, ReportOptions
+from dyetrace.stages.report import FINDINGS_OUTPUTS, Format, GroupBy, Level, OutputName, ReportOptions
 
 from .toml_lines import KeyLines, KeyPath
 from .values import (
@@ -159,6 +159,8 @@ class Query(Section):
     max_witnesses: Count = ReportOptions.max_witnesses
     message: str | None = None
     level: Choice[Level] = ReportOptions.level
+    levels: dict[str, Choice[Level]] = {}
+    group: Choice[GroupBy] = ReportOptions.group
     description: str | None = None
     help: str | None = None
     cwe: Positive | None = None
@@ -191,7 +193,7 @@ class Query(Section):
 
 
 class Settings(Section):
-    """The [run] table, and the flags that override it. Only `format` and `spreadsheet_safe` show in results."""
+    """The [run] table, and the flags that override it. Those from `baseline` on show in results."""
 
     out: UserPath = Path("dyetrace-out")
     store: PathOrUrl = ".dyetrace"
@@ -204,7 +206,10 @@ class Settings(Section):
     until: Choice[StageName] = "report"
     force: Choice[StageName] | None = None
     check: Count = 0
+    fail_on: Choice[Level] | None = None
     fail_on_findings: bool = False
+    baseline: OneOrMore[UserPath] = ()
+    min_level: Choice[Level] = ReportOptions.min_level
     format: Choice[Format] = ReportOptions.format
     spreadsheet_safe: bool = False
 
@@ -223,8 +228,14 @@ class Settings(Section):
             raise ValueError(f'expected a number from 1 up, or "auto", not {value!r}')
         return value
 
+    @property
+    def failing_level(self) -> Level | None:
+        return self.fail_on or ("note" if self.fail_on_findings else None)
+
     def overridden_by(self, flags: "Settings") -> "Settings":
-        return self.model_copy(update={name: getattr(flags, name) for name in flags.model_fields_set})
+        given = {name: getattr(flags, name) for name in flags.model_fields_set}
+        # Two keys set the one gate, so either flag overrides both.
+        return self.model_copy(update=({"fail_on": None} if "fail_on_findings" in given else {}) | given)
 
 
 class Job(Section):

@@ -14,17 +14,21 @@ from dyetrace.pipeline.steps import (
     INGEST,
     SOLVE,
     STAGES,
+    Baselines,
     Batches,
     GraphFiles,
     QueryReport,
     Selection,
     merge_findings,
+    program_warnings,
     report_options,
 )
 from dyetrace.pipeline.steps.core import Observer, Resources, Scope, Shared, Stage, Workspace
 from dyetrace.pipeline.store import Store
 from dyetrace.pipeline.version import VERSION
 from dyetrace.stages.model import InputError
+
+from .gate import check_gate, fails, ignore_warnings, triage_figures
 
 T = TypeVar("T")
 Summary = dict[str, Any]  # what run.json holds
@@ -110,11 +114,9 @@ class JobRun:
             raise InputError(f"{title} has no program, and so no extract stage to stop after")
         if not job.query and self._reaches("summarize") and not self.work.dry:
             raise InputError(f"{title} has no [[query]]; add one, or stop with --until build")
-        for flag, given in (("--check", settings.check), ("--fail-on-findings", settings.fail_on_findings)):
-            if given and not self._reaches("solve"):
-                raise InputError(f"{flag} needs the solve stage, which --until {settings.until} leaves out")
-        if settings.fail_on_findings and not any(query.has_own_sinks for query in job.query):
-            raise InputError(f"--fail-on-findings needs a query with sinks of its own, and {title} has none")
+        if settings.check and not self._reaches("solve"):
+            raise InputError(f"--check needs the solve stage, which --until {settings.until} leaves out")
+        check_gate(self.work, str(title))
 
     def _run_stages(self) -> None:
         """After damage this is called again, and then leaves out the queries that are finished."""
@@ -123,6 +125,8 @@ class JobRun:
         selections = [scope.once(Selection) for scope in todo]
         if not self.work.dry:
             self.work.folder.check_usable(query.name for query in self.job.query)
+        if self._reaches("report"):
+            graph.once(Baselines)  # so that a bad one is reported before the long work
         for stage in self._stages_of(graph):
             self._overall |= _figures_of(graph, stage)
             if stage is INGEST:
@@ -131,8 +135,9 @@ class JobRun:
         for scope in todo if self._reaches("ingest") else ():
             self._run_query(scope, is_last=scope is todo[-1])
             self.queries[scope.query.name] = scope
+        self.work.warn(*(of_comments := ignore_warnings(graph, self.queries)))
         if len(self.reports) > (0 if self.job.graph.program else 1):
-            merge_findings(self.work, self.reports)
+            merge_findings(self.work, self.reports, program_warnings(graph) + of_comments)
 
     def _check_input(self, graph: Scope, selections: list[Selection]) -> None:
         """Resolves the names of every query, so that a mistake in any is reported before the long work."""
@@ -169,6 +174,8 @@ class JobRun:
         if self._solved_by:
             for name, used in zip(("engine", "device"), zip(*self._solved_by, strict=True), strict=True):
                 self._overall[name] = " + ".join(sorted({each for text in used for each in text.split(" + ")}))
+        for name, scope in self.queries.items():
+            self._figures[name] |= triage_figures(scope)
         order = [None, *self._figures]
         records = sorted(self.work.records.values(), key=lambda it: (order.index(it.query), STAGE_NAMES.index(it.name)))
         return {
@@ -178,6 +185,7 @@ class JobRun:
             "seconds": round(seconds, 4),
             "stages": [asdict(record) | {"seconds": round(record.seconds, 4)} for record in records],
             "queries": self._figures,
+            "failed": fails(self.work, self._figures),
             "warnings": self.work.warnings,
         }
 

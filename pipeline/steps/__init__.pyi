@@ -1,9 +1,10 @@
+from .baselines import Baselines
 from .build import BUILD
-from .extract import EXTRACT
+from .extract import EXTRACT, Program
 from .grammar import labelled_graph
 from .ingest import INGEST, GraphFiles, catalog_of
 from .registry import STAGES
-from .report import QueryReport, labelled_tracer, merge_findings, results_of
+from .report import REPORT, QueryReport, labelled_tracer, merge_findings, program_warnings, results_of
 from .schedule import SCHEDULE
 from .selection import Selection, report_options
 from .solve import SOLVE, Batches
@@ -13,17 +14,21 @@ __all__ = [
     "BUILD",
     "EXTRACT",
     "INGEST",
+    "REPORT",
     "SCHEDULE",
     "SOLVE",
     "STAGES",
+    "Baselines",
     "Batches",
     "GraphFiles",
+    "Program",
     "QueryReport",
     "Selection",
     "catalog_of",
     "labelled_graph",
     "labelled_tracer",
     "merge_findings",
+    "program_warnings",
     "report_options",
     "results_of",
     "summaries_of",

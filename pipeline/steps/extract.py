@@ -54,6 +54,10 @@ class Program:
             self._files[value] = _digest(value)
         return self._files[value]
 
+    @property
+    def files(self) -> list[Path]:
+        return list(self._files)
+
     def changed_file(self) -> Path | None:
         return next((path for path, before in self._files.items() if _digest(path) != before), None)
 
@@ -115,7 +119,7 @@ def _warn(scope: Scope, facts: Facts) -> None:
 
 EXTRACT: Stage[Inputs, NumberedGraph, Facts] = Stage(
     name="extract",
-    version=5,
+    version=6,
     applies=lambda scope: bool(scope.job.graph.program),
     key=lambda scope: scope.once(Program).key,
     inputs=lambda scope: Inputs(scope.once(Program), scope.work.is_forced(scope.step(EXTRACT))),

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from dyetrace.pipeline.errors import writing_to
 from dyetrace.pipeline.job import source_root_of
-from dyetrace.pipeline.store import digest_file
+from dyetrace.pipeline.store import digest, digest_file
 from dyetrace.stages.report import Findings, source_digests
 
+from .baselines import Baselines
 from .build import BUILD, build_of, origins_in
-from .core import UNKNOWN, Key, Scope, Stage, Workspace, read_facts
+from .core import UNKNOWN, Key, Scope, Stage, Workspace, known, read_facts
+from .extract import EXTRACT
 from .ingest import INGEST, catalog_of, rules_in
 from .selection import Selection, report_options
 from .solve import SOLVE, Batches
@@ -31,6 +33,9 @@ if TYPE_CHECKING:
 class Facts:
     files: dict[str, str]  # digests, by name
     notices: list[str]
+    tally: dict[str, Any] | None = None  # these three are as Findings has them, if the query needs findings
+    ignored_at: list[tuple[str, int]] | None = None
+    sink_files: Sequence[str] = ()
 
 
 def results_of(scope: Scope, answer: Answer, pairs: Callable[[], Iterator[U32]] | None) -> Results:
@@ -66,8 +71,12 @@ class QueryReport:
     def __init__(self, scope: Scope) -> None:
         self._scope, self._work, self._name = scope, scope.work, scope.query.name
         self._options, self._root = scope.once(report_options), source_root_of(scope.job)
+        if scope.job.graph.program and self._options.needs_findings:
+            self._options = replace(self._options, of_program=True, warnings=tuple(program_warnings(scope)))
+        self._baselines = scope.graph.once(Baselines).entries(self._name) if self._options.needs_findings else []
         answer, names, shown = scope.key(SOLVE).digest, scope.facts(INGEST).catalog, scope.once(Selection).facts.shown
         options = asdict(self._options) | {"measures": [each.model_dump() for each in scope.query.measure]}
+        options["baseline"] = digest(repr(self._baselines))
         causes = {"answers": answer, "names, tags or locations": names, "set names or sink columns": shown}
         # Two products may have one layout, and yet stand for other edges.
         product = {"grammar": scope.key(build_of(scope)).digest} if scope.job.graph.grammar else {}
@@ -78,7 +87,7 @@ class QueryReport:
         self._findings_stored = False
 
     def _quoted_files(self) -> list[str]:
-        if self._base.digest == UNKNOWN or not self._options.shows_findings:
+        if self._base.digest == UNKNOWN or not self._options.needs_findings:
             return []
         manifest = self._work.store.manifest("quoted", self._base.digest)
         return manifest.facts["files"] if manifest else []
@@ -94,12 +103,14 @@ class QueryReport:
         results = results_of(scope, solution.answer, solution.pairs)
         staged = work.folder.staging(self._name)
         with writing_to(work.folder.path / self._name):
-            written = write_report(staged, self._options, results, self._root)
+            written = write_report(staged, self._options, results, self._root, self._baselines)
         quoted = written.findings.source_digests if written.findings else {}
         self.key, self._findings, self._written = self._key_with(quoted), written.findings, True
         if quoted:
             work.store.put("quoted", self._base.digest, facts={"files": list(quoted)})
-        return _store_files(work, self.key.digest, staged, written.notices)
+        found = written.findings
+        triage = (found.tally._asdict(), found.ignored_at, found.sink_files) if found else ()
+        return _store_files(work, self.key.digest, staged, written.notices, *triage)
 
     def stage_files(self, facts: Facts) -> None:
         if self._work.dry:
@@ -117,8 +128,9 @@ class QueryReport:
         if self._findings is None:
             from dyetrace.stages.report import Report
 
-            results = results_of(self._scope, self._scope.once(Batches).joined.answer, None)
-            self._findings = Report(self._options, results, self._root).findings
+            solution = self._scope.once(Batches).joined
+            results = results_of(self._scope, solution.answer, solution.pairs)
+            self._findings = Report(self._options, results, self._root, self._baselines).findings
         if not self._findings_stored:
             store.put("findings", key, facts={"json": self._findings.to_json()})
             self._findings_stored = True
@@ -127,7 +139,7 @@ class QueryReport:
 
 REPORT: Stage[QueryReport, None, Facts] = Stage(
     name="report",
-    version=1,
+    version=2,
     needs=(SOLVE,),
     per_query=True,
     key=lambda scope: scope.once(QueryReport).key,
@@ -139,9 +151,13 @@ REPORT: Stage[QueryReport, None, Facts] = Stage(
 )
 
 
-def merge_findings(work: Workspace, reports: Sequence[QueryReport]) -> None:
+def program_warnings(scope: Scope) -> list[str]:
+    return known(scope.facts(EXTRACT).notices) if scope.job.graph.program else []
+
+
+def merge_findings(work: Workspace, reports: Sequence[QueryReport], warnings: Sequence[str]) -> None:
     """Stages the files that go beside run.json, which show the findings of all these reports together."""
-    key, name = REPORT.digest("merged", work.job.name, [report.key.digest for report in reports]), ".merged"
+    key, name = REPORT.digest("merged", work.job.name, [report.key.digest for report in reports], warnings), ".merged"
     if manifest := None if work.settings.force else work.store.manifest("report", key):
         facts = read_facts(Facts, manifest.facts)
         merged = _restore(work, key, facts, name)
@@ -150,15 +166,15 @@ def merge_findings(work: Workspace, reports: Sequence[QueryReport]) -> None:
 
         merged = work.folder.staging(name)
         with writing_to(work.folder.path):
-            notices = merge_reports(merged, work.job.name, [report.findings() for report in reports])
+            notices = merge_reports(merged, work.job.name, [report.findings() for report in reports], warnings)
         facts = _store_files(work, key, merged, notices)
     work.warn(*facts.notices)
     for file in list(merged.iterdir()):
         file.replace(merged.parent / file.name)
 
 
-def _store_files(work: Workspace, key: str, staged: Path, notices: Sequence[str]) -> Facts:
-    facts = Facts({file.name: digest_file(file) for file in sorted(staged.iterdir())}, list(notices))
+def _store_files(work: Workspace, key: str, staged: Path, notices: Sequence[str], *triage: Any) -> Facts:
+    facts = Facts({file.name: digest_file(file) for file in sorted(staged.iterdir())}, list(notices), *triage)
     work.store.put_files("report", key, staged, asdict(facts))
     return facts
 

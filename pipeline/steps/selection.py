@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 
 from dyetrace.pipeline.job import read_options_of, where_in
 from dyetrace.pipeline.store import StoreError, digest
+from dyetrace.pipeline.version import VERSION as RELEASE
 from dyetrace.stages.model import InputError
 from dyetrace.stages.report import ReportOptions, Rollup
 
@@ -61,8 +62,14 @@ def report_options(scope: Scope) -> ReportOptions:
         settings.spreadsheet_safe,
         tuple(Rollup(**each.model_dump()) for each in query.rollup),
         **query.model_dump(include={"max_witnesses", "message", "level", "description", "help", "cwe"}),
+        levels=dict(sorted(query.levels.items())),
+        group=query.group,
+        triaged=query.has_own_sinks and bool(settings.baseline or query.levels or query.group == "sink"),
     )
-    return replace(options, job_file=file.path.name) if file and options.shows_findings else options
+    if not options.needs_findings:
+        return options
+    options = replace(options, min_level=settings.min_level, version=RELEASE, triaged=True)
+    return replace(options, job_file=file.path.name) if file else options
 
 
 class Selection:

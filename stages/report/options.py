@@ -1,13 +1,14 @@
 """Everything about a query that shows in its result files."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from dyetrace.stages.measures import Combine
 
 from .outputs import OUTPUTS, Format, OutputName
+from .triage import Grading, Level
 
-Level = Literal["error", "warning", "note"]
+GroupBy = Literal["pair", "sink"]
 
 MIN_PATH_BYTES = 100_000_000
 PATH_BYTES_PER_WITNESS = 4_000
@@ -31,10 +32,21 @@ class ReportOptions:
     max_witnesses: int = 25_000
     message: str | None = None  # may hold {source}, {source_location}, {source_text}, and the same of the sink
     level: Level = "warning"
+    levels: dict[str, Level] = field(default_factory=dict)  # by kind of input, where it is not `level`
+    group: GroupBy = "pair"
+    min_level: Level = "note"
     description: str | None = None  # one line on what the query looks for
     help: str | None = None  # what to do about a finding
     cwe: int | None = None
     job_file: str = "job.toml"  # where SARIF puts a finding that has no location
+    version: str = "0"  # dyetrace's release
+    of_program: bool = False  # the graph is a front end's, whose columns count bytes
+    warnings: tuple[str, ...] = ()  # the front end's
+    triaged: bool = False  # its findings are made and counted even if no output shows them
+
+    @property
+    def grading(self) -> Grading:
+        return Grading(self.level, self.levels)
 
     @property
     def max_path_bytes(self) -> int:
@@ -52,15 +64,19 @@ class ReportOptions:
 
     @property
     def needs_pairs(self) -> bool:
-        return self._needs("pairs")
+        return self._needs("pairs") or (self.group == "sink" and self.needs_findings)
 
     @property
     def shows_findings(self) -> bool:
         return self._needs("findings")
 
     @property
+    def needs_findings(self) -> bool:
+        return self.triaged or self.shows_findings
+
+    @property
     def needs_witnesses(self) -> bool:
-        return self._needs("witnesses") or self.shows_findings
+        return self._needs("witnesses") or self.needs_findings
 
     def _needs(self, what: str) -> bool:
         return any(OUTPUTS[name].needs == what for name in self.outputs)

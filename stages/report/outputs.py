@@ -22,7 +22,7 @@ class Output:
     table: str | None = None  # (Report) -> a stream of Arrow tables, which Python callers also get
     file: str | None = None  # None if the file is that table, as CSV or Parquet
     write: str | None = None  # (path, Report) -> notices; it writes `file`
-    merge: str | None = None  # (path, title, several queries' Findings) -> notices; it writes one `file` for the job
+    merge: str | None = None  # (path, title, several queries' Findings, warnings) -> notices; one `file` for the job
 
     @property
     def files(self) -> tuple[str, ...]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +14,7 @@ from .results import Results
 if TYPE_CHECKING:
     from .findings import Findings
     from .traced import Traced
+    from .triage import Entry
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,7 @@ class Report:
     options: ReportOptions
     results: Results
     source_root: Path = Path()
+    baselines: Sequence[list[Entry]] = ()  # what each file has for this query
 
     @cached_property
     def traced(self) -> Traced:
@@ -33,4 +36,4 @@ class Report:
     def findings(self) -> Findings:
         from .describe import describe
 
-        return describe(self.options, self.results, self.traced, self.source_root)
+        return describe(self.options, self.results, self.traced, self.source_root, self.baselines)

@@ -1,6 +1,8 @@
 """Traces a query's witnesses, and finds the steps that they share, so that each is put into words only once."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
@@ -17,6 +19,16 @@ class Traced:
     codes: np.ndarray  # for each step, its index into `distinct`
     notices: list[str]  # on pairs that got no witness
 
+    @classmethod
+    def of(cls, found: Witnesses, notices: list[str]) -> Self:
+        arrivals = _codes(found.node.astype(np.int64) << 32 | found.site)
+        codes = _codes(arrivals.astype(np.int64) << 32 | found.depth << 3 | found.via)
+        if isinstance(found, LabelledWitnesses):
+            codes = _codes(codes.astype(np.int64) << 33 | found.label.astype(np.int64) << 1 | found.against)
+        distinct = np.empty(codes.max(initial=-1) + 1, np.int64)
+        distinct[codes] = np.arange(len(codes))
+        return cls(found, distinct, codes, notices)
+
     def paths(self) -> list[np.ndarray]:
         return np.split(self.codes, self.witnesses.ptr[1:])[:-1]
 
@@ -27,13 +39,21 @@ def trace(results: Results, limit: int) -> Traced:
         found = results.tracer().witnesses(results.sources.seeds, results.sinks.nodes, results.answer.reached, limit)
     else:
         found = Witnesses.none()
-    arrivals = _codes(found.node.astype(np.int64) << 32 | found.site)
-    codes = _codes(arrivals.astype(np.int64) << 32 | found.depth << 3 | found.via)
-    if isinstance(found, LabelledWitnesses):
-        codes = _codes(codes.astype(np.int64) << 33 | found.label.astype(np.int64) << 1 | found.against)
-    distinct = np.empty(codes.max(initial=-1) + 1, np.int64)
-    distinct[codes] = np.arange(len(codes))
-    return Traced(found, distinct, codes, _notices(len(found), results.pair_count, limit))
+    return Traced.of(found, _notices(len(found), results.pair_count, limit))
+
+
+def joined(parts: Sequence[Witnesses], chosen: np.ndarray | None = None) -> Witnesses:
+    """The witnesses of all parts, or the chosen ones of those."""
+    parts = [part for part in parts if len(part)] or parts[:1]
+    lengths = np.concatenate([np.diff(part.ptr) for part in parts])
+    chosen = np.arange(len(lengths)) if chosen is None else chosen
+    ptr = np.append(0, np.cumsum(lengths[chosen]))
+    steps = np.arange(ptr[-1]) + np.repeat(np.cumsum(lengths)[chosen] - ptr[1:], lengths[chosen])
+    columns = {
+        name: np.concatenate([getattr(part, name) for part in parts])[chosen if name == "source" else steps]
+        for name in (field.name for field in fields(parts[0]) if field.name != "ptr")
+    }
+    return type(parts[0])(ptr=ptr, **columns)
 
 
 def _codes(keys: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Makes the outputs that a query asks for, as files or as Arrow tables."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,16 +12,19 @@ from .outputs import OUTPUTS, load
 from .report import Report
 from .results import Results
 from .tables import decoded, rollup_tables, write_table
+from .triage import Entry
 
 
 @dataclass(frozen=True)
 class Written:
     notices: tuple[str, ...]  # of what was cut or left out
-    findings: Findings | None  # if an output shows them
+    findings: Findings | None  # if the options need them
 
 
-def write_report(folder: Path, options: ReportOptions, results: Results, source_root: Path) -> Written:
-    report, notices = Report(options, results, source_root), []
+def write_report(
+    folder: Path, options: ReportOptions, results: Results, source_root: Path, baselines: Sequence[list[Entry]] = ()
+) -> Written:
+    report, notices = Report(options, results, source_root, baselines), []
     for output in (OUTPUTS[name] for name in sorted(options.outputs)):
         if output.file and output.write:
             notices += load(output.write)(folder / output.file, report)
@@ -28,7 +32,8 @@ def write_report(folder: Path, options: ReportOptions, results: Results, source_
             write_table(folder, output.name, load(output.table)(report), options)
     for name, table in rollup_tables(options.rollups, results).items():
         write_table(folder, name, iter([table]), options)
-    return Written(tuple(dict.fromkeys(notices)), report.findings if options.shows_findings else None)
+    found = report.findings if options.needs_findings else None
+    return Written(tuple(dict.fromkeys(notices + (found.notices if found else []))), found)
 
 
 def result_tables(options: ReportOptions, results: Results) -> dict[str, pa.Table]:

@@ -1,6 +1,6 @@
 from .labelled import LabelledTracer, LabelledWitnesses
 from .path_text import Place, Step, outline, path_text
-from .places import step_columns, steps_of
+from .places import places_of, step_columns, steps_of
 from .printable import printable
 from .tracer import Tracer, Witnesses
 from .why import Explanation, explain
@@ -18,6 +18,7 @@ __all__ = [
     "explain_by_grammar",
     "outline",
     "path_text",
+    "places_of",
     "printable",
     "step_columns",
     "steps_of",

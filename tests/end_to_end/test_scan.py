@@ -178,6 +178,25 @@ def test_a_rule_of_ones_own():
 
 
 @pytest.mark.parametrize(
+    ("rules", "levels"),
+    [
+        ("", ["note", "note", "warning"]),
+        ('untrusted = "environment"', ["warning", "note", "warning"]),
+        ('[[rule]]\nname = "path-traversal"\nlevels = { file = "error" }', ["warning", "warning", "error"]),
+    ],
+)
+def test_a_level_for_each_kind_of_input(rules, levels):
+    source = """#include <stdio.h>\n#include <stdlib.h>\nint main(int argc, char **argv) { char name[9];
+        fopen(getenv("HOME"), "r");
+        fgets(name, 9, fopen(argv[1], "r"));
+        fopen(argc > 2 ? argv[2] : name, "w"); }"""
+    write(".", {"own.toml": rules, "a.c": source})
+    scan("a.c", "--rules", "own.toml")
+    results = json.loads(Path("dyetrace-out/scan/findings.sarif").read_text())["runs"][0]["results"]
+    assert [result["level"] for result in results] == levels
+
+
+@pytest.mark.parametrize(
     ("text", "message"),
     [
         ('[[function]]\nnames = "f"\nsinks = {}', "own.toml:3: unknown key 'sinks'"),
@@ -186,6 +205,8 @@ def test_a_rule_of_ones_own():
         ('[[function]]\nnames = "f"\nsource = { file = "arg0" }', 'write "*arg0"'),
         ('[[function]]\nnames = "f"\nsource = { file = 0 }', "expected an operand"),
         ('[[rule]]\nname = "r"\nsources = "files"', "own.toml:3: there is no kind of source 'files'"),
+        ('untrusted = ["enviroment"]', "own.toml:1: there is no kind of source 'enviroment'"),
+        ('[[rule]]\nname = "r"\nlevels = { files = "note" }', "own.toml:3: there is no kind of source 'files'"),
         ('[[function]]\nnames = "f, g"', "own.toml:2: function.names: expected a bare name"),
         ("[[rule]", "own.toml: not valid TOML"),
         pytest.param("rule = " + "[" * 5000, "own.toml:1: lists, tables", id="deep lists"),

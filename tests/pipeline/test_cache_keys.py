@@ -162,6 +162,8 @@ CHANGES = [
     key("query.max_witnesses", 1),
     key("query.message", "{source} leaks"),
     key("query.level", "error"),
+    key("query.levels", {"file": "error"}, edits={"tags.csv": ("first", "input:file")}),
+    key("query.group", "sink"),
     key("query.description", "Leaks"),
     key("query.help", "Mend it"),
     key("query.cwe", 78),
@@ -183,6 +185,9 @@ CHANGES = [
     key("run.stall_timeout", 100, shows=False),
     key("run.check", 2, shows=False),
     key("run.fail_on_findings", True, shows=False),
+    key("run.fail_on", "error", shows=False),
+    key("run.baseline", "old.sarif", edits={"old.sarif": '{"runs": []}'}),
+    key("run.min_level", "error"),
     key("run.force", "build", shows=False),
     key("run.out", "other", shows=False),
     key("run.store", "other", shows=False),
@@ -247,7 +252,8 @@ def outcome(job="job.toml"):
         result = run(job)
     except InputError as error:
         return str(error), []
-    files = {name: data for name, data in snapshot(result.folder).items() if name != "run.json"}
+    here = Path.cwd().as_uri().encode()  # SARIF names a file outside the source root by its whole path
+    files = {name: data.replace(here, b"") for name, data in snapshot(result.folder).items() if name != "run.json"}
     kept = ("sources", "sinks", "pairs", "summary_edges")
     figures = {name: [query[each] for each in kept] for name, query in result.summary["queries"].items()}
     return (files, figures, [result.summary[name] for name in ("job", "layout_hash", "warnings")]), ran(result.summary)

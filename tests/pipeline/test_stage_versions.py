@@ -85,6 +85,7 @@ def content_of(stage, scope):
 def runner(tmp_path, monkeypatch):
     write(tmp_path, FILES)
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("dyetrace.pipeline.steps.selection.RELEASE", "0")  # the key holds it
     with Runner(Settings(engine="cpu"), Observer()) as runner:
         yield runner
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any, NamedTuple, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, model_validator
 
-from dyetrace.stages.report import Level
+from dyetrace.stages.report import Level, at_least, input_tag
 
 SHIPPED = tuple(sorted(Path(__file__).with_name("assets").glob("*.toml")))
 EVERY_RULE = "*"
@@ -93,6 +93,7 @@ class Rule(_Section):
     help: str | None = None
     cwe: int | None = Field(default=None, ge=1)
     level: Level = "warning"
+    levels: dict[str, Level] = {}  # by kind of input, where it is not `level`
     sources: Several[str] | None = None  # kinds of input; all of them by default
     enabled: bool = True
 
@@ -131,6 +132,7 @@ class VariableEntry(_Section):
 class RuleFile(_Section):
     only_if_undefined: bool = False  # a program's own function of the same name is another function
     strings: bool = False  # for the entries that do not say
+    untrusted: Several[str] = []  # kinds of input for which no rule lowers its level
     rule: Several[Rule] = []
     function: Several[FunctionEntry] = []
     variable: Several[VariableEntry] = []
@@ -169,6 +171,7 @@ class RuleSet:
         self.rules: dict[str, Rule] = {}
         self.variables: dict[str, list[str]] = {}
         self.kinds: set[str] = set()
+        self._untrusted: set[str] = set()
         self._entries: dict[str, list[tuple[FunctionEntry, bool]]] = {}
         self._models: dict[tuple[str, bool], Model | None] = {}
         for file in files:
@@ -178,9 +181,14 @@ class RuleSet:
     def enabled(self) -> list[Rule]:
         return [rule for rule in self.rules.values() if rule.enabled]
 
+    def levels(self, rule: Rule) -> dict[str, Level]:
+        """The rule's levels by kind of input, less those that `untrusted` raises again."""
+        lowered = {kind for kind, level in rule.levels.items() if not at_least(level, rule.level)}
+        return {kind: level for kind, level in rule.levels.items() if kind not in lowered & self._untrusted}
+
     def source_tags(self, kinds: list[str]) -> tuple[str, ...]:
         taking = (rule for rule in self.rules.values() if rule.sources is None or set(kinds) & set(rule.sources))
-        return tuple(tag("source", rule.name) for rule in taking)
+        return (*(tag("source", rule.name) for rule in taking), *map(input_tag, kinds))
 
     def shown_name(self, name: str) -> str:
         """The name that the source has for an external function."""
@@ -195,6 +203,7 @@ class RuleSet:
         return self._models[name, defined]
 
     def _add(self, file: RuleFile) -> None:
+        self._untrusted.update(file.untrusted)
         for rule in file.rule:
             self.rules[rule.name] = self.rules.get(rule.name, rule).model_copy(
                 update=rule.model_dump(exclude_unset=True)

@@ -18,8 +18,8 @@ def query_data(found: Findings) -> dict[str, object]:
             + ([step.edge] if step.edge else [])
             for step, proc in zip(found.steps, found.procs, strict=True)
         ],
-        "findings": found.findings,
-        "scores": found.scores,
+        "findings": [[found.sources[it.sources[0]].name, it.message, it.path] for it in found.findings],
+        "scores": [(name, [values[it.sources[0]] for it in found.findings]) for name, values in found.scores],
         "lines": list(found.lines.items()),
     }
 

@@ -17,11 +17,11 @@ _SCRIPTS = ("model.js", "path.js", "page.js")
 
 
 def write(path: Path, report: Report) -> list[str]:
-    merge(path, report.options.query, [report.findings])
+    merge(path, report.options.query, [report.findings], report.options.warnings)
     return notices(report.findings)
 
 
-def merge(path: Path, title: str, queries: Sequence[Findings]) -> list[str]:
+def merge(path: Path, title: str, queries: Sequence[Findings], warnings: Sequence[str]) -> list[str]:
     assets = files(__package__) / "assets"
     script = "\n".join((assets / name).read_text(encoding="utf-8") for name in _SCRIPTS)
     page = Template((assets / "report.html").read_text(encoding="utf-8")).substitute(

@@ -7,29 +7,34 @@ from pathlib import Path
 
 from dyetrace.stages.report import Findings, Report, compact
 
-from .results import MAX_RESULTS, Json, QueryResults, query_results
+from .results import MAX_RESULTS, Json, QueryResults, escaped, query_results
 
 MAX_GZIPPED_BYTES = 10_000_000  # the limit of GitHub code scanning
+MAX_SHOWN_RESULTS = 5_000  # of those that it accepts
 
 _CLOSING = "]}]}"
 
 
 def write(path: Path, report: Report) -> list[str]:
-    query = query_results(report.findings, path.name)
-    _write_log(path, [query.rule], query.results, query.notifications)
-    return query.notices + _size_notices(path)
+    query, options = query_results(report.findings, path.name), report.options
+    notices = _count_notices(path, query.count)
+    notifications = [*map(escaped, options.warnings), *query.notifications, *notices]
+    _write_log(path, options.version, [query.rule], query.results, notifications)
+    return query.notices + notices + _size_notices(path)
 
 
-def merge(path: Path, title: str, findings: Sequence[Findings]) -> list[str]:
+def merge(path: Path, title: str, findings: Sequence[Findings], warnings: Sequence[str]) -> list[str]:
     queries = [query_results(found, path.name) for found in findings]
     cut = sum(query.count for query in queries) - MAX_RESULTS
     notices = [f"{path.name} has {MAX_RESULTS:,} results, shared among the rules; {cut:,} were cut"] if cut > 0 else []
+    notices += _count_notices(path, min(cut, 0) + MAX_RESULTS)
     shares = zip(queries, _shares(queries), strict=True)
     _write_log(
         path,
+        findings[0].options.version,
         [query.rule for query in queries],
         chain.from_iterable(islice(query.results, share) for query, share in shares),
-        [text for query in queries for text in query.notifications] + notices,
+        [*map(escaped, warnings), *(text for query in queries for text in query.notifications), *notices],
     )
     return notices + _size_notices(path)
 
@@ -43,11 +48,12 @@ def _shares(queries: Sequence[QueryResults]) -> list[int]:
     return shares
 
 
-def _write_log(path: Path, rules: list[Json], results: Iterable[str], notices: Sequence[str]) -> None:
+def _write_log(path: Path, version: str, rules: list[Json], results: Iterable[str], notices: Sequence[str]) -> None:
     notifications = [{"level": "warning", "message": {"text": notice}} for notice in notices]
     run = {
-        "tool": {"driver": {"name": "dyetrace", "rules": rules}},
+        "tool": {"driver": {"name": "dyetrace", "version": version, "rules": rules}},
         "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notifications}],
+        "columnKind": "unicodeCodePoints",
         "results": [],
     }
     log = {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
@@ -55,6 +61,12 @@ def _write_log(path: Path, rules: list[Json], results: Iterable[str], notices: S
         file.write(compact(log).removesuffix(_CLOSING))
         file.writelines(f"{',' if index else ''}\n{result}" for index, result in enumerate(results))
         file.write(f"\n{_CLOSING}\n")
+
+
+def _count_notices(path: Path, count: int) -> list[str]:
+    if count <= MAX_SHOWN_RESULTS:
+        return []
+    return [f"{path.name} has {count:,} results, and GitHub code scanning shows only the worst {MAX_SHOWN_RESULTS:,}"]
 
 
 def _size_notices(path: Path) -> list[str]:

@@ -11,7 +11,7 @@ from urllib.parse import quote
 
 import xxhash
 
-from dyetrace.stages.report import Finding, Findings, ReportOptions, compact
+from dyetrace.stages.report import Finding, Findings, ReportOptions, Suppression, compact
 from dyetrace.stages.witness import Place, Step, outline
 
 # The limits of GitHub code scanning
@@ -20,7 +20,7 @@ MAX_FLOW_STEPS = 1_000
 MAX_DESCRIPTION = 1024
 
 KINDS = {"call": ["call"], "return": ["return"], "summary": ["call", "return"]}
-
+SECURITY_SEVERITY = {"error": "8.0", "warning": "5.0", "note": "2.0"}  # GitHub's high, medium and low
 
 Json = dict[str, Any]
 
@@ -37,12 +37,13 @@ class QueryResults:
 
 
 def query_results(found: Findings, file_name: str) -> QueryResults:
-    options, findings = found.options, _told_apart(found)
-    flows = [_outline(found, finding) for finding in findings[:MAX_RESULTS]]
-    notices = list(found.notices)
+    options, findings, notices = found.options, _told_apart(found), list(found.notices)
     if len(findings) > MAX_RESULTS:
         notices.append(f"{file_name} has the first {MAX_RESULTS:,} results; {len(findings) - MAX_RESULTS:,} were cut")
-    step_text = cache(lambda code: compact(_flow_step(found.steps[code], options)))
+    findings = findings[:MAX_RESULTS]
+    flows = [_outline(found, path) for finding in findings for path in finding.paths]
+    step_text = cache(lambda code: compact(_flow_step(found, found.steps[code])))
+    source_location = cache(lambda index: _source_location(found, index))
     sizes = accumulate(sum(map(len, map(step_text, _without_middle(flow)))) for flow in flows)
     whole = sum(1 for _ in takewhile(lambda size: size <= options.max_path_bytes, sizes))
     if whole < len(flows):
@@ -50,15 +51,22 @@ def query_results(found: Findings, file_name: str) -> QueryResults:
         flows[whole:] = [flow[:1] + flow[1:][-1:] for flow in flows[whole:]]
     if long := sum(len(flow) > MAX_FLOW_STEPS for flow in flows):
         notices.append(f"code flows of over {MAX_FLOW_STEPS:,} steps lost their middle ({long:,} of {len(flows):,})")
-    results = (
-        _result(options, found, finding, [step_text(code) for code in _without_middle(flow)])
-        for finding, flow in zip(findings, flows, strict=False)
-    )
-    notifications = [_escaped(f"{options.query}: {notice}") for notice in notices]
-    return QueryResults(_rule(options), results, len(flows), notices, notifications)
+
+    def results() -> Iterator[str]:
+        steps = (",".join(map(step_text, _without_middle(flow))) for flow in flows)
+        for finding in findings:
+            result = _result(found, finding)
+            if options.group == "sink":
+                listed = enumerate(finding.sources, 1)
+                result["relatedLocations"] = [{"id": number} | source_location(index) for number, index in listed]
+            code_flows = ",".join(f'{{"threadFlows":[{{"locations":[{next(steps)}]}}]}}' for _ in finding.paths)
+            yield f'{compact(result)[:-1]},"codeFlows":[{code_flows}]}}'
+
+    notifications = [escaped(f"{options.query}: {notice}") for notice in notices]
+    return QueryResults(_rule(options), results(), len(findings), notices, notifications)
 
 
-def _escaped(message: str) -> str:
+def escaped(message: str) -> str:
     """Braces would make a placeholder, and `[a](1)` a link."""
     message = message.replace("{", "{{").replace("}", "}}")
     return re.sub(r"[][\\]", r"\\\g<0>", message) if "](" in message else message
@@ -78,34 +86,30 @@ def _rule(options: ReportOptions) -> Json:
     if options.cwe is None:
         return rule
     tags = ["security", f"external/cwe/cwe-{options.cwe:03}"]
+    severity = SECURITY_SEVERITY[options.grading.highest]
     return rule | {
         "helpUri": f"https://cwe.mitre.org/data/definitions/{options.cwe}.html",
-        "properties": {"tags": tags},
+        "properties": {"tags": tags, "security-severity": severity},
     }
 
 
 def _told_apart(found: Findings) -> list[Finding]:
-    """One finding for each message and pair of source locations. If two still read alike, they name their ends."""
-    distinct: dict[object, Finding] = {}
-    for finding in found.findings:
-        start, end = found.steps[finding.path[0]].place, found.steps[finding.path[-1]].place
-        ends = _spot(start) if start.file else finding.source, _spot(end) if end.file else end.node
-        distinct.setdefault((finding.message, ends), finding)
-    readings = [(finding.message, _spot(_anchor(found, finding))) for finding in distinct.values()]
+    """Findings that would read alike name their ends."""
+    readings = [(finding.message, _spot(_anchor(found, finding))) for finding in found.findings]
     alike = Counter(readings)
     return [
         finding._replace(message=f"{finding.message} ({_ends_text(found, finding)})") if alike[reading] > 1 else finding
-        for finding, reading in zip(distinct.values(), readings, strict=True)
+        for finding, reading in zip(found.findings, readings, strict=True)
     ]
 
 
 def _ends_text(found: Findings, finding: Finding) -> str:
-    start = found.steps[finding.path[0]].place
-    return f"from {finding.source}{f' at {start.where}' if start.file else ''} to {_sink(found, finding)}"
+    (source, sink), start = _ends(found, finding), found.steps[finding.path[0]].place
+    return f"from {source}{f' at {start.where}' if start.file else ''} to {sink}"
 
 
-def _sink(found: Findings, finding: Finding) -> str:
-    return found.steps[finding.path[-1]].place.node
+def _ends(found: Findings, finding: Finding) -> tuple[str, str]:
+    return found.sources[finding.sources[0]].name, found.steps[finding.path[-1]].place.node
 
 
 def _spot(place: Place) -> tuple[str | None, int, int]:
@@ -121,37 +125,61 @@ def _anchor(found: Findings, finding: Finding) -> Place:
     return next((place for place in places if place.file), found.steps[finding.path[-1]].place)
 
 
-def _outline(found: Findings, finding: Finding) -> list[int]:
-    return [finding.path[index] for index in outline([found.steps[code] for code in finding.path])]
+def _outline(found: Findings, path: list[int]) -> list[int]:
+    return [path[index] for index in outline([found.steps[code] for code in path])]
 
 
 def _without_middle(flow: list[int]) -> list[int]:
     return flow if len(flow) <= MAX_FLOW_STEPS else flow[: MAX_FLOW_STEPS // 2] + flow[-MAX_FLOW_STEPS // 2 :]
 
 
-def _result(options: ReportOptions, found: Findings, finding: Finding, flow: list[str]) -> str:
-    sink = _sink(found, finding)
+def _result(found: Findings, finding: Finding) -> Json:
+    """triage/baseline.py reads this back, and html/assets/marks.js writes the part of it that a baseline needs."""
+    options, (source, sink), name = found.options, _ends(found, finding), finding.identity.name
+    # The ends of a group's first path change with its sources, so its identity stands for them.
+    ends = [source, sink] if options.group == "pair" else name
+    identity = {"group": options.group, "inputs": finding.inputs} | finding.identity._asdict()
     result = {
         "ruleId": options.query,
-        "level": options.level,
-        "message": {"text": _escaped(finding.message)},
-        "locations": [_location(_anchor(found, finding), options)],
-        "partialFingerprints": {"sourceAndSink/v1": xxhash.xxh3_64_hexdigest(compact([finding.source, sink]).encode())},
-        "properties": {"source": finding.source, "sink": sink},
+        "level": finding.level,
+        "message": {"text": escaped(finding.message)},
+        "locations": [_location(found, _anchor(found, finding))],
+        "partialFingerprints": {
+            "primaryLocationLineHash": name,
+            "sourceAndSink/v1": xxhash.xxh3_64_hexdigest(compact(ends).encode()),
+        },
+        "properties": {"source": source, "sink": sink, "sourceCount": finding.source_count, "identity": identity},
     }
-    return f'{compact(result)[:-1]},"codeFlows":[{{"threadFlows":[{{"locations":[{",".join(flow)}]}}]}}]}}'
+    if found.has_baseline:
+        result["baselineState"] = "unchanged" if finding.in_baseline else "new"
+    if finding.suppression:
+        result["suppressions"] = [_suppression(finding.suppression)]
+    return result
 
 
-def _flow_step(step: Step, options: ReportOptions) -> Json:
+def _suppression(suppression: Suppression) -> Json:
+    verdict, reason = suppression
+    how = {"kind": "inSource"} if verdict == "ignored" else {"kind": "external", "properties": {"verdict": verdict}}
+    return {**how, "status": "accepted"} | ({"justification": reason} if reason else {})
+
+
+def _source_location(found: Findings, index: int) -> Json:
+    name, place, kinds = found.sources[index]
+    text = (place.text or name) + (f" ({', '.join(kinds)})" if any(kinds) else "")
+    return _location(found, place) | {"message": {"text": escaped(text)}}
+
+
+def _flow_step(found: Findings, step: Step) -> Json:
     text = f"{step.edge or step.via} {step.place.node}" + ("" if step.site is None else f" (site {step.site})")
     text = f"{step.place.text}: {text}" if step.place.text else text
-    location = _location(step.place, options) | {"message": {"text": _escaped(text)}}
+    location = _location(found, step.place) | {"message": {"text": escaped(text)}}
     return {"location": location, "nestingLevel": step.depth} | (
         {"kinds": KINDS[step.via]} if step.via in KINDS else {}
     )
 
 
-def _location(place: Place, options: ReportOptions) -> Json:
+def _location(found: Findings, place: Place) -> Json:
     file, line, column = _spot(place)
     region = {"startLine": line} | ({"startColumn": column} if column else {})
-    return {"physicalLocation": {"artifactLocation": {"uri": quote(file or options.job_file)}, "region": region}}
+    uri = found.outside.get(file or "") or quote(file or found.options.job_file)
+    return {"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}

@@ -88,7 +88,8 @@ def test_results_past_githubs_limit_are_cut_with_a_notice(tmp_path):
     run = run_of(tmp_path / "taint")
     assert len(run["results"]) == 25_000
     assert "15 were left out" in notices[0] and "5 were cut" in notices[1]
-    assert notices_of(run) == [f"taint: {notice}" for notice in notices]
+    assert notices_of(run) == [f"taint: {notices[0]}", f"taint: {notices[1]}", notices[2]]
+    assert "shows only the worst 5,000" in notices[2]
 
 
 def test_a_long_flow_loses_its_middle_with_a_notice(tmp_path):
@@ -164,7 +165,7 @@ def test_findings_print_with_their_paths(tmp_path):
             "  src/main.c:4  return y (site 1)",
         ]
     ]
-    assert len(list(findings_text(noisy, 3))) == 3
+    assert [text.plain for text in findings_text(noisy, 3)][3:] == ["noisy: 17 more are in the report."]
 
 
 @pytest.mark.parametrize("before", [None, "old\n"])

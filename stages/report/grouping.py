@@ -1,0 +1,176 @@
+"""Decides which pairs make one finding, and which of their paths it shows.
+
+Sinks are grouped from the list of all pairs, and not from the witnesses, which stop at `max_witnesses`. So a sink that
+many sources reach crowds out no other, and a finding always has the level of its worst source.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow.compute as pc
+
+from dyetrace.kernels.common import I64, JUMP, U32
+from dyetrace.stages.model import Catalog, Seeds
+from dyetrace.stages.witness import Witnesses
+
+from .grades import Grades
+from .options import ReportOptions
+from .results import Results
+from .traced import Traced, joined
+from .triage import Inputs, Level
+
+MAX_PATHS = 4
+MAX_LISTED_SOURCES = 100  # as many as GitHub code scanning shows
+
+_LOW = (1 << 32) - 1
+
+
+class Group(NamedTuple):
+    """The pairs of one finding."""
+
+    paths: range  # of the witnesses
+    sources: list[int]  # first those of the paths
+    source_count: int
+    inputs: Inputs
+
+
+@dataclass(frozen=True)
+class Grouped:
+    groups: list[Group]
+    traced: Traced
+    left_out: Counter[Level]  # findings for which there is no path
+
+
+def by_pair(options: ReportOptions, results: Results, grades: Grades, traced: Traced) -> Grouped:
+    source, inputs = traced.witnesses.source, cache(lambda grade: grades.inputs([grade]))
+    graded = zip(source.tolist(), grades.of(grades.class_of[source], traced.witnesses.sink).tolist(), strict=True)
+    groups = [Group(range(index, index + 1), [each], 1, inputs(grade)) for index, (each, grade) in enumerate(graded)]
+    untraced = results.answer.reached - np.bincount(source, minlength=len(grades.class_of))
+    return Grouped(groups, traced, grades.count_levels(grades.of(grades.class_of), untraced))
+
+
+def by_sink(options: ReportOptions, results: Results, grades: Grades, traced: Traced) -> Grouped:
+    if not results.pair_count:
+        return Grouped([], traced, Counter())
+    sinks = _Sinks(results, grades)
+    wanted = np.argsort(sinks.worst_grade, kind="stable")[: options.max_witnesses]
+    found = joined([traced.witnesses, *sinks.missing_witnesses(wanted, traced.witnesses)])
+    shown = np.intersect1d(wanted, sinks.covered(found))
+    chosen, bounds = sinks.best_witnesses(found, shown)
+    sources = found.source[chosen].tolist()
+    groups = [
+        sinks.group(each, range(start, end), sources[start:end])
+        for each, start, end in zip(shown.tolist(), bounds.tolist(), bounds[1:].tolist(), strict=False)
+    ]
+    left_out = grades.count_levels(np.delete(sinks.worst_grade, shown))
+    return Grouped(groups, Traced.of(joined([found], chosen), []), left_out)
+
+
+class _Sinks:
+    """The reached sinks in groups of one location each, which are numbered in the order of their files and lines.
+
+    An *origin* is the sources of one class at one location, which are listed once. An *arrival* is a class, and a sink
+    that it reaches. Both are kept by group, the worst first.
+    """
+
+    def __init__(self, results: Results, grades: Grades) -> None:
+        self._results, self._grades = results, grades
+        catalog, seeds = results.catalog, results.sources.seeds
+        self._nodes = np.arange(catalog.nodes, dtype=np.uint32) if results.sinks.nodes is None else results.sinks.nodes
+        spot = _spots(catalog, self._nodes)
+        source_spot = np.arange(len(seeds)) if results.sources.names is not None else _spots(catalog, seeds.nodes)
+        _, self._source_of, self._origin = np.unique(
+            grades.class_of << 32 | source_spot, return_index=True, return_inverse=True
+        )
+        origins, arrivals = [], []
+        for source, sink in _pairs(results):
+            origins.append(np.unique(spot[sink] << 32 | self._origin[source]))
+            arrivals.append(np.unique(grades.class_of[source] << 32 | sink))
+        self._origins, arrived = (np.unique(np.concatenate(each)) for each in (origins, arrivals))
+        reached, first = np.unique(self._origins >> 32, return_index=True)
+        self._origin_bounds = np.append(first, len(self._origins))
+        self._group = np.searchsorted(reached, spot)  # of each sink that is reached
+
+        group, grade = self._group[arrived & _LOW], grades.of(arrived >> 32, self._nodes[arrived & _LOW])
+        order = np.lexsort((grade, group))
+        self._arrival_grades = grade[order]
+        self._arrival_bounds = np.searchsorted(group[order], np.arange(len(reached) + 1))
+        worst = order[self._arrival_bounds[:-1]]
+        self._worst_arrival, self.worst_grade = arrived[worst], grade[worst]
+
+    def _groups_and_grades(self, found: Witnesses) -> tuple[I64, I64]:
+        groups = self._group[np.searchsorted(self._nodes, found.sink)]
+        return groups, self._grades.of(self._grades.class_of[found.source], found.sink)
+
+    def covered(self, found: Witnesses) -> I64:
+        """The groups that have a path of their worst grade."""
+        group, grade = self._groups_and_grades(found)
+        return np.unique(group[grade == self.worst_grade[group]])
+
+    def missing_witnesses(self, wanted: I64, found: Witnesses) -> Iterator[Witnesses]:
+        """Covers the other wanted groups. One search from all sources of a class finds the nearest to each sink."""
+        missing = self._worst_arrival[np.setdiff1d(wanted, self.covered(found))]
+        if not len(missing):
+            return
+        assert self._results.tracer is not None
+        tracer, seeds, grades = self._results.tracer(), self._results.sources.seeds, self._grades
+        for each in np.unique(missing >> 32):
+            goals = self._nodes[np.sort(missing[missing >> 32 == each] & _LOW)]
+            own = np.flatnonzero(grades.class_of[grades.owner] == each)
+            starts, first = np.unique(seeds.nodes[own], return_index=True)
+            together = Seeds(np.array([0, len(starts)], np.uint32), starts)
+            more = tracer.witnesses(together, goals, np.array([len(goals)], np.uint32), len(goals))
+            source = grades.owner[own[first[np.searchsorted(starts, more.node[more.ptr[:-1]])]]]
+            yield replace(more, source=source.astype(np.uint32))
+
+    def best_witnesses(self, found: Witnesses, groups: I64) -> tuple[I64, I64]:
+        """A few witnesses for each of these groups, and where each group's start.
+
+        The most convincing has the highest level, then the fewest jumps, since a jump is taken without regard to order
+        or caller, then the worst kind of input, then the fewest steps. The best of each other grade comes next.
+        """
+        group, grade = self._groups_and_grades(found)
+        jumps = np.diff(np.cumsum(np.append(0, found.via == JUMP))[found.ptr])
+        order = np.lexsort((np.diff(found.ptr), grade, jumps, -self._grades.level[grade], group))
+        order = order[np.isin(group[order], groups)]
+        order = order[_is_first(group[order] << 32 | self._origin[found.source[order]])]
+        order = order[np.lexsort((~_is_first(group[order] << 32 | grade[order]), group[order]))]
+        order = order[np.arange(len(order)) - np.searchsorted(group[order], group[order]) < MAX_PATHS]
+        return order, np.append(np.searchsorted(group[order], groups), len(order))
+
+    def group(self, number: int, paths: range, with_paths: list[int]) -> Group:
+        origins = self._origins[self._origin_bounds[number] : self._origin_bounds[number + 1]] & _LOW
+        shown = set(self._origin[with_paths].tolist())
+        others = [origin for origin in origins[:MAX_LISTED_SOURCES].tolist() if origin not in shown]
+        grades = self._arrival_grades[self._arrival_bounds[number] : self._arrival_bounds[number + 1]]
+        listed = (with_paths + self._source_of[others].tolist())[:MAX_LISTED_SOURCES]
+        return Group(paths, listed, len(origins), self._grades.inputs(set(grades.tolist())))
+
+
+def _is_first(keys: I64) -> np.ndarray:
+    first = np.zeros(len(keys), bool)
+    first[np.unique(keys, return_index=True)[1]] = True
+    return first
+
+
+def _pairs(results: Results) -> Iterator[tuple[I64, I64]]:
+    """The positions of sources and of sinks, piece by piece."""
+    assert results.pairs is not None
+    bounds, start = np.cumsum(results.answer.reached, dtype=np.int64), 0
+    for sinks in results.pairs():
+        yield np.searchsorted(bounds, np.arange(start, start + len(sinks)), side="right"), sinks.astype(np.int64)
+        start += len(sinks)
+
+
+def _spots(catalog: Catalog, nodes: U32) -> I64:
+    """Numbers the nodes by file, line and column. One with no line has a number to itself."""
+    located = catalog.locate(nodes)
+    files = located["file"].fill_null("").combine_chunks()
+    line, column = (located[name].fill_null(0).to_numpy().astype(np.int64) for name in ("line", "column"))
+    file = pc.rank(files, tiebreaker="dense").to_numpy().astype(np.int64)
+    alone = np.where((line > 0) & (pc.binary_length(files).to_numpy() > 0), 0, np.arange(1, len(nodes) + 1))
+    return np.unique(np.stack((file, line, column, alone), axis=1), axis=0, return_inverse=True)[1].reshape(-1)

@@ -1,0 +1,77 @@
+"""What names a finding from one version of a program to the next.
+
+A finding is named by its rule, and by the file, the function and the code of its sink; a pair also by those of its
+source. The code is taken without layout and comments, and no line number or path counts. *Twins*, which share all of
+that, are numbered in the order of the file. Since a new twin may take an old one's number, an identity also has digests
+of the code on either side, by which `matching` tells twins apart and follows code that has moved.
+"""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import xxhash
+
+from .source_code import SourceCode
+
+NEIGHBOUR_BYTES = 40  # of code on either side
+SEARCHED_BYTES = 4_096  # of text, for that code
+
+_LAYOUT = b" \t\n\f\v\\"  # with the backslash that continues a line
+
+
+class Identity(NamedTuple):
+    name: str  # a digest, a colon, and the number among twins
+    twins: int  # how many there are, with this one
+    code: str  # these three are digests, without the file and the function
+    before: str
+    after: str
+
+    @property
+    def stem(self) -> str:
+        """What twins share."""
+        return self.name.partition(":")[0]
+
+
+class End(NamedTuple):
+    """A source or a sink, in terms that edits elsewhere leave alone."""
+
+    home: str
+    code: str
+    before: str
+    after: str
+
+
+def end_of(file: str | None, proc: str | None, text: str, found: tuple[SourceCode, int, int] | None) -> End:
+    """`found` is its span in its file. If that cannot be read, `text` stands for the code."""
+    # The way up from the root changes as the checkout moves, and a static function gets `@file` once it has a namesake.
+    home = f"{re.sub(r'^([.][.]/)+', '', file or '')}\0{(proc or '').partition('@')[0]}"
+    if found is None:
+        return End(home, text, home, home)
+    source, start, end = found
+    before = _squeezed(source.code[max(start - SEARCHED_BYTES, 0) : start])[-NEIGHBOUR_BYTES:]
+    after = _squeezed(source.code[end : end + SEARCHED_BYTES])[:NEIGHBOUR_BYTES]
+    return End(home, _squeezed(source.code[start:end]), before, after)
+
+
+def _squeezed(code: bytes) -> str:
+    """A formatter may also break one string into two."""
+    return code.translate(None, _LAYOUT).replace(b'""', b"").decode("latin-1")
+
+
+def identities(rule: str, findings: Sequence[Sequence[End]]) -> list[Identity]:
+    """Of findings in the order of their files. Each is given by its sink, or by its sink and its source."""
+    parts = [tuple(zip(*ends, strict=True)) for ends in findings]
+    stems = [_digest(rule, *homes, *codes) for homes, codes, _, _ in parts]
+    twins, seen, found = Counter(stems), Counter[str](), []
+    for stem, (_, codes, befores, afters) in zip(stems, parts, strict=True):
+        seen[stem] += 1
+        neighbours = _digest(*befores)[:8], _digest(*afters)[:8]
+        found.append(Identity(f"{stem}:{seen[stem]}", twins[stem], _digest(*codes), *neighbours))
+    return found
+
+
+def _digest(*parts: str) -> str:
+    return xxhash.xxh3_64_hexdigest(json.dumps(parts).encode())
