@@ -1,6 +1,6 @@
 """Times job files as whole processes with an empty store, on each engine. All runs must write the same tables.
 
-    python benchmarks/jobs.py JOB... [--engines cpu gpu auto] [--runs 3]
+python benchmarks/jobs.py JOB... [--engines cpu gpu auto] [--runs 3]
 """
 
 import argparse

@@ -16,7 +16,7 @@ from .clang import Clang, Unit, find_units
 from .llvm import Parsers
 from .models import SHIPPED, RuleSet
 
-PARSED_VERSION = 1  # raise it when clang is run with other options, or `llvm` or `ir.encoding` give other bytes
+PARSED_VERSION = 2  # raise it when clang is run with other options, or `llvm` or `ir.encoding` give other bytes
 MOST_LISTED = 12
 _PARSING_SHARE = 0.6  # of the time of a first scan
 

@@ -5,7 +5,7 @@ from dataclasses import fields
 from operator import attrgetter
 from typing import Any, get_args
 
-from .operations import Address, Block, Call, Function, Operation, Parameter, Position, Program, Symbol
+from .operations import Address, Block, Call, Formula, Function, Operation, Parameter, Position, Program, Symbol
 
 _KINDS = get_args(Operation)
 _FROM_MODELS = ("tags", "replaces", "concurrent", "targets")  # the last fields, which reading leaves alone
@@ -32,6 +32,7 @@ def encode(program: Program) -> bytes:
         return vars(function) | {
             "blocks": [(list(map(row, block.operations)), block.successors) for block in function.blocks],
             "constants": list(function.constants.items()),
+            "formulas": list(function.formulas.items()),
             "function_addresses": sorted(function.function_addresses),
         }
 
@@ -68,6 +69,7 @@ def link(program: Program, encoded: bytes) -> None:
         body["at"], body["parameters"] = Position(*body["at"]), list(map(Parameter._make, body["parameters"]))
         body["blocks"] = [Block(list(map(operation, rows)), successors) for rows, successors in body["blocks"]]
         body["constants"], body["function_addresses"] = dict(body["constants"]), set(body["function_addresses"])
+        body["formulas"] = {value: Formula._make(formula) for value, formula in body["formulas"]}
         return Function(**body)
 
     functions = list(map(function, content["functions"]))

@@ -1,7 +1,7 @@
 """The program as the analysis sees it: functions of basic blocks of a few kinds of operation.
 
-A value is a number within its function, and 0 is any constant. Data flows through every value; `points` says
-whether it may also be a pointer.
+A value is a number within its function, and 0 is any constant that is no integer or string. Data flows through every
+value; `points` says whether it may also be a pointer.
 """
 
 from dataclasses import dataclass, field
@@ -52,6 +52,7 @@ class Offset:
     amount: int
     size: int = 0
     field: str | None = None  # `struct+offset` of the field that it leads to; empty for none, and None for the base's
+    index: int = 0  # the value that counts the elements of an INDEX
 
 
 @dataclass(slots=True, eq=False)
@@ -100,6 +101,7 @@ class Call:
     numbers: list[int | None] = field(default_factory=list)  # the value of each argument that is a constant integer
     in_memory: list[int] = field(default_factory=list)  # the arguments that point to a struct passed by value
     returns_struct: bool = False  # through a hidden first argument
+    is_inlined: bool = False  # the operations that follow do its work, as for memcpy
     concurrent: bool = False  # the callee may run at any later time, as a thread or a library's callback does
     targets: list["Function"] = field(default_factory=list)  # of an indirect call: those found so far
 
@@ -110,7 +112,24 @@ class Return:
     at: Position
 
 
-Operation = Allocate | Address | Offset | Move | Load | Store | Call | Return
+@dataclass(slots=True, eq=False)
+class Branch:
+    """Ends a block. Its first successor is the default."""
+
+    value: int
+    cases: list[list[int]]  # the numbers that lead to each further successor
+    at: Position
+
+
+Operation = Allocate | Address | Offset | Move | Load | Store | Call | Return | Branch
+
+
+class Formula(NamedTuple):
+    """How a value is computed, where checks may depend on that. Data flows by the operations alone."""
+
+    operator: str  # LLVM's opcode or predicate; `phi` has an operand for each predecessor, in their order
+    bits: int  # of the operands, but for `trunc` of the result
+    operands: list[int]
 
 
 @dataclass(slots=True, eq=False)
@@ -134,7 +153,8 @@ class Function:
     variadic: bool = False
     returns_pointer: bool = False
     blocks: list[Block] = field(default_factory=list)  # in reverse postorder
-    constants: dict[int, str] = field(default_factory=dict)  # the values that point to a string literal
+    constants: dict[int, str | int] = field(default_factory=dict)  # string literals, and integers with their sign
+    formulas: dict[int, Formula] = field(default_factory=dict)
     function_addresses: set[int] = field(default_factory=set)
     values: int = 1
     long_jumps: bool = False

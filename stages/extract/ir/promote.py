@@ -6,7 +6,7 @@ assignments that make a path readable.
 
 from collections.abc import Callable
 
-from .operations import Allocate, Call, Function, Load, Move, Offset, Operation, Return, Store
+from .operations import Allocate, Branch, Call, Formula, Function, Load, Move, Offset, Operation, Return, Store
 from .ssa import Versions
 
 
@@ -24,7 +24,10 @@ def promote(function: Function, scalars: dict[int, str]) -> None:
             new for old in block.operations for new in _rewrite(old, function, variables, versions, pointers)
         ]
     for variable, index, version, sources in versions.merges(lambda _: 0):
-        function.blocks[index].operations.insert(0, Move(version, sources, variable in pointers))
+        distinct = list(dict.fromkeys(sources))
+        function.blocks[index].operations.insert(0, Move(version, distinct, variable in pointers))
+        if len(distinct) > 1:
+            function.formulas[version] = Formula("phi", 0, sources)
     _drop_copies(function)
 
 
@@ -75,7 +78,7 @@ def _drop_copies(function: Function) -> None:
     for block in function.blocks:
         kept = []
         for operation in block.operations:
-            if isinstance(operation, Move) and not operation.text and len(operation.sources) == 1:
+            if isinstance(operation, Move) and _is_copy(operation, function):
                 if (source := resolve(operation.sources[0])) != operation.result:
                     original[operation.result] = source
             else:
@@ -83,6 +86,12 @@ def _drop_copies(function: Function) -> None:
         block.operations = kept
     for operation in function.operations():
         _substitute(operation, resolve)
+    for formula in function.formulas.values():
+        formula.operands[:] = map(resolve, formula.operands)
+
+
+def _is_copy(move: Move, function: Function) -> bool:
+    return not move.text and len(move.sources) == 1 and move.result not in function.formulas
 
 
 def _substitute(operation: Operation, resolve: Callable[[int], int]) -> None:
@@ -94,7 +103,9 @@ def _substitute(operation: Operation, resolve: Callable[[int], int]) -> None:
         case Store():
             operation.source, operation.pointer = resolve(operation.source), resolve(operation.pointer)
         case Offset():
-            operation.base = resolve(operation.base)
+            operation.base, operation.index = resolve(operation.base), resolve(operation.index)
+        case Branch():
+            operation.value = resolve(operation.value)
         case Call():
             operation.arguments = [resolve(value) for value in operation.arguments]
             if isinstance(operation.callee, int):

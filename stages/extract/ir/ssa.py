@@ -111,7 +111,7 @@ class Versions(Generic[Variable]):
         return exposed[self._block]
 
     def merges(self, initial: Callable[[Variable], int]) -> Iterator[tuple[Variable, int, int, list[int]]]:
-        """For each version that was made here: its variable, its block, itself, and the versions that it stands for."""
+        """For each version that was made here: its variable, its block, itself, and its version in each predecessor."""
         for variable in self._exposed:
             for block, version, sources in self._resolve(variable, initial):
                 yield variable, block, version, sources
@@ -131,7 +131,7 @@ class Versions(Generic[Variable]):
         while todo:
             block = todo.pop()
             before = self._predecessors[block] if block in joins else [self._dominator[block]]
-            yield block, on_entry[block], list(dict.fromkeys(map(on_exit, before))) if block else [initial(variable)]
+            yield block, on_entry[block], list(map(on_exit, before)) if block else [initial(variable)]
 
     def _joins(self, written: dict[int, int]) -> set[int]:
         joins: set[int] = set()

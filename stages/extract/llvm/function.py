@@ -12,6 +12,7 @@ from dyetrace.stages.extract.ir import (
     Allocate,
     Block,
     Call,
+    Formula,
     Function,
     Load,
     Move,
@@ -27,6 +28,7 @@ from dyetrace.stages.extract.ir import (
     with_narrow_joins,
 )
 
+from .conditions import note_formula, note_library_call, read_condition
 from .copies import copy_bytes, copy_memory, copy_struct
 from .module import Body, Module
 from .operands import Operands, integer
@@ -42,7 +44,8 @@ _CALLEE = re.compile(rf"([@%]{NAME})(\(.*\))$")
 _DECLARATION = re.compile(rf"#dbg_declare\(ptr (%{NAME}), (!\d+)")
 _FLAGS = re.compile(r"^(?:(?:volatile|atomic|weak|inbounds|nuw|nsw|nusw|exact|disjoint|nneg|inalloca|fast|nnan|ninf"
                     r"|nsz|arcp|contract|afn|reassoc) )+")  # fmt: skip
-_NO_DATA = {"br", "switch", "indirectbr", "unreachable", "fence", "icmp", "fcmp", "landingpad", "resume"}
+_CONDITIONS = {"br", "switch", "icmp"}
+_NO_DATA = {"indirectbr", "unreachable", "fence", "fcmp", "landingpad", "resume"}
 _RETURNED = re.compile(rf"^  ret \w+ (%{NAME})", re.M)
 _POINTERS_FROM_INTEGERS = ("inttoptr", " x i64]", "atomic", "cmpxchg")
 _ARITHMETIC = {"add", "sub", "and", "or", "xor", "mul", "udiv", "sdiv", "shl", "lshr", "ashr"}
@@ -66,11 +69,21 @@ class FunctionReader(Operands):
         self._used_as: dict[int, list[Type]] = defaultdict(list)  # by the variable that holds the pointer
         self._runs = [self.out]  # of the block that is being read, parted by the gaps for copies
         self._located = False
+        self._incoming: list[
+            tuple[str, list[int], Words]
+        ] = []  # a block's label, the variables of a phi, and its value
 
     def read(self) -> Function:
         self._read_parameters()
         blocks = list(self._read_blocks())
         index = {label: position for position, (label, _, _) in enumerate(blocks)}
+        for label, variables, words in self._incoming:
+            self.out = []
+            blocks[index[label]][1].append(self.out)
+            for variable, value, (_, scalar) in zip(
+                variables, self.values(words), self.types[words[0]].registers(), strict=True
+            ):
+                self.out.append(Store(value, variable, scalar.size, scalar.points))
         for expand in self._copies:
             expand()
         joined = [
@@ -127,12 +140,15 @@ class FunctionReader(Operands):
         if opcode in _NO_DATA:
             return
         at = self.module.position(location) if location else None
+        if opcode in _CONDITIONS:
+            read_condition(self, result, opcode, rest, at or self.at)
+            return
         self.at, self._located = at or self.at, at is not None
         parts = split(_FLAGS.sub("", rest))
         if reader := _READERS.get(opcode):
             reader(self, result, parts)
         elif result:
-            self._compute(result, opcode, parts)
+            self._compute(result, opcode, parts, "nsw " in rest[:8])
 
     def _text(self, verb: str, pointer: int) -> str:
         return f"{verb} {self.names[pointer]}" if self.names.get(pointer) and self._located else ""
@@ -185,16 +201,20 @@ class FunctionReader(Operands):
             self._second_halves.add(self.local(result))
 
     def _phi(self, result: str, parts: list[Words]) -> None:
-        type_word = parts[0][0]
-        self._merge(result, type_word, [[type_word, *inside(words[-1])[0]] for words in parts])
+        """A variable that each predecessor assigns, so that the phi follows later changes to the control flow."""
+        type_word, variables = parts[0][0], []
+        for part, (_, scalar) in enumerate(self.types[type_word].registers()):
+            variables.append(variable := self.function.new_value())
+            self._scalars[variable] = ""
+            self.out.append(Load(self.local(result, part), variable, scalar.size, scalar.points))
+        for value, (label,) in (inside(words[-1]) for words in parts):
+            self._incoming.append((label[1:], variables, [type_word, *value]))
 
     def _select(self, result: str, parts: list[Words]) -> None:
-        self._merge(result, parts[1][0], parts[1:3])
-
-    def _merge(self, result: str, type_word: str, operands: list[Words]) -> None:
-        columns = zip(*(self.values(words) for words in operands), strict=True)
-        for part, (sources, (_, scalar)) in enumerate(zip(columns, self.types[type_word].registers(), strict=True)):
-            self.out.append(Move(self.local(result, part), list(sources), scalar.points))
+        columns = zip(self.values(parts[1]), self.values(parts[2]), self.types[parts[1][0]].registers(), strict=True)
+        for part, (*sources, (_, scalar)) in enumerate(columns):
+            self.out.append(Move(value := self.local(result, part), sources, scalar.points))
+            self.function.formulas[value] = Formula("select", 0, [self.value(parts[0]), *sources])
 
     def _extractvalue(self, result: str, parts: list[Words]) -> None:
         for part, value in enumerate(self.values(parts[0])[self._register_range(parts[0], parts[1:])]):
@@ -224,12 +244,14 @@ class FunctionReader(Operands):
         )
         self.out.append(Return(self.values(parts[0]), self.at))
 
-    def _compute(self, result: str, opcode: str, parts: list[Words]) -> None:
+    def _compute(self, result: str, opcode: str, parts: list[Words], nsw: bool) -> None:
         """Casts and arithmetic. The distance between two pointers says nothing of what they point to."""
         value = self.local(result)
         sources = [self.value(words[: words.index("to")] if "to" in words else words) for words in parts]
         if opcode == "sub" and self._addresses.issuperset(sources):
+            self.function.formulas[value] = Formula("distance", 0, sources)
             return
+        note_formula(self, value, opcode, parts, sources, nsw)
         if opcode == "ptrtoint":
             self._addresses.add(value)
         if opcode == "bitcast":
@@ -240,7 +262,7 @@ class FunctionReader(Operands):
             moved = self.function.new_value()
             self.out += [Move(moved, sources, True), Offset(value, moved, how, amount)]
         else:
-            self.out.append(Move(value, sources, opcode.endswith(("element", "vector"))))
+            self.out.append(Move(value, sources, opcode.endswith(("element", "vector", "ext", "trunc"))))
 
     def _inherit(self, cast: int, source: int) -> None:
         self._read_from[cast] = self._read_from.get(source, source)
@@ -282,6 +304,8 @@ class FunctionReader(Operands):
             self.out.append(Move(self.local(result), [self.local(word) for word in _LOCAL.findall(text)], True))
 
     def _intrinsic(self, result: str, name: str, operands: list[Words]) -> None:
+        if name in ("memcpy", "memmove", "memset"):
+            note_library_call(self, name, operands[:3])
         if name in ("memcpy", "memmove", "va_copy"):
             self._defer_copy(operands)
         elif name == "memset":
@@ -297,6 +321,8 @@ class FunctionReader(Operands):
             self.out.append(Move(self.local(result), sources, True))
             if name == "threadlocal":
                 self._inherit(self.local(result), sources[0])
+            else:
+                self.function.formulas[self.local(result)] = Formula(name, 0, list(sources))
 
     def _defer_copy(self, operands: list[Words]) -> None:
         """What is copied may show only in a later use of the pointers, so a gap is left to fill at the end."""

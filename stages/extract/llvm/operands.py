@@ -20,6 +20,7 @@ from .module import Module
 from .syntax import Leaf, Type, Words, inside
 
 _IDENTIFIER = re.compile(r"[A-Za-z_]\w*")
+_NAMED_NUMBERS = {"null": 0, "false": 0, "true": 1}
 
 
 class Operands:
@@ -52,6 +53,9 @@ class Operands:
             return self.local(word)
         if word[0] == "@":
             return self._global(word)
+        if (number := _NAMED_NUMBERS.get(word, integer(word))) is not None:
+            self.function.constants[value := self.local(str(number))] = number
+            return value
         if word[0] != "(" or "@" not in word:
             return 0
         if "getelementptr" in words:
@@ -81,7 +85,7 @@ class Operands:
     def element_pointer(self, result: int, parts: list[Words], hint: str = "") -> int:
         """A getelementptr, as one `Offset` for each index that moves the pointer or narrows what it points into."""
         type_, base = self.types[parts[0][-1]], self.value(parts[1])
-        if base in self.function.constants:
+        if base in self.function.constants and not any(words[-1][0] == "%" for words in parts[2:]):
             self.out.append(Move(result, [base], False))
             return base
         first, *indices = [words[-1] for words in parts[2:] if words[0][0] != "!"] or ["0"]
@@ -107,7 +111,9 @@ class Operands:
     def _indexed(self, pointer: int, element: Type, index: str) -> int:
         count = integer(index)
         if count is None:
-            return self.moved(pointer, INDEX, max(element.size, 1))
+            result = self.function.new_value()
+            self.out.append(Offset(result, pointer, INDEX, max(element.size, 1), index=self.value([index])))
+            return result
         return self.moved(pointer, BYTES if element.size == 1 else ELEMENTS, count * element.size) if count else pointer
 
     def _member(self, pointer: int, start: int, member: Type, field: str) -> int:

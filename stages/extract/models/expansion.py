@@ -62,6 +62,8 @@ class Expansion:
         self._size = STRING if model.strings else EXTENT
         for rule, operands in model.sink.items():
             self._step(self._read_all(operands), f"reaches {self._name}", (tag("sink", rule),))
+        if self._call.is_inlined:
+            return self._out
         if self._call.targets and not model.replaces_body:
             self._out.append(replace(self._call, results=self._results))
         else:
@@ -116,7 +118,7 @@ class Expansion:
 
     def _call_back(self, model: Model) -> None:
         callee, *arguments = [next(iter(self._roots(operand)), 0) for operand in model.calls]
-        if callee:
+        if callee and callee not in self._function.constants:
             signature = "p" * len(arguments)
             self._out.append(Call([], callee, arguments, signature, False, self._call.at, concurrent=model.concurrent))
 
@@ -180,10 +182,10 @@ class Expansion:
     def _read_formatted(self, operand: Operand, model: Model) -> list[int]:
         """What a constant format prints as a number is no text, and what it escapes is sanitised."""
         formats = self._roots(model.format) if model.format and operand.rest else []
-        if not model.format or not formats or formats[0] not in self._function.constants:
+        if not model.format or not formats or not isinstance(text := self._function.constants.get(formats[0]), str):
             return self._read(operand)
         values: list[int] = []
-        letters = dict(enumerate(_conversions(self._function.constants[formats[0]]), model.format.position + 1))
+        letters = dict(enumerate(_conversions(text), model.format.position + 1))
         for index in range(operand.position, max(self._positions) + 1):
             if (letter := letters.get(index, "s")) not in _NUMERIC:
                 read = self._read(operand._replace(position=index, rest=False))

@@ -70,6 +70,8 @@ class Library:
 
     def _call(self, function: Function, call: Call, symbol: Symbol, state: dict[str, Allocate]) -> list[Operation]:
         model, call.targets = self._model(symbol), _definitions(symbol, function)
+        if call.is_inlined:
+            model, call.targets = self._rules.model(symbol.name, defined=False), []
         if model is None and call.targets:
             return [call]
         expansion = Expansion(self._rules, function, call, f"{self._rules.shown_name(symbol.name)}()", state)
