@@ -3,13 +3,15 @@
 import graphblas as gb
 import numpy as np
 
+from dyetrace.stages.solver.digraph import tails_in
+
 MOST_CELLS = 1 << 30  # sources at once times rows: small enough for GraphBLAS to choose a bitmap
 
 
 class MultiSourceBfs:
     def __init__(self, schedule):
         self.schedule, dag = schedule, schedule.dag
-        self.graph = gb.Matrix.from_csr(dag.ptr, dag.heads, True, ncols=dag.rows)
+        self.graph = gb.Matrix.from_coo(tails_in(dag), dag.heads, True, nrows=dag.rows, ncols=dag.rows)
         self.weights = gb.Vector.from_dense(np.bincount(schedule.lower, minlength=schedule.dag.rows).astype(np.uint32))
 
     def __call__(self, sources):

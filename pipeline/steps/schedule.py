@@ -63,7 +63,7 @@ def _make(inputs: Inputs, out: Ref[Schedule], resources: Resources) -> Facts:
 
 SCHEDULE: Stage[Inputs, Schedule, Facts] = Stage(
     name="schedule",
-    version=4,
+    version=5,
     needs=(BUILD, SUMMARIZE),
     per_query=True,
     key=_key,

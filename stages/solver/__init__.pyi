@@ -3,8 +3,7 @@ from .digraph import DROPPED, kinds_after, link, tails_of
 from .schedule import Schedule, schedule
 from .skeleton import Skeleton, shrink
 from .solve import BATCH_SOURCES, Answer, Solver
-from .summaries import Derivation, Summaries
-from .summarize import summarize
+from .summaries import Derivation, Summaries, summarize
 
 __all__ = [
     "BATCH_SOURCES",

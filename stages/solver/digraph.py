@@ -1,20 +1,34 @@
-"""Plain directed graphs, and the collapse of their cycles."""
+"""Plain directed graphs, and the counting sort that makes them from lists of edges."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from dyetrace.kernels.common import NONE, U8, U32, Graph, compiled
+from dyetrace.kernels.common import U8, U32, Graph, compiled, subroutine
 from dyetrace.stages.model import Cut
 
+from .threads import even_slices, reserve, side_by_side, threads_for
+
 DROPPED = 255  # in place of an edge's kind
+BLOCK = 64  # of edges, which a thread skips at once if none is its own
 
 Bundle = tuple[U32, U32]  # the tails and the heads of some edges
 
 
+class Shifted(NamedTuple):
+    """A bundle whose ends are counted from other rows than 0."""
+
+    tails: U32
+    heads: U32
+    first_tail: int = 0
+    first_head: int = 0
+
+
 @dataclass(frozen=True)
 class Digraph:
-    """Row r leads to heads[ptr[r]:ptr[r + 1]], which are distinct and never r itself."""
+    """Row r leads to heads[ptr[r]:ptr[r + 1]], which may repeat."""
 
     ptr: U32
     heads: U32
@@ -45,41 +59,38 @@ def tails_in(graph: Digraph) -> U32:
     return np.repeat(np.arange(graph.rows, dtype=np.uint32), np.diff(graph.ptr))
 
 
-def group(keys: U32, count: int) -> tuple[U32, U32]:
+def group(keys: U32, count: int, threads: int | None = 1) -> tuple[U32, U32]:
     """A counting sort of keys below `count`: order[ptr[k]:ptr[k + 1]] are the places of key k, ascending."""
-    ptr, order = np.zeros(count + 2, np.uint32), np.empty(len(keys), np.uint32)
-    count_into(ptr[2:], keys)
-    np.cumsum(ptr, out=ptr)
-    _place(ptr[1:], order, keys, np.arange(len(keys), dtype=np.uint32))
-    return ptr[:-1], order
+    places = link(count, [(keys, np.arange(len(keys), dtype=np.uint32))], threads)
+    return places.ptr, places.heads
 
 
-def link(rows: int, bundles: list[Bundle]) -> Digraph:
-    """The graph of these (tails, heads) bundles. It empties the list, to free each as soon as it is used."""
-    ptr = np.zeros(rows + 2, np.uint32)
-    for tails, _ in bundles:
-        count_into(ptr[2:], tails)
-    np.cumsum(ptr, out=ptr)
-    heads = np.empty(ptr[-1], np.uint32)
-    while bundles:
-        _place(ptr[1:], heads, *bundles.pop())
-    ptr = ptr[:-1]
-    return Digraph(ptr, heads[: _drop_repeats(ptr, heads, np.full(rows, NONE, np.uint32))])
+def link(rows: int, bundles: Sequence[Bundle | Shifted], threads: int | None = None) -> Digraph:
+    """The graph of these edges. Those of each row keep their order.
 
+    Each thread owns a range of the rows, and looks through all the tails for them. So it needs no memory of its own.
+    """
+    listed = [Shifted(*bundle) for bundle in bundles]
+    edges = sum(len(each.tails) for each in listed)
+    reserve(4 * (rows + edges), f"a graph of {rows:,} rows and {edges:,} edges")
+    ptr, heads = np.zeros(rows + 1, np.uint32), np.empty(edges, np.uint32)
+    owned = even_slices(rows, threads_for(edges, threads))
 
-def components(ptr: U32, heads: U32) -> tuple[int, U32]:
-    """The number of strongly connected components, and each row's, counted down from NONE as each is finished."""
-    component = np.zeros(len(ptr) - 1, np.uint32)
-    return _tarjan(ptr, heads, component, *np.empty((4, len(component)), np.uint32)), component
+    def scan(own: slice, into: U32) -> None:
+        for each in listed:
+            _scan(each.tails, each.heads, own.start - each.first_tail, each.first_head, ptr[1:][own], into)
 
+    def count(own: slice) -> int:
+        scan(own, heads[:0])
+        return _to_starts(ptr[1:][own])
 
-def collapse(graph: Digraph) -> tuple[Digraph, U32]:
-    """The graph of strongly connected components, in which every edge ascends, and each row's component."""
-    count, component = components(graph.ptr, graph.heads)
-    component += np.uint32(count)  # wraps the countdown from 2**32 round to 0
-    bundles: list[Bundle] = [(np.repeat(component, np.diff(graph.ptr)), component[graph.heads])]
-    del graph
-    return link(count, bundles), component
+    def place(index: int) -> None:
+        scan(owned[index], heads[before[index] : before[index + 1]])
+        ptr[1:][owned[index]] += before[index]
+
+    before = np.cumsum([0, *side_by_side(count, owned, threads)], dtype=np.uint32)
+    side_by_side(place, range(len(owned)), threads)
+    return Digraph(ptr, heads)
 
 
 @compiled
@@ -89,56 +100,31 @@ def count_into(counts: U32, values: U32) -> None:
 
 
 @compiled
-def _place(cursor: U32, placed: U32, tails: U32, heads: U32) -> None:
-    for edge in range(len(tails)):
-        placed[cursor[tails[edge]]] = heads[edge]
-        cursor[tails[edge]] += 1
+def _scan(tails: U32, heads: U32, first_tail: int, first_head: int, cursor: U32, placed: U32) -> None:
+    """Advance the cursor of each tail from `first_tail` on, and place its head there unless `placed` is empty."""
+    first, rows = np.uint32(first_tail), np.uint32(len(cursor))
+    for start in range(0, len(tails), BLOCK):
+        stop = min(start + BLOCK, len(tails))
+        if _has_any(tails, start, stop, first, rows):
+            for edge in range(np.uint64(start), np.uint64(stop)):
+                row = np.uint32(tails[edge] - first)
+                if row < rows:
+                    if len(placed):
+                        placed[cursor[row]] = heads[edge] + first_head
+                    cursor[row] += 1
+
+
+@subroutine
+def _has_any(tails: U32, start: int, stop: int, first: np.uint32, rows: np.uint32) -> bool:
+    found = False
+    for edge in range(np.uint64(start), np.uint64(stop)):
+        found |= bool(np.uint32(tails[edge] - first) < rows)
+    return found
 
 
 @compiled
-def _drop_repeats(ptr: U32, heads: U32, last_tail: U32) -> int:
-    kept = start = 0
-    for row in range(len(ptr) - 1):
-        end = ptr[row + 1]
-        for edge in range(start, end):
-            head = heads[edge]
-            if head != row and last_tail[head] != row:
-                last_tail[head] = row
-                heads[kept] = head
-                kept += 1
-        start = end
-        ptr[row + 1] = kept
-    return kept
-
-
-@compiled
-def _tarjan(ptr: U32, heads: U32, low: U32, unassigned: U32, path: U32, cursor: U32, place: U32) -> int:
-    """Tarjan's algorithm without recursion, in one word a row, after Pearce.
-
-    low[r] is 0 before r is seen, then the lowest place on the `unassigned` stack that it reaches, and at last its
-    component, counted down from 2**32 - 1, which is above every place.
-    """
-    components = waiting = 0
-    for root in range(len(low)):
-        depth, row = -1, root
-        while depth >= 0 or low[row] == 0:
-            if low[row] == 0:
-                unassigned[waiting] = row
-                waiting += 1
-                depth += 1
-                path[depth], cursor[depth], place[depth], low[row] = row, ptr[row], waiting, waiting
-            top = path[depth]
-            if cursor[depth] < ptr[top + 1]:
-                row = heads[cursor[depth]]
-                if low[row] != 0:
-                    if low[row] < low[top]:
-                        low[top] = low[row]
-                    cursor[depth] += 1
-                continue
-            if low[top] == place[depth]:
-                while waiting >= place[depth]:
-                    waiting -= 1
-                    low[unassigned[waiting]] = NONE - components
-                components += 1
-            depth -= 1
-    return components
+def _to_starts(counts: U32) -> int:
+    total = 0
+    for row in range(len(counts)):
+        counts[row], total = total, total + counts[row]
+    return total

@@ -5,20 +5,16 @@ and its ends are *ports*. Any ranges are sound. Rule tables number their nodes b
 size leave few plain edges to cross. Each part is read straight from the CSR, without what the query cuts out.
 """
 
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
-from dyetrace.kernels.common import NONE, PLAIN, U8, U16, U32, Graph, compiled, subroutine, usable_cores, wide
+from dyetrace.kernels.common import NONE, PLAIN, U8, U16, U32, Graph, compiled, subroutine, wide
 from dyetrace.stages.model import Cut
 
-from .digraph import components
-
-T = TypeVar("T")
-R = TypeVar("R")
+from .cycles import Components, components
+from .digraph import Bundle
 
 
 @dataclass(frozen=True)
@@ -71,23 +67,22 @@ class CutGraph(NamedTuple):
         return cls(graph.row_ptr, graph.col_idx, graph.kind, graph.labels, int(cut.ignored_labels), is_barrier)
 
 
-def side_by_side(function: Callable[[T], R], items: Iterable[T], threads: int | None) -> list[R]:
-    pool = ThreadPoolExecutor(threads or usable_cores())
-    try:
-        return list(pool.map(function, items))
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
 def condense(graph: CutGraph, part: Part, forward: bool) -> tuple[U32, U32]:
     """Fill in a blank part, with its edges turned unless `forward`. Returns the edges that cross, and their tails."""
-    nodes, edges = len(part.row_of), len(part.predecessors)
-    ptr, (tails, heads, before) = np.zeros(nodes + 2, np.uint32), np.empty((3, edges), np.uint32)
-    inner, crossing = _split_edges(graph, part.first, nodes, tails, heads)
-    earlier, later = (tails, heads) if forward else (heads, tails)
-    _list_predecessors(earlier[:inner], later[:inner], ptr, before)
-    _write_rows(ptr, before, components(ptr[:-1], before)[1], part, *np.full((3, nodes), NONE, np.uint32))
-    return heads[crossing:][::-1].copy(), tails[crossing:][::-1].copy()
+    nodes = len(part.row_of)
+    own = slice(part.first, part.first + nodes)
+    inner, crossing = split_edges(graph, own, own)
+    (earlier, later), ptr = inner if forward else inner[::-1], np.zeros(nodes + 2, np.uint32)
+    _list_predecessors(earlier, later, ptr, before := np.empty_like(earlier))
+    _write_rows(ptr, before, components(ptr[:-1], before), part, np.full(nodes, NONE, np.uint32))
+    return crossing
+
+
+def split_edges(graph: CutGraph, nodes: slice, within: slice) -> tuple[Bundle, tuple[U32, U32]]:
+    """The nodes' plain edges that stay `within` a range, counted from its start; the others, and their tails."""
+    tails, heads = np.empty((2, graph.row_ptr[nodes.stop] - graph.row_ptr[nodes.start]), np.uint32)
+    inner, crossing = _split_edges(graph, nodes.start, nodes.stop, within.start, within.stop, tails, heads)
+    return (tails[:inner], heads[:inner]), (heads[crossing:][::-1].copy(), tails[crossing:][::-1].copy())
 
 
 @subroutine
@@ -98,15 +93,17 @@ def is_cut(graph: CutGraph, tail: int, edge: int) -> bool:
 
 
 @compiled
-def _split_edges(graph: CutGraph, first: int, nodes: int, tails: U32, heads: U32) -> tuple[int, int]:
+def _split_edges(
+    graph: CutGraph, start: int, stop: int, first: int, last: int, tails: U32, heads: U32
+) -> tuple[int, int]:
     """Inner edges fill the columns from the front. Those that cross fill them from the back, with numbers as heads."""
     inner, crossing = 0, len(tails)
-    for tail in range(first, first + nodes):
+    for tail in range(start, stop):
         for edge in range(graph.row_ptr[tail], graph.row_ptr[tail + 1]):
             if is_cut(graph, tail, edge):
                 continue
             head = wide(graph.col_idx[edge]) - first
-            if graph.kind[edge] == PLAIN and 0 <= head < nodes:
+            if graph.kind[edge] == PLAIN and 0 <= head < last - first:
                 tails[inner], heads[inner] = tail - first, head
                 inner += 1
             else:
@@ -127,19 +124,18 @@ def _list_predecessors(earlier: U32, later: U32, ptr: U32, before: U32) -> None:
 
 
 @compiled
-def _write_rows(ptr: U32, before: U32, finished: U32, part: Part, member: U32, next_member: U32, seen_by: U32) -> None:
-    _, row_of, degree, predecessors = part
+def _write_rows(ptr: U32, before: U32, found: Components, part: Part, seen_by: U32) -> None:
+    """The components are of the turned graph, so the rows take them last to first."""
+    (total, component, members), (_, row_of, degree, predecessors) = found, part
     for node in range(len(row_of)):
-        row = row_of[node] = NONE - finished[node]
-        next_member[node], member[row] = member[row], node
-    end = 0
-    for row in range(len(row_of)):
-        start, node, seen_by[row] = end, member[row], row
-        while node != NONE:
-            for edge in range(ptr[node], ptr[node + 1]):
-                other = row_of[before[edge]]
-                if seen_by[other] != row:
-                    seen_by[other], predecessors[end] = row, other
-                    end += 1
-            node = next_member[node]
-        degree[row] = end - start
+        row_of[node] = total - 1 - component[node]
+    end = np.uint64(0)
+    for node in members[::-1]:
+        start, row = end, row_of[node]
+        seen_by[row] = row
+        for edge in range(ptr[node], ptr[node + 1]):
+            other = row_of[before[edge]]
+            if seen_by[other] != row:
+                seen_by[other], predecessors[end] = row, other
+                end += np.uint64(1)
+        degree[row] += end - start

@@ -20,9 +20,9 @@ from dyetrace.stages.model import Seeds
 
 from .contract import Circuit, contract
 from .digraph import count_into
-from .parts import side_by_side
 from .schedule import Schedule
 from .skeleton import Interior
+from .threads import reserve, side_by_side
 from .values import Gates, Marks, number_values
 
 
@@ -103,6 +103,7 @@ class _Inside:
             sink_ptr = firsts.clip(sinks.start, sinks.stop).astype(np.int64) - sinks.start
         else:
             sink_ptr = np.searchsorted(sinks, firsts)
+        reserve(4 * int(sink_ptr[-1]) * by_sink, f"a row for each of {sink_ptr[-1]:,} sinks")
         sink_rows = np.zeros(sink_ptr[-1] if by_sink else 0, np.uint32)
 
         def flow(index: int) -> _Piece | None:
@@ -136,9 +137,9 @@ class _Inside:
 def _joined(circuit: Circuit, pieces: Sequence[_Piece]) -> Circuit:
     """Adds the gates that have no name. After this, every gate of a piece is named for its place in the circuit."""
     gates = len(circuit.weights)
-    circuit = circuit.with_room(
-        sum(len(each.weights) for each in pieces), sum(len(each.gates.inputs) for each in pieces)
-    )
+    more = sum(len(each.weights) for each in pieces), sum(len(each.gates.inputs) for each in pieces)
+    reserve(12 * (gates + more[0]) + 4 * (len(circuit.inputs) + more[1]), "the plan of a batch")
+    circuit = circuit.with_room(*more)
     for piece in pieces:
         gates = _append(circuit, gates, piece.gates, piece.weights)
     return circuit.first(gates)

@@ -12,12 +12,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from dyetrace.kernels.common import CALL, JUMP, RETURN, U32
+from dyetrace.kernels.common import CALL, JUMP, RETURN, U32, progress_part
 from dyetrace.stages.model import Paths
 
-from .digraph import Bundle, Digraph, collapse, link
+from .cycles import collapse
+from .digraph import Digraph, Shifted, link
 from .skeleton import Interior, Skeleton
 from .summaries import Summaries
+from .threads import piecewise
 
 
 @dataclass(frozen=True)
@@ -37,18 +39,28 @@ class Schedule:
 
 def schedule(skeleton: Skeleton, summaries: Summaries | None, paths: Paths) -> Schedule:
     """The paths run in the skeleton's direction."""
-    dag, row = collapse(link(*_layers(skeleton, summaries, paths)))
-    kept = slice(skeleton.rows) if skeleton.kept_rows is None else skeleton.kept_rows
-    upper = row[len(row) // 2 :][kept] if paths == "realizable" else row[:0]
-    return Schedule(dag, row[kept], upper, skeleton.interior)
+    threads, kept = skeleton.threads, skeleton.kept_rows
+    with progress_part(0.3):
+        graph = link(*_layers(skeleton, summaries, paths), threads)
+    with progress_part(0.7):
+        dag, row = collapse(graph, threads)
+    del graph
+
+    def by_kept_row(layer: U32) -> U32:
+        if kept is None:
+            return layer[: skeleton.rows].copy()
+        return piecewise(lambda own: [layer.take(kept[own])], len(kept), threads)[0]
+
+    upper = by_kept_row(row[len(row) // 2 :]) if paths == "realizable" else np.empty(0, np.uint32)
+    return Schedule(dag, by_kept_row(row), upper, skeleton.interior)
 
 
-def _layers(skeleton: Skeleton, summaries: Summaries | None, paths: Paths) -> tuple[int, list[Bundle]]:
+def _layers(skeleton: Skeleton, summaries: Summaries | None, paths: Paths) -> tuple[int, list[Shifted]]:
     """The number of rows, and their edges. A layer has the skeleton and then the hubs; the upper one comes second."""
     crossing, forward = skeleton.crossing, skeleton.direction == "forward"
 
-    def directed(src: U32, dst: U32) -> Bundle:
-        return (src, dst) if forward else (dst, src)
+    def directed(src: U32, dst: U32) -> Shifted:
+        return Shifted(src, dst) if forward else Shifted(dst, src)
 
     if paths == "any":
         return skeleton.rows, [directed(*skeleton.plain), directed(crossing.tails, crossing.heads)]
@@ -58,10 +70,9 @@ def _layers(skeleton: Skeleton, summaries: Summaries | None, paths: Paths) -> tu
     if paths == "matched":
         return nodes, level
     kinds = (CALL, RETURN, JUMP) if forward else (RETURN, CALL, JUMP)
-    calls, returns, jumps = (directed(*crossing.of_kind(kind)) for kind in kinds)
-    if paths == "descending" and not len(jumps[0]):
+    calls, returns, jumps = (directed(*crossing.of_kind(kind, skeleton.threads)[:2]) for kind in kinds)
+    if paths == "descending" and not len(jumps.tails):
         return nodes, [*level, calls]
-    up = np.uint32(nodes)
-    within_upper = [(src + up, dst + up) for src, dst in (*level, returns)]
-    between = [(returns[0] + up, returns[1]), (jumps[0], jumps[1] + up)]
+    within_upper = [each._replace(first_tail=nodes, first_head=nodes) for each in (*level, returns)]
+    between = [returns._replace(first_tail=nodes), jumps._replace(first_head=nodes)]
     return 2 * nodes, [*level, calls, jumps, *within_upper, *between]

@@ -16,13 +16,15 @@ from dyetrace.kernels.common import NONE, PLAIN, U8, U16, U32, Graph, compiled, 
 from dyetrace.stages.model import Cut, Direction
 
 from .contract import keep_useful
-from .digraph import DROPPED, Bundle, kinds_after, tails_of
-from .parts import CutGraph, Part, Parts, condense, is_cut, side_by_side
+from .digraph import Bundle
+from .parts import CutGraph, Part, Parts, condense, is_cut, split_edges
+from .threads import joined, piecewise, reserve, side_by_side
 from .values import Marks, number_values
 
 PART_NODES = 1 << 16  # the most that 16 bits can number
 FEWEST_NODES_TO_SHRINK = 1 << 19
 MOST_PORTS_PER_NODE = 0.25
+BYTES_PER_CROSSING = 64  # in the parts' pieces and again in the skeleton, with the rows between their ends
 
 
 @dataclass(frozen=True)
@@ -42,9 +44,12 @@ class Crossing(NamedTuple):
     kind: U8
     site: U32
 
-    def of_kind(self, kind: int) -> Bundle:
-        chosen = np.flatnonzero(self.kind == kind)
-        return self.tails[chosen], self.heads[chosen]
+    def of_kind(self, kind: int, threads: int | None) -> "Crossing":
+        def chosen(own: slice) -> list[np.ndarray]:
+            places = np.flatnonzero(self.kind[own] == kind)
+            return [column[own].take(places) for column in self]
+
+        return Crossing(*piecewise(chosen, len(self.kind), threads))
 
 
 class Ports(NamedTuple):
@@ -68,24 +73,33 @@ class Skeleton:
     rows: int
     plain: Bundle
     crossing: Crossing
+    threads: int | None  # for the passes over it; None is one for each core
     ports: Ports | None = None  # these three are None if the rows are the nodes
     interior: Interior | None = None
     kept_rows: U32 | None = None  # the row of each entry of `interior.kept`
 
     def to_rows(self, ends: U32) -> U32:
         """Translates ports. Higher numbers, which follow the nodes, come to follow the rows."""
-        if self.ports is None:
+        if (ports := self.ports) is None:
             return ends
-        rows, is_port = ends - np.uint32(self.nodes) + np.uint32(self.rows), ends < self.nodes
-        rows[is_port] = self.ports.rows(ends[is_port])
-        return rows
+
+        def translate(own: slice) -> list[U32]:
+            rows = ports.rows(np.minimum(ends[own], np.uint32(self.nodes - 1)))
+            return [np.where(ends[own] < self.nodes, rows, ends[own] - np.uint32(self.nodes) + np.uint32(self.rows))]
+
+        return piecewise(translate, len(ends), self.threads)[0]
 
     def to_nodes(self, ends: U32) -> U32:
         """The inverse of `to_rows`. NONE stays as it is."""
-        if self.ports is None:
+        if (ports := self.ports) is None:
             return ends
-        beyond = np.where(ends == NONE, ends, ends - np.uint32(self.rows) + np.uint32(self.nodes))
-        return np.where(ends < self.rows, self.ports.node.take(ends, mode="clip"), beyond)
+
+        def translate(own: slice) -> list[U32]:
+            rows = ends[own]
+            beyond = np.where(rows == NONE, rows, rows - np.uint32(self.rows) + np.uint32(self.nodes))
+            return [np.where(rows < self.rows, ports.node.take(rows, mode="clip"), beyond)]
+
+        return piecewise(translate, len(ends), self.threads)[0]
 
 
 class _Shrunk(NamedTuple):
@@ -99,22 +113,26 @@ class _Shrunk(NamedTuple):
 
 def shrink(graph: Graph, cut: Cut, direction: Direction = "forward", threads: int | None = None) -> Skeleton:
     if graph.nodes < FEWEST_NODES_TO_SHRINK:
-        return unshrunk(graph, cut, direction)
+        return unshrunk(graph, cut, direction, threads)
+    reserve(3 * graph.nodes, what := f"shrinking a graph of {graph.nodes:,} nodes")
     size, uncut, place = PART_NODES, CutGraph.of(graph, cut), np.zeros(graph.nodes, np.uint16)
-    firsts = range(0, graph.nodes, size)
-    side_by_side(lambda first: _mark_ports(uncut, first, min(size, graph.nodes - first), place), firsts, threads)
-    if np.count_nonzero(place) > MOST_PORTS_PER_NODE * graph.nodes:
-        return unshrunk(graph, cut, direction)
 
+    def mark(first: int) -> int:
+        return _mark_ports(uncut, first, min(size, graph.nodes - first), place)
+
+    crossings = sum(side_by_side(mark, range(0, graph.nodes, size), threads, 0.08))
+    if np.count_nonzero(place) > MOST_PORTS_PER_NODE * graph.nodes:
+        return unshrunk(graph, cut, direction, threads)
+
+    reserve(4 * graph.nodes + 2 * len(graph.col_idx) + BYTES_PER_CROSSING * crossings, what)
     parts = Parts.blank(graph, size)
 
     def shrink_part(index: int) -> _Shrunk:
         part = parts[index]
-        edges, tails = condense(uncut, part, direction == "forward")
-        crossing = Crossing(tails, graph.col_idx[edges], graph.kind[edges], graph.site[edges])
+        crossing = _crossing(graph, *condense(uncut, part, direction == "forward"))
         return _Shrunk(*_between_ports(part, place[part.first : part.first + size]), crossing)
 
-    shrunk = side_by_side(shrink_part, range(len(parts)), threads)
+    shrunk = side_by_side(shrink_part, range(len(parts)), threads, 0.87)
     first_row, kept_ptr = np.cumsum([(0, 0), *((len(each.node), len(each.kept)) for each in shrunk)], 0, np.uint32).T
     ports = Ports(size, first_row.copy(), place, np.concatenate([each.node for each in shrunk]))
 
@@ -129,19 +147,26 @@ def shrink(graph: Graph, cut: Cut, direction: Direction = "forward", threads: in
             *(column[~is_plain] for column in (tails, heads, kind, site)),
         )
 
-    columns = zip(*side_by_side(renumber, range(len(parts)), threads), strict=True)
-    kept_rows, tails, heads, *crossing = side_by_side(np.concatenate, columns, threads)
+    kept_rows, tails, heads, *others = joined(side_by_side(renumber, range(len(parts)), threads, 0.05), threads)
     interior = Interior(parts, np.concatenate([each.kept for each in shrunk]), kept_ptr.copy())
-    rows = int(first_row[-1])
-    return Skeleton(graph.nodes, direction, rows, (tails, heads), Crossing(*crossing), ports, interior, kept_rows)
+    rows, crossing = int(first_row[-1]), Crossing(*others)
+    return Skeleton(graph.nodes, direction, rows, (tails, heads), crossing, threads, ports, interior, kept_rows)
 
 
-def unshrunk(graph: Graph, cut: Cut, direction: Direction = "forward") -> Skeleton:
-    kind, tails = kinds_after(graph, cut), tails_of(graph)
-    is_plain = kind == PLAIN
-    others = np.flatnonzero(~is_plain & (kind != DROPPED))
-    crossing = Crossing(tails[others], graph.col_idx[others], kind[others], graph.site[others])
-    return Skeleton(graph.nodes, direction, graph.nodes, (tails[is_plain], graph.col_idx[is_plain]), crossing)
+def unshrunk(graph: Graph, cut: Cut, direction: Direction = "forward", threads: int | None = None) -> Skeleton:
+    reserve(13 * len(graph.col_idx), f"sorting {len(graph.col_idx):,} edges by kind")
+    uncut = CutGraph.of(graph, cut)
+
+    def split(own: slice) -> tuple[np.ndarray, ...]:
+        plain, (edges, tails) = split_edges(uncut, own, slice(0, graph.nodes))
+        return *plain, *_crossing(graph, edges, tails)
+
+    tails, heads, *crossing = piecewise(split, graph.nodes, threads)
+    return Skeleton(graph.nodes, direction, graph.nodes, (tails, heads), Crossing(*crossing), threads)
+
+
+def _crossing(graph: Graph, edges: U32, tails: U32) -> Crossing:
+    return Crossing(tails, graph.col_idx[edges], graph.kind[edges], graph.site[edges])
 
 
 def _between_ports(part: Part, place: U16) -> tuple[U16, U32, Bundle]:
@@ -165,10 +190,13 @@ def _between_ports(part: Part, place: U16) -> tuple[U16, U32, Bundle]:
 
 
 @compiled
-def _mark_ports(graph: CutGraph, first: int, nodes: int, is_port: U16) -> None:
-    """Threads may mark one node at once, with the same value."""
+def _mark_ports(graph: CutGraph, first: int, nodes: int, is_port: U16) -> int:
+    """Returns how many edges cross. Threads may mark one node at once, with the same value."""
+    crossings = 0
     for tail in range(first, first + nodes):
         for edge in range(graph.row_ptr[tail], graph.row_ptr[tail + 1]):
             head = graph.col_idx[edge]
             if (graph.kind[edge] != PLAIN or not 0 <= wide(head) - first < nodes) and not is_cut(graph, tail, edge):
                 is_port[tail] = is_port[head] = 1
+                crossings += 1
+    return crossings

@@ -6,11 +6,9 @@ from graphs import DIRECTIONS, PATHS, UNCUT, graph_of, in_parts_of, random_graph
 
 from dyetrace.kernels.common import CALL, JUMP, NONE, PLAIN, RETURN
 from dyetrace.kernels.engine import open_engine
-from dyetrace.pipeline.store import digest
 from dyetrace.stages.model import Cut, Seeds
 from dyetrace.stages.reference import Reference
-from dyetrace.stages.solver import Solver, schedule, shrink, summarize
-from dyetrace.stages.solver.planning import Planner
+from dyetrace.stages.solver import Solver, schedule, shrink
 
 CPU = open_engine("cpu", threads=2)
 SIZES = [1, 7, 32, 50, 1 << 16]
@@ -106,16 +104,6 @@ def test_sources_and_sinks_that_stand_at_other_nodes(sinks):
         assert_finds(
             expected, ready, Seeds.single(np.arange(40)), sinks, 50 + (np.arange(40) if sinks is None else sinks)
         )
-
-
-def test_the_number_of_threads_changes_no_byte():
-    def made(threads):
-        summaries = summarize(skeleton := shrink(program_like(0, 3000), UNCUT, "forward", threads))
-        ready = schedule(skeleton, summaries, "realizable")
-        return digest(summaries, ready, Planner(ready, None, threads).plan(Seeds.single(np.arange(0, 3000, 7)), True))
-
-    with in_parts_of(100):
-        assert made(1) == made(5)
 
 
 def test_no_sources():

@@ -49,9 +49,20 @@ def in_parts_of(nodes):
 
 
 @contextmanager
+def in_small_tasks():
+    """Every pass is shared among threads, and every component of the call graph is a task."""
+    with (
+        patch("dyetrace.stages.solver.threads.FEWEST_ITEMS_TO_SHARE", 40),
+        patch("dyetrace.stages.solver.summaries.calls.STRATUM_ENTRIES", 1),
+        patch("dyetrace.stages.solver.summaries.waves.CALLS_PER_TASK", 1),
+    ):
+        yield
+
+
+@contextmanager
 def with_budget(steps, rounds=64, steps_per_pair=1):
     """Tabulation hands over to rounds after so many steps, and they hand back after so many rounds."""
-    stage = import_module("dyetrace.stages.solver.summarize")
+    stage = import_module("dyetrace.stages.solver.summaries.summarize")
 
     def budget(size, calls, entries, effort):
         return stage.Budget(steps * effort * steps_per_pair, steps * effort, steps * effort)

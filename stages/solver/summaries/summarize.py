@@ -8,21 +8,23 @@ a constant factor of the better one. Budgets count steps and not time, so every 
 
 import numpy as np
 
-from dyetrace.kernels.common import MAX_EDGES
+from dyetrace.kernels.common import MAX_EDGES, progress, progress_part
 from dyetrace.kernels.engine import Engine, open_engine
 from dyetrace.kernels.plan import SLICE_LANES
 
-from .calls import Calls, callees_first
-from .digraph import Digraph, link
-from .skeleton import Skeleton
-from .summaries import Derivation, Derived, Summaries, shifted
-from .tabulation import Budget, tabulate
+from ..digraph import Digraph, link
+from ..skeleton import Skeleton
+from ..threads import joined, piecewise
+from .calls import Calls, Strata, callees_first
+from .edges import Derivation, Derived, Summaries, shifted
+from .waves import Budget, tabulate
 
 SMALL_GRAPH = 1 << 16  # is added to a graph's size: a round has a fixed cost, however small the graph
 STEPS_PER_EDGE = 5
 PAIRS_PER_CROSSING = 4
 ROUNDS_PER_TURN = 64
 ROUNDS_FOR_LATER_STRATA = 16  # once the stratum that tabulation left is finished
+LIKELY_ROUNDS_LEFT = 8  # for the progress bar: how many there will be is not known
 
 
 class _Found:
@@ -45,27 +47,56 @@ class _Found:
 
 def summarize(skeleton: Skeleton, engine: Engine | None = None) -> Summaries:
     """The search runs on the skeleton's rows, and the result is between the graph's nodes."""
-    nodes, plain, calls = skeleton.rows, skeleton.plain, Calls.of(skeleton)
+    with progress_part(0.1):
+        calls = Calls.of(skeleton)
     if not calls.sites:
         return Summaries(0, np.empty(0, np.uint32), np.empty(0, np.uint32), Derivation.none())
-    strata = callees_first(nodes, plain, calls)
+    with progress_part(0.2):
+        strata = callees_first(skeleton, calls)
+    with progress_part(0.65):
+        current, history, round_starts = _search(skeleton, calls, strata, engine)
+    src, dst, site, entry, exit = Derived.joined(history.parts, skeleton.threads)
+    history.parts.clear()
+    if not round_starts:
+        current.parts.clear()
+    src, dst, entry, exit = map(skeleton.to_nodes, (src, dst, entry, exit))
+    [site] = piecewise(lambda own: [calls.site_in_graph.take(site[own])], len(site), skeleton.threads)
+    derivation = Derivation(history.hubs, src, dst, site, entry, exit, np.array(round_starts, np.uint32))
+    if round_starts:
+        src, dst = map(skeleton.to_nodes, joined([part[:2] for part in current.parts], skeleton.threads))
+    return Summaries(current.hubs, src, dst, derivation)
+
+
+def _search(
+    skeleton: Skeleton, calls: Calls, strata: Strata, engine: Engine | None
+) -> tuple[_Found, _Found, list[int]]:
+    """The edges that reachability needs, all edges in order of discovery, and where each round starts among those."""
+    nodes, plain, threads = skeleton.rows, skeleton.plain, skeleton.threads
     current, history, round_starts = _Found(nodes), _Found(nodes), []
+    advance, shown = progress(len(strata.entries)), 0
+
+    def report(entries: int) -> None:
+        nonlocal shown
+        advance(max(0, entries - shown))
+        shown = max(shown, entries)
 
     def level() -> Digraph:
-        return link(nodes + current.hubs, [plain, *((part.src, part.dst) for part in current.parts)])
+        return link(nodes + current.hubs, [plain, *((part.src, part.dst) for part in current.parts)], threads)
 
     first, effort = 0, 1
     while first < len(strata.ptr) - 1:
         budget = _budget(nodes + len(plain[0]), calls, len(strata.entries), effort)
-        pairs, first = tabulate(level(), calls, strata, first, budget)
-        current.add(pairs)
-        history.add(pairs)
+        found, first = tabulate(level(), calls, strata, first, budget, threads, report)
+        for pairs in found:
+            current.add(pairs)
+            history.add(pairs)
         if first == len(strata.ptr) - 1:
             break
         from .rounds import Rounds
 
         engine, beyond = engine or open_engine("cpu"), 0
-        for count, last in enumerate(Rounds(engine, nodes, level(), calls, strata, first), 1):
+        for count, last in enumerate(Rounds(engine, nodes, level(), calls, strata, first, threads), 1):
+            report(shown + (len(strata.entries) - shown) // LIKELY_ROUNDS_LEFT)
             round_starts.append(len(history))
             news = last.hubs(last.grew)
             history.add(news.edges, news.count)
@@ -75,13 +106,7 @@ def summarize(skeleton: Skeleton, engine: Engine | None = None) -> Summaries:
         hubs = last.hubs()
         current.add(hubs.edges, hubs.count)
         first, effort = len(strata.ptr) - 1 if last.unfinished is None else last.unfinished, 2 * effort
-
-    src, dst, site, entry, exit = Derived.joined(history.parts)
-    src, dst, entry, exit = map(skeleton.to_nodes, (src, dst, entry, exit))
-    starts = np.array(round_starts, np.uint32)
-    derivation = Derivation(history.hubs, src, dst, calls.site_in_graph[site], entry, exit, starts)
-    src, dst = map(skeleton.to_nodes, Derived.joined(current.parts)[:2])
-    return Summaries(current.hubs, src, dst, derivation)
+    return current, history, round_starts
 
 
 def _budget(size: int, calls: Calls, entries: int, effort: int) -> Budget:

@@ -13,6 +13,8 @@ import numpy as np
 
 from dyetrace.kernels.common import NONE, U32
 
+from ..threads import joined
+
 
 class Derived(NamedTuple):
     """Summary edges, each with the call and the return that gave it. At a hub, `entry` or `exit` is NONE."""
@@ -24,8 +26,8 @@ class Derived(NamedTuple):
     exit: U32
 
     @classmethod
-    def joined(cls, parts: Sequence["Derived"]) -> "Derived":
-        return cls(*(np.concatenate([np.empty(0, np.uint32), *(part[at] for part in parts)]) for at in range(5)))
+    def joined(cls, parts: Sequence["Derived"], threads: int | None) -> "Derived":
+        return cls(*joined(parts or [list(np.empty((5, 0), np.uint32))], threads))
 
 
 @dataclass(frozen=True)

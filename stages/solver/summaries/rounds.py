@@ -14,11 +14,12 @@ from dyetrace.kernels.common import I64, NONE, SEED, U32, U64, compiled
 from dyetrace.kernels.engine import Engine
 from dyetrace.kernels.plan import SLICE_LANES
 
+from ..contract import Circuit, contract
+from ..cycles import collapse
+from ..digraph import Digraph, Shifted, group, link, tails_in
 from .calls import Calls, Crossings, Strata
-from .contract import Circuit, contract
-from .digraph import Bundle, Digraph, collapse, group, link, tails_in
+from .edges import Derived
 from .hubs import Joined, Masks, join_slice, join_slices
-from .summaries import Derived
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,10 @@ class Round:
 class Rounds:
     """Summarises the strata from `first` on. `level` has the plain edges and all earlier summaries."""
 
-    def __init__(self, engine: Engine, nodes: int, level: Digraph, calls: Calls, strata: Strata, first: int) -> None:
+    def __init__(
+        self, engine: Engine, nodes: int, level: Digraph, calls: Calls, strata: Strata, first: int, threads: int | None
+    ) -> None:
+        self.threads = threads
         self.engine, self.nodes, self.sites = engine, nodes, calls.sites
         stratum_of = np.zeros(nodes, np.uint32)
         stratum_of[strata.entries] = np.repeat(np.arange(len(strata.ptr) - 1), np.diff(strata.ptr))
@@ -72,15 +76,15 @@ class Rounds:
 
     def __iter__(self) -> Iterator[Round]:
         """Ends after the first round that adds nothing."""
-        dag, row = collapse(self.level)
+        dag, row = collapse(self.level, self.threads)
         (tails, heads), rows = (tails_in(dag), dag.heads), dag.rows
         inputs, outputs, entries, exits = (
             row[nodes] for nodes in (self.calls.outer, self.returns.outer, self.entries, self.returns.inner)
         )
-        hub_edges: list[Bundle] = []
+        hub_edges: list[Shifted] = []
         sizes, reached, hubs = np.zeros(len(exits), np.int64), np.zeros(len(inputs), np.int64), 0
         while True:
-            dag, row = collapse(link(rows + hubs, [(tails, heads), *hub_edges]))
+            dag, row = collapse(link(rows + hubs, [(tails, heads), *hub_edges], self.threads), self.threads)
             trie, hub_of_return = self._join(dag, row[entries], row[exits])
             before = sizes, reached
             sizes, reached = self._sizes(trie)[hub_of_return], self.returns_under(trie, hub_of_return)[self.leaf]
@@ -90,11 +94,11 @@ class Rounds:
             )
             if not len(unfinished):
                 return
-            hub, hubs = np.uint32(rows), 1 + self.leaves + trie.hubs
+            hubs = 1 + self.leaves + trie.hubs
             hub_edges = [
-                (inputs, self.leaf + hub),
-                (trie.child + hub, trie.parent + hub),
-                (hub_of_return + hub, outputs),
+                Shifted(inputs, self.leaf, first_head=rows),
+                Shifted(trie.child, trie.parent, rows, rows),
+                Shifted(hub_of_return, outputs, first_tail=rows),
             ]
 
     def _join(self, dag: Digraph, entries: U32, exits: U32) -> tuple[Joined, U32]:

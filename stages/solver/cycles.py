@@ -1,0 +1,120 @@
+"""Strongly connected components (Tarjan, 1972), without recursion and in one word a row (Pearce, 2016).
+
+The depth-first search is sequential. The graph of the components is then written by all threads.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dyetrace.kernels.common import NONE, U32, compiled, progress_part, wide
+
+from .digraph import Digraph
+from .threads import even_slices, joined, reserve, side_by_side, threads_for
+
+RECENT_HEADS = 1 << 16
+
+
+class Components(NamedTuple):
+    """They are numbered so that no edge descends."""
+
+    total: int
+    of_row: U32
+    members: U32  # the rows, by component
+
+
+def components(ptr: U32, heads: U32) -> Components:
+    rows = len(ptr) - 1
+    of_row, members = np.zeros(rows, np.uint32), np.empty(rows, np.uint32)
+    total = _search(ptr, heads, of_row, members, np.empty((rows, 3), np.uint32))
+    of_row += np.uint32(total)  # wraps the countdown from 2**32 round to 0
+    return Components(total, of_row, members)
+
+
+def collapse(graph: Digraph, threads: int | None = None) -> tuple[Digraph, U32]:
+    """The graph of the components, in which every edge ascends and few repeat; and each row's component."""
+    edges = len(graph.heads)
+    reserve(12 * graph.rows + 4 * edges, f"collapsing the cycles of {graph.rows:,} rows")
+    with progress_part(0.7):
+        found = components(graph.ptr, graph.heads)
+    ptr = np.zeros(found.total + 1, np.uint32)
+    shares = even_slices(graph.rows, threads_for(edges, threads))
+
+    def write(own: slice) -> tuple[U32, slice]:
+        recent = np.zeros((min(RECENT_HEADS, 1 << found.total.bit_length()), 2), np.uint32)
+        heads, first, last = _edges_between(graph.ptr, graph.heads, found, own.start, own.stop, ptr, recent)
+        return heads, slice(first + 1, last + 1)
+
+    pieces, before = side_by_side(write, shares, threads, 0.3), 0
+    for heads, own in pieces:
+        ptr[own] += np.uint32(before)
+        before += len(heads)
+    return Digraph(ptr, *joined([piece[:1] for piece in pieces], threads)), found.of_row
+
+
+@compiled
+def _search(ptr: U32, heads: U32, low: U32, stack: U32, path: U32) -> int:
+    """low[r] is 0 before r is seen, then the lowest place on the stack that it reaches, and at last its component.
+
+    Components are counted down from NONE, which is above every place. Their members move to the far end of the stack.
+    """
+    one, total = np.uint64(1), 0
+    waiting, depth, finished = np.uint64(0), np.uint64(0), np.uint64(len(low))
+    for root in range(len(low)):
+        if low[root]:
+            continue
+        row, waiting = np.uint32(root), one
+        edge, place, lowest = ptr[row], np.uint32(1), np.uint32(1)
+        stack[0], low[row] = row, place
+        while True:
+            end = ptr[row + one]
+            while edge < end and low[heads[edge]]:
+                edge, lowest = np.uint32(edge + one), min(lowest, low[heads[edge]])
+            if edge < end:
+                low[row], path[depth, 0], path[depth, 1], path[depth, 2] = lowest, row, edge, place
+                row = stack[waiting] = heads[edge]
+                depth, waiting, edge = depth + one, waiting + one, ptr[row]
+                low[row] = place = lowest = np.uint32(waiting)
+                continue
+            low[row] = lowest
+            if lowest == place:
+                while waiting >= place:
+                    waiting, finished = waiting - one, finished - one
+                    stack[finished] = stack[waiting]
+                    low[stack[finished]] = NONE - total
+                total += 1
+            if not depth:
+                break
+            depth -= one
+            row, edge, place = path[depth, 0], path[depth, 1], path[depth, 2]
+            lowest = low[row]
+    return total
+
+
+@compiled
+def _edges_between(
+    ptr: U32, heads: U32, found: Components, start: int, stop: int, ends: U32, recent: U32
+) -> tuple[U32, int, int]:
+    """Lists the edges that leave the components which begin in members[start:stop], and gives the range of those.
+
+    `recent` is a direct-mapped cache of edges. It drops nearly all repeats, in memory that each thread can afford.
+    """
+    _, component, members = found
+    first = wide(component[members[start - 1]]) + 1 if start else 0
+    last = wide(component[members[stop - 1]]) + 1 if stop else 0
+    while start < stop and component[members[start]] < first:
+        start += 1
+    stop, most = start, 0
+    while stop < len(members) and first <= component[members[stop]] < last:
+        most += wide(ptr[members[stop] + 1]) - wide(ptr[members[stop]])
+        stop += 1
+    listed, count, mask = np.empty(most, np.uint32), np.uint64(0), np.uint32(len(recent) - 1)
+    for row in members[start:stop]:
+        tail = component[row]
+        for edge in range(ptr[row], ptr[row + 1]):
+            head = component[heads[edge]]
+            if head != tail and (recent[head & mask, 0] != tail or recent[head & mask, 1] != head):
+                recent[head & mask, 0], recent[head & mask, 1], listed[count] = tail, head, head
+                count += np.uint64(1)
+        ends[tail + 1] = count
+    return listed[:count], first, last

@@ -1,0 +1,87 @@
+"""The solver's passes when threads share them, when memory is short, and when someone watches their progress."""
+
+from contextlib import nullcontext
+from unittest.mock import patch
+
+import numpy as np
+import pytest
+from graphs import UNCUT, graph_of, in_parts_of, in_small_tasks, summarized, with_budget
+
+from dyetrace.kernels.common import CALL, PLAIN, RETURN
+from dyetrace.kernels.engine import open_engine
+from dyetrace.pipeline.store import digest
+from dyetrace.stages.model import Seeds
+from dyetrace.stages.reference import Reference
+from dyetrace.stages.solver import Solver, link, schedule, shrink, summarize
+from dyetrace.stages.solver.cycles import collapse
+from dyetrace.stages.solver.planning import Planner
+
+CPU = open_engine("cpu", threads=2)
+
+
+def procedures(seed, count=24, size=7):
+    """Each has two entries and two exits. A site calls up to three, mostly later ones, from the same inputs."""
+    rng, edges = np.random.default_rng(seed), []
+    for proc in range(count):
+        edges += [(*(proc * size + rng.integers(size, size=2)), PLAIN, 0, 0) for _ in range(size)]
+        for site in range(2 * proc, 2 * proc + rng.integers(3)):
+            src, dst = proc * size + rng.integers(size, size=(2, 2))
+            for callee in rng.integers(0 if rng.random() < 0.1 else proc, count, rng.integers(1, 4)) * size:
+                edges += [(src[at], callee + at, CALL, site, 0) for at in range(2)]
+                edges += [(callee + size - 1 - at, dst[at], RETURN, site, 0) for at in range(2)]
+    return graph_of(count * size, edges)
+
+
+def pairs_of(summaries):
+    return sorted(zip(summaries.src.tolist(), summaries.dst.tolist(), strict=True))
+
+
+@pytest.mark.parametrize("budget", [None, 30, 200])
+def test_waves_of_small_tasks_agree_with_the_reference(budget):
+    for seed in range(8):
+        graph = procedures(seed)
+        with in_small_tasks(), with_budget(budget) if budget else nullcontext():
+            summaries = summarize(skeleton := shrink(graph, UNCUT, "forward", 3))
+            ready = schedule(skeleton, summaries, "matched")
+        reference, everything = Reference(graph, UNCUT, "matched", "forward"), np.arange(graph.nodes)
+        reached = Solver(CPU, ready, None).solve(Seeds.single(everything)).reached
+        assert reached.tolist() == [len(reference.reached([node])) for node in everything]
+        if not budget:
+            assert pairs_of(summaries) == pairs_of(summarized(graph)) == sorted(set(pairs_of(summaries)))
+
+
+@pytest.mark.parametrize("budget", [None, 200])
+@pytest.mark.parametrize("part_nodes", [None, 100])
+def test_neither_threads_nor_little_memory_change_a_byte(part_nodes, budget):
+    graph = procedures(0, 100)
+
+    def made(threads):
+        summaries = summarize(skeleton := shrink(graph, UNCUT, "forward", threads))
+        ready = schedule(skeleton, summaries, "realizable")
+        return digest(summaries, ready, Planner(ready, None, threads).plan(Seeds.single(np.arange(0, 700, 7)), True))
+
+    with (
+        in_small_tasks(),
+        in_parts_of(part_nodes) if part_nodes else nullcontext(),
+        with_budget(budget) if budget else nullcontext(),
+    ):
+        alone = made(1)
+        assert made(5) == alone
+        with patch("dyetrace.stages.solver.summaries.waves.memory_left", lambda: 0):
+            assert made(5) == alone
+
+
+@pytest.mark.parametrize("threads", [1, 7])
+def test_collapsing_keeps_just_the_edges_between_components(threads):
+    for seed in range(20):
+        tails, heads = np.random.default_rng(seed).integers(200, size=(2, 100 + 30 * seed), dtype=np.uint32)
+        with in_small_tasks():
+            dag, component = collapse(link(200, [(tails, heads)], threads), threads)
+        closure = np.eye(200, dtype=np.float32)
+        closure[tails, heads] = 1
+        for _ in range(8):
+            closure = np.minimum(closure @ closure, 1)
+        assert np.array_equal(component[:, None] == component, closure * closure.T > 0)
+        between = {edge for edge in zip(component[tails], component[heads], strict=True) if edge[0] != edge[1]}
+        assert sorted(zip(np.repeat(range(dag.rows), np.diff(dag.ptr)), dag.heads, strict=True)) == sorted(between)
+        assert all(tail < head for tail, head in between)
