@@ -8,6 +8,7 @@ import fcntl
 import json
 import os
 import shutil
+import threading
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack, suppress
 from functools import cached_property
@@ -31,7 +32,7 @@ class ResultsFolder:
     def __init__(self, path: Path, remembered: Iterable[str] = ()) -> None:
         """`remembered` is the store's list of the last run's files, for when run.json is gone or damaged."""
         self.path, self._remembered = path, remembered
-        self._cleanup = ExitStack()
+        self._cleanup, self._first_use = ExitStack(), threading.Lock()
 
     def __enter__(self) -> Self:
         return self
@@ -59,7 +60,8 @@ class ResultsFolder:
 
     def staging(self, query: str) -> Path:
         """An empty folder for the query's new files."""
-        folder = self._staging_root / query
+        with self._first_use:
+            folder = self._staging_root / query
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir()
         return folder

@@ -1,12 +1,22 @@
 from .arrays import I64, U8, U16, U32, U64, compiled, subroutine, untouched_zeros, wide
 from .blueprint import Blueprint, blank_graph, draw_blueprint, facts_by_block
 from .codes import CALL, GROUP, JUMP, NONE, PLAIN, RETURN, SEED
+from .compiling import on_compiling
 from .csr import MAX_EDGES, MAX_LABELS, MAX_NODES, Edges, Graph, Rules, listed_rules
 from .edge_sort import columns, concatenate, distinct, pack_ends, pointers, spread, take
 from .errors import USE_CPU, DeviceError, DeviceMemoryError
 from .fold import IDENTITY, Fold, reached_runs
-from .fractions import Progress, progress, progress_part, reporting_to
-from .memory import Limit, MemoryRefusal, limit_from_now, memory_left, require_memory, within_limit
+from .fractions import Progress, progress, progress_part, raise_if_abandoned, reporting_to
+from .memory import (
+    Limit,
+    MemoryRefusal,
+    limit_from_now,
+    memory_left,
+    require_memory,
+    shared_between,
+    size_text,
+    within_limit,
+)
 from .parallel import (
     SLICE_ROWS,
     by_slices,
@@ -65,13 +75,17 @@ __all__ = [
     "listed_rules",
     "marked",
     "memory_left",
+    "on_compiling",
     "pack_ends",
     "pointers",
     "progress",
     "progress_part",
+    "raise_if_abandoned",
     "reached_runs",
     "reporting_to",
     "require_memory",
+    "shared_between",
+    "size_text",
     "slices",
     "spread",
     "subroutine",

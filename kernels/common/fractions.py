@@ -13,11 +13,16 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 
+class Abandoned(Exception):
+    """Nobody waits for this work any more."""
+
+
 class Progress:
     """One piece of work. It is counted in units, or divided into parts. A count takes in the parts that ended."""
 
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
+    def __init__(self, abandoned: threading.Event | None = None) -> None:
+        """Once `abandoned` is set, the work ends the next time that it says how far it is."""
+        self._lock, self._abandoned = threading.Lock(), abandoned
         self._done, self._total, self._unit = 0, 0, ""
         self._finished = 0.0  # the shares of the parts that have ended since the last count
         self._parts: dict[Progress, float] = {}  # those under way, with their shares
@@ -43,14 +48,20 @@ class Progress:
         with self._lock:
             self._done, self._total, self._unit = 0, int(total), unit
 
+    def raise_if_abandoned(self) -> None:
+        if self._abandoned and self._abandoned.is_set():
+            raise Abandoned
+
     def advance(self, count: int) -> None:
+        self.raise_if_abandoned()
         with self._lock:
             self._done, self._finished = self._done + int(count), 0.0
 
     @contextmanager
     def part(self, share: float) -> Iterator["Progress"]:
+        self.raise_if_abandoned()
         with self._lock:
-            self._parts[part := Progress()] = share
+            self._parts[part := Progress(self._abandoned)] = share
         try:
             yield part
         finally:
@@ -73,6 +84,12 @@ def progress_part(share: float) -> Iterator[None]:
     """The block is this share of the enclosing work, and is the enclosing work of what it calls."""
     with (_current.get() or Progress()).part(share) as part, reporting_to(part):
         yield
+
+
+def raise_if_abandoned() -> None:
+    """For work that waits, and so has no progress to tell of."""
+    if work := _current.get():
+        work.raise_if_abandoned()
 
 
 @contextmanager

@@ -5,14 +5,18 @@ belongs to the process, and these functions may be called on any thread.
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import TypeVar
+
+T = TypeVar("T")
 
 # Compiled code, thread stacks and modules that are loaded after a limit begins. Even an empty job takes these.
 LIBRARY_BYTES = 40_000_000
+COMPILER_BYTES = 400_000_000  # more, in a process that has to compile
 
 
 class MemoryRefusal(MemoryError):
@@ -24,21 +28,45 @@ class Limit:
     allowed: int
     base: int  # resident bytes that do not count: the libraries, and the data of a program that calls dyetrace
     source: str  # completes "..., and {source} 300 MB"
+    has_compiler: bool = False
 
-    def used(self) -> int:
+    def used(self, exactly: bool = False) -> int:
+        """Unless `exactly`, which takes some milliseconds, this includes freed memory that the allocators keep."""
+        if exactly:
+            _return_freed_memory()
         return max(0, resident_memory() - self.base)
+
+    def allow_for_compiler(self) -> None:
+        if self.base and not self.has_compiler:
+            self.base, self.has_compiler = self.base + COMPILER_BYTES, True
 
 
 _limits: list[Limit] = []
+_room_makers: list[Callable[[], None]] = []
+_sharers: list[int] = []
 
 
 @contextmanager
-def within_limit(limit: Limit) -> Iterator[None]:
-    _limits.append(limit)
+def within_limit(limit: Limit, make_room: Callable[[], None] = lambda: None) -> Iterator[None]:
+    """`make_room` frees what it can, and is called before anything is refused."""
+    with _listed(_limits, limit), _listed(_room_makers, make_room):
+        yield
+
+
+@contextmanager
+def shared_between(count: int) -> Iterator[None]:
+    """Within the block, this many threads may ask at once, so each is offered only its share of what is left."""
+    with _listed(_sharers, count):
+        yield
+
+
+@contextmanager
+def _listed(entries: list[T], entry: T) -> Iterator[None]:
+    entries.append(entry)
     try:
         yield
     finally:
-        _limits.remove(limit)
+        entries.remove(entry)
 
 
 def limit_from_now(allowed: int | None) -> Limit:
@@ -55,15 +83,17 @@ def tightest_limit() -> Limit:
 def memory_left() -> int:
     """The bytes that may still be taken. Size chunks, and the number of threads, by this."""
     limit = tightest_limit()
-    return max(0, limit.allowed - limit.used())
+    return max(0, limit.allowed - limit.used()) // (sum(_sharers) or 1)
 
 
 def require_memory(needed: int, what: str) -> None:
     """Call this before taking `needed` more bytes. `what` is the subject of "needs", as in "sorting 9,000 edges"."""
-    if needed > memory_left():
-        _return_freed_memory()
+    if needed <= memory_left():
+        return
+    for make_room in set(_room_makers):
+        make_room()
     limit = tightest_limit()
-    if needed + (used := limit.used()) > limit.allowed:
+    if needed * (sum(_sharers) or 1) + (used := limit.used(exactly=True)) > limit.allowed:
         beside = f" beside the {size_text(used)} in use" if used else ""
         raise MemoryRefusal(
             f"{what} needs about {size_text(needed)}{beside}, and {limit.source} {size_text(limit.allowed)}"

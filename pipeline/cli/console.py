@@ -19,7 +19,7 @@ from dyetrace.stages.model import InputError
 from dyetrace.stages.witness import printable
 
 from .bars import Bars
-from .stopping import exit_if_stopped
+from .stopping import end_now, exit_if_stopped
 
 FINDINGS, BAD_INPUT, FAILURE = 1, 2, 3
 EXPECTED_FAILURES = (StoreError, RunFailure, DeviceError, WrongAnswer, OSError, MemoryError)
@@ -107,6 +107,10 @@ class Display(Observer):
 
     def warn(self, message: str) -> None:
         _print_labelled("warning", "yellow", self.prefix + message)
+
+    def overrun(self, message: str) -> None:
+        """Nothing else stops compiled code, and the store and the results folder are made to survive a kill."""
+        end_now(BAD_INPUT, lambda: _print_labelled("error", "red", f"{self.prefix}{message}, so the run was ended"))
 
     def compiling(self) -> None:
         if not self._said_compiling:

@@ -11,13 +11,16 @@ import signal
 import sys
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
+from typing import NoReturn
 
 GRACE_SECONDS = 0.7
 LAST_SECONDS = 1.4
 CLEAR_LINE_AND_SHOW_CURSOR = b"\r\x1b[2K\x1b[?25h"
 
 _status = 0
+_ending = threading.Lock()
 
 
 def stop_on_signals() -> None:
@@ -48,21 +51,40 @@ def _begin_to_stop(number: int) -> None:
     global _status
     _status = _status or 128 + number
     with suppress(OSError):
-        if os.isatty(2):
-            os.write(2, CLEAR_LINE_AND_SHOW_CURSOR)
+        _take_down_bar()
         os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
 
 
 def _watch(heard: int, numbers: list[signal.Signals]) -> None:
     while (number := os.read(heard, 1)[0]) not in numbers:
         pass
-    threading.Timer(LAST_SECONDS, os._exit, [128 + number]).start()  # in case the import below hangs
-    deadline = time.monotonic() + GRACE_SECONDS
+    threading.Timer(LAST_SECONDS, os._exit, [128 + number]).start()  # in case the import of psutil hangs
     _begin_to_stop(number)
+    time.sleep(GRACE_SECONDS)
+    _end(_status)
+
+
+def end_now(status: int, say_why: Callable[[], None]) -> NoReturn:
+    """Ends the process from any thread, without unwinding."""
+    with _ending:
+        try:
+            sys.stderr = sys.__stderr__  # a progress bar may have taken it over
+            _take_down_bar()
+            say_why()
+            sys.stdout.flush()
+        finally:
+            _end(status)
+
+
+def _take_down_bar() -> None:
+    if os.isatty(2):
+        os.write(2, CLEAR_LINE_AND_SHOW_CURSOR)
+
+
+def _end(status: int) -> NoReturn:
     import psutil
 
-    time.sleep(max(0, deadline - time.monotonic()))
     for child in psutil.Process().children(recursive=True):
         with suppress(psutil.Error):
             child.terminate()
-    os._exit(_status)
+    os._exit(status)

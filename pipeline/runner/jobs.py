@@ -9,13 +9,10 @@ from typing import Any, Self, TypeVar
 
 from dyetrace.pipeline.job import Job, Settings
 from dyetrace.pipeline.solve.executors import Executor, open_executor
-from dyetrace.pipeline.stage_names import STAGE_NAMES, StageName, comes_before
+from dyetrace.pipeline.stage_names import STAGE_NAMES, StageName
 from dyetrace.pipeline.steps import (
     INGEST,
-    SOLVE,
-    STAGES,
     Baselines,
-    Batches,
     GraphFiles,
     QueryReport,
     Selection,
@@ -23,12 +20,13 @@ from dyetrace.pipeline.steps import (
     program_warnings,
     report_options,
 )
-from dyetrace.pipeline.steps.core import Observer, Resources, Scope, Shared, Stage, Workspace
+from dyetrace.pipeline.steps.core import Observer, Resources, Scope, Shared, Workspace
 from dyetrace.pipeline.store import Store
 from dyetrace.pipeline.version import VERSION
 from dyetrace.stages.model import InputError
 
 from .gate import check_gate, fails, ignore_warnings, triage_figures
+from .queries import QueryRun, figures_of, reaches, run_queries, stages_of
 
 T = TypeVar("T")
 Summary = dict[str, Any]  # what run.json holds
@@ -72,10 +70,14 @@ class JobRun:
 
     def __init__(self, work: Workspace) -> None:
         self.work, self.job, self.settings = work, work.job, work.settings
-        self.queries: dict[str, Scope] = {}  # those that are finished
+        self._finished: dict[str, QueryRun] = {}
         self._figures: dict[str, Summary] = {}  # by query
         self._overall: Summary = dict.fromkeys(("graph_id", "shape", "layout_hash", "engine", "device"))
-        self._solved_by: set[tuple[str, str]] = set()
+
+    @property
+    def queries(self) -> dict[str, Scope]:
+        """Those that are finished, in the job's order."""
+        return {it.name: self._finished[it.name].scope for it in self.job.query if it.name in self._finished}
 
     @property
     def reports(self) -> list[QueryReport]:
@@ -101,11 +103,7 @@ class JobRun:
         return summary
 
     def _reaches(self, stage: StageName) -> bool:
-        return not comes_before(self.settings.until, stage)
-
-    def _stages_of(self, scope: Scope) -> list[Stage[Any, Any, Any]]:
-        per_query = scope is not scope.graph
-        return [it for it in STAGES if it.per_query == per_query and self._reaches(it.name) and it.applies(scope)]
+        return reaches(self.work, stage)
 
     def _check_settings(self) -> None:
         job, settings = self.job, self.settings
@@ -121,20 +119,19 @@ class JobRun:
     def _run_stages(self) -> None:
         """After damage this is called again, and then leaves out the queries that are finished."""
         graph = Scope(self.work)
-        todo = [graph.for_query(query) for query in self.job.query if query.name not in self.queries]
+        todo = [graph.for_query(query) for query in self.job.query if query.name not in self._finished]
         selections = [scope.once(Selection) for scope in todo]
         if not self.work.dry:
             self.work.folder.check_usable(query.name for query in self.job.query)
         if self._reaches("report"):
             graph.once(Baselines)  # so that a bad one is reported before the long work
-        for stage in self._stages_of(graph):
-            self._overall |= _figures_of(graph, stage)
+        for stage in stages_of(graph):
+            self._overall |= figures_of(graph, stage)
             if stage is INGEST:
                 self._overall["graph_id"] = graph.key(INGEST).digest
                 self._check_input(graph, selections)
-        for scope in todo if self._reaches("ingest") else ():
-            self._run_query(scope, is_last=scope is todo[-1])
-            self.queries[scope.query.name] = scope
+        if self._reaches("ingest"):
+            self._run_queries([QueryRun(scope) for scope in todo])
         self.work.warn(*(of_comments := ignore_warnings(graph, self.queries)))
         if len(self.reports) > (0 if self.job.graph.program else 1):
             merge_findings(self.work, self.reports, program_warnings(graph) + of_comments)
@@ -146,33 +143,17 @@ class JobRun:
         for each in selections:
             self._figures[each.query.name] = {"sources": each.facts.sources, "sinks": each.facts.sinks}
 
-    def _run_query(self, scope: Scope, is_last: bool) -> None:
-        figures, batches = self._figures[scope.query.name], scope.once(Batches)
-        figures |= {"pairs": None, "summary_edges": 0 if self._reaches("summarize") else None}
-        for stage in self._stages_of(scope):
-            figures |= self._solve(scope, is_last) if stage is SOLVE else _figures_of(scope, stage)
-        figures["solved"] = batches.solved_sources
-        if self._reaches("solve"):  # the report may have solved lost batches again, on another engine
-            self._solved_by.add(batches.solved_by or (scope.facts(SOLVE).engine, scope.facts(SOLVE).device))
-
-    def _solve(self, scope: Scope, is_last: bool) -> Summary:
-        """Runs the solve stage, and any check of its answers before a report is made of them."""
-        if is_last and not scope.once(report_options).needs_witnesses and not self.settings.check:
-            # Nothing reads them again, and solving needs the room.
-            self.work.resources.release("build", "origins", "summarize")
-        figures = _figures_of(scope, SOLVE)
-        if scope.query.has_own_sinks:
-            figures["findings"] = figures["pairs"]
-        if self.settings.check and not self.work.dry:
-            from .check import check
-
-            with self.work.running(f"check {scope.query.name}"):
-                figures["checked"] = check(scope, self.settings.check)
-        return figures
+    def _run_queries(self, runs: list[QueryRun]) -> None:
+        try:
+            run_queries(runs)
+        finally:
+            self._finished |= {each.scope.query.name: each for each in runs if each.figures is not None}
 
     def _summary(self, seconds: float) -> Summary:
-        if self._solved_by:
-            for name, used in zip(("engine", "device"), zip(*self._solved_by, strict=True), strict=True):
+        for name, each in self._finished.items():
+            self._figures[name] |= each.figures or {}
+        if solved_by := {each.solved_by for each in self._finished.values() if each.solved_by}:
+            for name, used in zip(("engine", "device"), zip(*solved_by, strict=True), strict=True):
                 self._overall[name] = " + ".join(sorted({each for text in used for each in text.split(" + ")}))
         for name, scope in self.queries.items():
             self._figures[name] |= triage_figures(scope)
@@ -188,9 +169,3 @@ class JobRun:
             "failed": fails(self.work, self._figures),
             "warnings": self.work.warnings,
         }
-
-
-def _figures_of(scope: Scope, stage: Stage[Any, Any, Any]) -> Summary:
-    """Runs the stage unless it is cached, and returns what run.json shows of it."""
-    facts = scope.facts(stage)
-    return {name: getattr(facts, name) for name in stage.figures}

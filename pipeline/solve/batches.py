@@ -16,7 +16,7 @@ from .kept import Match, kept_matches
 from .pairs import merged_pairs
 from .problem import Batch, Problem
 from .split import batches_at_once, plan_batches
-from .task import BatchTask, solve_batch
+from .task import BatchTask, own_solver, solve_batch
 
 
 @dataclass(frozen=True)
@@ -57,11 +57,14 @@ def _solve_batches(
     executor: Executor, problem: Problem, seeds: Seeds, sources: I64, largest: int | None
 ) -> Iterator[tuple[str, I64]]:
     """Yields the key and the sources of each batch, as it reaches the store."""
-    batches = plan_batches(sources, executor.workers(), largest, costly=problem.pairs or bool(problem.targets.measures))
+    # Each batch pays for a plan, so where plans are most of the work, whole queries are the better tasks.
+    costly = problem.pairs or bool(problem.targets.measures)
+    batches = plan_batches(sources, executor.workers() if costly else executor.share_of_workers(), largest, costly)
     if executor.is_remote:
         executor.store.put("targets", problem.key, problem.targets)
     common = problem.key, problem.schedule_key, problem.hits, problem.pairs, problem.force
-    tasks = (BatchTask(*common, seeds.take(batch), None if executor.is_remote else problem) for batch in batches)
+    solver = None if executor.is_remote else own_solver(executor.own, executor.store, problem)
+    tasks = (BatchTask(*common, seeds.take(batch), solver) for batch in batches)
     manifest = executor.store.manifest("schedule", problem.schedule_key)
     at_once = batches_at_once(len(batches), manifest.nbytes if manifest else 0)
     for index, parts in executor.map(solve_batch, tasks, ("targets", problem.key), at_once):

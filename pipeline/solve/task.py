@@ -23,7 +23,7 @@ class BatchTask:
     pairs: bool
     force: bool
     seeds: Seeds
-    problem: Problem | None  # only for a task in the run's own process, which need not read it from the store
+    solver: Solver | None = None  # only for a task in the run's own process, which need not read it from the store
 
 
 class Stored(NamedTuple):
@@ -42,8 +42,7 @@ class _Resident:
 
 def solve_batch(worker: Worker, store: Store, task: BatchTask) -> list[Stored]:
     """Stores one batch, or several in source order if it had to be halved."""
-    with worker.lock:
-        solver = _solver(worker, store, task)
+    solver = task.solver or _resident_solver(worker, store, task)
     return list(solve_or_halve(partial(_solve_and_store, worker, store, task, solver), task.seeds))
 
 
@@ -66,22 +65,28 @@ def _solve_and_store(worker: Worker, store: Store, task: BatchTask, solver: Solv
     return stored
 
 
-def _solver(worker: Worker, store: Store, task: BatchTask) -> Solver:
-    problem, key = task.problem, task.schedule_key
+def own_solver(worker: Worker, store: Store, problem: Problem) -> Solver:
+    """For the batches of one query in the run's own process."""
+    schedule = problem.schedule or _resident(worker, store, problem.schedule_key).schedule
+    return _solver(worker, schedule, problem.targets, problem.hits)
 
-    def load() -> _Resident:
-        return _Resident((problem and problem.schedule) or store.get("schedule", key, Schedule))
 
+def _resident_solver(worker: Worker, store: Store, task: BatchTask) -> Solver:
+    entry = _resident(worker, store, task.schedule_key)
+    if entry.solver is None or entry.solver_for != (task.problem_key, task.hits):
+        entry.solver = _solver(worker, entry.schedule, store.get("targets", task.problem_key, Targets), task.hits)
+        entry.solver_for = (task.problem_key, task.hits)
+    return entry.solver
+
+
+def _solver(worker: Worker, schedule: Schedule, targets: Targets, hits: bool) -> Solver:
+    sinks, measures = targets.sinks, targets.measures
+    return Solver(worker.engine(), schedule, sinks, hits=hits, measures=measures, threads=worker.threads())
+
+
+def _resident(worker: Worker, store: Store, key: str) -> _Resident:
     def size() -> int:
         manifest = store.manifest("schedule", key)
         return manifest.nbytes if manifest else 0
 
-    entry = worker.resident(key, size, load)
-    if entry.solver is None or entry.solver_for != (task.problem_key, task.hits):
-        targets = problem.targets if problem else store.get("targets", task.problem_key, Targets)
-        sinks, measures, threads = targets.sinks, targets.measures, worker.options.threads
-        entry.solver = Solver(
-            worker.engine(), entry.schedule, sinks, hits=task.hits, measures=measures, threads=threads
-        )
-        entry.solver_for = (task.problem_key, task.hits)
-    return entry.solver
+    return worker.resident(key, size, lambda: _Resident(store.get("schedule", key, Schedule)))

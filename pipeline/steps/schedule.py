@@ -73,4 +73,5 @@ SCHEDULE: Stage[Inputs, Schedule, Facts] = Stage(
     facts=Facts,
     unchanged="layout hash unchanged",
     compiles=True,
+    on_workers=True,
 )

@@ -18,7 +18,7 @@ from dyetrace.pipeline.version import VERSION as RELEASE
 from dyetrace.stages.model import InputError
 from dyetrace.stages.report import ReportOptions, Rollup
 
-from .core import UNKNOWN, Scope, key_of, read_facts, unknown_facts
+from .core import UNKNOWN, Scope, key_of, limited, read_facts, unknown_facts
 from .grammar import grammar_of
 from .ingest import INGEST, catalog_of
 from .input_files import InputFiles, shown_name, with_places, without_places
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 VERSION = 2  # raise it whenever the same names would resolve differently
 SELECTORS = ("sources", "sinks", "barriers")
+MOST_KEPT_BYTES = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,7 @@ class Selection:
         self._where = partial(where_in, scope.job, query)
         self._selectors = {role: getattr(query, role) for role in SELECTORS}
         self.digests = {role: self.files.digest(it, partial(self._where, role)) for role, it in self._selectors.items()}
+        self._resolved: Resolved | None = None
         self._grammar = grammar_of(scope)
         if self._grammar:
             self.digests["grammar"] = digest(self.files.digest(self._grammar.path, self._where), query.start)
@@ -128,6 +130,8 @@ class Selection:
     def _describe(self) -> Facts:
         resolved = self.resolved
         sources, sinks = resolved.sources, resolved.sinks
+        if (len(self.work.job.query) - 1) * (sources.seeds.nodes.nbytes + sinks.columns.nbytes) > MOST_KEPT_BYTES:
+            self.forget()  # every query is described before the first one runs
         return Facts(
             cut=digest(resolved.cut),
             seeds=digest(sources.seeds),
@@ -143,8 +147,18 @@ class Selection:
         files = {f"{role} file": str(it) for role, it in self._selectors.items() if isinstance(it, Path)}
         return files | {role: self._where(role) for role in (*SELECTORS, "ignore")}
 
-    @cached_property
+    @property
     def resolved(self) -> Resolved:
+        if self._resolved is None:
+            with limited(f"the query {self.query.name!r}", self.work.resources):
+                self._resolved = self._resolve()
+        return self._resolved
+
+    def forget(self) -> None:
+        """Frees the rows. They are resolved again if they are asked for."""
+        self._resolved = None
+
+    def _resolve(self) -> Resolved:
         from dyetrace.stages.ingest import select_cut, select_literal_labels, select_sinks, select_sources
         from dyetrace.stages.model import Cut, LiteralCut
 

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 from .core import Key, Ref, Resources, Scope, Stage
@@ -31,16 +30,25 @@ class Batches:
 
     def __init__(self, scope: Scope) -> None:
         self._scope = scope
+        self._joined: Solved | None = None
         self.solved_sources = 0  # how many sources this run solved, because no stored batch held them
         self.solved_by: tuple[str, str] | None = None  # the engine and the device, once the batches are joined
 
-    @cached_property
+    @property
     def joined(self) -> Solved:
+        """Not a cached_property: in Python 3.11 that has one lock for all instances, and queries would take turns."""
+        self._joined = self._joined or self._join()
+        return self._joined
+
+    def forget(self) -> None:
+        self._joined = None
+
+    def _join(self) -> Solved:
         scope, work = self._scope, self._scope.work
         step, resolved, options = scope.step(SOLVE), scope.once(Selection).resolved, scope.once(report_options)
         with work.timing(step) as record, ExitStack() as stack:
             if record.status == "cached":
-                stack.enter_context(work.running(step.title, SOLVE.compiles))
+                stack.enter_context(work.running(step.title, SOLVE.compiles, SOLVE.reads))
             from dyetrace.pipeline.solve import Problem, Targets, solve_stage
 
             schedule, targets = scope.ref(SCHEDULE), Targets(resolved.sinks.nodes, resolved.measures)

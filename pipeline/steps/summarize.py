@@ -50,7 +50,7 @@ def skeleton_of(graph: Ref[Graph], cut: Cut, direction: Direction, resources: Re
     if skeleton := resources.held(ref):
         return skeleton
     resources.release(ref.slot, "schedule")  # an earlier query's share their largest arrays
-    return resources.hold(ref, shrink(resources.load(graph), cut, direction, resources.executor.options.threads))
+    return resources.hold(ref, shrink(resources.load(graph), cut, direction, resources.executor.threads()))
 
 
 def summaries_of(scope: Scope) -> Summaries | None:
@@ -71,4 +71,5 @@ SUMMARIZE: Stage[Inputs, Summaries, Facts] = Stage(
     figures=("summary_edges",),
     unchanged="layout hash unchanged",
     compiles=True,
+    on_workers=True,
 )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
+import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -54,7 +55,9 @@ class Store:
     """Artifacts by kind (a lower-case word) and key (a digest, or two with a slash between).
 
     Within `with store:`, whatever is asked for or put is safe from `gc` and counts as used, and `put` writes arrays in
-    the background. `warn` hears of damage that was handled without an exception.
+    the background, unless it is called on another thread: those run side by side as it is.
+
+    `warn` hears of damage that was handled without an exception.
     """
 
     def __init__(self, location: str | os.PathLike[str], warn: Callable[[str], None] = lambda message: None) -> None:
@@ -62,10 +65,11 @@ class Store:
         self.location = self.backend.location
         self.warn = warn
         self._lease: Lease | None = None
+        self._opener: threading.Thread | None = None
         self._behind = WriteBehind()
 
     def __enter__(self) -> Store:
-        self._lease = Lease(self.backend)
+        self._lease, self._opener = Lease(self.backend), threading.current_thread()
         return self
 
     def __exit__(self, _: object, error: BaseException | None, traceback: object) -> None:
@@ -111,7 +115,7 @@ class Store:
 
         if not arrays:
             self._write_record(folder, folder, manifest)
-        elif self._lease:
+        elif self._lease and threading.current_thread() is self._opener:
             self._behind.start(folder, manifest, write)
         else:
             write()

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from contextvars import copy_context
 from typing import TYPE_CHECKING, ClassVar, TypeVar
 
-from dyetrace.kernels.common import progress_part
+from dyetrace.kernels.common import DeviceError, progress_part
 
 from .worker import EngineOptions, Worker
 
@@ -29,13 +31,47 @@ class Executor(ABC):
 
     is_remote: ClassVar[bool]  # whether tasks and their results are pickled
 
-    def __init__(self, store: Store, options: EngineOptions) -> None:
+    def __init__(self, store: Store, options: EngineOptions, own: Worker | None = None) -> None:
         self.store, self.options = store, options
-        self._own = Worker(options)
+        self.own = own or Worker(options)
+        self._starting: threading.Thread | None = None
 
     def engine(self) -> Engine:
         """This process's own engine."""
-        return self._own.engine()
+        return self.own.engine()
+
+    def threads(self) -> int:
+        """The caller's share of this process's cores."""
+        return self.own.threads()
+
+    def start_device(self) -> None:
+        """A GPU that is sure to be used starts while the input is read. If that fails, its first use says why."""
+
+        def start() -> None:
+            with suppress(DeviceError):
+                self.engine()
+
+        if self.options.choice == "gpu" and self._starting is None:
+            self._starting = threading.Thread(target=start, name="dyetrace-device")
+            self._starting.start()
+
+    def make_room(self) -> None:
+        self.own.make_room()
+
+    @contextmanager
+    def one_of_several(self) -> Iterator[None]:
+        """Surrounds a query that runs beside others, and so has only a share of the cores and the workers."""
+        self.own.busy.append(entry := object())
+        try:
+            yield
+        finally:
+            self.own.busy.remove(entry)
+
+    def share_of_workers(self) -> int:
+        return -(-self.workers() // max(len(self.own.busy), 1))
+
+    def queries_at_once(self) -> int:
+        return self.threads()
 
     @abstractmethod
     def workers(self) -> int:
@@ -52,7 +88,7 @@ class Executor(ABC):
         """
 
     def close(self) -> None:
-        self._own = Worker(self.options)  # frees the engine and the resident artifacts
+        self.own = Worker(self.options)  # frees the engine and the resident artifacts
 
 
 class InProcess(Executor):
@@ -68,7 +104,7 @@ class InProcess(Executor):
 
         def run(task: T) -> R:
             with progress_part(1 / len(listed)):
-                return function(self._own, self.store, task)
+                return function(self.own, self.store, task)
 
         if at_once == 1:
             yield from enumerate(map(run, listed))

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from .connection import Connection
 
 ASSUMED_WORKERS = 4  # for a cluster that has none yet, because it is adaptive or waits in a batch queue
+QUERIES_PER_WORKER = 3  # so that a worker has a task waiting while this process writes a report
 
 
 class OnCluster(Executor):
@@ -34,12 +35,18 @@ class OnCluster(Executor):
     def workers(self) -> int:
         return self._cluster if isinstance(self._cluster, int) else self._connected().workers() or ASSUMED_WORKERS
 
+    def queries_at_once(self) -> int:
+        return QUERIES_PER_WORKER * self.workers()
+
     def map(
         self, function: Callable[[Worker, Store, T], R], tasks: Iterable[T], reads: tuple[str, str], at_once: int = 1
     ) -> Iterator[tuple[int, R]]:
         from .remote import Call
 
-        calls = (Call(function, task, self.store.location, reads, self.options) for task in tasks)
+        calls = (
+            Call(getattr(task, "stage", function.__name__), function, task, self.store.location, reads, self.options)
+            for task in tasks
+        )
         connection = self._connected()
         self.store.flush()  # workers read their inputs from the store
         return connection.run(calls, self.store.warn)

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 from distributed import Client, Future, KilledWorker, LocalCluster
 
+from dyetrace.kernels.common import raise_if_abandoned
 from dyetrace.pipeline.version import VERSION
 from dyetrace.stages.model import InputError
 
@@ -65,11 +66,13 @@ class Connection:
         lost_workers: Counter[str] = Counter()  # by task
         watchdog = Watchdog(self._client, self._stall_seconds)
         try:
-            self.workers()  # fails with a clear message if the scheduler is gone
+            if self._client.status != "running":
+                raise RunFailure(NO_SCHEDULER)
             for index, call in enumerate(calls):
-                key = f"{call.function.__name__}-{uuid.uuid4().hex}"
+                key = f"{call.name}-{uuid.uuid4().hex}"
                 pending[key] = self._submit(key, index, call)
             while pending:
+                raise_if_abandoned()
                 replies = [each.reply for each in pending.values()]
                 done = futures.wait(replies, POLL_SECONDS, futures.FIRST_COMPLETED).done
                 while not losses.empty():

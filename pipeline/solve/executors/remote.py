@@ -10,8 +10,9 @@ from typing import Any, cast, get_args
 from distributed import Reschedule, get_worker, versions
 from distributed.utils import sync
 
-from dyetrace.kernels.common import DeviceError
+from dyetrace.kernels.common import DeviceError, Limit, MemoryRefusal, on_compiling, within_limit
 from dyetrace.pipeline import version
+from dyetrace.pipeline.libraries import limit_beside_libraries
 from dyetrace.pipeline.store import Damaged, Store, StoreError
 
 from .base import RunFailure
@@ -20,11 +21,12 @@ from .worker import EngineOptions, Worker
 BUSY_SECONDS = 0.25  # how long a task waits for a busy worker before Dask may give it to another
 
 _lock = threading.Lock()
-_current: tuple[EngineOptions, Worker] | None = None  # with the run's options, for which it was made
+_current: tuple[EngineOptions, Worker, Limit] | None = None  # with the run's options, for which it was made
 
 
 @dataclass(frozen=True)
 class Call:
+    name: str  # which Dask shows, and by which it learns how long such tasks take
     function: Callable[[Worker, Store, Any], Any]
     task: Any
     store: str
@@ -74,7 +76,7 @@ def serve(installed: list[str], call: bytes) -> bytes:
         return pickle.dumps(_run(pickle.loads(call)))
     except Damaged as damage:
         return pickle.dumps(damage)
-    except (StoreError, DeviceError, RunFailure) as error:
+    except (StoreError, DeviceError, MemoryRefusal, RunFailure) as error:
         return pickle.dumps(type(error)(f"worker {address}: {error}"))
     finally:
         _lock.release()
@@ -84,8 +86,11 @@ def _run(call: Call) -> Any:
     global _current
     store = _reach_store(call)
     if _current is None or _current[0] != call.options:
-        _current = call.options, Worker(_own_options(call.options))
-    return call.function(_current[1], store, call.task)
+        _current = None  # what it holds must not pass for part of the libraries
+        _current = call.options, Worker(_own_options(call.options)), limit_beside_libraries(call.options.memory)
+    _, worker, limit = _current
+    with within_limit(limit, worker.make_room), on_compiling(limit.allow_for_compiler):
+        return call.function(worker, store, call.task)
 
 
 def _reach_store(call: Call) -> Store:

@@ -9,7 +9,7 @@ from distributed import Client
 
 from .base import RunFailure
 
-LONGEST_TICK_SECONDS = 2
+SHORTEST_TICK_SECONDS, LONGEST_TICK_SECONDS = 0.4, 2
 BATCH_PATIENCE = 30  # times the stall timeout: how long workers that still answer may finish nothing
 KEPT = "Finished batches are kept, so running again goes on from here"
 NO_SCHEDULER = f"the Dask scheduler no longer answers. {KEPT}"
@@ -35,6 +35,9 @@ class Watchdog:
 
     def check(self, pending: Collection[str], tasks_done: bool) -> None:
         """`pending` has the keys of the tasks that are waited for. Raises RunFailure if waiting is hopeless."""
+        if time.monotonic() - self._ticked < SHORTEST_TICK_SECONDS:  # quick tasks should not each cost a question
+            self._last_progress = self._now if tasks_done else self._last_progress
+            return
         before, self._ticked = self._ticked, time.monotonic()
         self._now += min(self._ticked - before, LONGEST_TICK_SECONDS)
         if tasks_done:

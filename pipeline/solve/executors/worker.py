@@ -26,7 +26,8 @@ class EngineOptions:
 class Worker:
     def __init__(self, options: EngineOptions) -> None:
         self.options = options
-        self.lock = threading.RLock()  # for opening the engine, and for what is resident
+        self.busy: list[object] = []  # an entry for each of the queries that run side by side here
+        self._opening, self._loading = threading.Lock(), threading.RLock()
         self._engine: Engine | None = None
         self._resident: dict[str, tuple[Any, int]] = {}  # each value with its size, the least recently used first
 
@@ -34,19 +35,29 @@ class Worker:
         """It is opened on first use, since a GPU takes seconds to start."""
         from dyetrace.kernels.engine import open_engine
 
-        with self.lock:
+        with self._opening:
             if self._engine is None:
                 it = self.options
                 self._engine = open_engine(it.choice, threads=it.threads, gpu_index=it.gpu_index, memory=it.memory)
             return self._engine
 
+    def threads(self) -> int:
+        """The calling thread's share of the cores."""
+        from dyetrace.kernels.cpu import CpuEngine
+
+        return -(-CpuEngine(self.options.threads).threads // max(len(self.busy), 1))
+
     def resident(self, key: str, size: Callable[[], int], load: Callable[[], T]) -> T:
         """Loads a value once. The least recently used ones make room for it, and it stays however large it is."""
-        with self.lock:
-            if key not in self._resident:
+        with self._loading:
+            if (entry := self._resident.pop(key, None)) is None:
                 nbytes, budget = size(), self.options.memory or DEFAULT_RESIDENT_BYTES
-                while self._resident and nbytes + sum(each for _, each in self._resident.values()) > budget:
-                    del self._resident[next(iter(self._resident))]
-                self._resident[key] = load(), nbytes
-            self._resident[key] = self._resident.pop(key)
-            return self._resident[key][0]
+                for oldest in list(self._resident):
+                    if nbytes + sum(each for _, each in list(self._resident.values())) > budget:
+                        self._resident.pop(oldest, None)
+                entry = load(), nbytes
+            self._resident[key] = entry
+            return entry[0]
+
+    def make_room(self) -> None:
+        self._resident.clear()

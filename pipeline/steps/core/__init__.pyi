@@ -1,20 +1,24 @@
+from .guard import TooLarge, limited
 from .keys import UNKNOWN, Key, key_of, known, read_facts, unknown_facts
-from .resources import Observer, Ref, Resources, Shared
+from .resources import Lane, Observer, Ref, Resources, Shared
 from .stage import Scope, Stage
 from .workspace import Workspace
 
 __all__ = [
     "UNKNOWN",
     "Key",
+    "Lane",
     "Observer",
     "Ref",
     "Resources",
     "Scope",
     "Shared",
     "Stage",
+    "TooLarge",
     "Workspace",
     "key_of",
     "known",
+    "limited",
     "read_facts",
     "unknown_facts",
 ]

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import asdict, dataclass, field, make_dataclass
 from pkgutil import resolve_name
 from typing import Any, Generic, TypeVar
@@ -12,6 +14,7 @@ from dyetrace.kernels.common import Limit, Progress
 from dyetrace.pipeline.solve.executors import Executor
 
 A = TypeVar("A")
+Values = dict[str, tuple[str, Any]]  # by slot: the latest artifact, with its key
 
 
 class Observer:
@@ -28,6 +31,10 @@ class Observer:
     def warn(self, message: str) -> None:
         pass
 
+    def overrun(self, message: str) -> None:
+        """A stage has passed the memory limit, and is going on. Called on another thread."""
+        self.warn(message)
+
 
 @dataclass(frozen=True)
 class Ref(Generic[A]):
@@ -43,23 +50,52 @@ class Ref(Generic[A]):
         return self.field or self.kind
 
 
+@dataclass(eq=False)
+class Lane:
+    """What belongs to one query while it runs beside others."""
+
+    values: Values = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)  # held back until those of earlier queries are given
+    abandoned: threading.Event = field(default_factory=threading.Event)
+
+
+LANE: ContextVar[Lane | None] = ContextVar("lane", default=None)
+
+
 @dataclass
 class Shared:
     """What the jobs of one run share besides their store."""
 
-    values: dict[str, tuple[str, Any]] = field(default_factory=dict)  # by slot: the latest artifact, with its key
+    values: Values = field(default_factory=dict)
     made: set[str] = field(default_factory=set)  # keys, so that --force makes each artifact once
     limits: dict[int | None, Limit] = field(default_factory=dict)  # by --memory; each begins with the first stage
+    reading: dict[str, threading.Lock] = field(default_factory=dict)  # by slot, so that queries share one reading
+    lanes: list[Lane] = field(default_factory=list)  # those that are running
 
 
 class Resources:
-    """The store, the engine, the memory limit and an observer. The latest artifact of each kind stays in memory."""
+    """The store, the engine, the memory limit and an observer.
+
+    The latest artifact of each kind stays in memory, and so does the latest of each query that is running.
+    """
 
     def __init__(
         self, executor: Executor, memory: int | None, observer: Observer, shared: Shared | None = None
     ) -> None:
         self.executor, self.store, self.memory, self.observer = executor, executor.store, memory, observer
         self.shared = shared or Shared()
+
+    @contextmanager
+    def in_lane(self, lane: Lane) -> Iterator[None]:
+        token = LANE.set(lane)
+        self.shared.lanes.append(lane)
+        try:
+            with self.executor.one_of_several():
+                yield
+        finally:
+            self.shared.lanes.remove(lane)
+            lane.values.clear()
+            LANE.reset(token)
 
     def put(self, ref: Ref[A], value: A, facts: Any) -> None:
         self.hold(ref, value)
@@ -68,8 +104,11 @@ class Resources:
     def load(self, ref: Ref[A]) -> A:
         if (value := self.held(ref)) is not None:
             return value
-        self.release(ref.slot)
-        return self.hold(ref, self._read(ref, resolve_name(ref.type)))
+        with self.shared.reading.setdefault(ref.slot, threading.Lock()):
+            if (value := self.held(ref)) is not None:
+                return value
+            self.release(ref.slot)
+            return self.hold(ref, self._read(ref, resolve_name(ref.type)))
 
     def _read(self, ref: Ref[A], cls: type[A]) -> A:
         if ref.field is None:
@@ -77,16 +116,29 @@ class Resources:
         return getattr(self.store.get(ref.kind, ref.key, make_dataclass("Part", [(ref.field, cls)])), ref.field)
 
     def hold(self, ref: Ref[A], value: A) -> A:
-        self.shared.values[ref.slot] = ref.key, value
+        for values in self._own_values():
+            values[ref.slot] = ref.key, value
         return value
 
     def held(self, ref: Ref[A]) -> A | None:
-        key, value = self.shared.values.get(ref.slot, (None, None))
-        return value if key == ref.key else None
+        for values in (self.shared.values, *(lane.values for lane in list(self.shared.lanes))):
+            if (entry := values.get(ref.slot)) and entry[0] == ref.key:
+                return self.hold(ref, entry[1])
+        return None
 
     def release(self, *slots: str) -> None:
-        for slot in slots:
-            self.shared.values.pop(slot, None)
+        for values in self._own_values():
+            for slot in slots:
+                values.pop(slot, None)
 
-    def release_all_but(self, slot: str) -> None:
-        self.release(*self.shared.values.keys() - {slot})
+    def release_all_but(self, *slots: str) -> None:
+        self.release(*{slot for values in self._own_values() for slot in list(values)}.difference(slots))
+
+    def make_room(self, *kept: str) -> None:
+        """Lets go of whatever can be read from the store again. What a stage is using stays, since it refers to it."""
+        self.release_all_but(*kept)
+        self.executor.make_room()
+        self.store.flush()
+
+    def _own_values(self) -> list[Values]:
+        return [self.shared.values, lane.values] if (lane := LANE.get()) else [self.shared.values]

@@ -43,6 +43,12 @@ class Stage(Generic[P, A, F]):
     figures: tuple[str, ...] = ()  # the facts that run.json shows
     unchanged: str  # the reason to give for skipping it
     compiles: bool = False  # it runs Numba code
+    on_workers: bool = False  # where there is a cluster. Its inputs are then a dataclass with at least one Ref
+
+    @property
+    def reads(self) -> tuple[str, ...]:
+        """The slots in memory that it is likely to use."""
+        return "rules", *(needed.name for needed in self.needs)
 
     def digest(self, *parts: Any) -> str:
         return key_of(self.name, self.version, *parts)
@@ -95,6 +101,10 @@ class Scope:
             home._facts[stage.name] = facts
         return home._facts[stage.name]
 
+    def is_cached(self, stage: Stage[Any, Any, Any]) -> bool:
+        step = self.step(stage)
+        return not self.work.is_forced(step) and self.work.store.manifest(step.stage, step.key) is not None
+
     def ref(self, stage: Stage[Any, A, Any]) -> Ref[A]:
         self.facts(stage)
         return Ref(stage.name, self.key(stage).digest, stage.artifact)
@@ -116,12 +126,20 @@ class Scope:
             if facts is None:
                 record.status = "ran"
                 work.resources.release(stage.name)
-                with work.running(step.title, stage.compiles):
-                    facts = stage.make(stage.inputs(self), Ref(stage.name, step.key, stage.artifact), work.resources)
+                with work.running(step.title, stage.compiles, stage.reads):
+                    facts = self._make(stage, Ref(stage.name, step.key, stage.artifact))
                 work.resources.shared.made.add(step.key)
                 step = self.step(stage)  # a stage may learn, as it runs, what else its key holds
             work.history.remember(step)
             return facts
+
+    def _make(self, stage: Stage[Any, A, F], out: Ref[A]) -> F:
+        resources = self.work.resources
+        if stage.on_workers and resources.executor.is_remote:
+            from .elsewhere import StageTask, make_on_worker
+
+            return make_on_worker(StageTask(stage.make, stage.inputs(self), out), resources)
+        return stage.make(stage.inputs(self), out, resources)
 
     def _cached(self, stage: Stage[Any, Any, F], step: Step, record: StageRecord) -> F | None:
         """The stored facts, if they may be used. If not, the record is given the reason."""

@@ -1,28 +1,31 @@
 """One job's settings and resources, and its record of which stages ran, why, and for how long."""
 
+import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal, TypeVar
 
-from dyetrace.kernels.common import MemoryRefusal, Progress, limit_from_now, reporting_to, within_limit
+from dyetrace.kernels.common import Progress, on_compiling, raise_if_abandoned, reporting_to
 from dyetrace.pipeline.job import Job, Settings
+from dyetrace.pipeline.libraries import start_libraries
 from dyetrace.pipeline.results_folder import ResultsFolder
 from dyetrace.pipeline.stage_names import StageName, comes_before
 from dyetrace.pipeline.store import Damaged, StoreError
-from dyetrace.stages.model import InputError
 
+from .guard import limited
 from .history import History
 from .keys import Step
-from .libraries import start_libraries
-from .resources import Resources
+from .resources import LANE, Resources
 
 T = TypeVar("T")
 
+CROWDED = 0.4  # of the memory limit
 
-class TooLarge(InputError):
-    """A stage was refused for want of memory."""
+
+class _Clock(threading.local):
+    timed_seconds = 0.0  # that this thread has already put down to a stage, or to none
 
 
 @dataclass
@@ -44,12 +47,14 @@ class Workspace:
         self.warnings: list[str] = []
         self.keeps_selections = True  # `prepare` asks too many questions to store something for each
         self._damaged: set[str] = set()
-        self._timed_seconds = 0.0
+        self._clock = _Clock()
         self.store.warn = self.warn
         self.history = History(self.store, f"{job._file.path.resolve() if job._file else ''}:{job.name}")
         self.folder = ResultsFolder(settings.out / job.name, self.history.files_in(settings.out / job.name))
 
     def warn(self, *messages: str) -> None:
+        if lane := LANE.get():
+            return lane.warnings.extend(messages)
         for message in messages:
             if message not in self.warnings:
                 self.warnings.append(message)
@@ -63,32 +68,36 @@ class Workspace:
         return "its artifact was damaged" if step.key in self._damaged else self.history.why_missing(step)
 
     @contextmanager
-    def running(self, title: str, compiles: bool = False) -> Iterator[None]:
-        """Shows the block's progress, and holds it to the memory limit. The libraries' start is no stage's time."""
-        with self.observer.working(title, progress := Progress()), reporting_to(progress):
-            start = time.perf_counter()
-            if start_libraries(compiles):
-                self.observer.compiling()
-            self._timed_seconds += time.perf_counter() - start
-            limits, allowed = self.resources.shared.limits, self.resources.memory
-            try:
-                with within_limit(limits.setdefault(allowed, limit_from_now(allowed))):
-                    yield
-            except MemoryRefusal as refusal:
-                raise TooLarge(f"{title}: {refusal}") from None
+    def running(self, title: str, compiles: bool = False, reads: Sequence[str] = ()) -> Iterator[None]:
+        """Shows the block's progress, and holds it to the memory limit. The libraries' start is no stage's time.
+
+        Where memory is short, only the kinds of artifact that it `reads` stay in it.
+        """
+        lane, resources, start = LANE.get(), self.resources, time.perf_counter()
+        progress = Progress(lane.abandoned if lane else None)
+        with self.observer.working(title, progress), reporting_to(progress), on_compiling(self.observer.compiling):
+            raise_if_abandoned()
+            start_libraries(compiles)
+            with limited(title, resources) as limit:
+                if not comes_before(self.settings.until, "build"):
+                    resources.executor.start_device()
+                self._clock.timed_seconds += time.perf_counter() - start
+                if limit.used() > CROWDED * limit.allowed:
+                    resources.make_room(*reads)
+                yield
 
     @contextmanager
     def timing(self, step: Step) -> Iterator[StageRecord]:
         """Adds the block's time to the step's record, less the time of any steps nested in it."""
         if step.title not in self.records:
             self.records[step.title] = StageRecord(step.stage, step.query, "cached", 0.0, self.history.why_cached(step))
-        record, start, timed = self.records[step.title], time.perf_counter(), self._timed_seconds
+        record, start, timed = self.records[step.title], time.perf_counter(), self._clock.timed_seconds
         try:
             yield record
         finally:
-            own = time.perf_counter() - start - (self._timed_seconds - timed)
+            own = time.perf_counter() - start - (self._clock.timed_seconds - timed)
             record.seconds += own
-            self._timed_seconds += own
+            self._clock.timed_seconds += own
 
     def despite_damage(self, work: Callable[[], T]) -> T:
         """Repeats the work if it meets a damaged artifact. The store has removed that, so its stage runs again."""

@@ -1,0 +1,48 @@
+"""Starts the libraries that stages share, so that the first stage to need one is not charged for its start."""
+
+import threading
+from functools import cache
+from importlib import import_module
+
+from dyetrace.kernels.common import Limit, limit_from_now
+
+
+def start_libraries(with_numba: bool) -> None:
+    _start_arrow()
+    _start_zarr()
+    if with_numba:
+        _start_numba()
+
+
+def limit_beside_libraries(allowed: int | None) -> Limit:
+    """`--memory` is for a job's data, so it begins once the libraries are in memory."""
+    if allowed is not None:
+        start_libraries(with_numba=True)
+        _start_zarr().join()
+    return limit_from_now(allowed)
+
+
+@cache
+def _start_arrow() -> None:
+    import pyarrow.compute
+
+    pyarrow.array([0])  # Arrow imports pandas for its first array, where that is installed
+
+
+@cache
+def _start_zarr() -> threading.Thread:
+    """In the background: a stage needs it only once it has something to read or to store."""
+    thread = threading.Thread(target=import_module, args=["zarr"], name="dyetrace-import")
+    thread.start()
+    return thread
+
+
+@cache
+def _start_numba() -> None:
+    from dyetrace.kernels.common import compiled
+
+    compiled(_nothing)()  # the first call sets up the compiler, even for code that is cached
+
+
+def _nothing() -> None:
+    pass
