@@ -11,7 +11,7 @@ from dyetrace.stages.model import NumberedGraph
 from .ir import Call, Program, Symbol, link, pass_long_jumps_up
 from .models import Library, RuleSet
 from .pointsto import PointsTo, add_dispatchers, solve
-from .valueflow import FlowGraph, LocalFlows, add_memory, numbered
+from .valueflow import FlowGraph, LocalFlows, add_memory, numbered, settle_streams
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,7 @@ def analyze(files: Iterable[bytes], rules: RuleSet) -> Extracted:
     pass_long_jumps_up(program.functions)
     graph = FlowGraph(points_to, LocalFlows(points_to.constraints))
     add_memory(graph)
+    settle_streams(graph, rules)
     advance(1)
     unresolved = sorted({call.at for call, symbols in callees.items() if not symbols})
     places = tuple(f"{at.file}:{at.line}:{at.column}" for at in unresolved)

@@ -1,4 +1,4 @@
 from .library import Library
-from .rules import EVERY_RULE, SHIPPED, RuleFile, RuleSet, tag
+from .rules import EVERY_RULE, OPENS, SHIPPED, STREAM, RuleFile, RuleSet, tag
 
-__all__ = ["EVERY_RULE", "SHIPPED", "Library", "RuleFile", "RuleSet", "tag"]
+__all__ = ["EVERY_RULE", "OPENS", "SHIPPED", "STREAM", "Library", "RuleFile", "RuleSet", "tag"]

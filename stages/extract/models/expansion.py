@@ -19,7 +19,7 @@ from dyetrace.stages.extract.ir import (
     Symbol,
 )
 
-from .rules import Model, Operand, RuleSet, tag
+from .rules import OPENS, STREAM, Model, Operand, RuleSet, tag
 
 _CONVERSION = re.compile(r"%[-+ #0'!,]*(\*?)\d*\.?(\*?)\d*(?:hh?|ll?|[Ljt]|z(?=[diouxXn]))?(.)", re.S)
 _NUMERIC = "diouxXeEfFgGaApn*"
@@ -43,6 +43,7 @@ class Expansion:
         self._results = [function.new_value() for _ in call.results]
         self._positions = call.positions or range(len(call.arguments))
         self._size = EXTENT
+        self._data = 0  # what the library hands to a callback
         self._certain = isinstance(call.callee, Symbol)  # else this is one of several functions that may be called
 
     def of_unknown(self) -> list[Operation]:
@@ -59,19 +60,26 @@ class Expansion:
         return self.of(Model(flows=[(_EVERY_ARGUMENT, _RESULT)]))
 
     def of(self, model: Model) -> list[Operation]:
+        model = next((case for when, case in model.cases if self._has_numbers(when)), model)
         self._size = STRING if model.strings else EXTENT
         for rule, operands in model.sink.items():
-            self._step(self._read_all(operands), f"reaches {self._name}", (tag("sink", rule),))
+            self._step(self._read_lists(operands), f"reaches {self._name}", (tag("sink", rule),))
         if self._call.is_inlined:
             return self._out
         if self._call.targets and not model.replaces_body:
             self._out.append(replace(self._call, results=self._results))
         else:
             self._apply(model)
-        for kind, operands in model.source.items():
+        has_stream = not model.stream or self._numbers(model.stream) != [-1]  # else memory is mapped with no file
+        for kind, operands in model.source.items() if has_stream else ():
             source = self._step([], f"input comes from {self._name}", self._rules.source_tags([kind]))
             for operand in operands:
                 self._write(operand, source)
+        for kind, operands in model.opens.items():
+            for operand in operands:
+                self._write(operand, self._step([], f"opened by {self._name}", (OPENS + kind,)))
+        if model.stream:
+            self._step(self._values(model.stream), f"read by {self._name}", (STREAM,))
         self._sanitize(model)
         return self._out + [Move(to, [own], True) for to, own in zip(self._call.results, self._results, strict=True)]
 
@@ -98,10 +106,15 @@ class Expansion:
         if model.calls:
             self._call_back(model)
 
+    def _numbers(self, operand: Operand) -> list[int | None]:
+        return [each for at, each in zip(self._positions, self._call.numbers, strict=False) if operand.takes(at)]
+
+    def _has_numbers(self, when: dict[Operand, list[int]]) -> bool:
+        return all(any(each in wanted for each in self._numbers(operand)) for operand, wanted in when.items())
+
     def _has_room(self, model: Model) -> bool:
         """A call that may be given a size of 0 may write nothing."""
-        numbers = zip(self._positions, self._call.numbers, strict=False)
-        return model.size is None or any(number for position, number in numbers if model.size.takes(position))
+        return model.size is None or any(self._numbers(model.size))
 
     def _set_pointers(self, model: Model) -> None:
         pointed = model.returns or any(target.root == "return" for _, target in model.points_into)
@@ -117,7 +130,7 @@ class Expansion:
                 self._assign(target, moved)
 
     def _call_back(self, model: Model) -> None:
-        callee, *arguments = [next(iter(self._roots(operand)), 0) for operand in model.calls]
+        callee, *arguments = [next(iter(self._values(operand)), 0) for operand in model.calls]
         if callee and callee not in self._function.constants:
             signature = "p" * len(arguments)
             self._out.append(Call([], callee, arguments, signature, False, self._call.at, concurrent=model.concurrent))
@@ -152,6 +165,9 @@ class Expansion:
         if operand.root == "state":
             fresh = Allocate(self._function.new_value(), UNBOUNDED, f"the state of {self._name}", heap=False)
             return [self._state.setdefault(self._name, fresh).result]
+        if operand.root == "data":
+            self._data = self._data or self._function.new_value()
+            return [self._data]
         if operand.root == "return":
             return self._call.arguments[:1] if self._call.returns_struct else self._results
         picked = [value for value, at in zip(self._call.arguments, self._positions, strict=True) if operand.takes(at)]
@@ -176,8 +192,17 @@ class Expansion:
             else self._roots(operand)
         )
 
-    def _read_all(self, operands: list[Operand]) -> list[int]:
-        return [value for operand in operands for value in self._read(operand)]
+    def _read_lists(self, operands: list[Operand]) -> list[int]:
+        """A null pointer ends a list of arguments, such as that of execle."""
+        values = [value for operand in operands if not operand.rest for value in self._read(operand)]
+        for operand in (operand for operand in operands if operand.rest):
+            for position in sorted(filter(operand.takes, set(self._positions))):
+                one = operand._replace(position=position, rest=False)
+                pointer = self._call.arguments[self._positions.index(position)]
+                if self._function.constants.get(pointer) == 0 and self._numbers(one) == [None]:
+                    break
+                values += self._read(one)
+        return values
 
     def _read_formatted(self, operand: Operand, model: Model) -> list[int]:
         """What a constant format prints as a number is no text, and what it escapes is sanitised."""
@@ -194,8 +219,8 @@ class Expansion:
         return values
 
     def _write(self, operand: Operand, data: int) -> None:
-        if operand.root == "return" and not self._call.returns_struct:
-            self._out += [Move(result, [data], False) for result in self._results]
+        if operand.root == "data" or (operand.root == "return" and not self._call.returns_struct):
+            self._out += [Move(result, [data], False) for result in self._roots(operand)]
         else:
             written = operand._replace(stars=1) if operand.root == "return" else operand
             self._out += [

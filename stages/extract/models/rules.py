@@ -12,8 +12,9 @@ from dyetrace.stages.report import Level, at_least, input_tag
 
 SHIPPED = tuple(sorted(Path(__file__).with_name("assets").glob("*.toml")))
 EVERY_RULE = "*"
+OPENS, STREAM = "opens:", "stream"  # tags that last until the kind of each stream is known
 
-_OPERAND = re.compile(r"(\*{0,3})(?:arg(\d+)(\.\.\.)?|(return|state))")
+_OPERAND = re.compile(r"(\*{0,3})(?:arg(\d+)(\.\.\.)?|(return|state|data))")
 # How C libraries rename a function for large files, 64-bit time and newer standards
 _DECORATION = re.compile(r"^(__isoc\d\d_|_+)|(_time64|64)?(_unlocked|\$.*)?$")
 
@@ -25,7 +26,7 @@ def tag(role: str, rule: str) -> str:
 
 
 class Operand(NamedTuple):
-    root: str  # arg, return or state
+    root: str  # arg, return, state or data
     position: int  # of an argument, from 0
     rest: bool  # and every argument after it
     stars: int  # pointers to follow
@@ -50,7 +51,7 @@ def _operand(text: Any) -> Operand:
 
 def _target(text: Any) -> Operand:
     operand = _operand(text)
-    if not operand.stars and operand.root != "return":
+    if not operand.stars and operand.root not in ("return", "data"):
         raise ValueError(f'a function cannot change {text!r}, only what it points to; write "*{text.strip()}"')
     return operand
 
@@ -100,7 +101,10 @@ class Rule(_Section):
 
 class FunctionEntry(_Section):
     names: Several[Name]
+    when: dict[Value, Several[int]] = {}  # constant arguments, without which the entry does not apply
     source: dict[str, Several[Target]] = {}  # by kind of input
+    opens: dict[str, Several[Target]] = {}
+    stream: Value | None = None
     inputs: dict[str, Several[Value]] = {}
     sink: dict[str, Several[Data]] = {}  # by rule
     sanitizer: dict[str, Several[Data]] = {}
@@ -119,7 +123,11 @@ class FunctionEntry(_Section):
 
     @model_validator(mode="after")
     def _cleans_only_text(self) -> Self:
-        if any(operand.stars > 1 or operand.root == "state" for found in self.sanitizer.values() for operand in found):
+        if any(
+            operand.stars > 1 or operand.root in ("state", "data")
+            for found in self.sanitizer.values()
+            for operand in found
+        ):
             raise ValueError('a sanitizer cleans "return" or what an argument points to, such as "*arg0"')
         return self
 
@@ -142,7 +150,10 @@ class RuleFile(_Section):
 class Model:
     """All entries for one function, joined."""
 
+    cases: "list[tuple[dict[Operand, list[int]], Model]]" = field(default_factory=list)
     source: dict[str, list[Operand]] = field(default_factory=dict)
+    opens: dict[str, list[Operand]] = field(default_factory=dict)
+    stream: Operand | None = None
     inputs: dict[str, list[Operand]] = field(default_factory=dict)
     sink: dict[str, list[Operand]] = field(default_factory=dict)
     sanitizer: dict[str, list[Operand]] = field(default_factory=dict)
@@ -199,7 +210,9 @@ class RuleSet:
         if (name, defined) not in self._models:
             found = self._entries.get(name if defined else self.shown_name(name), [])
             entries = [entry for entry, only_if_undefined in found if not (defined and only_if_undefined)]
-            self._models[name, defined] = self._joined(entries) if entries else None
+            model = self._joined(always := [entry for entry in entries if not entry.when])
+            model.cases = [(entry.when, self._joined([*always, entry])) for entry in entries if entry.when]
+            self._models[name, defined] = model if entries else None
         return self._models[name, defined]
 
     def _add(self, file: RuleFile) -> None:
@@ -209,7 +222,7 @@ class RuleSet:
                 update=rule.model_dump(exclude_unset=True)
             )
         for entry in file.function:
-            self.kinds.update(entry.source, entry.inputs)
+            self.kinds.update(entry.source, entry.opens, entry.inputs)
             completed = (
                 entry.model_copy(update={"strings": file.strings}) if "strings" not in entry.model_fields_set else entry
             )

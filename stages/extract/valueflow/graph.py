@@ -77,7 +77,8 @@ class FlowGraph:
         self._arcs.append(Arcs(*np.broadcast_arrays(src, dst, np.int64(kind), site)).where(src != NOTHING))
 
     def nodes(self) -> Records:
-        self._nodes = [np.concatenate(self._nodes)]
+        if len(self._nodes) > 1:
+            self._nodes = [np.concatenate(self._nodes)]
         return self._nodes[0]
 
     def arcs(self) -> Arcs:

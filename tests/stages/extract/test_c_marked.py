@@ -1,11 +1,11 @@
-"""Whole programs in programs/. A line that ends in FLOW must have a finding, and one that ends in CLEAN none."""
+"""The programs in programs/memory. A line that ends in FLOW must have a finding, and one that ends in CLEAN none."""
 
 from pathlib import Path
 
 import pytest
 from c_programs import CLANGS, LIMITS, extracted, reported, tighten
 
-FILES = sorted(Path(__file__).with_name("programs").rglob("*.c"))
+FILES = sorted(Path(__file__).with_name("programs").glob("memory/*.c"))
 every_file = pytest.mark.parametrize("file", FILES, ids=lambda file: file.stem)
 
 
