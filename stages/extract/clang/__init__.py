@@ -1,4 +1,4 @@
-"""Runs clang: from C files and compilation databases to bitcode."""
+"""Runs clang: from source files, folders and compilation databases to bitcode."""
 
 import lazy_loader
 

@@ -12,6 +12,11 @@ def relative_to(root: Path, path: Path) -> str:
     return (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
 
 
+def unit_name(root: Path, path: Path) -> str:
+    """A link to a source file is not followed, as its headers are looked for beside the link."""
+    return Path(relative_to(root, path.parent), path.name).as_posix()
+
+
 def operand(directory: Path, path: Path, root: Path) -> str:
     """How a clang that runs in `directory` is told of a path."""
     directory, path = directory.resolve(), _without_parent_steps(path)

@@ -1,0 +1,1 @@
+/* This machine's glibc has a list of unimplemented functions only for its own targets. */
