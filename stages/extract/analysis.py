@@ -1,25 +1,16 @@
 """The whole way from parsed files to a value-flow graph."""
 
 import gc
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 
 from dyetrace.kernels.common import progress
-from dyetrace.stages.model import NumberedGraph
+from dyetrace.stages.model import Extraction
 
 from .ir import Call, Program, Symbol, link, pass_long_jumps_up
-from .models import Library, RuleSet
+from .models import Library, RuleSet, add_outside_callers
 from .pointsto import PointsTo, add_dispatchers, solve
 from .valueflow import FlowGraph, LocalFlows, add_memory, numbered, settle_streams
-
-
-@dataclass(frozen=True)
-class Extracted:
-    graph: NumberedGraph
-    unmodelled: tuple[str, ...]  # external functions
-    unresolved: tuple[str, ...]  # where the indirect calls are that have no target
-    without_lines: tuple[str, ...]  # files of IR that have no debug information
 
 
 @contextmanager
@@ -35,13 +26,16 @@ def _without_cycle_collection() -> Iterator[None]:
 
 
 @_without_cycle_collection()
-def analyze(files: Iterable[bytes], rules: RuleSet) -> Extracted:
-    """`files` are encoded programs."""
+def analyze(
+    files: Iterable[bytes], rules: RuleSet, entries: Sequence[str] = (), kept: Sequence[Container[int]] | None = None
+) -> Extraction:
+    """`files` are encoded programs, each with the symbols that are `kept` of it. `entries` are globs of names."""
     advance = progress(4)
     program, library = Program(), Library(rules)
-    for encoded in files:
-        link(program, encoded)
+    for number, encoded in enumerate(files):
+        link(program, encoded, kept[number] if kept else None)
     library.expand_direct_calls(program)
+    add_outside_callers(program, entries, rules)
     advance(1)
     points_to, callees = _points_to(program, library)
     advance(1)
@@ -52,7 +46,7 @@ def analyze(files: Iterable[bytes], rules: RuleSet) -> Extracted:
     advance(1)
     unresolved = sorted({call.at for call, symbols in callees.items() if not symbols})
     places = tuple(f"{at.file}:{at.line}:{at.column}" for at in unresolved)
-    return Extracted(numbered(graph), tuple(sorted(library.unmodelled)), places, tuple(program.without_lines))
+    return Extraction(numbered(graph), unmodelled=tuple(sorted(library.unmodelled)), unresolved=places)
 
 
 def _points_to(program: Program, library: Library) -> tuple[PointsTo, dict[Call, list[Symbol]]]:

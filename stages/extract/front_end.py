@@ -1,23 +1,24 @@
-"""C as a front end: what a program's tables depend on, and how they are made. Quick to import."""
+"""C and C++ as a front end: what a program's tables depend on, and how they are made. Quick to import."""
 
-import os
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from dyetrace.kernels.common import progress, progress_part
-from dyetrace.stages.model import Dependencies, Extraction, FileCache, InputError
+from dyetrace.kernels.common import progress_part
+from dyetrace.stages.model import Dependencies, Extraction, FileCache, InputError, Part, did_you_mean
 
-from .clang import Clang, Unit, find_units
-from .llvm import Parsers
+from . import notices
+from .clang import Build, Failure, find_build
 from .models import SHIPPED, RuleSet
+from .sources import Parsed, Sources
 
-PARSED_VERSION = 2  # raise it when clang is run with other options, or `llvm` or `ir.encoding` give other bytes
-MOST_LISTED = 12
+if TYPE_CHECKING:
+    from .linking import Object
+
 _PARSING_SHARE = 0.6  # of the time of a first scan
 
 
@@ -29,52 +30,84 @@ class CFrontEnd:
     define: Sequence[str]
     rule_files: Sequence[Path]
     load_rules: Callable[[Sequence[Path]], RuleSet]
+    entries: Sequence[str] = ()  # globs of the functions that are called from outside
+    keep_going: bool = False
 
     def dependencies(self) -> Dependencies:
-        """Compiles nothing, but asks clang which headers each file includes."""
-        units, notices = self._units
-        named: dict[str, Any] = {"the shipped rules": SHIPPED, "llvmlite": self._llvmlite_version}
-        named |= {f"rule file {number} ({path.name})": path for number, path in enumerate(self.rule_files, 1)}
-        named |= {unit.file: self._root / unit.file for unit in units}
-        if self._headers:
-            named |= {name: self._root / name for name in sorted(set().union(*self._headers.values()))}
-            named |= {"clang": self._clang_version, "flags": [(unit.directory, unit.flags) for unit in self._headers]}
-        return Dependencies(named, [notices, ["\0".join(names) for names in self._headers.values()]])
+        named, other = self._sources.dependencies()
+        named |= self._rule_dependencies | {"--keep-going": self.keep_going}
+        return Dependencies(named, [self._build.notices, other], self._build.choices)
 
     def extract(self, cache: FileCache) -> Extraction:
-        from .analysis import analyze
+        from .ir import outline_of
+        from .linking import Object
 
-        (units, notices), rules = self._units, self.load_rules(self.rule_files)
-        with progress_part(_PARSING_SHARE), Parsers(self._root) as parsers:
-            pool, parsed, advance = ThreadPoolExecutor(os.cpu_count()), [], progress(len(units), "files")
-            try:
-                for file in pool.map(partial(self._parsed, cache, parsers), units):
-                    parsed.append(file)
-                    advance(1)
-            finally:
-                pool.shutdown(cancel_futures=True)
+        rules = self.load_rules(self.rule_files)
+        with progress_part(_PARSING_SHARE):
+            parsed = self._sources.parse(cache)
+        failures = sorted({each.file: each for each in reversed(self._sources.failures)}.values())
+        files = len({each.file for each in parsed}.union(each.file for each in failures))
+        if failures and not (self.keep_going and parsed):
+            raise InputError(notices.refusal(failures, files, bool(parsed)))
+        objects = [Object(each.file, each.outputs, outline_of(each.kept.content)) for each in parsed]
         with progress_part(1 - _PARSING_SHARE):
-            result = analyze(parsed, rules)
-        gaps = {
-            "external functions with no model, whose results are taken to depend on their arguments": result.unmodelled,
-            "indirect calls with no known target": result.unresolved,
-            "files of IR with no line numbers (compile with -g)": result.without_lines,
-        }
-        notices = notices + [f"{title}: {_listed(names)}" for title, names in gaps.items() if names]
-        return Extraction(result.graph, notices, result.unmodelled, result.unresolved)
+            result = self._analyze(cache, parsed, objects, rules)
+        return replace(result, notices=self._notices(result, objects, rules, failures, files), left_out=failures)
 
-    def _parsed(self, cache: FileCache, parsers: Parsers, unit: Unit) -> bytes:
-        names = [unit.file, *self._headers.get(unit, ())]
-        tools = self._llvmlite_version, self._clang_version if unit.is_c else ""
-        key = [PARSED_VERSION, tools, unit, names, [self._root / name for name in names]]
-        return cache.get("parsed", key, lambda: parsers.parse(unit.file, self._ir(unit)))
+    def _analyze(self, cache: FileCache, parsed: list[Parsed], objects: list[Object], rules: RuleSet) -> Extraction:
+        from .analysis import analyze
+        from .linking import find_programs, merged
 
-    def _ir(self, unit: Unit) -> bytes:
-        return self._clang.bitcode(unit) if unit.is_c else (self._root / unit.file).read_bytes()
+        programs = find_programs(objects, partial(self._takes_input, rules))
+        if not programs:
+            return analyze([each.kept.content for each in parsed], rules, self.entries)
+        parts = [
+            Part(
+                [parsed[file].kept for file in kept],
+                [*self._rule_dependencies.values(), [str(sorted(numbers)) for numbers in kept.values()]],
+                partial(analyze, rules=rules, entries=self.entries, kept=list(kept.values())),
+            )
+            for _, kept in programs
+        ]
+        found = cache.parts(parts)
+        return Extraction(
+            merged([each.graph for each in found]),
+            unmodelled=sorted({name for each in found for name in each.unmodelled}),
+            unresolved=list(dict.fromkeys(place for each in found for place in each.unresolved)),
+            programs=[each.name for each in programs],
+        )
+
+    def _takes_input(self, rules: RuleSet, function: str) -> bool:
+        from .models import is_entry
+
+        model = rules.model(function, defined=True)
+        return is_entry(function, self.entries) or bool(model and model.inputs)
+
+    def _notices(
+        self, result: Extraction, objects: list[Object], rules: RuleSet, failures: list[Failure], files: int
+    ) -> list[str]:
+        from .models import is_entry
+
+        functions = {name for each in objects for _, name in each.outline.functions}
+        unmatched = [glob for glob in self.entries if not any(is_entry(name, [glob]) for name in functions)]
+        lacks_entry = functions and not self.entries and not any(self._takes_input(rules, name) for name in functions)
+        unmodelled = "external functions with no model, whose results are taken to depend on their arguments"
+        return [
+            *notices.of_left_out(failures, files),
+            *self._build.notices,
+            *notices.of_flags(self._sources.preprocessed),
+            *notices.of_caveats((each.file, each.outline.caveats) for each in objects),
+            *notices.listing(f"{len(result.programs):,} programs are analysed apart", result.programs, in_full=True),
+            *(f"--entry {glob!r} matches no function{did_you_mean(glob, functions)}" for glob in unmatched),
+            *[notices.NO_ENTRY] * bool(lacks_entry),
+            *notices.listing(unmodelled, result.unmodelled, in_full=True),
+            *notices.listing("indirect calls with no known target", result.unresolved, in_full=True),
+        ]
 
     @cached_property
-    def _llvmlite_version(self) -> str:
-        return metadata.version("llvmlite")
+    def _rule_dependencies(self) -> dict[str, Any]:
+        files = {f"rule file {number} ({path.name})": path for number, path in enumerate(self.rule_files, 1)}
+        return {"the shipped rules": SHIPPED, **files, "the entries": sorted(self.entries)}
 
     @cached_property
     def _root(self) -> Path:
@@ -83,29 +116,9 @@ class CFrontEnd:
         return self.source_root.resolve()
 
     @cached_property
-    def _units(self) -> tuple[list[Unit], list[str]]:
-        return find_units(self.files, self.include, self.define, self._root)
+    def _build(self) -> Build:
+        return find_build(self.files, self.include, self.define, self._root)
 
     @cached_property
-    def _clang(self) -> Clang:
-        return Clang(self._root)
-
-    @cached_property
-    def _clang_version(self) -> str:
-        return self._clang.version()
-
-    @cached_property
-    def _headers(self) -> dict[Unit, list[str]]:
-        """The headers of each C file. A program that is all IR needs no clang."""
-        units = [unit for unit in self._units[0] if unit.is_c]
-        if not units:
-            return {}
-        clang = self._clang
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
-            pool.submit(lambda: self._clang_version)  # one more run of clang, which need not wait for the others
-            return dict(zip(units, pool.map(clang.headers, units), strict=True))
-
-
-def _listed(names: Sequence[str]) -> str:
-    more = len(names) - MOST_LISTED
-    return ", ".join(names[:MOST_LISTED]) + (f" and {more:,} more, which run.json lists" if more > 0 else "")
+    def _sources(self) -> Sources:
+        return Sources(self._build, self._root)

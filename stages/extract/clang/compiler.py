@@ -17,6 +17,8 @@ from .units import CompileError, Unit
 
 # Unoptimised code keeps each call and each field. Names and lines are for the paths that are shown.
 _TO_BITCODE = ("-c", "-emit-llvm", "-O0", "-g", "-fno-discard-value-names", "-o", "-")
+# Even at -O0, LLVM would inline parts of the C++ library that are known by their names.
+_NO_INLINING = ("-Xclang", "-disable-llvm-passes")
 # -Wno-everything also lifts the errors that newer versions of clang have made of warnings about old code.
 _COMMON = ("-Wno-everything", "-U_FORTIFY_SOURCE", "-fno-color-diagnostics", "-fno-crash-diagnostics")
 _OTHER_MACHINE = ("--target=", "-m32", "-mx32")
@@ -65,6 +67,7 @@ class Clang:
         return Preprocessed(flags, self._headers(unit, flags), refused, True)
 
     def bitcode(self, unit: Unit, flags: tuple[str, ...]) -> bytes:
+        flags += _NO_INLINING * (unit.language == "c++")
         return self._on(unit, [*flags, *_TO_BITCODE, f"-fdebug-compilation-dir={unit.directory}"])
 
     def _headers(self, unit: Unit, flags: tuple[str, ...]) -> list[str]:

@@ -85,7 +85,7 @@ def add_database(build: Build, path: Path, own_flags: Callable[[Path], tuple[str
         except (ValueError, OSError, RecursionError) as error:
             build.failures.append(Failure(unit_name(root, file), f"{path.name}: entry {number}: {error}"))
     if not sources and len(build.failures) == failed:
-        raise InputError(f"{path}: lists no C file, and no C++")
+        raise InputError(f"{path}: lists no C or C++ file")
     if others:
         build.notices.append(f"{path.name}: left out {len(others):,} that are not C or C++, such as {min(others)}")
     cross_options = cache(_cross_options)

@@ -1,5 +1,5 @@
 from .digraphs import components, reachable, relation
-from .encoding import encode, link
+from .encoding import encode, link, outline_of
 from .long_jumps import pass_long_jumps_up, with_long_jumps
 from .operations import (
     ARRAY,
@@ -28,6 +28,7 @@ from .operations import (
     Store,
     Symbol,
 )
+from .outline import Outline
 from .promote import operands_of, promote
 from .rows import Groups, Records, grouped, ranges, record, records, spread, starts
 from .ssa import Versions, dominance, in_loops, postorder, reverse_postorder, with_narrow_joins
@@ -53,6 +54,7 @@ __all__ = [
     "Move",
     "Offset",
     "Operation",
+    "Outline",
     "Parameter",
     "Position",
     "Program",
@@ -68,6 +70,7 @@ __all__ = [
     "in_loops",
     "link",
     "operands_of",
+    "outline_of",
     "pass_long_jumps_up",
     "postorder",
     "promote",

@@ -1,11 +1,16 @@
-"""A file's program as JSON, to be cached or sent between processes, and the linking of such files into one program."""
+"""A file's program as JSON, to be cached or sent between processes, and the linking of such files into one program.
+
+The first line is the file's outline, which is quick to read without the rest.
+"""
 
 import json
+from collections.abc import Container
 from dataclasses import fields
 from operator import attrgetter
 from typing import Any, get_args
 
 from .operations import Address, Block, Call, Formula, Function, Operation, Parameter, Position, Program, Symbol
+from .outline import Outline, outline
 
 _KINDS = get_args(Operation)
 _FROM_MODELS = ("tags", "replaces", "concurrent", "targets")  # the last fields, which reading leaves alone
@@ -43,14 +48,20 @@ def encode(program: Program) -> bytes:
         "symbols": [vars(each) | {"definitions": [numbers[body] for body in each.definitions]} for each in symbols],
         "positions": list(positions)[1:],
         "field_names": program.field_names,
-        "without_lines": program.without_lines,
     }
-    return json.dumps(content, separators=(",", ":")).encode()
+    return "\n".join(json.dumps(each, separators=(",", ":")) for each in (outline(program, symbols), content)).encode()
 
 
-def link(program: Program, encoded: bytes) -> None:
-    """Adds a file to the program. Exported symbols of one name become one."""
-    content = json.loads(encoded)
+def outline_of(encoded: bytes) -> Outline:
+    return Outline(*json.loads(encoded[: encoded.index(b"\n")]))
+
+
+def link(program: Program, encoded: bytes, kept: Container[int] | None = None) -> None:
+    """Adds a file to the program, or only the symbols that are `kept`. Exported symbols of one name become one."""
+    content = json.loads(encoded.partition(b"\n")[2])
+    for number, each in enumerate(content["symbols"]):
+        if kept is not None and number not in kept:
+            each |= {"exported": False, "definitions": []}
     positions = [None, *map(Position._make, content["positions"])]
     symbols = [
         _linked(program, Symbol(**each | {"definitions": []}), bool(each["definitions"])) for each in content["symbols"]
@@ -72,13 +83,13 @@ def link(program: Program, encoded: bytes) -> None:
         body["formulas"] = {value: Formula._make(formula) for value, formula in body["formulas"]}
         return Function(**body)
 
-    functions = list(map(function, content["functions"]))
+    used = sorted({number for each in content["symbols"] for number in each["definitions"]})
+    functions = {number: function(content["functions"][number]) for number in used}
     for symbol, each in zip(symbols, content["symbols"], strict=True):
         symbol.definitions += [functions[number] for number in each["definitions"]]
-    program.functions += functions
+    program.functions += functions.values()
     program.initializers += map(function, content["initializers"])
     program.field_names |= content["field_names"]
-    program.without_lines += content["without_lines"]
 
 
 def _linked(program: Program, symbol: Symbol, is_defined: bool) -> Symbol:

@@ -181,6 +181,7 @@ class Symbol:
     definitions: list[Function] = field(default_factory=list)  # several, if the files make several programs
     size: int = 0  # of a variable; 0 if the program only declares it
     leading_array: int = 0  # the size of the array that a struct variable starts with
+    weak: bool = False  # other files of one program may define it too
 
 
 @dataclass
@@ -191,4 +192,4 @@ class Program:
     initializers: list[Function] = field(default_factory=list)  # these store addresses in global variables
     exported: dict[str, Symbol] = field(default_factory=dict)
     field_names: dict[str, str] = field(default_factory=dict)  # by `Offset.field`
-    without_lines: list[str] = field(default_factory=list)  # the files that have no debug information
+    caveats: list[str] = field(default_factory=list)  # of one file: how the way it was compiled harms the analysis

@@ -19,6 +19,7 @@ from .syntax import NAME, Type, Types, Words, inside, split, unescape
 from .version import BITCODE_MAGIC, refuse_newer
 
 _LOCAL_LINKAGE = {"private", "internal"}
+_WEAK_LINKAGE = {"weak", "weak_odr", "linkonce", "linkonce_odr", "common", "appending", "available_externally"}
 _DEEPEST_TYPE = 8
 _LOCATION = re.compile(r"!DILocation\(line: (\d+), column: (\d+), scope: (!\d+)")
 _HEADER = re.compile(rf"(@{NAME})(\(.*\))$")
@@ -59,7 +60,6 @@ class Module:
     def __init__(self, name: str, text: str, root: Path) -> None:
         self.program, self.name, self._root = Program(), name, root
         self._metadata = dict(re.findall(r"^(!\d+) = (?:distinct )?(!DI.*)", text, re.M))
-        self.has_lines = bool(self._metadata)
         self.position = cache(self._position)
         self.string = cache(self._string)
         self._scope_file = cache(lambda node: self.attribute(node, "file"))
@@ -118,6 +118,7 @@ class Module:
 
     def _symbol(self, word: str, qualifiers: Words) -> Symbol:
         symbol = Symbol(unescape(word[1:]).lstrip("\1"), exported=not _LOCAL_LINKAGE.intersection(qualifiers))
+        symbol.weak = not _WEAK_LINKAGE.isdisjoint(qualifiers)
         self.symbols[word] = self.program.exported.setdefault(symbol.name, symbol) if symbol.exported else symbol
         return self.symbols[word]
 

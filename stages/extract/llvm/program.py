@@ -4,6 +4,7 @@ from pathlib import Path
 
 from dyetrace.stages.extract.ir import Block, Function, Position, Store, encode
 
+from .caveats import caveats
 from .function import FunctionReader
 from .module import Module, normalized_text
 from .operands import Operands
@@ -14,7 +15,8 @@ _LONGEST_TABLE = 512  # the elements of a longer array are initialised as one
 
 def parse(name: str, content: bytes, root: Path) -> bytes:
     """The encoded program of a file of text or bitcode. Locations are relative to `root`."""
-    module = Module(name, normalized_text(name, content), root)
+    text = normalized_text(name, content)
+    module = Module(name, text, root)
     program = module.program
     for body in module.bodies:
         function = FunctionReader(module, body).read()
@@ -26,7 +28,7 @@ def parse(name: str, content: bytes, root: Path) -> bytes:
             _initialize(operands, operands.value([word]), variable.initializer)
     operands.function.blocks = [Block(operands.out, [])]
     program.initializers.append(operands.function)
-    program.without_lines += [name] * bool(module.bodies and not module.has_lines)
+    program.caveats = caveats(text) if module.bodies else []
     return encode(program)
 
 

@@ -45,7 +45,7 @@ class Library:
 
     def _expand(self, function: Function, operation: Operation, state: dict[str, Allocate]) -> list[Operation]:
         if isinstance(operation, Address) and operation.symbol.exported:
-            kinds = self._rules.variables.get(operation.symbol.name, [])
+            kinds = self._rules.variables[operation.symbol.name] if operation.symbol.signature is None else []
             text = f"input comes from {operation.symbol.name}"
             return [operation, *self._source(function, operation.result, kinds, operation.at, text)]
         if isinstance(operation, Call) and isinstance(operation.callee, Symbol):

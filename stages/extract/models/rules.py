@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
+from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple, Self, TypeVar
+from typing import Annotated, Any, Generic, NamedTuple, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, model_validator
 
@@ -13,10 +14,12 @@ from dyetrace.stages.report import Level, at_least, input_tag
 SHIPPED = tuple(sorted(Path(__file__).with_name("assets").glob("*.toml")))
 EVERY_RULE = "*"
 OPENS, STREAM = "opens:", "stream"  # tags that last until the kind of each stream is known
+API = "api"  # the kind of input that `--entry` gives
 
 _OPERAND = re.compile(r"(\*{0,3})(?:arg(\d+)(\.\.\.)?|(return|state|data))")
 # How C libraries rename a function for large files, 64-bit time and newer standards
 _DECORATION = re.compile(r"^(__isoc\d\d_|_+)|(_time64|64)?(_unlocked|\$.*)?$")
+_GLOB_SIGNS = frozenset("*?[")
 
 T = TypeVar("T")
 
@@ -36,8 +39,8 @@ class Operand(NamedTuple):
 
 
 def _name(text: str) -> str:
-    if not re.fullmatch(r"[\w$.]+", text):
-        raise ValueError(f'expected a bare name, or a list such as ["first", "second"], not {text!r}')
+    if not re.fullmatch(r"[\w$.*?\[\]!-]+", text):
+        raise ValueError(f'expected a bare name or glob, or a list such as ["first", "second"], not {text!r}')
     return text
 
 
@@ -177,13 +180,36 @@ class Model:
         return self.flows is not None or any(effects)
 
 
+class _ByName(Generic[T]):
+    """Values for names and for globs of names, in the order in which they were added."""
+
+    def __init__(self) -> None:
+        self._exact: dict[str, list[tuple[int, T]]] = {}
+        self._globs: list[tuple[str, tuple[int, T]]] = []
+        self._count = 0
+
+    def add(self, name: str, value: T) -> None:
+        self._count += 1
+        numbered = self._count, value
+        self._exact.setdefault(name, []).append(numbered)
+        if not _GLOB_SIGNS.isdisjoint(name):
+            self._globs.append((name, numbered))
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._exact
+
+    def __getitem__(self, name: str) -> list[T]:
+        found = [*self._exact.get(name, ()), *(each for glob, each in self._globs if fnmatchcase(name, glob))]
+        return [value for _, value in sorted(dict(found).items())]
+
+
 class RuleSet:
     def __init__(self, files: Iterable[RuleFile]) -> None:
         self.rules: dict[str, Rule] = {}
-        self.variables: dict[str, list[str]] = {}
-        self.kinds: set[str] = set()
+        self.variables: _ByName[str] = _ByName()
+        self.kinds = {API}
         self._untrusted: set[str] = set()
-        self._entries: dict[str, list[tuple[FunctionEntry, bool]]] = {}
+        self._entries: _ByName[tuple[FunctionEntry, bool]] = _ByName()
         self._models: dict[tuple[str, bool], Model | None] = {}
         for file in files:
             self._add(file)
@@ -208,7 +234,7 @@ class RuleSet:
 
     def model(self, name: str, defined: bool) -> Model | None:
         if (name, defined) not in self._models:
-            found = self._entries.get(name if defined else self.shown_name(name), [])
+            found = self._entries[name if defined else self.shown_name(name)]
             entries = [entry for entry, only_if_undefined in found if not (defined and only_if_undefined)]
             model = self._joined(always := [entry for entry in entries if not entry.when])
             model.cases = [(entry.when, self._joined([*always, entry])) for entry in entries if entry.when]
@@ -227,11 +253,11 @@ class RuleSet:
                 entry.model_copy(update={"strings": file.strings}) if "strings" not in entry.model_fields_set else entry
             )
             for name in entry.names:
-                self._entries.setdefault(name, []).append((completed, file.only_if_undefined))
+                self._entries.add(name, (completed, file.only_if_undefined))
         for variable in file.variable:
             self.kinds.add(variable.source)
             for name in variable.names:
-                self.variables.setdefault(name, []).append(variable.source)
+                self.variables.add(name, variable.source)
 
     def _joined(self, entries: list[FunctionEntry]) -> Model:
         model = Model()

@@ -1,0 +1,62 @@
+"""What a scan tells its user of the files that fail, and of what it could not follow. Quick to import."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+
+from .clang import Failure, Preprocessed, Unit
+
+MOST_LISTED = 12
+MISSING_HEADERS = (
+    "Name the folders of headers with -I, or scan the build's compilation database. CMake writes one with "
+    "`cmake -B build -DCMAKE_EXPORT_COMPILE_COMMANDS=ON`, Meson with `meson setup build`, and other builds with "
+    "`bear -- make`. If the project generates headers, build it first."
+)
+NO_ENTRY = (
+    "there is no main() and no entry, so no parameter holds input. For a library, name the functions that its users "
+    "call with --entry, as in --entry 'lib_*'"
+)
+
+
+def refusal(failures: Sequence[Failure], files: int, others_compile: bool) -> str:
+    lines = [f"{len(failures):,} of {files:,} files cannot be compiled:"] if files > 1 else []
+    lines += [" " * 2 * (files > 1) + _described(each) for each in failures]
+    return "\n".join(lines + _hints(failures) + ["--keep-going scans the other files."] * others_compile)
+
+
+def of_left_out(failures: Sequence[Failure], files: int) -> list[str]:
+    if not failures:
+        return []
+    title = f"INCOMPLETE SCAN: {len(failures):,} of {files:,} files are left out, and so is every flow through them"
+    return [title, *(f"left out {_described(each)}" for each in failures), *_hints(failures)]
+
+
+def of_flags(preprocessed: Mapping[Unit, Preprocessed]) -> list[str]:
+    refused = sorted({flag for each in preprocessed.values() for flag in each.refused})
+    borrowing = sorted({unit.file for unit, each in preprocessed.items() if each.borrows_headers})
+    return [
+        *listing("flags that this clang does not take, so the code that they select may differ", refused),
+        *listing("files compiled with this machine's headers, as their target's are not installed", borrowing),
+    ]
+
+
+def of_caveats(caveats: Iterable[tuple[str, list[str]]]) -> list[str]:
+    files: dict[str, list[str]] = defaultdict(list)
+    for file, titles in caveats:
+        for title in titles:
+            files[title].append(file)
+    return [notice for title, names in files.items() for notice in listing(title, names)]
+
+
+def listing(title: str, names: Sequence[str], in_full: bool = False) -> list[str]:
+    """No notice if there are no names. `in_full` says that run.json has them all."""
+    more = len(names) - MOST_LISTED
+    ending = f" and {more:,} more{', which run.json lists' * in_full}" if more > 0 else ""
+    return [f"{title}: {', '.join(names[:MOST_LISTED])}{ending}"] * bool(names)
+
+
+def _described(failure: Failure) -> str:
+    return failure.error if failure.error.startswith(f"{failure.file}:") else f"{failure.file}: {failure.error}"
+
+
+def _hints(failures: Sequence[Failure]) -> list[str]:
+    return [MISSING_HEADERS] * any("file not found" in each.error for each in failures)

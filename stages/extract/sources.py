@@ -1,0 +1,129 @@
+"""The files of a build: what each includes, and each compiled and parsed through the cache. Quick to import.
+
+A file that fails stops no other, so that all failures can be reported at once.
+"""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, cached_property, partial
+from importlib import metadata
+from itertools import groupby
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from dyetrace.kernels.common import progress
+from dyetrace.stages.model import FileCache, InputError, Kept
+
+from .clang import Build, Clang, CompileError, Failure, Preprocessed, Unit
+from .llvm import Parsers
+
+PARSED_VERSION = 3  # raise it when clang is run with other options, or `llvm` or `ir.encoding` give other bytes
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+class Parsed(NamedTuple):
+    file: str
+    outputs: list[str]
+    kept: Kept
+
+
+class Sources:
+    """Making one compiles nothing, but asks clang which headers each file includes. IR alone needs no clang."""
+
+    def __init__(self, build: Build, root: Path) -> None:
+        self._build, self._root = build, root
+        self._tools = {"llvmlite": metadata.version("llvmlite")}
+        self.failures = list(build.failures)
+        self.preprocessed: dict[Unit, Preprocessed] = {}
+        self._included: set[str] = set()
+        if units := [unit for unit in build.units if unit.language != "ir"]:
+            clang = self._clang
+            version, *found = _side_by_side(
+                lambda run: run(), [clang.version, *(partial(self._read, it) for it in units)]
+            )
+            self._tools["clang"] = version
+            self.preprocessed = {
+                unit: it for unit, it in zip(units, found, strict=True) if isinstance(it, Preprocessed)
+            }
+            self._included = {name for each in self.preprocessed.values() for name in each.headers}
+            self._add_failures(zip(units, found, strict=True))
+
+    def dependencies(self) -> tuple[dict[str, Any], Any]:
+        """Those that have a name, and the others."""
+        units = self._build.units
+        names = [*(unit.file for unit in units), *sorted(self._included)]
+        named: dict[str, Any] = self._tools | {name: self._root / name for name in names}
+        named["flags"] = [(unit.language, unit.directory, unit.flags, outputs) for unit, outputs in units.items()]
+        return named, [self.failures, ["\0".join(each.headers) for each in self.preprocessed.values()]]
+
+    def parse(self, store: FileCache) -> list[Parsed]:
+        """Adds to `failures`. Where a build compiles a file in several ways, those that give one program count once."""
+        units = [unit for unit in self._build.units if unit.language == "ir" or unit in self.preprocessed]
+        by_file = [list(group) for _, group in groupby(units, lambda unit: unit.file)]
+        with Parsers(self._root) as parsers:
+            found = _side_by_side(partial(self._variants, store, parsers), by_file, progress(len(by_file), "files"))
+        results = [result for each in found for result in each]
+        self._add_failures(results)
+        parsed: dict[tuple[str, bytes], Parsed] = {}
+        for unit, kept in results:
+            if isinstance(kept, Kept):
+                first = parsed.setdefault((unit.file, kept.content), Parsed(unit.file, [], kept))
+                first.outputs.extend(self._build.units[unit])
+        return list(parsed.values())
+
+    @cached_property
+    def _clang(self) -> Clang:
+        return Clang(self._root)
+
+    def _read(self, unit: Unit) -> Preprocessed | Failure:
+        try:
+            return self._clang.preprocess(unit)
+        except CompileError as error:
+            return Failure(unit.file, str(error))
+
+    def _variants(self, store: FileCache, parsers: Parsers, units: list[Unit]) -> list[tuple[Unit, Kept | Failure]]:
+        parse = cache(partial(_parse, parsers, units[0].file))  # flags such as -DPIC seldom change the bitcode
+        return [(unit, self._parsed(store, parse, unit)) for unit in units]
+
+    def _parsed(self, store: FileCache, parse: Callable[[bytes], bytes], unit: Unit) -> Kept | Failure:
+        known = self.preprocessed.get(unit)
+        names = [unit.file, *(known.headers if known else ())]
+        tools = self._tools["llvmlite"], self._tools["clang"] if known else ""
+        key = [PARSED_VERSION, tools, unit, names, [self._root / name for name in names]]
+
+        def make() -> bytes:
+            return parse(self._clang.bitcode(unit, known.flags) if known else (self._root / unit.file).read_bytes())
+
+        try:
+            return store.get("parsed", key, make)
+        except CompileError as error:
+            return Failure(unit.file, str(error))
+
+    def _add_failures(self, results: Iterable[tuple[Unit, object]]) -> None:
+        """A file in a folder need not compile alone if another includes it."""
+        self.failures += [
+            result
+            for unit, result in results
+            if isinstance(result, Failure) and not (unit in self._build.unlisted and unit.file in self._included)
+        ]
+
+
+def _parse(parsers: Parsers, name: str, ir: bytes) -> bytes:
+    try:
+        return parsers.parse(name, ir)
+    except InputError as error:
+        raise CompileError(str(error)) from None
+
+
+def _side_by_side(work: Callable[[T], R], items: list[T], advance: Callable[[int], None] = lambda _: None) -> list[R]:
+    pool, results = ThreadPoolExecutor(os.cpu_count()), []
+    try:
+        for result in pool.map(work, items):
+            results.append(result)
+            advance(1)
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return results
