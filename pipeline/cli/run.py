@@ -117,6 +117,8 @@ def print_outcome(outcome: Outcome) -> None:
         print(f"{printable(name)}: {_findings(figures)}")
     if counted := [figures for figures in outcome["queries"].values() if "new" in figures]:
         print(_triage(counted))
+    if isinstance(left_out := outcome.get("left_out"), list) and left_out:
+        print(f"INCOMPLETE: {_counted(len(left_out), 'file')} did not compile, and run.json lists what was left out.")
     engine = f" Engine: {outcome['engine']} ({outcome['device']})." if outcome["engine"] else ""
     print(printable(f"Results of {outcome['job']} are in {outcome['folder']} ({outcome['seconds']:.2f} s).{engine}"))
     print()

@@ -17,12 +17,28 @@ from .console import Display
 from .run import Outcome, finish, print_outcome, run_jobs
 
 OUTPUTS = ["counts", "pairs", "witnesses", *sorted(FINDINGS_OUTPUTS)]
+OWN_FLAGS = {
+    "files",
+    "include",
+    "define",
+    "rules",
+    "entry",
+    "keep_going",
+    "source_root",
+    "emit_tables",
+    "max_shown",
+    "as_json",
+}
 
-Files = Annotated[list[Path], typer.Argument(metavar="FILE...", show_default=False)]
+Files = Annotated[list[Path], typer.Argument(metavar="PATH...", show_default=False)]
 Include = Annotated[list[Path] | None, typer.Option("-I", "--include", metavar="DIR", help="Look for headers here.")]
 Define = Annotated[list[str] | None, typer.Option("-D", "--define", metavar="NAME[=VALUE]", help="Define a macro.")]
 Rules = Annotated[list[Path] | None, typer.Option("--rules", metavar="FILE.toml", help="Add rules and models.")]
-SourceRoot = Annotated[Path, typer.Option(metavar="DIR", help="Results name files from here, and quote only those.")]
+Entry = Annotated[list[str] | None, typer.Option(metavar="GLOB", help="These functions get input from outside.")]
+KeepGoing = Annotated[bool, typer.Option("--keep-going", help="Leave out the files that do not compile.")]
+SourceRoot = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="Results name files from here, and quote only those.")
+]
 EmitTables = Annotated[Path | None, typer.Option(metavar="DIR", help="Also write the extracted tables here.")]
 MaxShown = Annotated[int, typer.Option(min=0, metavar="N", help="Print at most this many findings of each rule.")]
 
@@ -33,7 +49,9 @@ def scan(
     include: Include = None,
     define: Define = None,
     rules: Rules = None,
-    source_root: SourceRoot = Path(),
+    entry: Entry = None,
+    keep_going: KeepGoing = False,
+    source_root: SourceRoot = None,
     emit_tables: EmitTables = None,
     max_shown: MaxShown = 100,
     out: options.Out = None,
@@ -53,11 +71,10 @@ def scan(
     spreadsheet_safe: options.SpreadsheetSafe = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Find where input reaches a command, a format, a path or SQL, in C files, compile_commands.json, .ll or .bc."""
-    own = ("files", "include", "define", "rules", "source_root", "emit_tables", "max_shown", "as_json")
-    flags = {name: value for name, value in context.params.items() if name not in own}
+    """Find where input reaches a command, a format, a path or SQL, in a folder, C, C++, a database or LLVM IR."""
+    flags = {name: value for name, value in context.params.items() if name not in OWN_FLAGS}
     lists = {"program": files, "include": include or [], "define": define or [], "rules": rules or []}
-    job = _job(lists | {"source_root": source_root})
+    job = _job(lists | {"entry": entry or [], "keep_going": keep_going, "source_root": source_root or _root_of(files)})
     if emit_tables and any(path.is_file() for path in (emit_tables, *emit_tables.parents)):
         raise InputError(f"--emit-tables: {emit_tables} cannot be a folder, as a file is in the way")
     found: list[Findings] = []
@@ -73,6 +90,12 @@ def scan(
         with Runner(options.settings_from(flags | {"force": None}), _Quiet()) as runner:
             runner.ask(job, lambda graph: _write_tables(graph, emit_tables, format or "csv"))
     finish(outcomes, as_json)
+
+
+def _root_of(files: list[Path]) -> Path:
+    """The working directory, unless one folder is scanned that lies outside it."""
+    folder, *others = files
+    return folder if folder.is_dir() and not others and not folder.resolve().is_relative_to(Path.cwd()) else Path()
 
 
 class _Quiet(Display):

@@ -39,6 +39,8 @@ GOES_WITH = {
     "include": ("program",),
     "define": ("program",),
     "rules": ("program",),
+    "entry": ("program",),
+    "keep_going": ("program",),
 }
 NODE_SUFFIXES = ("", "_proc", "_block", "_fact")  # of the columns that name a node
 
@@ -100,6 +102,8 @@ class Graph(Section):
     include: OneOrMore[UserPath] = ()
     define: OneOrMore[str] = ()
     rules: OneOrMore[UserPath] = ()
+    entry: OneOrMore[str] = ()
+    keep_going: bool | None = None
     source_root: UserPath | None = None
 
     @model_validator(mode="after")

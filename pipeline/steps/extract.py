@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dyetrace.pipeline.job import source_root_of
-from dyetrace.pipeline.store import Damaged, Store, digest, digest_file
+from dyetrace.pipeline.store import digest, digest_file
 from dyetrace.stages.model import FrontEnd, InputError
 
 from .core import Key, Ref, Resources, Scope, Stage, known
+from .extract_cache import PROGRAM, StoreCache
 
 if TYPE_CHECKING:
     from dyetrace.stages.model import NumberedGraph
@@ -23,6 +24,8 @@ class Facts:
     notices: list[str]
     unmodelled: list[str]
     unresolved: list[str]
+    left_out: list[dict[str, str]]  # file and error
+    programs: list[str]
 
 
 def _front_end(scope: Scope) -> FrontEnd:
@@ -31,7 +34,16 @@ def _front_end(scope: Scope) -> FrontEnd:
 
     given = scope.job.graph
     root = source_root_of(scope.job)
-    return CFrontEnd(given.program or (), root, given.include, given.define, given.rules, load_rules)
+    return CFrontEnd(
+        given.program or (),
+        root,
+        given.include,
+        given.define,
+        given.rules,
+        load_rules,
+        given.entry,
+        bool(given.keep_going),
+    )
 
 
 class Program:
@@ -41,6 +53,7 @@ class Program:
         self.front_end = _front_end(scope)
         self._files: dict[Path, str] = {}
         dependencies = self.front_end.dependencies()
+        scope.work.warn(*dependencies.remarks)
         causes = {name: self.by_content(value) for name, value in dependencies.named.items()}
         self.key = Key(EXTRACT.digest(causes, self.by_content(dependencies.other)), causes)
 
@@ -57,6 +70,10 @@ class Program:
     @property
     def files(self) -> list[Path]:
         return list(self._files)
+
+    def key_of(self, kind: str, key: Sequence[Any]) -> str:
+        """Of a piece of the work. The graph of a program is of the stage's version; a parsed file has its own."""
+        return digest(kind, self.by_content(key), *[EXTRACT.version] * (kind == PROGRAM))
 
     def changed_file(self) -> Path | None:
         return next((path for path, before in self._files.items() if _digest(path) != before), None)
@@ -75,30 +92,8 @@ class Inputs:
     force: bool
 
 
-class _FileCache:
-    """The store, as a front end sees it."""
-
-    def __init__(self, store: Store, inputs: Inputs) -> None:
-        self._store, self._inputs = store, inputs
-        self.added: list[tuple[str, str]] = []
-
-    def get(self, kind: str, key: Sequence[Any], make: Callable[[], bytes]) -> bytes:
-        import numpy as np
-
-        store, name = self._store, digest(kind, self._inputs.program.by_content(key))
-        if not self._inputs.force and store.manifest(kind, name):
-            try:
-                return store.get(kind, name, np.ndarray).tobytes()
-            except Damaged as damage:
-                store.warn(f"{damage}; it will be made again")
-        content = make()
-        store.put(kind, name, np.frombuffer(content, np.uint8))
-        self.added.append((kind, name))
-        return content
-
-
 def _make(inputs: Inputs, out: Ref[NumberedGraph], resources: Resources) -> Facts:
-    cache = _FileCache(resources.store, inputs)
+    cache = StoreCache(resources.executor, inputs.program.key_of, inputs.force)
     try:
         result = inputs.program.front_end.extract(cache)
     finally:
@@ -108,7 +103,9 @@ def _make(inputs: Inputs, out: Ref[NumberedGraph], resources: Resources) -> Fact
                 resources.store.remove(kind, key)
     if changed:
         raise InputError(f"{changed} changed while it was read; run again")
-    facts = Facts(digest(result.graph), list(result.notices), list(result.unmodelled), list(result.unresolved))
+    left_out = [{"file": file, "error": error} for file, error in result.left_out]
+    gaps = list(result.unmodelled), list(result.unresolved)
+    facts = Facts(digest(result.graph), list(result.notices), *gaps, left_out, list(result.programs))
     resources.put(out, result.graph, facts)
     return facts
 
@@ -119,7 +116,7 @@ def _warn(scope: Scope, facts: Facts) -> None:
 
 EXTRACT: Stage[Inputs, NumberedGraph, Facts] = Stage(
     name="extract",
-    version=7,
+    version=8,
     applies=lambda scope: bool(scope.job.graph.program),
     key=lambda scope: scope.once(Program).key,
     inputs=lambda scope: Inputs(scope.once(Program), scope.work.is_forced(scope.step(EXTRACT))),
@@ -127,6 +124,6 @@ EXTRACT: Stage[Inputs, NumberedGraph, Facts] = Stage(
     after=_warn,
     artifact="dyetrace.stages.model:NumberedGraph",
     facts=Facts,
-    figures=("unmodelled", "unresolved"),
+    figures=("unmodelled", "unresolved", "left_out", "programs"),
     unchanged="sources, headers, flags and rules unchanged",
 )

@@ -19,7 +19,7 @@ NO_ENTRY = (
 
 def refusal(failures: Sequence[Failure], files: int, others_compile: bool) -> str:
     lines = [f"{len(failures):,} of {files:,} files cannot be compiled:"] if files > 1 else []
-    lines += [" " * 2 * (files > 1) + _described(each) for each in failures]
+    lines += map(_described, failures)
     return "\n".join(lines + _hints(failures) + ["--keep-going scans the other files."] * others_compile)
 
 

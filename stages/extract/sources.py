@@ -40,11 +40,8 @@ class Sources:
         self.preprocessed: dict[Unit, Preprocessed] = {}
         self._included: set[str] = set()
         if units := [unit for unit in build.units if unit.language != "ir"]:
-            clang = self._clang
-            version, *found = _side_by_side(
-                lambda run: run(), [clang.version, *(partial(self._read, it) for it in units)]
-            )
-            self._tools["clang"] = version
+            runs: list[Callable[[], Any]] = [self._clang.version, *(partial(self._read, unit) for unit in units)]
+            self._tools["clang"], *found = _side_by_side(lambda run: run(), runs)
             self.preprocessed = {
                 unit: it for unit, it in zip(units, found, strict=True) if isinstance(it, Preprocessed)
             }
@@ -95,7 +92,7 @@ class Sources:
         key = [PARSED_VERSION, tools, unit, names, [self._root / name for name in names]]
 
         def make() -> bytes:
-            return parse(self._clang.bitcode(unit, known.flags) if known else (self._root / unit.file).read_bytes())
+            return parse(self._clang.bitcode(known.unit) if known else (self._root / unit.file).read_bytes())
 
         try:
             return store.get("parsed", key, make)

@@ -1,5 +1,5 @@
 from .errors import InputError, advising_reached, did_you_mean
-from .front_end import Dependencies, Extraction, FileCache, FrontEnd
+from .front_end import Dependencies, Extraction, FileCache, FrontEnd, Kept, Part
 from .inputs import ROLES, GraphInput, Missing, Node, ReadOptions, Selector, Table, Tag, column_key, find_tables
 from .names import Catalog, Locations, Tags, clean_name
 from .numbered import NumberedGraph
@@ -22,6 +22,7 @@ __all__ = [
     "FrontEnd",
     "GraphInput",
     "InputError",
+    "Kept",
     "Layout",
     "LiteralCut",
     "Locations",
@@ -29,6 +30,7 @@ __all__ = [
     "Node",
     "NumberedGraph",
     "Numbering",
+    "Part",
     "Paths",
     "ReadOptions",
     "Seeds",

@@ -222,7 +222,7 @@ def test_a_fault_in_a_rule_file(text, message):
     ("files", "arguments", "message"),
     [
         ({}, ["mian.c"], "mian.c: no such file; did you mean 'main.c'?"),
-        ({}, ["include"], "include: is a folder"),
+        ({}, ["include"], "include: this folder has no compile_commands.json, and no C"),
         ({}, ["include/run.h"], "expected C (.c)"),
         ({}, ["main.c"], "Name the folders of headers with -I"),
         ({}, ["run.c", "-I", "headers"], "headers: no such folder"),

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
@@ -26,7 +27,7 @@ _ERROR = re.compile(r"^(?:(.+?)(:\d+:\d+): )?(?:\S+: )?((?:fatal )?error: .*)", 
 
 
 class Preprocessed(NamedTuple):
-    flags: tuple[str, ...]  # with which clang takes the unit
+    unit: Unit  # with the flags that this clang takes
     headers: list[str]  # in order
     refused: tuple[str, ...]  # the flags of the build that clang does not know
     borrows_headers: bool  # of this machine, for want of its target's
@@ -57,21 +58,23 @@ class Clang:
     def preprocess(self, unit: Unit) -> Preprocessed:
         """Finds what the unit includes today. Asking each time also notices a new header that hides an old one."""
         flags, refused = fit(unit.flags, unit.language, partial(self._accepts, unit.language))
+        unit = replace(unit, flags=flags)
         try:
-            return Preprocessed(flags, self._headers(unit, flags), refused, False)
+            return Preprocessed(unit, self._headers(unit), refused, False)
         except CompileError as error:
             if "file not found" not in str(error) or not any(flag.startswith(_OTHER_MACHINE) for flag in flags):
                 raise
         folders = [str(STAND_INS / "other_machine"), *self._own_headers(unit.language)]
-        flags += tuple(word for folder in folders for word in ("-idirafter", folder))
-        return Preprocessed(flags, self._headers(unit, flags), refused, True)
+        unit = replace(unit, flags=flags + tuple(word for folder in folders for word in ("-idirafter", folder)))
+        return Preprocessed(unit, self._headers(unit), refused, True)
 
-    def bitcode(self, unit: Unit, flags: tuple[str, ...]) -> bytes:
-        flags += _NO_INLINING * (unit.language == "c++")
+    def bitcode(self, unit: Unit) -> bytes:
+        """Of a unit as `preprocess` gives it."""
+        flags = _NO_INLINING * (unit.language == "c++")
         return self._on(unit, [*flags, *_TO_BITCODE, f"-fdebug-compilation-dir={unit.directory}"])
 
-    def _headers(self, unit: Unit, flags: tuple[str, ...]) -> list[str]:
-        rule = os.fsdecode(self._on(unit, [*flags, "-M", "-MT", "unit"])).replace("\\\n", " ").removeprefix("unit:")
+    def _headers(self, unit: Unit) -> list[str]:
+        rule = os.fsdecode(self._on(unit, ["-M", "-MT", "unit"])).replace("\\\n", " ").removeprefix("unit:")
         names = (re.sub(r"\\([ #])|\$(\$)", r"\1\2", word) for word in re.findall(r"(?:\\ |[^ \r\n])+", rule))
         return [name for each in names if (name := self._name(Path(unit.directory, each))) != unit.file]
 
@@ -87,7 +90,7 @@ class Clang:
         file = operand(directory, self._root / unit.file, self._root)
         # Clang hands the main file's bare name on to its front end, so such a file is included into an empty one.
         source = [*included_first(file), "-"] if Path(file).name.startswith("@") else [file]
-        done = self._run([*arguments, *_COMMON, "-x", unit.language, *source], directory)
+        done = self._run([*unit.flags, *arguments, *_COMMON, "-x", unit.language, *source], directory)
         if not done.returncode:
             return done.stdout
         if not (first := _ERROR.search(os.fsdecode(done.stderr))):

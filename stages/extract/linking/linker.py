@@ -76,9 +76,10 @@ class Linker:
         open_names: dict[str, None] = {}
         for file in files:  # which grows meanwhile
             for name in (*self.outlines[file].undefined, *self.outlines[file].weak):
-                if name not in strong and len(definers := self._strong.get(name, ())) == 1:
-                    files += definers
-                    strong.update(self.outlines[definers[0]].strong)
+                if name not in strong and len(self._strong.get(name, ())) == 1:
+                    (definer,) = self._strong[name]
+                    files.append(definer)
+                    strong.update(self.outlines[definer].strong)
                 elif name not in strong:
                     open_names[name] = None
         lacking = [name for name in open_names if name not in strong]
