@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from dyetrace.stages.witness import Place, places_of, steps_of
 
-from .findings import Finding, Findings, Source, Tally, Totals
+from .findings import Finding, Findings, Source, Tally
 from .grades import Grades
 from .grouping import Group, by_pair, by_sink
 from .options import ReportOptions
@@ -61,7 +61,6 @@ def describe(
         sources=sources,
         steps=steps,
         procs=[draft.procs[code] for code in codes],
-        totals=Totals(len(results.sources.seeds), results.sink_count, results.pair_count),
         tally=_tally(findings, left_out, fixed, options.min_level),
         has_baseline=bool(baselines),
         ignored_at=None if left_out else sorted({(place.file or "", place.line or 0) for place in ignored}),

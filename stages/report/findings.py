@@ -39,12 +39,6 @@ class Finding(NamedTuple):
         return "suppressed" if self.suppression else "unchanged" if self.in_baseline else "new"
 
 
-class Totals(NamedTuple):
-    sources: int
-    sinks: int
-    pairs: int
-
-
 class Tally(NamedTuple):
     """What run.json says of a query's findings. Each is in one of the first four counts."""
 
@@ -63,7 +57,6 @@ class Findings:
     sources: list[Source]
     steps: list[Step]  # the distinct steps of all paths; their files are relative to the source root
     procs: list[str | None]  # the procedure of each step
-    totals: Totals
     tally: Tally
     has_baseline: bool
     ignored_at: list[tuple[str, int]] | None  # where comments suppressed findings; None if some were left out
@@ -89,9 +82,7 @@ class Findings:
         ]
         fields["sources"] = [Source(name, Place(*place), *rest) for name, place, *rest in fields["sources"]]
         fields["steps"] = [Step(Place(*place), *how) for place, *how in fields["steps"]]
-        return cls(
-            **fields | {"options": options, "totals": Totals(*fields["totals"]), "tally": Tally(*fields["tally"])}
-        )
+        return cls(**fields | {"options": options, "tally": Tally(*fields["tally"])})
 
 
 def compact(value: object) -> str:

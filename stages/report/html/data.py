@@ -1,27 +1,43 @@
-"""What report.html knows about one query. assets/model.js reads it."""
+"""What report.html knows. assets/model.js reads it."""
+
+from collections.abc import Sequence
 
 from dyetrace.stages.report import Findings
+from dyetrace.stages.witness import Place
 
 
-def query_data(found: Findings) -> dict[str, object]:
+def page_data(queries: Sequence[Findings], warnings: Sequence[str]) -> dict[str, object]:
+    of_queries = [f"{found.options.query}: {notice}" for found in queries for notice in notices(found)]
+    return {
+        "version": queries[0].options.version,
+        "warnings": [*warnings, *of_queries],
+        "queries": [_query_data(found) for found in queries],
+    }
+
+
+def _query_data(found: Findings) -> dict[str, object]:
     options = found.options
     return {
         "name": options.query,
-        "level": options.level,
         "description": options.description,
         "help": options.help,
         "cwe": options.cwe,
-        "totals": found.totals._asdict(),
-        "notices": notices(found),
+        "group": options.group,
+        "hasBaseline": found.has_baseline,
+        "tally": found.tally._asdict(),
         "steps": [
-            [step.place.node, step.place.file, step.place.line, step.place.text, step.via, step.site, step.depth, proc]
-            + ([step.edge] if step.edge else [])
+            [_fields(step.place), step.via, step.site, step.depth, proc] + ([step.edge] if step.edge else [])
             for step, proc in zip(found.steps, found.procs, strict=True)
         ],
-        "findings": [[found.sources[it.sources[0]].name, it.message, it.path] for it in found.findings],
-        "scores": [(name, [values[it.sources[0]] for it in found.findings]) for name, values in found.scores],
+        "sources": [[name, _fields(place), kinds] for name, place, kinds in found.sources],
+        "findings": found.findings,
+        "scores": found.scores,
         "lines": list(found.lines.items()),
     }
+
+
+def _fields(place: Place) -> list[object]:
+    return [place.node, place.file, place.line, place.column, place.text]
 
 
 def notices(found: Findings) -> list[str]:

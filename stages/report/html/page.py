@@ -10,10 +10,10 @@ from string import Template
 
 from dyetrace.stages.report import Findings, Report, compact
 
-from .data import notices, query_data
+from .data import notices, page_data
 
 _DATA_OPENS = '<script type="application/json" id="data">\n'
-_SCRIPTS = ("model.js", "path.js", "page.js")
+_SCRIPTS = ("dom.js", "model.js", "narrow.js", "marks.js", "graph.js", "listing.js", "detail.js", "list.js", "page.js")
 
 
 def write(path: Path, report: Report) -> list[str]:
@@ -27,7 +27,7 @@ def merge(path: Path, title: str, queries: Sequence[Findings], warnings: Sequenc
     page = Template((assets / "report.html").read_text(encoding="utf-8")).substitute(
         title=html.escape(title),
         style=(assets / "report.css").read_text(encoding="utf-8"),
-        data=_DATA_OPENS + compact([query_data(found) for found in queries]).replace("<", r"\u003c") + "\n</script>",
+        data=_DATA_OPENS + compact(page_data(queries, warnings)).replace("<", r"\u003c") + "\n</script>",
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )

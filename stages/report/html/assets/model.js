@@ -1,95 +1,91 @@
-"use strict";
-// The findings, and their filtering and sorting. Names only ever become text nodes and attribute values.
+// The findings, as data.py wrote them.
+// A stop is what the page calls a step: a run of the path's nodes on one line, with any after it that have no location.
 
 const LEVELS = ["error", "warning", "note"];
-const queries = JSON.parse(document.getElementById("data").textContent);
+const report = JSON.parse(ui.data.textContent);
+const queries = report.queries;
 const findings = queries.flatMap(readQuery);
-findings.forEach((finding, index) => (finding.id = index + 1));
+findings.forEach((finding, index) => (finding.number = index + 1));
+
+function readPlace([node, file, line, column, text]) {
+  return { node, file, line, column, text, where: file && line ? `${file}:${line}` : file || "" };
+}
 
 function readQuery(query) {
   query.lines = new Map(query.lines);
   query.scores = new Map(query.scores);
-  query.steps = query.steps.map(([node, file, line, text, via, site, depth, proc, edge]) => {
-    const where = file && line ? `${file}:${line}` : file || "";
-    return { node, file, line, text, via, site, depth, proc, edge, where, words: `${node} ${where}`.toLowerCase() };
-  });
-  return query.findings.map(([source, message, path], index) => {
-    const words = `${query.name} ${query.level} ${query.cwe ? `cwe-${query.cwe}` : ""} ${source} ${message}`;
-    const start = query.steps[path[0]], end = query.steps[path.at(-1)];
-    return { query, index, source, message, path, start, end, words: words.toLowerCase() };
+  query.steps = query.steps.map(([place, via, site, depth, proc, edge]) => Object.assign(readPlace(place), { via, site, depth, proc, edge }));
+  query.sources = query.sources.map(([name, place, kinds]) => Object.assign(readPlace(place), { name, kinds: kinds.filter(Boolean) }));
+  return query.findings.map(([message, level, quote, paths, sources, sourceCount, inputs, identity, inBaseline, suppression]) => {
+    const sink = query.steps[paths[0].at(-1)], [name, twins, code, before, after] = identity;
+    return {
+      query, message, level, quote, paths, sources, sourceCount, inputs, inBaseline, sink,
+      codes: paths.length > 1 ? paths.flat() : paths[0],
+      identity: { name, twins, code, before, after },
+      suppression: suppression && { verdict: suppression[0], reason: suppression[1] },
+    };
   });
 }
 
-// The ways to group steps that this report has names for. Groups are numbered, to count a million steps at a keystroke.
-const GROUPINGS = new Map(
-  [["procedure", "proc"], ["file", "file"], ["node", "node"]]
-    .map(([name, key]) => [name, groupingBy(key)])
-    .filter(([, grouping]) => grouping.names.some(Boolean)));
+const spotOf = (place) => (place.where && place.line && place.column ? `${place.where}:${place.column}` : place.where);
+const sinkName = (finding) => finding.quote ?? (finding.sink.text || finding.sink.node);
+const sourceName = (source) => spotOf(source) || source.name;
+const firstSource = (finding) => finding.query.sources[finding.sources[0]];
+const scoreOf = (finding, name) => finding.query.scores.get(name)?.[finding.sources[0]] ?? null;
+const stateOf = (finding) => (finding.suppression ? "suppressed" : finding.inBaseline ? "unchanged" : "new");
+// Without a baseline every finding is new, which is not worth saying.
+const stateLabel = (finding) => finding.suppression?.verdict ?? (finding.query.hasBaseline ? stateOf(finding) : "");
+// A static function that has a namesake is called `name@file`.
+const functionOf = (step) => step.proc?.split("@")[0] ?? "";
 
-function groupingBy(key) {
-  const numbers = new Map();
-  const numbered = (step) => numbers.get(step[key]) ?? numbers.set(step[key], numbers.size).size - 1;
-  const ofStep = new Map(queries.map((query) => [query, Int32Array.from(query.steps, numbered)]));
-  return { ofStep, names: [...numbers.keys()] };
+function staysAt(stop, step, isLast) {
+  return step.via === "flow" && !step.edge && (step.where ? step.where === stop?.where : stop?.where && !isLast);
 }
 
-// How many of the findings pass through each group, hottest first.
-function heatOf(chosen, { ofStep, names }) {
-  const counts = new Int32Array(names.length), lastFinding = new Int32Array(names.length);
-  for (const { query, path, id } of chosen) {
-    const groups = ofStep.get(query);
-    for (let step = 0; step < path.length; step++) {
-      const group = groups[path[step]];
-      if (lastFinding[group] !== id) counts[group]++;
-      lastFinding[group] = id;
+function stopsOf(query, path) {
+  const stops = [];
+  for (const [index, code] of path.entries()) {
+    const step = query.steps[code], last = stops.at(-1);
+    if (staysAt(last, step, index === path.length - 1)) last.steps.push(step);
+    else stops.push({ ...step, steps: [step], number: stops.length + 1, role: step.via });
+  }
+  stops.at(-1).role = "sink";
+  return stops;
+}
+
+// Of the first path. Sorting asks this of every finding, so no stop is made.
+function stopCount(finding) {
+  if (finding.stopCount) return finding.stopCount;
+  const path = finding.paths[0];
+  let count = 0, stop;
+  for (let index = 0; index < path.length; index++) {
+    const step = finding.query.steps[path[index]];
+    if (!staysAt(stop, step, index === path.length - 1)) [stop, count] = [step, count + 1];
+  }
+  return (finding.stopCount = count);
+}
+
+// A reference names a finding in an address or a stored mark, and still does after a rescan: see triage/identity.py.
+const referenceTo = ({ identity: { name, twins, before, after } }) => [name.replace(":", "-"), twins, before, after].join("-");
+let twinsByStem;
+
+function findingAt(reference) {
+  const [stem, ordinal, count, before, after] = reference.split("-");
+  if (!twinsByStem) {
+    twinsByStem = new Map();
+    for (const finding of findings) {
+      const key = finding.identity.name.split(":")[0];
+      (twinsByStem.get(key) ?? twinsByStem.set(key, []).get(key)).push(finding);
     }
   }
-  return names.map((name, group) => [name, counts[group]]).filter(([name, count]) => name && count).sort((a, b) => b[1] - a[1]);
-}
-
-function passingThrough(chosen, { ofStep, names }, name) {
-  const group = names.indexOf(name);
-  return chosen.filter(({ query, path }) => {
-    const groups = ofStep.get(query);
-    return path.some((code) => groups[code] === group);
-  });
-}
-
-// Every word must occur in the finding, or at one of its steps.
-function matching(chosen, text) {
-  for (const word of text.toLowerCase().split(/\s+/).filter(Boolean)) {
-    const hits = new Map(queries.map((query) => [query, query.steps.map((step) => step.words.includes(word))]));
-    chosen = chosen.filter((finding) => {
-      const hit = hits.get(finding.query);
-      return finding.words.includes(word) || finding.path.some((code) => hit[code]);
-    });
+  const hasNumber = (it) => it.name === `${stem}:${ordinal}`, hasNeighbours = (it) => it.before === before && it.after === after;
+  for (const isAlike of [
+    (it) => hasNumber(it) && hasNeighbours(it),
+    hasNeighbours,
+    (it) => hasNumber(it) && it.twins === Number(count),
+    (it) => it.twins > Number(count) && (it.before === before || it.after === after),
+  ]) {
+    const found = twinsByStem.get(stem)?.find((finding) => isAlike(finding.identity));
+    if (found) return found;
   }
-  return chosen;
 }
-
-const byText = new Intl.Collator("en", { numeric: true }).compare;
-const ORDERS = new Map([
-  ["level", (a, b) => LEVELS.indexOf(a.query.level) - LEVELS.indexOf(b.query.level)],
-  ["source", (a, b) => byText(a.source, b.source)],
-  ["sink", (a, b) => byText(a.end.node, b.end.node)],
-  ["location", (a, b) => byText(a.end.where, b.end.where)],
-  ["length", (a, b) => a.path.length - b.path.length],
-]);
-for (const name of new Set(queries.flatMap((query) => [...query.scores.keys()]))) {
-  const score = (finding) => finding.query.scores.get(name)?.[finding.index] ?? -Number.MAX_VALUE;
-  ORDERS.set(`most ${name}`, (a, b) => score(b) - score(a));
-}
-
-function filled(node, attributes, children) {
-  for (const [name, value] of Object.entries(attributes)) {
-    if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
-    else node.setAttribute(name, value);
-  }
-  for (const child of children.flat()) if (child) node.append(child);
-  return node;
-}
-
-const tag = (name, attributes, ...children) => filled(document.createElement(name), attributes, children);
-const shape = (name, attributes, ...children) =>
-  filled(document.createElementNS("http://www.w3.org/2000/svg", name), attributes, children);
-const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;

@@ -1,115 +1,134 @@
-// The controls, the heat map, and a list that holds only the rows in view.
+// The view, which the controls set and the address holds, and the keyboard.
 
-const ROW_HEIGHT = 54;
-const HEAT_TILES = 60;
-const ui = Object.fromEntries([...document.querySelectorAll("[id]")].map((node) => [node.id, node]));
-const view = { shown: [], selected: null, group: null, reversed: false };
+const CONTROLS = ["filter", "rule", "level", "is", "sort", "grouping"]; // their ids are their keys in the address
+const view = { shown: [], selected: null, path: 0, through: "", reversed: false };
 
-function refresh() {
-  const ofQuery = findings.filter((finding) => ui.query.value === "" || finding.query === queries[ui.query.value]);
-  const matches = matching(ofQuery, ui.filter.value);
+const drawList = () => drawRows(view.shown, { selected: view.selected, score: SCORES.get(ui.sort.value), choose });
+const defaultOf = (control) => control.options?.[0]?.value ?? "";
+
+function narrow() {
+  const chosen = ["rule", "level", "is"].filter((key) => ui[key].value).map((key) => TERMS.get(key)(ui[key].value.toLowerCase()));
+  const matches = [...chosen, ...testsOf(ui.filter.value)].reduce((left, test) => left.filter(test), [...findings]);
   const grouping = GROUPINGS.get(ui.grouping.value);
-  if (grouping) drawHeat(heatOf(matches, grouping));
-  view.shown = view.group ? passingThrough(matches, grouping, view.group) : matches;
+  if (grouping) drawHeat(heatOf(matches, grouping), view.through, pressTile);
+  view.shown = grouping && view.through ? passingThrough(matches, grouping, view.through) : matches;
   view.shown.sort(ORDERS.get(ui.sort.value));
   if (view.reversed) view.shown.reverse();
-  const part = view.shown.length < findings.length ? `${view.shown.length.toLocaleString("en")} of ` : "";
-  ui.count.textContent = part + counted(findings.length, "finding") + (view.group ? ` through ${view.group}` : "");
+  ui.reverse.setAttribute("aria-pressed", view.reversed);
+  const part = view.shown.length < findings.length ? `${numeral(view.shown.length)} of ` : "";
+  ui.count.textContent = part + counted(findings.length, "finding") + (view.through ? ` through ${view.through}` : "");
   ui.rows.style.height = `${view.shown.length * ROW_HEIGHT}px`;
   ui.list.scrollTop = 0;
-  select(view.shown[0]);
 }
 
-function drawHeat(heat) {
-  if (!heat.some(([group]) => group === view.group)) view.group = null;
-  const tiles = heat.filter(([group], index) => index < HEAT_TILES || group === view.group).map(([group, count]) => {
-    const share = count / heat[0][1];
-    const onclick = () => {
-      view.group = view.group === group ? null : group;
-      refresh();
-    };
-    const looks = { style: `--heat: ${Math.round(8 + 92 * share)}%`, class: share > 0.7 ? "hot" : "" };
-    return tag("button", { ...looks, title: `${group}: ${counted(count, "finding")}`, "aria-pressed": group === view.group, onclick },
-      tag("span", {}, group), tag("b", {}, count.toLocaleString("en")));
-  });
-  const cooler = heat.length - tiles.length;
-  ui.heat.replaceChildren(...tiles, cooler ? tag("small", {}, `and ${cooler.toLocaleString("en")} more`) : "");
+// The open finding stays open for as long as it is in the list.
+function refresh() {
+  narrow();
+  if (view.shown.includes(view.selected)) drawList();
+  else select(view.shown[0]);
+  writeAddress();
 }
 
-function drawRows() {
-  const first = Math.floor(ui.list.scrollTop / ROW_HEIGHT), count = Math.ceil(ui.list.clientHeight / ROW_HEIGHT) + 1;
-  ui.rows.replaceChildren(...view.shown.slice(first, first + count).map((finding, index) => {
-    const { query, start, end } = finding;
-    const style = `top: ${(first + index) * ROW_HEIGHT}px; height: ${ROW_HEIGHT}px`;
-    const marks = { class: `row ${query.level}`, role: "option", "aria-selected": finding === view.selected };
-    const from = start.where || finding.source, to = end.where || end.node;
-    return tag("div", { ...marks, style, title: finding.message, onclick: () => choose(finding) },
-      tag("span", { class: "ends" }, from, tag("i", {}, " → "), to),
-      tag("small", {}, counted(finding.path.length, "step")),
-      tag("span", { class: "message" }, queries.length > 1 && tag("b", {}, `${query.name} `), finding.message));
-  }));
+function pressTile(group) {
+  view.through = view.through === group ? "" : group;
+  refresh();
 }
 
-function select(finding) {
-  const nothing = findings.length ? "No finding matches the filter." : "No findings.";
-  if (finding !== view.selected) {
-    ui.detail.scrollTop = 0;
-    ui.detail.replaceChildren(...(finding ? detailOf(finding) : [tag("p", { class: "empty" }, nothing)]));
-  }
-  view.selected = finding;
-  const top = view.shown.indexOf(finding) * ROW_HEIGHT;
-  ui.list.scrollTop = Math.min(top, Math.max(ui.list.scrollTop, top + ROW_HEIGHT - ui.list.clientHeight));
-  drawRows();
+function select(finding, path = 0, absent = findings.length ? "No finding matches the filter." : "No findings.") {
+  Object.assign(view, { selected: finding, path });
+  ui.detail.scrollTop = 0;
+  if (finding) showDetail(finding, path, { mark: showMarks, path: choosePath });
+  else ui.detail.replaceChildren(tag("p", { class: "empty" }, absent));
+  if (view.shown.includes(finding)) scrollToRow(view.shown.indexOf(finding));
+  drawList();
 }
 
-// What the reader picks goes into the address, so that it can be passed on.
 function choose(finding) {
   select(finding);
-  history.replaceState(null, "", `#${finding.id}`);
+  writeAddress();
 }
 
-function followAddress() {
-  const finding = findings[Number(location.hash.slice(1)) - 1];
-  if (finding) select(finding);
+function choosePath(index) {
+  view.path = index;
+  writeAddress();
+}
+
+function writeAddress() {
+  const changed = CONTROLS.filter((key) => ui[key].value !== defaultOf(ui[key])).map((key) => [key, ui[key].value]);
+  const { through, reversed, selected, path } = view;
+  const rest = Object.entries({ through, reversed, finding: selected && referenceTo(selected), path: path && path + 1 });
+  history.replaceState(null, "", `#${new URLSearchParams([...changed, ...rest.filter(([, value]) => value)])}`);
+}
+
+// The finding that an address names is opened even if the filter no longer lets it through, as after it was marked.
+function readAddress() {
+  const given = new URLSearchParams(location.hash.slice(1));
+  for (const key of CONTROLS) {
+    ui[key].value = given.get(key) ?? "";
+    if (ui[key].selectedIndex < 0) ui[key].value = defaultOf(ui[key]);
+  }
+  Object.assign(view, { through: given.get("through") ?? "", reversed: given.has("reversed") });
+  narrow();
+  if (!given.has("finding")) return select(view.shown[0]);
+  const finding = findingAt(given.get("finding")), path = given.get("path") - 1;
+  select(finding, finding?.paths[path] ? path : 0, "The finding that this address names is not in this report. It may have been fixed.");
 }
 
 function onKey(event) {
-  if (event.target.matches("select") || event.ctrlKey || event.metaKey || event.altKey) return;
-  const move = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-  if (move) {
-    const next = view.shown[view.shown.indexOf(view.selected) + move];
-    if (next) choose(next);
-  } else if (event.key === "/" && event.target !== ui.filter) ui.filter.focus();
+  const { key, target } = event;
+  if (event.ctrlKey || event.metaKey || event.altKey) return;
+  const page = Math.max(Math.floor(ui.list.clientHeight / ROW_HEIGHT), 1), all = view.shown.length;
+  const leaps = target === ui.list ? { PageDown: page, PageUp: -page, End: all, Home: -all } : {};
+  const move = [ui.list, ui.filter, document.body].includes(target) && { ArrowDown: 1, ArrowUp: -1, ...leaps }[key];
+  if (move && all) {
+    select(view.shown[Math.min(Math.max(view.shown.indexOf(view.selected) + move, 0), all - 1)]);
+    // Browsers limit how often an address may change, so a key that is held changes it when it is let go.
+    if (event.repeat) onkeyup = writeAddress;
+    else writeAddress();
+  } else if (key === "/" && !target.matches("input")) ui.filter.focus();
+  else if (key === "Enter" && (target === ui.filter || target === ui.list)) (target === ui.list ? ui.detail : ui.list).focus();
+  else if (key === "Escape" && ui.detail.contains(target)) ui.list.focus();
   else return;
   event.preventDefault();
 }
 
-function fillHeader() {
-  const total = (name) => queries.reduce((sum, query) => sum + query.totals[name], 0);
-  const asked = queries.length > 1 ? [`${queries.length} queries`] : [counted(total("sources"), "source"), counted(total("sinks"), "sink")];
-  ui.totals.textContent = [...asked, counted(total("pairs"), "pair")].join("  ·  ");
-  for (const query of queries) ui.notices.append(...query.notices.map((notice) => tag("li", {}, `${query.name}: ${notice}`)));
+function showMarks() {
+  const count = (state) => findings.reduce((sum, finding) => sum + (stateOf(finding) === state), 0);
+  const total = (name) => queries.reduce((sum, query) => sum + query.tally[name], 0), marks = markedFindings().length;
+  const compared = queries.some((query) => query.hasBaseline);
+  const counts = [
+    [compared ? "new" : "open", count("new")],
+    compared && ["unchanged", count("unchanged")],
+    (compared || count("suppressed")) && ["suppressed", count("suppressed")],
+    compared && ["fixed", total("fixed")],
+    total("hidden") && ["below --min-level", total("hidden")],
+  ];
+  ui.totals.textContent = counts.filter(Boolean).map(([name, number]) => `${numeral(number)} ${name}`).join("  ·  ");
+  Object.assign(ui.save, { textContent: marks ? `Save ${counted(marks, "mark")}` : "Save marks", disabled: !marks });
+  drawList();
 }
 
 function fillControls() {
-  ui.query.append(new Option("All queries", ""),
-    ...queries.map((query, index) => new Option(`${query.name} (${query.findings.length.toLocaleString("en")})`, index)));
-  ui.query.hidden = queries.length < 2;
+  ui.rule.append(...queries.map((query) => new Option(`${query.name} (${numeral(query.findings.length)})`, query.name)));
+  ui.rule.hidden = queries.length < 2;
   ui.sort.append(...[...ORDERS.keys()].map((name) => new Option(`Sort by ${name}`, name)));
   ui.grouping.append(...[...GROUPINGS.keys()].map((name) => new Option(name)));
   ui.heat.parentNode.hidden = !GROUPINGS.size;
-  for (const control of [ui.filter, ui.query, ui.sort, ui.grouping]) control.addEventListener("input", refresh);
+  ui.grouping.addEventListener("input", () => (view.through = ""));
+  for (const key of CONTROLS) ui[key].addEventListener("input", refresh);
   ui.reverse.addEventListener("click", () => {
-    ui.reverse.setAttribute("aria-pressed", (view.reversed = !view.reversed));
+    view.reversed = !view.reversed;
     refresh();
   });
+  ui.save.addEventListener("click", saveMarks);
 }
 
-fillHeader();
+report.warnings.forEach(notify);
 fillControls();
-refresh();
-followAddress();
-ui.list.addEventListener("scroll", drawRows);
-new ResizeObserver(drawRows).observe(ui.list);
-addEventListener("hashchange", followAddress);
+restoreMarks();
+readAddress();
+showMarks();
+ui.list.addEventListener("scroll", drawList);
+new ResizeObserver(drawList).observe(ui.list);
+addEventListener("hashchange", readAddress);
 addEventListener("keydown", onKey);
