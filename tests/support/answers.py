@@ -26,11 +26,12 @@ def table_of(header, rows):
     return pa.table({name: [str(row[i]) if i < len(row) else "" for row in rows] for i, name in enumerate(names)})
 
 
-def program(edges, locations=None):
+def program(edges, locations=None, tags=None):
     """From rows of (src, dst, label, site), or text such as "x f call 1; f y ret 1"."""
     rows = [edge.split() for edge in edges.split(";")] if isinstance(edges, str) else edges
     located = locations and table_of("node file line column text", locations)
-    return Program.of(GraphInput(edges=table_of("src dst label site", rows), locations=located))
+    tagged = tags and table_of("node tag", tags)
+    return Program.of(GraphInput(edges=table_of("src dst label site", rows), locations=located, tags=tagged))
 
 
 @dataclass

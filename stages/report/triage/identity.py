@@ -47,7 +47,7 @@ class End(NamedTuple):
 def end_of(file: str | None, proc: str | None, text: str, found: tuple[SourceCode, int, int] | None) -> End:
     """`found` is its span in its file. If that cannot be read, `text` stands for the code."""
     # The way up from the root changes as the checkout moves, and a static function gets `@file` once it has a namesake.
-    home = f"{re.sub(r'^([.][.]/)+', '', file or '')}\0{(proc or '').partition('@')[0]}"
+    home = f"{re.sub(r'^([.][.]/)+', '', file or '')}\0{re.sub('(?<=.)@.*', '', proc or '')}"
     if found is None:
         return End(home, text, home, home)
     source, start, end = found

@@ -1,45 +1,102 @@
+import json
 import shutil
 
+import jsonschema
 import pytest
 from answers import Program, program, table_of
+from jobs import dyetrace, edit
+from jobs import write as write_files
 from playwright.sync_api import expect, sync_playwright
 
 from dyetrace.stages.model.inputs import GraphInput
 from dyetrace.stages.report.merge import merge_reports
 from dyetrace.stages.report.options import ReportOptions
+from dyetrace.stages.report.triage import read_baseline
 from dyetrace.stages.report.write import write_report
 
 MAIN = 'int main(void) {\r\n  char *x = getenv("X");\r\n  system(id(x));\r\n}\r\n\r\n\r\nint unrelated;\r\n'
 
+# The lowest ratio of WCAG's between any text and the colour behind it.
+LEAST_CONTRAST = """() => {
+  const canvas = new OffscreenCanvas(1, 1).getContext("2d");
+  const luminance = (colour) => {
+    canvas.fillStyle = colour;
+    canvas.fillRect(0, 0, 1, 1);
+    const [r, g, b] = [...canvas.getImageData(0, 0, 1, 1).data].map((byte) => ((byte / 255 + 0.055) / 1.055) ** 2.4);
+    return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
+  };
+  const behind = (node, colour = getComputedStyle(node).backgroundColor) =>
+    colour === "rgba(0, 0, 0, 0)" ? behind(node.parentElement) : colour;
+  const hasText = (node) => [...node.childNodes].some((child) => child.nodeType === 3 && child.data.trim());
+  const ratios = [...document.querySelectorAll("body :not(script, svg *, option)")].filter(hasText).map((node) =>
+    luminance(getComputedStyle(node).color) / luminance(behind(node)));
+  return Math.min(...ratios.map((ratio) => Math.max(ratio, 1 / ratio)));
+}"""
+
 
 @pytest.fixture(scope="module")
-def browser(need):
+def page(need):
     need(shutil.which("chromium"), "install chromium to test the HTML report")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(offline=True)
 
 
 @pytest.fixture
-def visit(browser):
+def visit(page):
     """Opens a report, and fails the test if it logs an error, opens a dialog or asks for anything but itself."""
-    page, trouble = browser.new_page(viewport={"width": 1400, "height": 900}, offline=True), []
-    page.on("pageerror", lambda error: trouble.append(error))
-    page.on("console", lambda message: trouble.append(message.text))
-    page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
-    page.on("request", lambda request: "/report.html" in request.url or trouble.append(request.url))
+    trouble = []
+    listeners = {
+        "pageerror": lambda error: trouble.append(error),
+        "console": lambda message: "willReadFrequently" in message.text or trouble.append(message.text),
+        "dialog": lambda dialog: (trouble.append(dialog.message), dialog.dismiss()),
+        "request": lambda request: "/report.html" in request.url or trouble.append(request.url),
+    }
+    for event, listener in listeners.items():
+        page.on(event, listener)
+    page.set_viewport_size({"width": 1400, "height": 900})
 
     def open_report(folder, fragment=""):
+        page.goto("about:blank")
         page.goto((folder / "report.html").as_uri() + fragment)
         return page
 
     yield open_report
-    page.close()
+    for event, listener in listeners.items():
+        page.remove_listener(event, listener)
     assert trouble == []
 
 
-def write(folder, results, query="taint", root=None, **options):
+def write(folder, results, query="taint", root=None, baselines=(), **options):
     folder.mkdir(exist_ok=True)
-    return write_report(folder, ReportOptions(query, ("sarif", "html"), **options), results, root or folder)
+    return write_report(folder, ReportOptions(query, ("sarif", "html"), **options), results, root or folder, baselines)
+
+
+def fragment_of(page):
+    return "#" + page.url.partition("#")[2]
+
+
+def server(folder, sinks=("run", "open", "log"), baselines=()):
+    """Three sinks in two functions and three files. `run` has two sources, and `log` only the command line."""
+    (folder / "src").mkdir(exist_ok=True)
+    write_files(
+        folder, {"src/a.c": "\n\n\nsystem(line);\n" + "\n" * 42 + "fopen(name);\n", "data.c": "\n\n\nlog(x);\n"}
+    )
+    edges = [("serve", "recv", "parse"), ("serve", "parse", "run"), ("serve", "parse", "open")]
+    edges += [("serve", "argv", "run"), ("serve_all", "argv", "log")]
+    places = [("serve", "recv", "net.c", 1, "input comes from recv()"), ("serve", "argv", "net.c", 9)]
+    places += [("serve", "parse", "net.c", 5, "copied to Buffer"), ("serve_all", "argv", "net.c", 20)]
+    places += [("serve", "run", "src/a.c", 4), ("serve", "open", "src/a.c", 47), ("serve_all", "log", "data.c", 4)]
+    sources = [("serve", "recv", "0", "input:network")]
+    sources += [(proc, "argv", "0", "input:command-line") for proc in ("serve", "serve_all")]
+    tables = {
+        "intra": table_of("proc src_block dst_block", edges),
+        "locations": table_of("proc block file line text", places),
+        "tags": table_of("proc block fact tag", sources),
+    }
+    ends = [[proc, block, "0"] for proc, block, *_ in places if block in sinks]
+    results = Program.of(GraphInput(tables=tables)).results([list(row[:3]) for row in sources], ends)
+    options = {"group": "sink", "level": "error", "levels": {"command-line": "note"}, "warnings": ("no model of f",)}
+    return write(folder, results, baselines=baselines, **options)
 
 
 def test_a_path_stands_beside_its_source_lines_and_is_drawn(visit, tmp_path):
@@ -51,6 +108,9 @@ def test_a_path_stands_beside_its_source_lines_and_is_drawn(visit, tmp_path):
     expect(page.locator(".on-path code")).to_have_text(
         [MAIN.splitlines()[1], "char *id(char *s) { return s; }", "system(id(x));"]
     )
+    expect(page.locator("#detail h2")).to_have_text("system(id(x)); at main.c:3")
+    expect(page.locator(".row .length")).to_have_text("3 steps")
+    expect(page.locator(".about")).to_contain_text("3 steps from main.c:2")
     expect(page.locator(".on-path .via")).to_have_text(["source", "call", "sink"])
     expect(page.locator(".on-path .name")).to_have_text(["input", "in", "y"])
     source, callee, sink = (circle.bounding_box() for circle in page.locator(".graph circle").all())
@@ -68,10 +128,9 @@ def test_ten_thousand_findings_filter_and_sort_with_few_rows_in_the_page(visit, 
     expect(page.locator("#count")).to_have_text("10,000 findings")
     assert 5 < page.locator(".row").count() < 30
     page.locator("#list").evaluate("list => list.scrollTop = list.scrollHeight")
-    page.locator(".row", has_text="s99 reaches t99.").click()
-    assert page.url.endswith("#10000")
+    page.locator(".row[title*='s99 reaches t99.']").click()
     page.keyboard.press("ArrowUp")
-    expect(page.locator("#detail h2")).to_have_text("s99 reaches t98.")
+    expect(page.locator("#detail .message")).to_have_text("s99 reaches t98.")
 
     expect(page.locator("#heat button")).to_have_text(["file3.c4,000", "file0.c2,000", "file1.c2,000", "file2.c2,000"])
     page.locator("#heat button", has_text="file1.c").click()
@@ -80,20 +139,164 @@ def test_ten_thousand_findings_filter_and_sort_with_few_rows_in_the_page(visit, 
     expect(page.locator("#count")).to_have_text("20 of 10,000 findings through file1.c")
     page.select_option("#sort", "sink")
     page.click("#reverse")
-    expect(page.locator(".row .message").first).to_have_text("s42 reaches t39.")
+    expect(page.locator(".row .sink-name").first).to_have_text("t39")
     page.fill("#filter", "no such thing")
     expect(page.locator("#detail")).to_have_text("No finding matches the filter.")
 
 
-def test_a_long_path_has_an_overview_and_loses_its_middle(visit, tmp_path):
+def test_the_address_holds_the_view_and_names_a_finding_across_sorts_and_rescans(visit, tmp_path):
+    server(tmp_path)
+    page = visit(tmp_path)
+    page.fill("#filter", "a.c")
+    page.select_option("#level", "error")
+    page.select_option("#sort", "sink")
+    page.click("#reverse")
+    page.select_option("#grouping", "file")
+    page.locator("#heat button", has_text="net.c").click()
+    page.locator(".row", has_text="system").click()
+    page.locator(".sources button", has_text="net.c:9").click()
+    address, before = fragment_of(page), page.locator("main").aria_snapshot()
+    assert visit(tmp_path, address).locator("main").aria_snapshot() == before
+    expect(page.locator(".row .sink-name")).to_have_text(["system(line);", "fopen(name);"])
+    expect(page.locator(".about")).to_contain_text("2 steps from net.c:9")
+
+    server(tmp_path, ["run"])
+    expect(visit(tmp_path, address).locator("#detail h2")).to_have_text("system(line); in serve at src/a.c:4")
+    server(tmp_path, ["open"])
+    expect(visit(tmp_path, address).locator("#detail")).to_contain_text("is not in this report")
+
+
+def test_the_filter_narrows_by_any_text_and_by_exact_terms(visit, tmp_path):
+    server(tmp_path, ["open"])
+    server(tmp_path, baselines=[read_baseline(tmp_path / "findings.sarif")["taint"]])
+    page = visit(tmp_path)
+    expect(page.locator("#notices")).to_contain_text("no model of f")
+    expect(page.locator("#totals")).to_have_text("2 new · 1 unchanged · 0 suppressed · 0 fixed")
+    for typed, expected in {
+        "buffer": "system fopen",
+        '"from recv()" -fopen': "system",
+        "function:serve": "system fopen",
+        "function:serve_all": "log",
+        "a.c:4": "system",
+        "file:a.c": "system fopen",
+        "file:net.c:9": "system",
+        "sink:net.c": "",
+        "sink:src/a.c:47": "fopen",
+        "rule:Taint level:note": "log",
+        "rule:tain": "",
+        "input:command-line": "system log",
+        "is:new": "system log",
+        "is:unchanged": "fopen",
+    }.items():
+        page.fill("#filter", typed)
+        shown = [name.partition("(")[0] for name in page.locator(".sink-name").all_text_contents()]
+        assert shown == expected.split(), typed
+
+
+def test_rows_keep_what_tells_them_apart_and_sort_by_what_they_show(visit, tmp_path):
+    folder = "a/very/long/folder/" * 4
+    write_files(tmp_path, {f"{folder}x.c": f"zap({'x, ' * 300}x);\napply(y);\n"})
+    locations = [("a", f"{folder}x.c", 1), ("b", f"{folder}x.c", 2)]
+    write(tmp_path, program("s a x; s b x", locations).results(["s"], ["a", "b"]))
+    page = visit(tmp_path)
+    expect(page.locator(".excerpt code").first).to_contain_text("… [507 more characters]")
+    assert page.locator(".where .head").evaluate_all("all => all.map(it => it.scrollWidth > it.clientWidth)") == [1, 1]
+    ends = page.locator(".where").evaluate_all(
+        "all => all.map(it => it.scrollWidth <= it.clientWidth && it.lastChild.data)"
+    )
+    assert ends == ["/long/folder/x.c:1", "/long/folder/x.c:2"]
+    page.select_option("#sort", "sink")
+    expect(page.locator(".sink-name").first).to_have_text("apply(y);")
+
+
+def test_the_focus_stays_where_the_keyboard_put_it_and_all_text_has_contrast(visit, tmp_path):
+    server(tmp_path)
+    page = visit(tmp_path)
+    focus, heading = page.locator(":focus"), page.locator("#detail h2")
+    page.focus("#grouping")
+    for key in ("Tab", "ArrowRight", "Enter"):
+        page.keyboard.press(key)
+    expect(focus).to_have_text("serve_all1")
+    expect(focus).to_have_attribute("aria-pressed", "true")
+    for key in ("Enter", "Tab", "Tab", "Tab", "Home", "ArrowDown"):
+        page.keyboard.press(key)
+    expect(focus).to_have_attribute("aria-activedescendant", page.locator(".row").nth(1).get_attribute("id"))
+    for key in ("Enter", "ArrowDown", "Tab", "Space", "Tab", "Tab", "/"):
+        page.keyboard.press(key)
+    expect(focus).to_have_value("/")
+    expect(heading).to_contain_text("fopen")
+    for key in ("Escape", "ArrowUp"):
+        page.keyboard.press(key)
+    expect(heading).to_contain_text("system")
+    for scheme in ("dark", "light"):
+        page.emulate_media(color_scheme=scheme)
+        assert page.evaluate(LEAST_CONTRAST) >= 4.5, scheme
+
+
+def test_marks_last_and_reach_the_next_scan(visit, clang, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    calls = "  if (n == 1) system(x);\n  if (n == 2) system(x);\n  popen(x, x);\n"
+    source = f'#include <stdio.h>\n#include <stdlib.h>\nvoid f(int n) {{\n  char *x = getenv("X");\n{calls}}}\n'
+    write_files(".", {"a b.c": source})
+    scan = "scan", "a b.c", "--engine", "cpu", "--fail-on", "error"
+    assert dyetrace(*scan).status == 1
+    page, reason = visit(tmp_path / "dyetrace-out/scan"), '<img src=x> {0} "é"'
+    page.locator(".row").nth(1).click()
+    page.fill("#reason", reason)
+    page.click("[value=false]")
+    page.locator(".row").nth(2).click()
+    page.click("[value=accepted]")
+    page.fill("#reason", "later")
+    page.reload()
+    expect(page.locator(".row .state")).to_have_text(["false", "accepted"])
+    expect(page.locator("#reason")).to_have_value("later")
+    with page.expect_download() as download:
+        page.click("#save")
+    download.value.save_as("marks.sarif")
+
+    edit("a b.c", "void f", "\nvoid f")
+    ended = dyetrace(*scan, "--baseline", "marks.sarif")
+    assert ended.status == 1 and "1 new, 0 unchanged, 2 suppressed, 0 fixed" in ended.out
+    assert ended.out.startswith("a b.c:6: error")
+    results = json.loads((tmp_path / "dyetrace-out/scan/findings.sarif").read_text())["runs"][0]["results"]
+    assert [result["suppressions"][0]["justification"] for result in results[1:]] == [reason, "later"]
+
+    # The mark of a call that is gone does not pass to its twin, in the scan or in the browser.
+    edit("a b.c", "  if (n == 2) system(x);\n", "")
+    assert "1 new, 0 unchanged, 1 suppressed, 1 fixed" in dyetrace(*scan, "--baseline", "marks.sarif").out
+    expect(visit(tmp_path / "dyetrace-out/scan").locator(".row .state")).to_have_text(["new", "accepted"])
+
+
+def test_saved_marks_validate_against_the_schema(visit, corpus, tmp_path):
+    server(tmp_path)
+    page = visit(tmp_path)
+    page.click("[value=false]")
+    with page.expect_download() as download:
+        page.click("#save")
+    log, schema = (json.loads(path.read_text()) for path in (download.value.path(), corpus / "sarif-schema-2.1.0.json"))
+    assert len(log["runs"][0]["results"]) == 1
+    jsonschema.validate(log, schema, format_checker=jsonschema.FormatChecker())
+
+
+def test_a_long_path_opens_at_its_sink_has_an_overview_and_loses_its_middle(visit, tmp_path):
     write(tmp_path, program([(node, node + 1, "call", node) for node in range(1199)]).results([0], [1199]))
     page = visit(tmp_path)
-    expect(page.locator(".facts")).to_contain_text("200 steps in the middle not shown")
+    expect(page.locator(".about")).to_contain_text("200 steps in the middle not shown")
+    expect(page.locator(".stop.sink")).to_be_in_viewport(ratio=1)
     middle = page.locator(".graph .stop").nth(500)
     expect(middle.locator(".number")).to_have_text("701")
     expect(middle).not_to_be_in_viewport()
     page.click(".overview")
     expect(middle).to_be_in_viewport()
+
+
+def test_the_graph_follows_the_width_of_the_window(visit, tmp_path):
+    write(tmp_path, program([(node, node + 1, "a") for node in range(11)]).results([0], [11]))
+    page = visit(tmp_path)
+    for width, overviews in ((1024, 1), (1920, 0)):
+        page.set_viewport_size({"width": width, "height": 768})
+        expect(page.locator(".overview")).to_have_count(overviews)
+        expect(page.locator(".stop.sink")).to_be_in_viewport(ratio=1)
 
 
 def test_names_stay_text(visit, tmp_path):
@@ -109,9 +312,9 @@ def test_names_stay_text(visit, tmp_path):
     write(tmp_path, results, script, description=image, help=script)
     page = visit(tmp_path)
     assert page.title() == f"{script} - dyetrace"
-    expect(page.locator("#detail h2")).to_have_text(f"{image}:{script}:0 reaches {image}:__proto__:0.")
+    expect(page.locator("#detail .message")).to_have_text(f"{image}:{script}:0 reaches {image}:__proto__:0.")
     expect(page.locator(".on-path code").first).to_have_text(script)
-    expect(page.locator("#heat span")).to_have_text([image])
+    expect(page.locator("#heat .cut")).to_have_text([image])
     assert (page.locator("img").count(), page.locator("script").count()) == (0, 2)
 
 
@@ -123,12 +326,12 @@ def test_a_merged_report_puts_errors_first_and_sorts_by_a_measure(visit, tmp_pat
     major = write(tmp_path / "major", graph.results(["a"], ["y"]), "major", level="error", cwe=78)
     clean = write(tmp_path / "clean", graph.results(["a"], ["z"]), "clean")
     merge_reports(tmp_path, "scan", [each.findings for each in (minor, major, clean)])
-    page = visit(tmp_path, "#3")
-    expect(page.locator("#detail h2")).to_have_text("b reaches z.")
-    expect(page.locator(".row b")).to_have_text(["major", "minor", "minor", "minor"])
-    page.select_option("#query", label="minor (3)")
+    page = visit(tmp_path)
+    expect(page.locator(".row .rule")).to_have_text(["major", "minor", "minor", "minor"])
+    page.select_option("#rule", label="minor (3)")
     page.select_option("#sort", "most risk")
-    expect(page.locator(".row .ends")).to_have_text(["b → y", "b → z", "a → y"])
+    expect(page.locator(".row .from")).to_have_text(["b", "b", "a"])
+    expect(page.locator(".row .length").first).to_have_text("risk 3 · 2 steps")
     expect(visit(tmp_path / "clean").locator("#detail")).to_have_text("No findings.")
 
 

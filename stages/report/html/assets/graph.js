@@ -50,7 +50,7 @@ function fitted(text, width) {
 
 function frameShape(frame, pitch) {
   const x = frame.stops[0].x - pitch / 2 + 4, y = frame.stops[0].y - 34, width = frame.stops.length * pitch - 8;
-  const name = frame.proc ?? frame.file ?? "";
+  const name = functionOf(frame) || frame.file || "";
   return shape("g", { class: "frame" }, shape("title", {}, name), shape("rect", { x, y, width, height: GRAPH.frame, rx: 8 }),
     shape("text", { x: x + 7, y: y + 15 }, fitted(name, width - 10)));
 }

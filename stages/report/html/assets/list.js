@@ -1,13 +1,12 @@
 // The list, which holds only the rows in view, and the heat map.
 
 const ROW_HEIGHT = 70;
-const KEPT_LETTERS = 14;
 const HEAT_TILES = 60;
 
-// Names tend to differ at their ends, so one that is too long loses its middle.
-function cutInMiddle(text, attributes = {}) {
-  const letters = [...text], kept = Math.min(KEPT_LETTERS, letters.length >> 1);
-  return tag("span", attributes, tag("span", { class: "head" }, letters.splice(0, letters.length - kept).join("")), letters.join(""));
+// Names tend to differ at their ends, so one that is too long loses its middle, and keeps so many of its last letters.
+function cutInMiddle(text, style, last) {
+  const letters = [...text], head = letters.splice(0, letters.length - Math.min(last, letters.length >> 1));
+  return tag("span", { class: `cut ${style}` }, tag("span", { class: "head" }, head.join("")), letters.join(""));
 }
 
 function rowOf(finding, position, total, { selected, score, choose }) {
@@ -18,10 +17,10 @@ function rowOf(finding, position, total, { selected, score, choose }) {
     title: [sinkName(finding), spotOf(sink), finding.message].filter(Boolean).join("\n"), onclick: () => choose(finding),
   };
   return tag("div", attributes,
-    tag("div", {}, cutInMiddle(sinkName(finding), { class: "cut sink-name" }),
+    tag("div", {}, cutInMiddle(sinkName(finding), "sink-name", 8),
       stateLabel(finding) && tag("small", { class: "state" }, stateLabel(finding)), tag("small", { class: "level" }, level)),
-    tag("div", {}, cutInMiddle(spotOf(sink), { class: "cut where" }), queries.length > 1 && tag("small", { class: "rule" }, query.name)),
-    tag("div", {}, tag("small", {}, "from"), cutInMiddle(sourceName(firstSource(finding)), { class: "cut from" }),
+    tag("div", {}, cutInMiddle(spotOf(sink), "where", 18), queries.length > 1 && tag("small", { class: "rule" }, query.name)),
+    tag("div", {}, tag("small", {}, "from"), cutInMiddle(sourceName(firstSource(finding)), "from", 14),
       sourceCount > 1 && tag("small", {}, `+${numeral(sourceCount - 1)}`),
       tag("small", { class: "length" }, value !== null && `${score} ${numeral(value)} · `, counted(stopCount(finding), "step"))));
 }
@@ -47,7 +46,7 @@ function drawHeat(heat, pressed, press) {
   const tiles = heat.filter(([group], index) => index < HEAT_TILES || group === pressed || group === focused).map(([group, count]) => {
     const style = `--heat: ${Math.round(6 + (46 * count) / (heat[0][1] || 1))}%`, title = `${group}: ${counted(count, "finding")}`;
     return tag("button", { style, title, value: group, tabindex: -1, "aria-pressed": group === pressed, onclick: () => press(group) },
-      cutInMiddle(group, { class: "cut" }), tag("b", {}, numeral(count)));
+      cutInMiddle(group, "group", 5), tag("b", {}, numeral(count)));
   });
   const cooler = heat.length - tiles.length, current = tiles.find((tile) => tile.value === (focused || pressed)) ?? tiles[0];
   ui.heat.replaceChildren(...tiles, cooler ? tag("small", {}, `and ${numeral(cooler)} more`) : "");

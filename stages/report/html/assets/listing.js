@@ -41,7 +41,7 @@ function listingOf(frame, lines) {
     shown = Math.max(stop.line, Math.min(stop.line + CONTEXT_LINES, (next ?? Infinity) - 1));
     context(stop.line + 1, shown);
   });
-  const heading = (frame.proc || frame.file) && tag("h3", {}, tag("b", {}, frame.proc), tag("span", {}, frame.file));
+  const heading = (frame.proc || frame.file) && tag("h3", {}, tag("b", {}, functionOf(frame)), tag("span", {}, frame.file));
   const bare = frame.stops.every((stop) => lines?.[stop.line] === undefined);
   const style = `margin-left: ${22 * Math.min(frame.depth, MAX_INDENT)}px`;
   return tag("section", { class: bare ? "listing bare" : "listing", style }, heading, rows);

@@ -36,7 +36,7 @@ const stateOf = (finding) => (finding.suppression ? "suppressed" : finding.inBas
 // Without a baseline every finding is new, which is not worth saying.
 const stateLabel = (finding) => finding.suppression?.verdict ?? (finding.query.hasBaseline ? stateOf(finding) : "");
 // A static function that has a namesake is called `name@file`.
-const functionOf = (step) => step.proc?.split("@")[0] ?? "";
+const functionOf = (step) => step.proc?.replace(/(.)@.*/s, "$1") ?? "";
 
 function staysAt(stop, step, isLast) {
   return step.via === "flow" && !step.edge && (step.where ? step.where === stop?.where : stop?.where && !isLast);
