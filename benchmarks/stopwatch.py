@@ -39,7 +39,11 @@ def median_of(work: Callable[[], object], check: Callable[[object], None], budge
 
 
 def time_process(
-    command: Sequence[str | Path], folder: Path, env: dict[str, str] | None = None, limit: float = math.inf
+    command: Sequence[str | Path],
+    folder: Path,
+    env: dict[str, str] | None = None,
+    limit: float = math.inf,
+    statuses: Sequence[int] = (0,),
 ) -> Timing:
     """A child's rusage starts from its parent's memory, so its own peak is sampled while it runs."""
     log, peak, start = folder / "process.log", 0, time.perf_counter()
@@ -50,7 +54,7 @@ def time_process(
                 child.kill()
                 raise PastLimit(f"stopped after {seconds:.0f} s, at {peak / 1e6:,.0f} MB")
             time.sleep(0.005)
-    if child.returncode:
+    if child.returncode not in statuses:
         raise SystemExit(f"{command[0]} failed:\n{log.read_text()}")
     return Timing(time.perf_counter() - start, peak)
 
