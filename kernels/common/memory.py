@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 
@@ -106,10 +106,15 @@ def size_text(count: int) -> str:
 
 def resident_memory() -> int:
     """Without the pages of mapped files, such as libraries, which the system can take back."""
+    info = _process(os.getpid()).memory_info()
+    return info.rss - getattr(info, "shared", 0)
+
+
+@cache
+def _process(pid: int) -> Any:
     import psutil
 
-    info = psutil.Process().memory_info()
-    return info.rss - getattr(info, "shared", 0)
+    return psutil.Process(pid)
 
 
 def _return_freed_memory() -> None:

@@ -5,12 +5,12 @@ The stages' keys hold digests of those rows. The store keeps the digests, so tha
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from dyetrace.pipeline.job import read_options_of, where_in
 from dyetrace.pipeline.store import StoreError, digest
@@ -27,6 +27,8 @@ if TYPE_CHECKING:
     from dyetrace.stages.ingest import Sinks, Sources
     from dyetrace.stages.measures import Measure
     from dyetrace.stages.model import Cut, LiteralCut, Paths
+
+S = TypeVar("S", "Sources", "Sinks")
 
 VERSION = 2  # raise it whenever the same names would resolve differently
 SELECTORS = ("sources", "sinks", "barriers")
@@ -71,6 +73,10 @@ def report_options(scope: Scope) -> ReportOptions:
         return options
     options = replace(options, min_level=settings.min_level, version=RELEASE, triaged=True)
     return replace(options, job_file=file.path.name) if file else options
+
+
+def _latest_selected(graph: Scope) -> dict[str, tuple[object, Sources | Sinks]]:
+    return {}
 
 
 class Selection:
@@ -164,8 +170,8 @@ class Selection:
 
         query, places = self.query, self._places
         context = catalog_of(self.scope), read_options_of(self.work.job), query.missing
-        sources = select_sources(query.sources, *context, places["sources"])
-        sinks = select_sinks(query.sinks, *context, places["sinks"])
+        sources = self._shared("sources", lambda: select_sources(query.sources, *context, places["sources"]))
+        sinks = self._shared("sinks", lambda: select_sinks(query.sinks, *context, places["sinks"]))
         by_barrier, of_barriers = select_cut(query.barriers, (), *context, places["barriers"])
         if self._grammar:
             grammar = self._grammar.parsed
@@ -181,6 +187,13 @@ class Selection:
         if query.rollup:
             self._try_rollups(sources, sinks)
         return Resolved(sources, sinks, cut, tuple(self._measures(sinks)), warnings)
+
+    def _shared(self, role: str, select: Callable[[], S]) -> S:
+        """Queries often differ only in their barriers. Warnings name the query, so those that have any are its own."""
+        latest, asked = self.scope.graph.once(_latest_selected), (self.digests[role], self.query.missing)
+        if (entry := latest.get(role)) is None or entry[0] != asked or entry[1].warnings:
+            entry = latest[role] = asked, select()
+        return cast(S, entry[1])
 
     def _measures(self, sinks: Sinks) -> Iterator[Measure]:
         from dyetrace.stages import measures

@@ -1,6 +1,6 @@
 """Reads and writes the arrays of one artifact through zarr: uncompressed, and cut into chunks along the first axis.
 
-An array costs zarr some milliseconds however small it is, so the small ones are laid end to end in one array of bytes.
+An array costs zarr some milliseconds under the GIL however small it is, so small ones lie end to end in a plain file.
 Large ones go a chunk to a thread, so that copying and checksums run side by side. A large chunk of zeros, as in the
 labels of most graphs, is only noted in the manifest, and then takes neither disk nor, once read, memory.
 """
@@ -18,13 +18,14 @@ from zarr.buffer import cpu
 
 from .backends import Backend, Bytes, side_by_side
 from .checksums import CheckedReads, RecordedWrites
+from .hashing import digest_bytes
 from .manifest import Manifest, Packed, describe
 from .packing import as_bytes, unpack
 
 T = TypeVar("T")
 
-SMALL_BYTES = 1 << 20
-SMALL_ARRAYS = "small_arrays"
+SMALL_BYTES = 3 << 20
+SMALL_ARRAYS = "parts/0"
 FEWEST_OMITTED_BYTES = 1 << 20
 STREAM_CHUNK_BYTES = 4 << 20  # small, because a reader may hold one chunk each of many streams
 # By kind of artifact, the arrays that other programs open. These are never packed, and xarray needs their dimensions.
@@ -35,10 +36,10 @@ class Draft:
     """An artifact being written into a folder of the store."""
 
     def __init__(self, backend: Backend, folder: str, kind: str) -> None:
-        self._files = RecordedWrites(backend, folder)
-        self._chunk_bytes = backend.chunk_bytes
+        self._backend, self._folder, self._files = backend, folder, RecordedWrites(backend, folder)
+        self.is_group = False  # until it has an array that is not packed
         self._dimensions = DIMENSIONS.get(kind, {})
-        self._small = bytearray()
+        self._small: list[memoryview] = []
         self._packed: dict[str, Packed] = {}
         self._zeros: dict[str, list[int]] = {}
 
@@ -53,25 +54,29 @@ class Draft:
         for name, array in arrays.items():
             self.save(name, array)
         if self._packed:
-            self._write(SMALL_ARRAYS, np.frombuffer(self._small, np.uint8))
-        self._files.write_metadata()
+            data = np.concatenate(self._small).data
+            self._backend.write(f"{self._folder}/{SMALL_ARRAYS}", data)
+            self._files.written[SMALL_ARRAYS] = len(data), digest_bytes(data)
+        if self.is_group:
+            self._files.write_metadata()
         files = dict(sorted(self._files.written.items()))
-        self._manifest = replace(manifest, files=files, packed=self._packed, zeros=self._zeros)
-        return self._manifest
+        self.manifest = replace(manifest, files=files, packed=self._packed, zeros=self._zeros)
+        return self.manifest
 
-    def commit(self) -> None:
-        """Writes the group, whose attributes are the manifest."""
-        zarr.create_group(self._files, zarr_format=3, attributes=self._manifest.attributes())
+    def write_group(self) -> None:
+        """Its attributes are the manifest."""
+        zarr.create_group(self._files, zarr_format=3, attributes=self.manifest.attributes())
         self._files.write_metadata()
 
     def save(self, name: str, array: np.ndarray) -> None:
-        if array.nbytes < SMALL_BYTES and name not in self._dimensions:
-            self._packed[name] = Packed(len(self._small), array.dtype.name, array.shape)
-            self._small += as_bytes(array)
+        if array.nbytes < SMALL_BYTES and not self._dimensions:
+            self._packed[name] = Packed(sum(map(len, self._small)), array.dtype.name, array.shape)
+            self._small.append(as_bytes(array))
         else:
             self._write(name, array)
 
     def create(self, name: str, dtype: np.dtype, shape: tuple[int, ...], chunk_rows: int) -> zarr.Array:
+        self.is_group = True
         return zarr.create_array(
             self._files,
             name=name,
@@ -85,7 +90,7 @@ class Draft:
         )
 
     def _write(self, name: str, array: np.ndarray) -> None:
-        count = max(1, ceil(array.nbytes / self._chunk_bytes))  # of equal size, because zarr pads the last to the full
+        count = max(1, ceil(array.nbytes / self._backend.chunk_bytes))  # equal ones, since zarr pads the last
         stored = self.create(name, array.dtype, array.shape, ceil(len(array) / count))
         zeros = []
 
@@ -130,7 +135,7 @@ class StreamWriter:
 
 class ArrayReader:
     def __init__(self, backend: Backend, folder: str, manifest: Manifest) -> None:
-        self._files, self._manifest = CheckedReads(backend, folder, manifest), manifest
+        self._backend, self._folder, self._manifest = backend, folder, manifest
 
     def load(self, cls: type[T]) -> T:
         return unpack(self._manifest.layout, cls, self._array)
@@ -155,11 +160,12 @@ class ArrayReader:
         return array
 
     @cached_property
-    def _small(self) -> np.ndarray:
-        return self._array(SMALL_ARRAYS)
+    def _small(self) -> Bytes:
+        return self._manifest.checked(SMALL_ARRAYS, self._backend.read(f"{self._folder}/{SMALL_ARRAYS}"))
 
     def _open(self, name: str) -> zarr.Array:
-        return zarr.open_array(self._files, path=name, mode="r", zarr_format=3)
+        files = CheckedReads(self._backend, self._folder, self._manifest)
+        return zarr.open_array(files, path=name, mode="r", zarr_format=3)
 
 
 def _chunks(array: zarr.Array) -> list[slice]:

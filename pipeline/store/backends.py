@@ -94,8 +94,9 @@ class Folder:
                 partial.parent.mkdir(parents=True, exist_ok=True)
                 partial.write_bytes(data)
                 partial.replace(self._root / path)
-            finally:
+            except BaseException:
                 partial.unlink(missing_ok=True)
+                raise
 
     @contextmanager
     def publish(self, folder: str) -> Iterator[str]:

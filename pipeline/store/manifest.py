@@ -13,7 +13,7 @@ from .packing import pack
 
 FORMAT = 2
 GROUP = "zarr.json"  # the manifest is an attribute of the artifact's Zarr group
-RECORD = "record.json"  # or this file, if the artifact has no arrays and so is no group
+RECORD = "record.json"  # or this file, if the artifact has no Zarr array and so is no group
 MANIFEST_FILES = (GROUP, RECORD)
 
 

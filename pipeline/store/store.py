@@ -211,7 +211,10 @@ class Store:
 
         with self.backend.publish(folder) as target:
             yield (draft := Draft(self.backend, target, kind))
-            draft.commit()
+            if draft.is_group:
+                draft.write_group()
+            else:
+                self._write_record(target, folder, draft.manifest)
 
     @contextmanager
     def _reading(self, kind: str, key: str) -> Iterator[ArrayReader]:

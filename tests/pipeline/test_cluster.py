@@ -69,7 +69,7 @@ def test_a_local_cluster_is_private_reports_damage_and_leaves_nothing(store, sch
     me = psutil.Process()
     before = {each.laddr for each in me.net_connections()}
     with open_executor("cpu", 2, None, store) as executor:
-        truncate(store.backend, f"artifacts/schedule/{scheduled.key}/small_arrays/c/0")
+        truncate(store.backend, f"artifacts/schedule/{scheduled.key}/parts/0")
         with pytest.raises(Damaged, match="schedule"):
             solve_on(executor, scheduled)
         store.put("schedule", scheduled.key, scheduled.schedule)

@@ -14,7 +14,6 @@ import numpy as np
 import pyarrow as pa
 import pytest
 import xarray
-import zarr
 from damage import DAMAGES, failing_writes
 from graphs import random_graph
 from servers import s3_server, wait_until
@@ -123,9 +122,12 @@ def test_arrays_of_any_shape_come_back(folder_store, monkeypatch, dtype):
         assert back.flags.c_contiguous and back.flags.aligned and back.flags.writeable
 
 
-def test_small_arrays_share_one(folder_store):
+def test_small_arrays_share_a_plain_file(folder_store):
     folder_store.put("test", KEY, [np.arange(length) for length in (0, 1, 2, 3, 500)])
-    assert set(zarr.open_group(folder_store.url("test", KEY), mode="r")) == {"4", "small_arrays"}
+    assert {path.partition("/")[0] for path in folder_store.manifest("test", KEY).files} == {"4", "parts"}
+    folder_store.put("test", KEY, [np.arange(3)])
+    assert folder_store.manifest("test", KEY).files.keys() == {"parts/0"}
+    assert folder_store.get("test", KEY, list)[0].tolist() == [0, 1, 2]
 
 
 def test_numbers_that_json_lacks_come_back(folder_store):
@@ -186,7 +188,7 @@ def test_digests_follow_content():
 
 
 @pytest.mark.parametrize("damage", DAMAGES)
-@pytest.mark.parametrize("file", ["0/c/0", "0/c/2", "0/zarr.json", "small_arrays/c/0", "zarr.json"])
+@pytest.mark.parametrize("file", ["0/c/0", "0/c/2", "0/zarr.json", "parts/0", "zarr.json"])
 def test_damage_is_noticed_and_the_artifact_can_be_made_again(store, damage, file):
     zeros = [np.zeros(251, np.uint32), np.zeros(3, np.uint32)]  # what a lost chunk would read as
     store.put("test", KEY, zeros)
@@ -210,7 +212,7 @@ def test_large_chunks_of_zeros_have_no_file(store, monkeypatch):
     store.verify("test", KEY)
 
 
-@pytest.mark.parametrize(("value", "file"), [(Inner(np.arange(3)), "zarr.json"), (None, "record.json")])
+@pytest.mark.parametrize(("value", "file"), [(Inner(np.arange(30)), "zarr.json"), (None, "record.json")])
 def test_no_flipped_bit_changes_what_a_manifest_says(folder_store, value, file):
     folder_store.put("test", KEY, value, {"nodes": 3})
     data, written = Path(folder_store.url("test", KEY), file).read_bytes(), folder_store.manifest("test", KEY)
@@ -222,7 +224,7 @@ def test_no_flipped_bit_changes_what_a_manifest_says(folder_store, value, file):
 
 
 def test_an_artifact_with_arrays_and_one_without_replace_each_other(store):
-    for number, value in enumerate([None, Inner(np.arange(3)), None]):
+    for number, value in enumerate([None, Inner(np.arange(30)), Inner(np.arange(3)), Inner(np.arange(30)), None]):
         store.put("test", KEY, value, {"number": number})
         assert store.manifest("test", KEY).facts == {"number": number}
     collect_garbage(store, None, 0)
@@ -230,7 +232,7 @@ def test_an_artifact_with_arrays_and_one_without_replace_each_other(store):
 
 
 def test_a_newer_format_is_refused_and_left_alone(folder_store):
-    folder_store.put("test", KEY, Inner(np.arange(3)))
+    folder_store.put("test", KEY, Inner(np.arange(30)))
     file = Path(folder_store.url("test", KEY), "zarr.json")
     metadata = json.loads(file.read_text())
     metadata["attributes"]["dyetrace"] = {"format": 3}

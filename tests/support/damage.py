@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+from contextlib import contextmanager
 from unittest.mock import patch
 
 
@@ -23,11 +24,14 @@ def lose(backend, path):
 DAMAGES = [flip_a_bit, truncate, lose]
 
 
+@contextmanager
 def failing_writes(should_fail):
-    """Within this, the disk is full for each file that zarr writes and for whose path `should_fail` is true."""
+    """Within this, the disk is full for each file of arrays for whose path `should_fail` is true."""
     from zarr.storage import LocalStore
 
-    real = LocalStore.set
+    from dyetrace.pipeline.store.backends import Folder
+
+    real, real_plain = LocalStore.set, Folder.write
 
     async def write(store, path, value):
         if await asyncio.to_thread(should_fail, path):
@@ -35,4 +39,11 @@ def failing_writes(should_fail):
             raise OSError(errno.ENOSPC, "No space left on device")
         await real(store, path, value)
 
-    return patch.object(LocalStore, "set", write)
+    def write_plain(folder, path, data):
+        with folder.explained("write to"):
+            if "/parts/" in path and should_fail(path):
+                raise OSError(errno.ENOSPC, "No space left on device")
+        real_plain(folder, path, data)
+
+    with patch.object(LocalStore, "set", write), patch.object(Folder, "write", write_plain):
+        yield

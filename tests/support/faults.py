@@ -57,8 +57,8 @@ def die_while_writing(kind):
         if path.startswith(f"artifacts/{kind}/") and "/parts/" not in path:
             strike(None, "SIGKILL")
 
-    commit, write = Draft.commit, Folder.write
-    Draft.commit = lambda self: die_in(self._files._folder) or commit(self)
+    write_group, write = Draft.write_group, Folder.write
+    Draft.write_group = lambda self: die_in(self._folder) or write_group(self)
     Folder.write = lambda self, path, data: die_in(path) or write(self, path, data)
 
 

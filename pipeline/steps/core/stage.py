@@ -60,6 +60,7 @@ class Scope:
     def __init__(self, work: Workspace, query: Query | None = None, graph: Scope | None = None) -> None:
         self.work, self.job, self._query, self._graph = work, work.job, query, graph
         self._facts: dict[str, Any] = {}
+        self._keys: dict[str, Key] = {}  # of the stages that are finished, which can no longer change
         self._once: dict[object, Any] = {}
 
     @property
@@ -81,7 +82,8 @@ class Scope:
         return self._once[compute]
 
     def key(self, stage: Stage[Any, Any, Any]) -> Key:
-        return stage.key(self._home(stage))
+        home = self._home(stage)
+        return home._keys.get(stage.name) or stage.key(home)
 
     def step(self, stage: Stage[Any, Any, Any]) -> Step:
         key, query = self.key(stage), self.query.name if stage.per_query else None
@@ -98,7 +100,7 @@ class Scope:
                     home.facts(needed)
             facts = home._ensure(stage)
             stage.after(home, facts)
-            home._facts[stage.name] = facts
+            home._keys[stage.name], home._facts[stage.name] = stage.key(home), facts
         return home._facts[stage.name]
 
     def is_cached(self, stage: Stage[Any, Any, Any]) -> bool:
