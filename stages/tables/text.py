@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,7 +18,8 @@ from dyetrace.stages.model import InputError, as_numpy
 from .rows import blank_cells
 
 SPACES = " "  # as a separator, this means any run of spaces
-_PIECE_BYTES = 2 << 20
+_PIECE_BYTES = 1 << 20
+_CUT = re.compile(rb"\n(?!\n)")
 _PYTHON_CELL_BYTES = 100
 _MOST_SPARE_CELLS = 1000  # Arrow makes a column of each cell of the first row, at a cost of kilobytes
 
@@ -57,46 +59,48 @@ def split_line(line: str, separator: str) -> list[str]:
     return cells
 
 
-def _count_lines(data: bytes, offset: int) -> int:
-    letters = np.frombuffer(data, np.uint8)[offset:]
-    pieces = [letters[start : start + _PIECE_BYTES] for start in range(0, len(letters), _PIECE_BYTES)]
-    ends = in_parallel(lambda piece: int(np.count_nonzero(piece == ord("\n"))), pieces)
-    return sum(ends) + (not data.endswith(b"\n"))
-
-
 def split_cells(path: Path, data: bytes, form: Form) -> Grid:
-    """Tries Arrow's CSV reader first. It needs one line a row and rows of equal length, so two others do the rest."""
-    quoted = form.quoted and data.find(b'"', form.offset) >= 0
-    lines, what = _count_lines(data, form.offset), f"{path}: splitting its lines into cells"
-    cells = lines * (len(form.columns) + 1)
-    require_memory((1 if form.separator == SPACES else 2) * len(data) + 4 * cells, what)
-    columns = _split_even_rows(data, form, quoted, lines)
-    if columns is None and quoted:
-        require_memory(3 * len(data) + _PYTHON_CELL_BYTES * cells, what)
+    """Threads split a piece each. Python's slow reader takes over if a piece has quotes that Arrow's cannot read."""
+    pieces, what = list(_pieces(data, form.offset)), f"{path}: splitting its lines into cells"
+    letters, width = np.frombuffer(data, np.uint8), len(form.columns) + 1
+    lines = in_parallel(lambda piece: int(np.count_nonzero(letters[piece] == ord("\n"))) + 1, pieces)
+    require_memory((len(data) + 4 * width * sum(lines)) * 3 // 2, what)  # the allocator takes half as much again
+    advance = progress(len(pieces))
+
+    def split(index: int) -> list[pa.Array] | None:
+        piece = pieces[index]
+        quoted = form.quoted and data.find(b'"', piece.start, piece.stop) >= 0
+        cells = _split_even_rows(data[piece.start : piece.stop + 1], form, quoted, lines[index])
+        if cells and piece != pieces[-1] and cells[-1][-1].as_py().endswith("\n"):
+            return None  # the piece ends within quotes
+        if cells is None and not quoted:
+            cells = _split_ragged_rows(data[piece], form)
+        advance(1)
+        if cells is None:
+            return None
+        exact = [pa.concat_arrays([column]) for column in cells]  # without the spare room that they grew into
+        return exact + blank_cells(lines[index]).chunks * (width - len(cells))
+
+    grids = in_parallel(split, range(len(pieces)))
+    if not all(grids):
+        del grids
+        require_memory(3 * len(data) + _PYTHON_CELL_BYTES * width * sum(lines), what)
         return _split_quoted_rows(path, data, form)
-    if columns is None:
-        advance = progress(len(data))
-
-        def split(piece: slice) -> list[pa.Array]:
-            cells = _split_ragged_rows(data, form, piece)
-            advance(piece.stop - piece.start)
-            return cells
-
-        pieces = in_parallel(split, _pieces(data, form.offset))
-        columns = [pa.chunked_array([piece[i] for piece in pieces], pa.string()) for i in range(len(form.columns) + 1)]
-    return columns, range(form.line, form.line + len(columns[0]))
+    columns = [pa.chunked_array([grid[i] for grid in grids if grid], pa.string()) for i in range(width)]
+    return columns, range(form.line, form.line + sum(lines))
 
 
-def _split_even_rows(data: bytes, form: Form, quoted: bool, lines: int) -> list[pa.ChunkedArray] | None:
-    if form.separator == SPACES or (quoted and _has_space_before_quote(data, form.separator)):
+def _split_even_rows(text: bytes, form: Form, quoted: bool, lines: int) -> list[pa.Array] | None:
+    """Arrow's CSV reader is the fastest. It needs one line a row, and rows of equal length."""
+    if form.separator == SPACES or (quoted and _has_space_before_quote(text, form.separator)):
         return None
     width = len(form.columns)
-    if data.count(form.separator.encode(), form.offset, data.find(b"\n", form.offset)) > width + _MOST_SPARE_CELLS:
+    if text.count(form.separator.encode(), 0, text.find(b"\n")) > width + _MOST_SPARE_CELLS:
         return None
     try:
         table = pyarrow.csv.read_csv(
-            pa.BufferReader(arrow_copy(memoryview(data)[form.offset :])),
-            pyarrow.csv.ReadOptions(autogenerate_column_names=True, block_size=_PIECE_BYTES),
+            pa.BufferReader(arrow_copy(text)),
+            pyarrow.csv.ReadOptions(autogenerate_column_names=True, block_size=len(text) + 1, use_threads=False),
             pyarrow.csv.ParseOptions(
                 delimiter=form.separator, quote_char=quoted and '"', newlines_in_values=quoted, ignore_empty_lines=False
             ),
@@ -106,27 +110,27 @@ def _split_even_rows(data: bytes, form: Form, quoted: bool, lines: int) -> list[
         return None
     if table.num_rows != lines or table.num_columns > width + 1:
         return None
-    return table.columns + [blank_cells(lines)] * (width + 1 - table.num_columns)
+    return [column.chunk(0) for column in table.combine_chunks().columns]
 
 
 def _has_space_before_quote(data: bytes, separator: str) -> bool:
     """Arrow would take such a quote for a part of the name."""
     spaced = [f"{before}{after}".encode() for before in (separator, "\n") for after in (' "', "  ")]
-    return b' "' in data and any(pattern in data for pattern in spaced)
+    return b' "' in data and (data.startswith(b" ") or any(pattern in data for pattern in spaced))
 
 
 def _pieces(data: bytes, start: int) -> Iterator[slice]:
-    """Yields runs of whole lines, each without its last line end."""
+    """Yields runs of whole lines, each without its last line end. Arrow needs a first line that is not empty."""
     while start < len(data):
-        end = data.find(b"\n", start + _PIECE_BYTES)
-        end = len(data) - data.endswith(b"\n") if end < 0 else end
+        cut = _CUT.search(data, start + _PIECE_BYTES)
+        end = cut.start() if cut else len(data) - data.endswith(b"\n")
         yield slice(start, end)
         start = end + 1
 
 
-def _split_ragged_rows(data: bytes, form: Form, piece: slice) -> list[pa.Array]:
+def _split_ragged_rows(text: bytes, form: Form) -> list[pa.Array]:
     width = len(form.columns)
-    lines = pc.split_pattern(pa.array([data[piece]], pa.binary()), b"\n").values.view(pa.string())
+    lines = pc.split_pattern(pa.array([text], pa.binary()), b"\n").values.view(pa.string())
     if form.separator == SPACES:
         rows = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines), max_splits=width)
     else:
@@ -136,8 +140,7 @@ def _split_ragged_rows(data: bytes, form: Form, piece: slice) -> list[pa.Array]:
     starts, lengths = offsets[:-1], np.diff(offsets)
     used = int(lengths.max())
     columns = [cells.take(np.where(i < lengths, starts + i, len(cells) - 1)) for i in range(used)]
-    columns += blank_cells(len(starts)).chunks * (width + 1 - used)
-    return [*columns[:-1], pc.ascii_trim(columns[-1], form.separator + SPACES)]
+    return columns[:width] + [pc.ascii_trim(excess, form.separator + SPACES) for excess in columns[width:]]
 
 
 def _split_quoted_rows(path: Path, data: bytes, form: Form) -> Grid:

@@ -203,6 +203,13 @@ def test_rows_keep_their_lines_across_pieces(seed, monkeypatch):
     assert read("\n".join(lines) + "\n" * rng.randrange(3), schema=INTRA) == (rows, numbers, [])
 
 
+@pytest.mark.parametrize("piece_bytes", range(1, 30, 4))
+def test_a_piece_may_end_within_quotes(piece_bytes, monkeypatch):
+    monkeypatch.setattr(text, "_PIECE_BYTES", piece_bytes)
+    rows, lines, _ = read('proc,block,fact\np,0,1\np,1,"a\nq,2,b\nq,3,c"\np,4,5\n')
+    assert (rows, lines) == ([("p", "0", "1"), ("p", "1", "a\nq,2,b\nq,3,c"), ("p", "4", "5")], [2, 3, 6])
+
+
 def test_arrows_threads_are_given_no_memory_of_pythons():
     data = bytearray(b"a,b")
     stream = pa.BufferReader(text.arrow_copy(memoryview(data)))
