@@ -29,7 +29,8 @@ def usable_cores() -> int:
 
 
 @cache
-def _helpers() -> ThreadPoolExecutor:
+def _helpers(process: int) -> ThreadPoolExecutor:
+    """By process id, because a forked child has none of its parent's threads."""
     return ThreadPoolExecutor(usable_cores(), "dyetrace-slices")
 
 
@@ -49,7 +50,7 @@ def in_parallel(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
                     errors[index] = error
 
     threads = len(todo) > 1 and min(len(todo), usable_cores(), tightest_limit().allowed // _LIMIT_BYTES_PER_THREAD)
-    helpers = [_helpers().submit(work) for _ in range(threads - 1)]
+    helpers = [_helpers(os.getpid()).submit(work) for _ in range(threads - 1)]
     try:
         work()
     finally:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dyetrace.kernels.common import I64, U32, by_slices, in_parallel, marked, slices, where_true
+from dyetrace.kernels.common import I64, U32, by_slices, in_parallel, marked, require_memory, slices, where_true
 
 _MOST_SPAN_PER_KEY = 12
 
@@ -17,9 +17,13 @@ def rank(columns: Sequence[np.ndarray]) -> tuple[I64, list[U32]]:
     """The distinct keys in order, and the position among them of each. No key is negative."""
     pieces = [column[rows] for column in columns for rows in slices(len(column))]
     span = int(max(in_parallel(np.max, pieces), default=0)) + 1
-    if span > _MOST_SPAN_PER_KEY * sum(map(len, columns)):
+    count = sum(map(len, columns))
+    if span > _MOST_SPAN_PER_KEY * count:
+        require_memory(12 * count, f"sorting {count:,} names")
         return _rank_sparse(columns, pieces)
+    require_memory(span + 4 * count, f"sorting {count:,} names")
     present = marked(-(-span // 64) * 64, columns)
+    require_memory(16 * int(np.count_nonzero(present)) + 4 * count, f"sorting {count:,} names")
     distinct = where_true(present)
     if len(distinct) == span:
         return distinct, [column if column.dtype == np.uint32 else _narrowed(column) for column in columns]
@@ -46,6 +50,8 @@ def _rank_sparse(columns: Sequence[np.ndarray], pieces: list[np.ndarray]) -> tup
         return own.astype(np.int64, copy=False)
 
     local = in_parallel(rank_piece, range(len(pieces)))
+    count = sum(map(len, local))
+    require_memory(25 * count, f"merging {count:,} names")
     merged = np.concatenate([np.empty(0, np.int64), *local])
     merged.sort()
     distinct = merged[np.diff(merged, prepend=-1) != 0]

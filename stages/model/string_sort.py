@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dyetrace.kernels.common import U32, gather, in_parallel, slices
+from dyetrace.kernels.common import U32, gather, in_parallel, require_memory, slices
 
 _SAMPLE_CELLS = 1 << 14
 _RANGES = 256
@@ -24,6 +24,7 @@ def sort_distinct(cells: pa.ChunkedArray) -> tuple[pa.Array, U32]:
     sample = pa.concat_arrays([chunk.take(np.arange(0, len(chunk), step)) for chunk in cells.chunks])
     if len(sample.unique()) < 0.9 * len(sample):
         return _sort_range(cells)
+    require_memory(2 * cells.nbytes + 24 * len(cells), f"sorting {len(cells):,} names")
     prefixes = np.sort(_prefixes(sample, int(np.clip(pc.max(pc.binary_length(sample)).as_py(), 1, _MOST_PREFIX_BYTES))))
     bounds = prefixes[np.arange(1, _RANGES) * len(prefixes) // _RANGES]
     hands, homes = zip(*in_parallel(lambda rows: _deal(cells[rows], rows.start, bounds), pieces), strict=True)

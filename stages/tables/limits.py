@@ -11,9 +11,9 @@ from .rows import Rows
 
 MAX_LINE_BYTES = 16 << 20
 _ROW_POINTER_BYTES = 4
-_BYTES_PER_NUMBER = 20
-_BYTES_PER_TEXT = 22  # and its letters twice over
-_BYTES_PER_ROW = 24
+_BYTES_PER_NUMBER = 8
+_BYTES_PER_TEXT = 16
+_BYTES_PER_ROW = 12
 
 
 @dataclass(frozen=True)
@@ -42,14 +42,14 @@ def check_nodes(nodes: int, detail: str = "") -> None:
 
 
 def require_room_to_number(*tables: Rows) -> None:
-    """Refuses tables whose names could not be turned into numbers within the memory limit."""
+    """Refuses tables whose ids would pass the memory limit. What depends on how many names differ is checked later."""
     rows = sum(map(len, tables))
     needed = rows * _BYTES_PER_ROW
     for column in (column for table in tables for column in table.cells.columns):
         if is_numbers(column):
             needed += len(column) * _BYTES_PER_NUMBER
         elif letters := max(0, column.nbytes - 4 * (len(column) + column.num_chunks)):  # less the offsets
-            needed += min(len(column), letters) * _BYTES_PER_TEXT + 2 * letters
+            needed += min(len(column), letters) * _BYTES_PER_TEXT
     if rows:
         require_memory(needed, f"numbering the names in {rows:,} rows")
 
