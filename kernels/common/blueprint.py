@@ -17,8 +17,8 @@ from .arrays import U32
 from .codes import PLAIN
 from .csr import Edges, Graph, Rules
 from .edge_sort import columns, concatenate, distinct, distinct_order, is_among, sorted_pointers, spread, take
-from .fractions import progress
-from .parallel import by_slices, chosen, gather, in_parallel, slices
+from .fractions import progress_part
+from .parallel import by_slices, chosen, gather, in_parallel_part, joined, slices
 
 _FILTER_SLOTS = 1 << 20  # of a Bloom filter with one hash, which spares most listed edges a search
 
@@ -54,20 +54,18 @@ def facts_by_block(rules: Rules) -> U32:
 def draw_blueprint(rules: Rules) -> Blueprint:
     first_node = np.zeros(int(rules.block_ptr[-1]) + 1, np.uint32)
     np.cumsum(facts_by_block(rules), out=first_node[1:])
-    advance = progress(4)
-    killed = _kill_bitmap(rules, first_node)
-    carried = _carried_edges(rules, first_node)
-    advance(1)
+    with progress_part(0.15):
+        killed = _kill_bitmap(rules, first_node)
+        carried = _carried_edges(rules, first_node)
     lists = 2 * (len(first_node) - 1)
     carried_ptr = sorted_pointers(carried.src, lists) if len(carried.src) else np.zeros(lists + 1, np.uint32)
     plan = Blueprint(
         first_node, killed, carried_ptr, carried, concatenate(rules.edges, *_flow_edges(rules, first_node))
     )
-    advance(1)
-    order = distinct_order(plan.listed)
-    advance(1)
+    order = distinct_order(plan.listed, 0.45)
     if len(carried.src):
-        order = chosen(order, by_slices(lambda rows: ~_also_carried(plan, rows), bool, order))
+        repeats = in_parallel_part(0.2, lambda rows: _also_carried(plan, order[rows]), slices(len(order)))
+        order = chosen(order, ~joined(repeats)) if repeats else order
     return replace(plan, listed=Edges(*(gather(column, order) for column in columns(plan.listed))))
 
 
@@ -101,7 +99,7 @@ def _flow_edges(rules: Rules, first_node: U32) -> list[Edges]:
             intra.labels[way] | rules.flow_labels[flows][rule],
         )
 
-    return in_parallel(along_intra, slices(len(rules.flow_block)))
+    return in_parallel_part(0.1, along_intra, slices(len(rules.flow_block)))
 
 
 def _also_carried(plan: Blueprint, rows: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 
 from .arrays import I64, U32, U64
 from .csr import Edges
-from .parallel import gather, in_parallel, joined, slices
+from .parallel import gather, in_parallel, in_parallel_part, joined, slices
 
 _MOST_RANGES = 1 << 12
 
@@ -64,14 +64,14 @@ def distinct(edges: Edges) -> Edges:
     return Edges(*(gather(column, order) for column in columns(edges)))
 
 
-def distinct_order(edges: Edges) -> np.ndarray:
-    """The rows that make up `distinct(edges)`."""
+def distinct_order(edges: Edges, share: float = 0) -> np.ndarray:
+    """The rows that make up `distinct(edges)`. Finding them is this share of the enclosing work."""
 
     def sort_range(rows: np.ndarray) -> np.ndarray:
         order, is_new = _sort(take(edges, rows.astype(np.intp)))
         return rows[order[is_new]]
 
-    return joined(in_parallel(sort_range, _deal(edges.src)))
+    return joined(in_parallel_part(share, sort_range, _deal(edges.src)))
 
 
 def _deal(src: U32) -> list[np.ndarray]:

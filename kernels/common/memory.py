@@ -33,7 +33,7 @@ class Limit:
     def used(self, exactly: bool = False) -> int:
         """Unless `exactly`, which takes some milliseconds, this includes freed memory that the allocators keep."""
         if exactly:
-            _return_freed_memory()
+            return_freed_memory()
         return max(0, resident_memory() - self.base)
 
     def allow_for_compiler(self) -> None:
@@ -117,7 +117,7 @@ def _process(pid: int) -> Any:
     return psutil.Process(pid)
 
 
-def _return_freed_memory() -> None:
+def return_freed_memory() -> None:
     """The allocators keep freed memory for later, and until they return it, it counts as resident."""
     import ctypes
     import sys

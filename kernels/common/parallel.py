@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import DTypeLike
 
+from .fractions import progress, progress_part
 from .memory import tightest_limit
 
 T = TypeVar("T")
@@ -59,6 +60,20 @@ def in_parallel(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
     if errors:
         raise errors[min(errors)]
     return results
+
+
+def in_parallel_part(share: float, function: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    """`in_parallel`, as this share of the enclosing work's progress."""
+    listed = list(items)
+    with progress_part(share):
+        advance = progress(len(listed))
+
+        def counted(item: T) -> R:
+            result = function(item)
+            advance(1)
+            return result
+
+        return in_parallel(counted, listed)
 
 
 def slices(rows: int) -> list[slice]:

@@ -29,7 +29,7 @@ RANGES_PER_THREAD = 4
 
 
 def build_csr(rules: Rules, threads: int) -> Graph:
-    with progress_part(0.6):
+    with progress_part(0.5 if len(rules.intra.src) or len(rules.inter.src) else 1):
         plan = draw_blueprint(rules)
     if not len(plan.carried.src):
         return plan.listed_graph()
@@ -37,7 +37,7 @@ def build_csr(rules: Rules, threads: int) -> Graph:
     blocks = np.searchsorted(plan.first_node, shares).tolist()
     cursors = np.searchsorted(plan.listed.src, plan.first_node[blocks])
     lists = (plan.first_node, plan.killed, plan.carried_ptr)
-    with progress_part(0.4), ThreadPoolExecutor(threads) as pool:
+    with progress_part(0.5), ThreadPoolExecutor(threads) as pool:
         advance = progress(len(blocks) - 1)
         carried = pool.map(partial(_count_carried, plan), blocks, blocks[1:])
         places = (np.cumsum([0, *carried]) + cursors).tolist()

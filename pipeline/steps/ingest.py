@@ -13,6 +13,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from dyetrace.kernels.common import return_freed_memory
 from dyetrace.pipeline.job import read_options_of, where
 from dyetrace.pipeline.store import digest
 from dyetrace.stages.model import ROLES, GraphInput, InputError, Table, did_you_mean, find_tables
@@ -141,6 +142,7 @@ def _make(inputs: Inputs, out: Ref[Ingested], resources: Resources) -> Facts:
     result = ingest(graph, literal=inputs.given.literal, reached=inputs.given.reached)
     inputs.given.files.check_unchanged()
     resources.release("extract")
+    return_freed_memory()  # the tables', which later stages, using NumPy and not Arrow, could not reuse
     rules, catalog = resources.hold(rules_in(out), result.rules), resources.hold(_catalog_in(out), result.catalog)
     shape, warnings = list(catalog.shape or ()) or None, without_places(result.warnings, inputs.given.places)
     facts = Facts(digest(rules), digest(catalog), shape, warnings, INGEST.version, inputs.given.literal)

@@ -59,7 +59,7 @@ def read_edge_list(graph: GraphInput, reader: Reader) -> tuple[Rules, Numbering,
     label, own_site, is_listed, kinds = _interpret(spelled, listed)
     kind = gather(kinds, codes)
     _check_sited_labels(rows, gather((kinds == PLAIN) & ~is_listed, codes))
-    with progress_part(0.2):
+    with progress_part(0.05):
         sites, site = number_sites(rows, kind, _merge_sites(rows, own_site, codes), reader.warnings)
     labels, (masks,) = number_labels([label], rows.origin.path)
     _warn_of_misspelled_returns(rows, pc.if_else(is_listed, "", label), codes, sites, reader.warnings)
@@ -91,8 +91,8 @@ def _read_rows(graph: GraphInput, reader: Reader) -> Rows:
 
 
 def _number_nodes(rows: Rows, reader: Reader) -> tuple[Vocabulary, U32, U32]:
-    with progress_part(0.25):
-        names, (src, dst) = number(rows.names("src"), rows.names("dst"))
+    with progress_part(0.4):
+        names, (src, dst) = number(rows.names("src"), rows.names("dst"), share=1)
     check_nodes(names.size)
     warn_of_twins("node", names, reader.warnings)
     if names.texts is not None and reader.header is None and rows.origin.unit == "line":

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dyetrace.kernels.common import U32, gather, in_parallel, require_memory, slices
+from dyetrace.kernels.common import U32, gather, in_parallel, in_parallel_part, require_memory, slices
 
 _SAMPLE_CELLS = 1 << 14
 _RANGES = 256
@@ -27,8 +27,9 @@ def sort_distinct(cells: pa.ChunkedArray) -> tuple[pa.Array, U32]:
     require_memory(2 * cells.nbytes + 24 * len(cells), f"sorting {len(cells):,} names")
     prefixes = np.sort(_prefixes(sample, int(np.clip(pc.max(pc.binary_length(sample)).as_py(), 1, _MOST_PREFIX_BYTES))))
     bounds = prefixes[np.arange(1, _RANGES) * len(prefixes) // _RANGES]
-    hands, homes = zip(*in_parallel(lambda rows: _deal(cells[rows], rows.start, bounds), pieces), strict=True)
-    ranges = in_parallel(lambda parts: _sort_range(pa.concat_arrays(parts)), zip(*hands, strict=True))
+    dealt = in_parallel_part(0.4, lambda rows: _deal(cells[rows], rows.start, bounds), pieces)
+    hands, homes = zip(*dealt, strict=True)
+    ranges = in_parallel_part(0.5, lambda parts: _sort_range(pa.concat_arrays(parts)), zip(*hands, strict=True))
     starts = np.cumsum([0, *(len(distinct) for distinct, _ in ranges)])
     positions = np.empty(len(cells), np.uint32)
 

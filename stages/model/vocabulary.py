@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dyetrace.kernels.common import I64, U32, by_slices, gather, in_parallel, slices
+from dyetrace.kernels.common import I64, U32, by_slices, gather, in_parallel, progress_part, slices
 
 from .ranks import rank
 from .string_sort import encode, inverse, sort_distinct
@@ -47,13 +47,14 @@ class Vocabulary:
         return by_slices(lambda some: np.where(some < self.size, some, ABSENT), np.int64, values)
 
 
-def number(*columns: Cells) -> tuple[Vocabulary, list[U32]]:
-    """Returns the vocabulary of these columns, and each column as ids into it."""
+def number(*columns: Cells, share: float = 0) -> tuple[Vocabulary, list[U32]]:
+    """Returns the vocabulary of these columns, and each column as ids into it. `share` is of the enclosing work."""
     if (values := _as_integers(columns)) is not None:
         integers, ids = rank(values)
         return Vocabulary(len(integers), integers=integers), ids
     chunks = [chunk for column in map(as_text, columns) for chunk in getattr(column, "chunks", [column])]
-    texts, codes = sort_distinct(pa.chunked_array(chunks, pa.string()))
+    with progress_part(share):
+        texts, codes = sort_distinct(pa.chunked_array(chunks, pa.string()))
     order = _node_order(texts)
     return Vocabulary(len(texts), texts=texts.take(order)), _split_like(gather(inverse(order), codes), columns)
 
