@@ -38,6 +38,7 @@ from .targets import (
     HEAP,
     NOWHERE,
     OUTSIDE,
+    PRIVATE,
     SAME_FIELD,
     SHIFT_STEPS,
     TEXT,
@@ -166,7 +167,7 @@ def _part(problem: Problem, tables: Tables, cell: int, site: int) -> int:
         if holder.depth == _DEEPEST_PART or counts.objects == len(problem.objects):
             return problem.fields + site
         part, tables.cells[cell, PART] = problem.objects[counts.objects], counts.objects
-        part.kind, part.depth, part.site = HEAP, holder.depth + 1, site
+        part.kind, part.depth, part.site = PRIVATE if holder.kind == PRIVATE else HEAP, holder.depth + 1, site
         counts.objects += 1
     return problem.fields + tables.cells[cell, PART]
 
@@ -258,6 +259,8 @@ def _connect(problem: Problem, tables: Tables, number: int) -> None:
     if problem.objects[cell.object].kind == OUTSIDE:  # it holds pointers to more of its kind, and unseen code reads it
         _add(problem, tables, read, problem.fields + cell.object)
         _include(problem, tables, read + 1, wide(ESCAPED))
+    elif problem.objects[cell.object].kind == PRIVATE:
+        _add(problem, tables, read, _part(problem, tables, number, cell.object))
 
 
 @subroutine

@@ -55,6 +55,8 @@ class Constraints:
 
     def __init__(self, program: Program) -> None:
         self.functions = program.functions + program.initializers
+        self.first_initializer = len(program.functions)
+        self._exported = list(program.exported.values())
         self.symbols: dict[Symbol, int] = {}
         self.call_list: list[Call] = []
         self.allocation_names: list[str] = []
@@ -88,6 +90,12 @@ class Constraints:
         """Whether the arguments of each call suit the parameters of the function beside it."""
         of_call, of_symbol, table = self._signatures
         return table[of_call[calls], of_symbol[symbols]]
+
+    def may_be_looked_up(self, calls: I64) -> np.ndarray:
+        """By function: whether it is exported, and its parameters suit one of these calls."""
+        given = {self.call_list[call].signature for call in calls.tolist()}
+        found = {each for symbol in self._exported if symbol.signature in given for each in symbol.definitions}
+        return np.array([each in found for each in self.functions], bool)
 
     @cached_property
     def _signatures(self) -> tuple[I64, I64, np.ndarray]:

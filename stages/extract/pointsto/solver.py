@@ -4,8 +4,10 @@ Each round propagates to a fixpoint, and then links the indirect calls to the fu
 none is left to link, it supposes, in this order and only as far as needed, that
 
 1. a call that no function fits goes to those that do not fit;
-2. a call that has no target at all hands its arguments to unseen code;
-3. unseen code calls each function whose address no call in the program uses, and each that nothing reaches.
+2. a call through a pointer that is set, but to no known function, hands its arguments to unseen code;
+3. such a call goes to the exported functions that fit it and that nothing else calls, as after `dlsym`;
+4. unseen code calls each function whose address it may have, and which no call in the program uses;
+5. each function that is still not reached is dead code, and is called with memory of its own.
 """
 
 from collections.abc import Callable
@@ -23,7 +25,7 @@ from .andersen import ESCAPED, OBJECT, STORE_NEW, Problem, propagate, read_set
 from .constraints import Constraints
 from .contexts import Instances, bindings, instantiate
 from .sets import empty_tables
-from .targets import ANY, FUNCTION, GLOBAL, OUTSIDE, STACK, WORDS, Cell
+from .targets import ANY, FUNCTION, GLOBAL, HEAP, OUTSIDE, PRIVATE, STACK, WORDS, Cell
 
 
 class Effort(NamedTuple):
@@ -83,10 +85,7 @@ class PointsTo:
         self._accesses["pointer"] += self.first_variable[instance]
         self._start(scale)
         self._bind(self.links)
-        uncalled = np.bincount(self.links[:, 1], minlength=len(self.is_root)) == 0
-        address_taken = np.isin(instances.function, constraints.definitions) & self.is_common()
-        self._add_roots(uncalled & ~address_taken | instances.exported[instances.function] & self.is_common())
-        self._find_call_graph(address_taken)
+        self._find_call_graph()
         self._mark_sure_cells()
         self.touched = find_touched(self.problem, self.tables, self._accesses)
         if self.tables.counts["full"][0]:
@@ -225,34 +224,56 @@ class PointsTo:
             pairs.append(both[(operands[outer] != 0) & (operands[inner] != 0)])
         self._propagate(np.concatenate((pairs[0], pairs[1][:, ::-1])))
 
-    def _add_roots(self, chosen: np.ndarray) -> None:
-        """Their parameters point to memory from outside, and what they return escapes."""
-        roots = np.flatnonzero(chosen & ~self.is_root)
+    def _add_roots(self, chosen: np.ndarray, kind: int = OUTSIDE) -> None:
+        """Their parameters point to memory of this kind. If that is from outside, what they return escapes."""
+        roots = np.flatnonzero(chosen[self.instances.function] & self.is_common() & ~self.is_root)
         self.is_root[roots] = True
         shapes = self.constraints.shapes[self.instances.function[roots]]
         places, _ = ranges(shapes["first"], shapes["parameters"])
+        self.objects["kind"][self._first_given + places] = kind
         parameters, _ = self.operands(shapes["first"], shapes["parameters"], roots)
         given = np.column_stack((parameters, self.problem.fields + self._first_given + places))
-        results, _ = self.operands(shapes["first"] + shapes["parameters"], shapes["results"], roots)
+        results, _ = self.operands(shapes["first"] + shapes["parameters"], shapes["results"] * (kind == OUTSIDE), roots)
         self._propagate(_escaping(results), given[self.constraints.operands[places] != 0])
+        self._settle()
 
-    def _find_call_graph(self, address_taken: np.ndarray) -> None:
-        self._settle()
-        rows = self.call_row[self._reached[:, 0]]
-        unresolved = self.indirect_calls[~np.isin(self.call_row[self.indirect_calls], rows)]
-        calls = self.constraints.calls.rows[self.call_row[unresolved]]
+    def _find_call_graph(self) -> None:
+        constraints, function = self.constraints, self.instances.function
+        is_called = self._among(function[self.links[:, 1]])
+        self._add_roots(self.instances.exported | (np.arange(len(is_called)) >= constraints.first_initializer))
+        unresolved = self._unresolved()
+        calls = constraints.calls.rows[self.call_row[unresolved]]
         self._propagate(_escaping(self.operands(calls["first"], calls["arguments"], self.caller[unresolved])[0]))
-        self._settle()
-        is_used = np.array([not call.concurrent for call in self.constraints.call_list], bool)
-        used = self._reached[is_used[self.call_row[self._reached[:, 0]]], 1]
-        definitions = self.constraints.definitions[spread(self.constraints.definition_ptr, np.unique(used))[0]]
-        self._add_roots(address_taken & ~np.isin(self.instances.function, definitions))
-        self._settle()
-        live = reachable(
-            len(self.is_root), self.caller[self.links[:, 0]], self.links[:, 1], np.flatnonzero(self.is_root)
-        )
-        self._add_roots(~live & self.is_common())
-        self._settle()
+        self._add_roots(~is_called & constraints.may_be_looked_up(self.call_row[unresolved]))
+        is_direct = np.array([not call.concurrent for call in constraints.call_list], bool)[self.call_row]
+        used = self._reached[is_direct[self._reached[:, 0]], 1]
+        self._add_roots(self._defining(self._handed_out()) & ~self._defining(used))
+        is_taken = self._among(constraints.definitions)
+        self._add_roots(~is_called & ~is_taken, PRIVATE)
+        self._add_roots(~self._among(function[self.links[:, 1]]), PRIVATE)
+        live = reachable(len(function), self.caller[self.links[:, 0]], self.links[:, 1], np.flatnonzero(self.is_root))
+        self._add_roots(~self._among(function[live]), PRIVATE)
+
+    def _among(self, functions: I64) -> np.ndarray:
+        return np.bincount(functions, minlength=len(self.constraints.functions)) > 0
+
+    def _defining(self, symbols: I64) -> np.ndarray:
+        return self._among(self.constraints.definitions[spread(self.constraints.definition_ptr, np.unique(symbols))[0]])
+
+    def _unresolved(self) -> I64:
+        """The calls through a pointer that is set, but to no known function."""
+        calls, rows = self.indirect_calls, self.call_row[self.indirect_calls]
+        pointers = self.first_variable[self.caller[calls]] + self.constraints.calls.rows["pointer"][rows]
+        return calls[(self.tables.sets["size"][pointers] > 0) & ~np.isin(rows, self.call_row[self._reached[:, 0]])]
+
+    def _handed_out(self) -> I64:
+        """The symbols whose address unseen code may have: it was passed, or lies in a variable or an escaped object."""
+        cells = self.tables.cells[: self.tables.counts["cells"][0], 0]
+        holders = self.objects[cells]
+        exposed = np.flatnonzero((holders["kind"] != HEAP) | (holders["has_escaped"] != 0))
+        written = read_set(int(self.first_variable[-1]), exposed) + 1
+        held = self.object_of(self.members(np.append(written, ESCAPED))[0])
+        return np.append(held[self.objects["kind"][held] == FUNCTION] - self.first_symbol, self._reached[:, 1])
 
     def _settle(self) -> None:
         while True:
