@@ -7,9 +7,10 @@ import json
 from collections.abc import Container
 from dataclasses import fields
 from operator import attrgetter
+from string import digits
 from typing import Any, get_args
 
-from .operations import Address, Block, Call, Formula, Function, Operation, Parameter, Position, Program, Symbol
+from .operations import Address, Block, Call, Formula, Function, Offset, Operation, Parameter, Position, Program, Symbol
 from .outline import Outline, outline
 
 _KINDS = get_args(Operation)
@@ -18,6 +19,7 @@ _COLUMNS = {kind: [each.name for each in fields(kind) if each.name not in _FROM_
 _CELLS = {kind: attrgetter(*columns) for kind, columns in _COLUMNS.items()}
 _AT = [_COLUMNS[kind].index("at") if "at" in _COLUMNS[kind] else 0 for kind in _KINDS]
 _SYMBOL = 1  # the column of `Address.symbol` and of `Call.callee`
+_FIELD = _COLUMNS[Offset].index("field")
 
 
 def encode(program: Program) -> bytes:
@@ -67,6 +69,8 @@ def link(program: Program, encoded: bytes, kept: Container[int] | None = None) -
         _linked(program, Symbol(**each | {"definitions": []}), bool(each["definitions"])) for each in content["symbols"]
     ]
 
+    other_fields = _add_fields(program, content["field_names"])
+
     def operation(cells: list[Any]) -> Operation:
         number = cells.pop()
         kind = _KINDS[number]
@@ -74,6 +78,8 @@ def link(program: Program, encoded: bytes, kept: Container[int] | None = None) -
             cells[at] = positions[cells[at]]
         if (kind is Address or kind is Call) and cells[_SYMBOL] < 0:
             cells[_SYMBOL] = symbols[~cells[_SYMBOL]]
+        if kind is Offset:
+            cells[_FIELD] = other_fields.get(cells[_FIELD], cells[_FIELD])
         return kind(*cells)
 
     def function(body: dict[str, Any]) -> Function:
@@ -89,7 +95,17 @@ def link(program: Program, encoded: bytes, kept: Container[int] | None = None) -
         symbol.definitions += [functions[number] for number in each["definitions"]]
     program.functions += functions.values()
     program.initializers += map(function, content["initializers"])
-    program.field_names |= content["field_names"]
+
+
+def _add_fields(program: Program, names: dict[str, str]) -> dict[str, str]:
+    """Files may each have their own struct of one name. Returns a new key for each field that shows this."""
+    other = {
+        field: f"{name}:{field}"
+        for field, name in names.items()
+        if program.field_names.get(field, name).rstrip(digits) != name.rstrip(digits)
+    }
+    program.field_names |= {other.get(field, field): name for field, name in names.items()}
+    return other
 
 
 def _linked(program: Program, symbol: Symbol, is_defined: bool) -> Symbol:

@@ -21,7 +21,7 @@ object ANY, and its own object *escapes*. The cell c of an escaped object and th
                     read(a) ⊇ read(c)  and  read(c) ⊇ written(a)
 
 That bounds each set, and so keeps the cost near linear. A set that has not saturated stays exact, also where its
-objects have escaped.
+objects have escaped. A table of functions alone never saturates.
 """
 
 from typing import NamedTuple
@@ -68,23 +68,21 @@ class Problem(NamedTuple):
     objects: Records
     families: I64  # by field
     fields: int
-    limit: int
 
 
 @compiled
 def propagate(problem: Problem, tables: Tables, subsets: I64, members: I64) -> None:
-    """Adds these rows of (subset, superset) and of (set, target), and goes on to the fixpoint."""
+    """Adds these rows of (subset, superset) and of (set, target), and goes on to the fixpoint, or while it has work."""
     counts = tables.counts[0]
     for row in range(len(members)):
         _add(problem, tables, members[row, 0], members[row, 1])
     for row in range(len(subsets)):
         _include(problem, tables, subsets[row, 0], subsets[row, 1])
-    while counts.queued and not counts.full:
+    while counts.queued and counts.work >= 0 and not counts.full:
         variable = wide(tables.queue[counts.front])
         counts.front, counts.queued = (counts.front + 1) % len(tables.queue), counts.queued - 1
         tables.sets[variable].is_queued = 0
         _pass_on(problem, tables, variable)
-        counts.full |= counts.work < 0
 
 
 @compiled
@@ -117,7 +115,8 @@ def _read(problem: Problem, cell: int) -> int:
 @subroutine
 def _pass_on(problem: Problem, tables: Tables, variable: int) -> None:
     own, pool = tables.sets[variable], tables.pool
-    if own.size > problem.limit and not own.is_saturated and variable != ESCAPED:
+    is_large = own.size > tables.counts[0].limit and not own.is_saturated and variable != ESCAPED
+    if is_large and problem.objects[tables.targets[pool[own.start + own.size - 1], 0]].kind != FUNCTION:
         start, size = own.start, own.size
         own.is_saturated, own.size, own.room, own.done = 1, 0, 0, 0
         _add_all(problem, tables, variable, wide(start), start + size)
@@ -307,8 +306,7 @@ def _add_all(problem: Problem, tables: Tables, variable: int, first: int, last: 
 def _add(problem: Problem, tables: Tables, variable: int, target: int) -> None:
     if tables.sets[variable].is_saturated and target >= problem.fields:
         base = target_at(tables, target)
-        if problem.objects[base.object].kind != FUNCTION:
-            if not problem.objects[base.object].has_escaped:
-                insert(tables, wide(ESCAPED), target)
-            target = base.field
+        if not problem.objects[base.object].has_escaped:
+            insert(tables, wide(ESCAPED), target)
+        target = base.field
     insert(tables, variable, target)

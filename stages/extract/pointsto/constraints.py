@@ -1,6 +1,5 @@
 """Each function's pointer operations as rows of integers, over its own values."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -16,21 +15,19 @@ from dyetrace.stages.extract.ir import (
     Load,
     Move,
     Offset,
-    Operation,
     Program,
     Records,
     Return,
     Store,
     Symbol,
     in_loops,
-    operands_of,
-    postorder,
     record,
     records,
     starts,
 )
 
 from .andersen import COPY, LOAD, STORE, STORE_NEW, USE
+from .stores import Stores
 from .targets import HEAP, SAME_FIELD, STACK, TEXT, WORDS
 
 ACCESS = record("pointer size points overwrites")
@@ -113,7 +110,8 @@ class Constraints:
     def _add_function(self, function: Function) -> tuple[int, ...]:
         uses, accesses, addresses, allocations, calls = self._rows
         first_allocation = len(allocations)
-        returned, stored_at_once = 0, _stored_at_once(function)
+        returned, stores = 0, Stores(function)
+        stored_at_once = stores.of_allocation
         for block, in_loop in zip(function.blocks, in_loops(function.blocks), strict=True):
             for each in block.operations:
                 if isinstance(each, Offset):
@@ -135,7 +133,7 @@ class Constraints:
                     size = min(each.size, UNBOUNDED)
                     accesses.append((each.pointer, size, each.points, min(each.overwrites, UNBOUNDED)))
                     if each.points and each.source:
-                        uses.append((each.pointer, STORE, each.source, 0, size, 0))
+                        uses += [(each.pointer, STORE, new, 0, size, 0) for new in stores.new_values(each)]
                 elif isinstance(each, Call):
                     pointer = each.callee if isinstance(each.callee, int) else 0
                     calls.append((pointer, len(self._operands), len(each.arguments), len(each.results), in_loop))
@@ -165,20 +163,3 @@ class Constraints:
             key = name.rstrip("0123456789"), field.rpartition("+")[2]
             self.families.append(self._by_name.setdefault(key, self._fields[field]))
         return self._fields[field]
-
-
-def _stored_at_once(function: Function) -> dict[int, Store]:
-    """The allocations whose result is only copied, and then stored once."""
-    operations = function.operations()
-    fresh = [each.result for each in operations if isinstance(each, Allocate) and each.heap]
-    users: dict[int, list[Operation]] = defaultdict(list)
-    for each in operations if fresh else ():
-        for value in operands_of(each):
-            users[value].append(each)
-    found = {}
-    for value in fresh:
-        copies = postorder([value], lambda value: [each.result for each in users[value] if isinstance(each, Move)])
-        others = [each for copy in copies for each in users[copy] if not isinstance(each, Move)]
-        if len(others) == 1 and isinstance(store := others[0], Store) and store.points and store.pointer not in copies:
-            found[value] = store
-    return found

@@ -1,7 +1,6 @@
 """The solver's storage: points-to sets, the subset edges between them, and numbers for targets and cells.
 
-All of it lies in arrays of a fixed size. What finds no room, or no `work` left, sets `full`, and the caller starts
-again in another way.
+All of it lies in arrays of a fixed size. What finds no room sets `full`, and the caller starts again with more.
 """
 
 from typing import Any, NamedTuple
@@ -15,9 +14,8 @@ from .targets import Cell, Target
 
 _SCANNED = 8  # a set with more room than this has a hash table behind its members
 
-_COUNTS = np.dtype(
-    [(name, np.int64) for name in ("pool", "edges", "targets", "cells", "objects", "front", "queued", "work", "full")]
-)
+_COUNTED = "pool", "edges", "targets", "cells", "objects", "front", "queued", "work", "limit", "full"
+_COUNTS = np.dtype([(name, np.int64) for name in _COUNTED])
 # A set's members are in order of arrival, and the first `done` have been passed on.
 _SET = record("start size room done first_edge is_queued is_saturated")
 _EDGE = record("superset next")

@@ -12,7 +12,6 @@ none is left to link, it supposes, in this order and only as far as needed, that
 
 from collections.abc import Callable
 from contextlib import suppress
-from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -25,7 +24,7 @@ from .andersen import ESCAPED, OBJECT, STORE_NEW, Problem, propagate, read_set
 from .constraints import Constraints
 from .contexts import Instances, bindings, instantiate
 from .sets import empty_tables
-from .targets import ANY, FUNCTION, GLOBAL, HEAP, OUTSIDE, PRIVATE, STACK, WORDS, Cell
+from .targets import ANY, FUNCTION, GLOBAL, HEAP, OUTSIDE, PRIVATE, STACK, TEXT, WORDS, Cell
 
 
 class Effort(NamedTuple):
@@ -34,8 +33,8 @@ class Effort(NamedTuple):
     believes_casts: bool  # for pointers; data always follows them
 
 
-# Each is tried if the one before runs out of work or room. The last is tried with ever more of both.
-EFFORTS = Effort(1024, 20, True), Effort(1024, 100, False), Effort(128, 100, False), Effort(24, 1000, False)
+# When one runs out of work, the solver goes on with the next. It starts again only to forget the casts.
+EFFORTS = Effort(1024, 20, True), Effort(1024, 40, False), Effort(128, 20, False), Effort(24, 1 << 30, False)
 _LEAST_VARIABLES = 50_000  # a smaller program may take as many steps as one of this size
 _FEW = 8  # targets of a pointer whose casts are believed
 _NO_ROWS = np.zeros((0, 2), np.int64)
@@ -52,11 +51,14 @@ def solve(program: Program, is_plain: Callable[[Symbol], bool], first: Effort | 
     public = {each for symbol in program.exported.values() for each in symbol.definitions}
     exported = np.array([each in public and (is_library or each.name == "main") for each in constraints.functions])
     instances = instantiate(constraints, exported)
-    for attempt in count(EFFORTS.index(first) if first else 0):
-        effort, scale = EFFORTS[min(attempt, len(EFFORTS) - 1)], 4 ** max(attempt - len(EFFORTS) + 1, 0)
+    effort, scale = first or EFFORTS[0], 1
+    while True:
         with suppress(OutOfRoom):
             return PointsTo(constraints, instances, is_plain, effort, scale)
-    raise AssertionError
+        if effort == EFFORTS[-1]:
+            scale *= 4
+        else:
+            effort = EFFORTS[EFFORTS.index(effort) + 1]
 
 
 class PointsTo:
@@ -106,7 +108,8 @@ class PointsTo:
     def contents(self) -> tuple[I64, I64]:
         """Pairs of a cell and an object that a pointer in it may point to."""
         read = read_set(int(self.first_variable[-1]), np.arange(len(self.cells)))
-        targets, cell = self.members(read + (self.cells["object"] != ANY))
+        is_written = ~np.isin(self.objects["kind"][self.cells["object"]], (ANY, PRIVATE))
+        targets, cell = self.members(read + is_written)
         return cell, self.object_of(targets)
 
     def narrowest_holders(self) -> I64:
@@ -164,12 +167,11 @@ class PointsTo:
             self.objects,
             np.array(constraints.families),
             fields,
-            self.effort.limit,
         )
         self.tables = tables = empty_tables(
             variables, scale << (variables + fields + len(self.objects) + 1024).bit_length()
         )
-        tables.counts["work"] = scale * self.effort.work * max(variables, _LEAST_VARIABLES)
+        self._allow(self.effort)
         tables.counts["objects"] = self._first_part
         tables.counts["targets"], tables.counts["cells"] = fields + len(self.objects), 1 + fields
         tables.targets[:fields, 6] = tables.cells[1 : 1 + fields, 5] = np.arange(fields)
@@ -211,8 +213,16 @@ class PointsTo:
 
     def _propagate(self, subsets: np.ndarray, members: np.ndarray = _NO_ROWS) -> None:
         propagate(self.problem, self.tables, subsets.astype(np.int64), members.astype(np.int64))
-        if self.tables.counts["full"][0]:
+        counts = self.tables.counts[0]
+        if counts["full"] or (counts["queued"] and self.effort.believes_casts):
             raise OutOfRoom
+        if counts["queued"]:
+            self._allow(EFFORTS[EFFORTS.index(self.effort) + 1])
+            self._propagate(_NO_ROWS)
+
+    def _allow(self, effort: Effort) -> None:
+        self.effort, self.tables.counts["limit"] = effort, effort.limit
+        self.tables.counts["work"] = effort.work * max(self.first_variable[-1], _LEAST_VARIABLES)
 
     def _bind(self, links: I64) -> None:
         (call, callee), operands, base = links.T, self.constraints.operands, self.first_variable
@@ -307,6 +317,10 @@ class PointsTo:
         is_function = self.objects["kind"][objects] == FUNCTION
         call, symbol = calls[index[is_function]], objects[is_function] - self.first_symbol
         if strict:
+            vague = calls[index[targets == TEXT]]
+            escaped = np.flatnonzero((self.objects["kind"] == FUNCTION) & (self.objects["has_escaped"] != 0))
+            pairs = vague[:, None] << 32 | escaped - self.first_symbol
+            call, symbol = np.divmod(np.union1d(call << 32 | symbol, pairs), 1 << 32)
             fits = constraints.fits(self.call_row[call], symbol)
             call, symbol = call[fits], symbol[fits]
         new = ~np.isin(call << 32 | symbol, self._reached[:, 0] << 32 | self._reached[:, 1])
