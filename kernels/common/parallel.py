@@ -35,7 +35,7 @@ def _helpers(process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(usable_cores(), "dyetrace-slices")
 
 
-def in_parallel(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
+def in_parallel(function: Callable[[T], R], items: Iterable[T], threads: int | None = None) -> list[R]:
     """Like `map`, also in which error it raises. The caller works too, so calls may nest without a deadlock."""
     todo = deque(enumerate(items))
     results: list[Any] = [None] * len(todo)
@@ -50,7 +50,8 @@ def in_parallel(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
                 except Exception as error:
                     errors[index] = error
 
-    threads = len(todo) > 1 and min(len(todo), usable_cores(), tightest_limit().allowed // _LIMIT_BYTES_PER_THREAD)
+    threads = min(len(todo), threads or usable_cores())
+    threads = threads > 1 and min(threads, tightest_limit().allowed // _LIMIT_BYTES_PER_THREAD)
     helpers = [_helpers(os.getpid()).submit(work) for _ in range(threads - 1)]
     try:
         work()

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dyetrace.kernels.common import NONE, U32, compiled, progress_part, wide
+from dyetrace.kernels.common import NONE, U32, compiled, in_parallel, joined, wide
 
 from .digraph import Digraph
-from .threads import even_slices, joined, reserve, side_by_side, threads_for
+from .sharing import even_slices, reserve, threads_for
 
 RECENT_HEADS = 1 << 16
 
@@ -26,7 +26,7 @@ class Components(NamedTuple):
 def components(ptr: U32, heads: U32) -> Components:
     rows = len(ptr) - 1
     of_row, members = np.zeros(rows, np.uint32), np.empty(rows, np.uint32)
-    total = _search(ptr, heads, of_row, members, np.empty((rows, 3), np.uint32))
+    total = search(ptr, heads, of_row, members, np.empty((rows, 3), np.uint32))
     of_row += np.uint32(total)  # wraps the countdown from 2**32 round to 0
     return Components(total, of_row, members)
 
@@ -35,8 +35,7 @@ def collapse(graph: Digraph, threads: int | None = None) -> tuple[Digraph, U32]:
     """The graph of the components, in which every edge ascends and few repeat; and each row's component."""
     edges = len(graph.heads)
     reserve(12 * graph.rows + 4 * edges, f"collapsing the cycles of {graph.rows:,} rows")
-    with progress_part(0.7):
-        found = components(graph.ptr, graph.heads)
+    found = components(graph.ptr, graph.heads)
     ptr = np.zeros(found.total + 1, np.uint32)
     shares = even_slices(graph.rows, threads_for(edges, threads))
 
@@ -45,15 +44,16 @@ def collapse(graph: Digraph, threads: int | None = None) -> tuple[Digraph, U32]:
         heads, first, last = _edges_between(graph.ptr, graph.heads, found, own.start, own.stop, ptr, recent)
         return heads, slice(first + 1, last + 1)
 
-    pieces, before = side_by_side(write, shares, threads, 0.3), 0
+    pieces, before = in_parallel(write, shares, threads), 0
     for heads, own in pieces:
         ptr[own] += np.uint32(before)
         before += len(heads)
-    return Digraph(ptr, *joined([piece[:1] for piece in pieces], threads)), found.of_row
+    reserve(4 * before * (len(pieces) > 1), f"a graph of {before:,} edges")
+    return Digraph(ptr, joined([heads for heads, _ in pieces])), found.of_row
 
 
 @compiled
-def _search(ptr: U32, heads: U32, low: U32, stack: U32, path: U32) -> int:
+def search(ptr: U32, heads: U32, low: U32, stack: U32, path: U32) -> int:
     """low[r] is 0 before r is seen, then the lowest place on the stack that it reaches, and at last its component.
 
     Components are counted down from NONE, which is above every place. Their members move to the far end of the stack.

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dyetrace.kernels.common import U8, U32, Graph, compiled, subroutine
+from dyetrace.kernels.common import U8, U32, Graph, compiled, in_parallel, subroutine
 from dyetrace.stages.model import Cut
 
-from .threads import even_slices, reserve, side_by_side, threads_for
+from .sharing import even_slices, reserve, threads_for
 
 DROPPED = 255  # in place of an edge's kind
 BLOCK = 64  # of edges, which a thread skips at once if none is its own
@@ -88,8 +88,8 @@ def link(rows: int, bundles: Sequence[Bundle | Shifted], threads: int | None = N
         scan(owned[index], heads[before[index] : before[index + 1]])
         ptr[1:][owned[index]] += before[index]
 
-    before = np.cumsum([0, *side_by_side(count, owned, threads)], dtype=np.uint32)
-    side_by_side(place, range(len(owned)), threads)
+    before = np.cumsum([0, *in_parallel(count, owned, threads)], dtype=np.uint32)
+    in_parallel(place, range(len(owned)), threads)
     return Digraph(ptr, heads)
 
 

@@ -13,8 +13,9 @@ import numpy as np
 from dyetrace.kernels.common import NONE, PLAIN, U8, U16, U32, Graph, compiled, subroutine, wide
 from dyetrace.stages.model import Cut
 
-from .cycles import Components, components
-from .digraph import Bundle
+from .cycles import search
+
+SCRATCH_ROWS = 10
 
 
 @dataclass(frozen=True)
@@ -38,9 +39,19 @@ class Parts:
     def __len__(self) -> int:
         return len(self.edge_ptr) - 1
 
-    def __getitem__(self, index: int) -> "Part":
-        nodes, edges = slice(index * self.size, (index + 1) * self.size), slice(*self.edge_ptr[index : index + 2])
-        return Part(nodes.start, self.row_of[nodes], self.degree[nodes], self.predecessors[edges])
+    @property
+    def columns(self) -> "Columns":
+        return Columns(self.size, self.row_of, self.degree, self.predecessors, self.edge_ptr)
+
+
+class Columns(NamedTuple):
+    """All parts, as compiled code takes them."""
+
+    size: int
+    row_of: U16
+    degree: U16
+    predecessors: U16
+    edge_ptr: U32
 
 
 class Part(NamedTuple):
@@ -67,22 +78,27 @@ class CutGraph(NamedTuple):
         return cls(graph.row_ptr, graph.col_idx, graph.kind, graph.labels, int(cut.ignored_labels), is_barrier)
 
 
-def condense(graph: CutGraph, part: Part, forward: bool) -> tuple[U32, U32]:
-    """Fill in a blank part, with its edges turned unless `forward`. Returns the edges that cross, and their tails."""
-    nodes = len(part.row_of)
-    own = slice(part.first, part.first + nodes)
-    inner, crossing = split_edges(graph, own, own)
-    (earlier, later), ptr = inner if forward else inner[::-1], np.zeros(nodes + 2, np.uint32)
-    _list_predecessors(earlier, later, ptr, before := np.empty_like(earlier))
-    _write_rows(ptr, before, components(ptr[:-1], before), part, np.full(nodes, NONE, np.uint32))
-    return crossing
+@compiled
+def part_of(columns: Columns, index: int) -> Part:
+    size, row_of, degree, predecessors, edge_ptr = columns
+    first, last = index * size, (index + 1) * size
+    return Part(first, row_of[first:last], degree[first:last], predecessors[edge_ptr[index] : edge_ptr[index + 1]])
 
 
-def split_edges(graph: CutGraph, nodes: slice, within: slice) -> tuple[Bundle, tuple[U32, U32]]:
-    """The nodes' plain edges that stay `within` a range, counted from its start; the others, and their tails."""
-    tails, heads = np.empty((2, graph.row_ptr[nodes.stop] - graph.row_ptr[nodes.start]), np.uint32)
-    inner, crossing = _split_edges(graph, nodes.start, nodes.stop, within.start, within.stop, tails, heads)
-    return (tails[:inner], heads[:inner]), (heads[crossing:][::-1].copy(), tails[crossing:][::-1].copy())
+@subroutine
+def condense(graph: CutGraph, part: Part, forward: bool, scratch: U32, path: U32, crossing: U32, tails: U32) -> int:
+    """Fill in a blank part, with its edges turned unless `forward`. Lists the edges that cross, and counts them."""
+    first, nodes = part.first, len(part.row_of)
+    earlier, later, ptr, before = scratch[0], scratch[1], scratch[2][: nodes + 2], scratch[3]
+    low, members, seen_by = scratch[4][:nodes], scratch[5][:nodes], scratch[6][:nodes]
+    inner, leaving = split_edges(graph, first, first + nodes, first, first + nodes, earlier, later, crossing, tails)
+    if not forward:
+        earlier, later = later, earlier
+    ptr[:], low[:], seen_by[:] = 0, 0, NONE
+    _list_predecessors(earlier[:inner], later[:inner], ptr, before)
+    search(ptr[:-1], before, low, members, path)
+    _write_rows(ptr, before, low, members, part, seen_by)
+    return leaving
 
 
 @subroutine
@@ -93,49 +109,54 @@ def is_cut(graph: CutGraph, tail: int, edge: int) -> bool:
 
 
 @compiled
-def _split_edges(
-    graph: CutGraph, start: int, stop: int, first: int, last: int, tails: U32, heads: U32
+def split_edges(
+    graph: CutGraph, start: int, stop: int, first: int, last: int, src: U32, dst: U32, others: U32, tails: U32
 ) -> tuple[int, int]:
-    """Inner edges fill the columns from the front. Those that cross fill them from the back, with numbers as heads."""
-    inner, crossing = 0, len(tails)
-    for tail in range(start, stop):
-        for edge in range(graph.row_ptr[tail], graph.row_ptr[tail + 1]):
-            if is_cut(graph, tail, edge):
+    """Sorts the edges of the nodes from `start` to `stop` into two lists, and returns their lengths.
+
+    One has the ends of the plain edges that stay between `first` and `last`, counted from `first`. The other has the
+    numbers and the tails of the rest.
+    """
+    one, inner, crossing = np.uint64(1), np.uint64(0), np.uint64(0)
+    for tail in range(np.uint64(start), np.uint64(stop)):
+        for edge in range(graph.row_ptr[tail], graph.row_ptr[tail + one]):
+            if is_cut(graph, wide(tail), edge):
                 continue
-            head = wide(graph.col_idx[edge]) - first
-            if graph.kind[edge] == PLAIN and 0 <= head < last - first:
-                tails[inner], heads[inner] = tail - first, head
-                inner += 1
+            head = wide(graph.col_idx[edge])
+            if graph.kind[edge] == PLAIN and first <= head < last:
+                src[inner], dst[inner] = wide(tail) - first, head - first
+                inner += one
             else:
-                crossing -= 1
-                tails[crossing], heads[crossing] = tail, edge
-    return inner, crossing
+                others[crossing], tails[crossing] = edge, tail
+                crossing += one
+    return wide(inner), wide(crossing)
 
 
-@compiled
+@subroutine
 def _list_predecessors(earlier: U32, later: U32, ptr: U32, before: U32) -> None:
+    counts, cursor, total = ptr[2:], ptr[1:], 0
     for node in later:
-        ptr[node + 2] += 1
-    for node in range(2, len(ptr)):
-        ptr[node] += ptr[node - 1]
+        counts[node] += 1
+    for node in range(len(counts)):
+        total = counts[node] = total + counts[node]
     for edge in range(len(later)):
-        before[ptr[later[edge] + 1]] = earlier[edge]
-        ptr[later[edge] + 1] += 1
+        before[cursor[later[edge]]] = earlier[edge]
+        cursor[later[edge]] += 1
 
 
-@compiled
-def _write_rows(ptr: U32, before: U32, found: Components, part: Part, seen_by: U32) -> None:
-    """The components are of the turned graph, so the rows take them last to first."""
-    (total, component, members), (_, row_of, degree, predecessors) = found, part
+@subroutine
+def _write_rows(ptr: U32, before: U32, finished: U32, members: U32, part: Part, seen_by: U32) -> None:
+    """The search was of the turned graph, so the rows are the components in the order in which it finished them."""
+    _, row_of, degree, predecessors = part
+    one, end = np.uint64(1), np.uint64(0)
     for node in range(len(row_of)):
-        row_of[node] = total - 1 - component[node]
-    end = np.uint64(0)
+        row_of[node] = NONE - finished[node]
     for node in members[::-1]:
         start, row = end, row_of[node]
         seen_by[row] = row
-        for edge in range(ptr[node], ptr[node + 1]):
+        for edge in range(ptr[node], ptr[node + one]):
             other = row_of[before[edge]]
             if seen_by[other] != row:
                 seen_by[other], predecessors[end] = row, other
-                end += np.uint64(1)
+                end += one
         degree[row] += end - start

@@ -14,16 +14,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dyetrace.kernels.common import SEED, U32, compiled
+from dyetrace.kernels.common import I64, SEED, U32, compiled, gather, in_parallel, untouched_zeros, where_true, wide
 from dyetrace.kernels.plan import Plan
 from dyetrace.stages.model import Seeds
 
 from .contract import Circuit, contract
 from .digraph import count_into
+from .parts import Columns, part_of
 from .schedule import Schedule
+from .sharing import reserve, runs
 from .skeleton import Interior
-from .threads import reserve, side_by_side
-from .values import Gates, Marks, number_values
+from .values import Gates, Marks, Values, number_values
 
 
 class Planner:
@@ -53,7 +54,7 @@ class Planner:
             return plan, row_of[gate_of[schedule.lower[self.sinks if by_sink else slice(0)]]]
         inside = _Inside(schedule.interior, nodes, bits, self.threads)
         circuit, gate_of = self._through_schedule(*inside.to_kept_rows())
-        return inside.to_sinks(circuit, gate_of[schedule.lower], self.sinks, len(seeds), by_sink)
+        return inside.to_sinks(circuit, gather(gate_of, schedule.lower), self.sinks, len(seeds), by_sink)
 
     def _through_schedule(self, starts: U32, values: U32, earlier: Circuit) -> tuple[Circuit, U32]:
         layers = [self.schedule.lower, *([self.schedule.upper] if len(self.schedule.upper) else [])]
@@ -62,11 +63,20 @@ class Planner:
 
 
 class _Piece(NamedTuple):
-    """What a pass made in one part."""
+    """What a pass made in a run of parts."""
 
     gates: Gates
     weights: U32
-    wanted: U32  # the gates that the next step asks about
+    parts: slice
+
+
+class _Sinks(NamedTuple):
+    """Part p has the sinks from ptr[p] to ptr[p + 1]. Sink s is nodes[s], or `first + s` if none is listed."""
+
+    ptr: I64
+    nodes: U32
+    first: int
+    gate: U32  # by sink; empty if that is not wanted
 
 
 class _Inside:
@@ -75,63 +85,104 @@ class _Inside:
     def __init__(self, interior: Interior, nodes: U32, bits: U32, threads: int | None) -> None:
         self.interior, self.threads, parts = interior, threads, interior.parts
         part, rows = nodes // np.uint32(parts.size), parts.row_of[nodes]
-        order = np.lexsort((rows, part))
+        order = np.argsort(part.astype(np.int64) * parts.size + rows, kind="stable")
         self.seeds = Marks(rows[order], bits[order])
         self.seed_ptr = np.searchsorted(part[order], np.arange(len(parts) + 1))
+        reserve(8 * len(interior.kept), "the plan of a batch")
+        self.arrived = np.zeros(len(interior.kept), np.uint32)  # by kept row
 
     def to_kept_rows(self) -> tuple[U32, U32, Circuit]:
         """The kept rows that the seeds come to first, the gate that arrives at each, and the circuit of those."""
-        kept_ptr = self.interior.kept_ptr
-
-        def flow(index: int) -> tuple[_Piece, U32]:
-            kept = self._kept(index)
-            values = number_values(self.interior.parts[index], self._seeds(index), kept)
-            reached = np.flatnonzero(values.arrived).astype(np.uint32)
-            piece = _Piece(values.gates, np.zeros_like(values.origin), values.arrived[reached])
-            return piece, reached + kept_ptr[index]
-
-        found = side_by_side(flow, np.flatnonzero(np.diff(self.seed_ptr)).tolist(), self.threads)
-        circuit, none = _joined(Circuit.none(), [piece for piece, _ in found]), np.empty(0, np.uint32)
-        gates = np.concatenate([none, *(piece.gates.name[piece.wanted] for piece, _ in found)])
-        return np.concatenate([none, *(rows for _, rows in found)]), gates, circuit
+        none, kept_ptr = np.empty(0, np.uint32), self.interior.kept_ptr
+        no_sinks = _Sinks(np.zeros_like(self.seed_ptr), none, 0, none)
+        pieces = self._flow(self.seed_ptr, untouched_zeros(len(self.arrived)), no_sinks)
+        circuit, rows = _joined(Circuit.none(), pieces), where_true(self.arrived != 0).astype(np.uint32)
+        gates = self.arrived[rows]
+        for piece in pieces:
+            own = gates[slice(*np.searchsorted(rows, kept_ptr[[piece.parts.start, piece.parts.stop]]))]
+            own[:] = piece.gates.name[own]
+        return rows, gates, circuit
 
     def to_sinks(self, circuit: Circuit, given: U32, sinks: U32 | slice, lanes: int, by_sink: bool) -> tuple[Plan, U32]:
         """`given` is the circuit's gate for each kept row."""
         parts = self.interior.parts
-        firsts = np.arange(len(parts) + 1, dtype=np.uint32) * np.uint32(parts.size)
+        firsts = np.arange(len(parts) + 1) * parts.size
         if isinstance(sinks, slice):
-            sink_ptr = firsts.clip(sinks.start, sinks.stop).astype(np.int64) - sinks.start
+            ptr, nodes, first = firsts.clip(sinks.start, sinks.stop) - sinks.start, given[:0], sinks.start
         else:
-            sink_ptr = np.searchsorted(sinks, firsts)
-        reserve(4 * int(sink_ptr[-1]) * by_sink, f"a row for each of {sink_ptr[-1]:,} sinks")
-        sink_rows = np.zeros(sink_ptr[-1] if by_sink else 0, np.uint32)
-
-        def flow(index: int) -> _Piece | None:
-            seeds, kept, own = self._seeds(index), self._kept(index, given), slice(*sink_ptr[index : index + 2])
-            if not len(seeds.rows) and not kept.values.any():
-                return None
-            values = number_values(parts[index], seeds, kept)
-            rows = parts.row_of[sinks][own] if isinstance(sinks, slice) else parts.row_of[sinks[own]]
-            gates, weights = values.of_row.take(rows), np.zeros_like(values.origin)
-            count_into(weights, gates)
-            if by_sink:
-                sink_rows[own] = gates
-            return _Piece(values.gates, weights, sink_rows[own])
-
-        pieces = list(filter(None, side_by_side(flow, np.flatnonzero(np.diff(sink_ptr)).tolist(), self.threads)))
+            ptr, nodes, first = np.searchsorted(sinks, firsts.astype(np.uint32)), sinks, 0
+        reserve(4 * int(ptr[-1]) * by_sink, f"a row for each of {ptr[-1]:,} sinks")
+        sink_rows = np.zeros(ptr[-1] * by_sink, np.uint32)
+        pieces = self._flow(ptr, given, _Sinks(ptr, nodes, first, sink_rows))
         plan, row_of = _joined(circuit, pieces).to_plan(lanes)
-        if by_sink:
-            side_by_side(lambda each: row_of[each.gates.name].take(each.wanted, out=each.wanted), pieces, self.threads)
+
+        def renumber(piece: _Piece) -> None:
+            own = sink_rows[ptr[piece.parts.start] : ptr[piece.parts.stop]]
+            _look_up(own, row_of.take(piece.gates.name))
+
+        in_parallel(renumber, pieces if by_sink else (), self.threads)
         return plan, sink_rows
 
-    def _seeds(self, index: int) -> Marks:
-        own = slice(*self.seed_ptr[index : index + 2])
-        return Marks(self.seeds.rows[own], self.seeds.values[own])
+    def _flow(self, wanted_ptr: I64, given: U32, sinks: _Sinks) -> list[_Piece]:
+        """Passes each part p that has something between wanted_ptr[p] and wanted_ptr[p + 1]."""
+        interior, wanted = self.interior, np.flatnonzero(np.diff(wanted_ptr))
+        parts, kept = interior.parts, Marks(interior.kept, given)
+        most_inputs = np.diff(parts.edge_ptr) + np.diff(self.seed_ptr)
 
-    def _kept(self, index: int, given: U32 | None = None) -> Marks:
-        own = slice(*self.interior.kept_ptr[index : index + 2])
-        rows = self.interior.kept[own]
-        return Marks(rows, np.zeros(len(rows), np.uint32) if given is None else given[own])
+        def flow(run: slice) -> _Piece:
+            own = wanted[run]
+            most_gates = len(own) * parts.size + 2
+            ptr, name, origin, weights, marks = untouched_zeros(5 * most_gates).reshape(5, -1)
+            gates = Gates(ptr, untouched_zeros(int(most_inputs[own].sum())), name)
+            values = Values(gates, origin, np.empty(parts.size, np.uint32), self.arrived)
+            count = _flow(
+                parts.columns, own, self.seeds, self.seed_ptr, kept, interior.kept_ptr, sinks, values, weights, marks
+            )
+            gates = Gates(ptr[: count + 1].copy(), gates.inputs[: ptr[count]].copy(), name[:count].copy())
+            return _Piece(gates, weights[:count].copy(), slice(own[0], own[-1] + 1))
+
+        return in_parallel(flow, runs(len(wanted), self.threads), self.threads)
+
+
+@compiled
+def _flow(
+    columns: Columns,
+    parts: I64,
+    seeds: Marks,
+    seed_ptr: I64,
+    kept: Marks,
+    kept_ptr: U32,
+    sinks: _Sinks,
+    values: Values,
+    weights: U32,
+    marks: U32,
+) -> int:
+    """Numbers the values of these parts in one circuit, and weighs its gates by their sinks. Returns their number."""
+    gates, of_row = wide(1), values.of_row
+    for index in parts:
+        first, last, start, stop = seed_ptr[index], seed_ptr[index + 1], kept_ptr[index], kept_ptr[index + 1]
+        is_reached = first < last
+        for given in kept.values[start:stop]:
+            is_reached |= given != 0
+        if not is_reached:
+            continue
+        own_seeds = Marks(seeds.rows[first:last], seeds.values[first:last])
+        own_kept = Marks(kept.rows[start:stop], kept.values[start:stop])
+        own_values = Values(values.gates, values.origin, of_row, values.arrived[start:stop])
+        gates = number_values(part_of(columns, index), own_seeds, own_kept, own_values, gates, marks)
+        for sink in range(np.uint64(sinks.ptr[index]), np.uint64(sinks.ptr[index + 1])):
+            node = np.uint64(sinks.nodes[sink]) if len(sinks.nodes) else np.uint64(sinks.first) + sink
+            gate = of_row[columns.row_of[node]]
+            weights[gate] += 1
+            if len(sinks.gate):
+                sinks.gate[sink] = gate
+    return gates
+
+
+@compiled
+def _look_up(places: U32, values: U32) -> None:
+    for at in range(len(places)):
+        places[at] = values[places[at]]
 
 
 def _joined(circuit: Circuit, pieces: Sequence[_Piece]) -> Circuit:

@@ -12,14 +12,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from dyetrace.kernels.common import CALL, JUMP, RETURN, U32, progress_part
+from dyetrace.kernels.common import CALL, JUMP, RETURN, U32, gather, progress_part
 from dyetrace.stages.model import Paths
 
 from .cycles import collapse
 from .digraph import Digraph, Shifted, link
 from .skeleton import Interior, Skeleton
 from .summaries import Summaries
-from .threads import piecewise
 
 
 @dataclass(frozen=True)
@@ -47,9 +46,7 @@ def schedule(skeleton: Skeleton, summaries: Summaries | None, paths: Paths) -> S
     del graph
 
     def by_kept_row(layer: U32) -> U32:
-        if kept is None:
-            return layer[: skeleton.rows].copy()
-        return piecewise(lambda own: [layer.take(kept[own])], len(kept), threads)[0]
+        return layer[: skeleton.rows].copy() if kept is None else gather(layer, kept)
 
     upper = by_kept_row(row[len(row) // 2 :]) if paths == "realizable" else np.empty(0, np.uint32)
     return Schedule(dag, by_kept_row(row), upper, skeleton.interior)
@@ -70,7 +67,7 @@ def _layers(skeleton: Skeleton, summaries: Summaries | None, paths: Paths) -> tu
     if paths == "matched":
         return nodes, level
     kinds = (CALL, RETURN, JUMP) if forward else (RETURN, CALL, JUMP)
-    calls, returns, jumps = (directed(*crossing.of_kind(kind, skeleton.threads)[:2]) for kind in kinds)
+    calls, returns, jumps = (directed(*crossing.of_kind(kind)) for kind in kinds)
     if paths == "descending" and not len(jumps.tails):
         return nodes, [*level, calls]
     within_upper = [each._replace(first_tail=nodes, first_head=nodes) for each in (*level, returns)]

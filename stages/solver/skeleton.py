@@ -1,8 +1,7 @@
 """Shrinks a graph to its *skeleton*: a small graph between its ports, with the same paths from port to port.
 
-Each part does so on its own thread. It collapses its cycles, numbers the values that flow from its ports, and keeps the
-rows of those that lead to a port. Pairs of ports are never listed, so a skeleton is no larger than its graph. Every
-port has a row of its own, even where it shares a cycle with another, because a summary edge names its ends.
+The parts are reduced side by side (reduction.py), and their rows are then numbered in the order of the parts. Pairs of
+ports are never listed, so a skeleton is no larger than its graph.
 
 A graph that is small, or in which many nodes are ports, is its own skeleton.
 """
@@ -12,19 +11,35 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dyetrace.kernels.common import NONE, PLAIN, U8, U16, U32, Graph, compiled, wide
+from dyetrace.kernels.common import (
+    NONE,
+    PLAIN,
+    U8,
+    U16,
+    U32,
+    Graph,
+    compiled,
+    gather,
+    in_parallel,
+    joined,
+    progress,
+    progress_part,
+    slices,
+    subroutine,
+    where_true,
+    wide,
+)
 from dyetrace.stages.model import Cut, Direction
 
-from .contract import keep_useful
 from .digraph import Bundle
-from .parts import CutGraph, Part, Parts, condense, is_cut, split_edges
-from .threads import joined, piecewise, reserve, side_by_side
-from .values import Marks, number_values
+from .parts import CutGraph, Parts, split_edges
+from .reduction import Reduced, Sizes, mark_ports, reduce_run
+from .sharing import reserve, runs
 
 PART_NODES = 1 << 16  # the most that 16 bits can number
 FEWEST_NODES_TO_SHRINK = 1 << 19
 MOST_PORTS_PER_NODE = 0.25
-BYTES_PER_CROSSING = 64  # in the parts' pieces and again in the skeleton, with the rows between their ends
+BYTES_PER_CROSSING = 56  # in the parts' pieces and again in the skeleton, with the rows between their ends
 
 
 @dataclass(frozen=True)
@@ -44,12 +59,9 @@ class Crossing(NamedTuple):
     kind: U8
     site: U32
 
-    def of_kind(self, kind: int, threads: int | None) -> "Crossing":
-        def chosen(own: slice) -> list[np.ndarray]:
-            places = np.flatnonzero(self.kind[own] == kind)
-            return [column[own].take(places) for column in self]
-
-        return Crossing(*piecewise(chosen, len(self.kind), threads))
+    def of_kind(self, kind: int) -> Bundle:
+        places = where_true(self.kind == kind)
+        return gather(self.tails, places), gather(self.heads, places)
 
 
 class Ports(NamedTuple):
@@ -59,9 +71,6 @@ class Ports(NamedTuple):
     first_row: U32  # by part
     place: U16  # by node: its row, counted from the first of its part
     node: U32  # by row
-
-    def rows(self, nodes: U32) -> U32:
-        return self.first_row[nodes // np.uint32(self.part_nodes)] + self.place[nodes]
 
 
 @dataclass(frozen=True)
@@ -80,35 +89,19 @@ class Skeleton:
 
     def to_rows(self, ends: U32) -> U32:
         """Translates ports. Higher numbers, which follow the nodes, come to follow the rows."""
-        if (ports := self.ports) is None:
-            return ends
-
-        def translate(own: slice) -> list[U32]:
-            rows = ports.rows(np.minimum(ends[own], np.uint32(self.nodes - 1)))
-            return [np.where(ends[own] < self.nodes, rows, ends[own] - np.uint32(self.nodes) + np.uint32(self.rows))]
-
-        return piecewise(translate, len(ends), self.threads)[0]
+        return self._translated(ends, True)
 
     def to_nodes(self, ends: U32) -> U32:
         """The inverse of `to_rows`. NONE stays as it is."""
+        return self._translated(ends, False)
+
+    def _translated(self, ends: U32, to_rows: bool) -> U32:
         if (ports := self.ports) is None:
             return ends
-
-        def translate(own: slice) -> list[U32]:
-            rows = ends[own]
-            beyond = np.where(rows == NONE, rows, rows - np.uint32(self.rows) + np.uint32(self.nodes))
-            return [np.where(rows < self.rows, ports.node.take(rows, mode="clip"), beyond)]
-
-        return piecewise(translate, len(ends), self.threads)[0]
-
-
-class _Shrunk(NamedTuple):
-    """One part's share. Its rows are the kept ones, and then one for each port whose cycle has another."""
-
-    kept: U16
-    node: U32  # by row
-    plain: Bundle
-    crossing: Crossing  # between nodes, and with the plain edges that leave the part
+        reserve(ends.nbytes, f"a list of {len(ends):,} summary edges")
+        result = np.empty_like(ends)
+        in_parallel(lambda own: _translate(ports, to_rows, ends[own], result[own]), slices(len(ends)), self.threads)
+        return result
 
 
 def shrink(graph: Graph, cut: Cut, direction: Direction = "forward", threads: int | None = None) -> Skeleton:
@@ -116,87 +109,125 @@ def shrink(graph: Graph, cut: Cut, direction: Direction = "forward", threads: in
         return unshrunk(graph, cut, direction, threads)
     reserve(3 * graph.nodes, what := f"shrinking a graph of {graph.nodes:,} nodes")
     size, uncut, place = PART_NODES, CutGraph.of(graph, cut), np.zeros(graph.nodes, np.uint16)
+    tasks = runs(-(-graph.nodes // size), threads)
 
-    def mark(first: int) -> int:
-        return _mark_ports(uncut, first, min(size, graph.nodes - first), place)
+    def mark(run: slice) -> int:
+        return mark_ports(uncut, run.start * size, min(run.stop * size, graph.nodes), size, place)
 
-    crossings = sum(side_by_side(mark, range(0, graph.nodes, size), threads, 0.08))
-    if np.count_nonzero(place) > MOST_PORTS_PER_NODE * graph.nodes:
+    with progress_part(0.1):
+        crossings = sum(in_parallel(mark, tasks, threads))
+    ports = sum(in_parallel(lambda run: np.count_nonzero(place[run.start * size : run.stop * size]), tasks, threads))
+    if ports > MOST_PORTS_PER_NODE * graph.nodes:
         return unshrunk(graph, cut, direction, threads)
 
     reserve(4 * graph.nodes + 2 * len(graph.col_idx) + BYTES_PER_CROSSING * crossings, what)
     parts = Parts.blank(graph, size)
+    sizes = np.zeros((len(Sizes._fields), len(parts) + 1), np.uint32)
 
-    def shrink_part(index: int) -> _Shrunk:
-        part = parts[index]
-        crossing = _crossing(graph, *condense(uncut, part, direction == "forward"))
-        return _Shrunk(*_between_ports(part, place[part.first : part.first + size]), crossing)
+    def reduce(run: slice) -> Reduced:
+        reduced = reduce_run(uncut, parts.columns, run, direction == "forward", place, Sizes(*sizes[:, 1:]))
+        advance(run.stop - run.start)
+        return reduced
 
-    shrunk = side_by_side(shrink_part, range(len(parts)), threads, 0.87)
-    first_row, kept_ptr = np.cumsum([(0, 0), *((len(each.node), len(each.kept)) for each in shrunk)], 0, np.uint32).T
-    ports = Ports(size, first_row.copy(), place, np.concatenate([each.node for each in shrunk]))
-
-    def renumber(index: int) -> tuple[U32, ...]:
-        kept, _, inner, (tails, heads, kind, site) = shrunk[index]
-        first, tails, heads, is_plain = first_row[index], ports.rows(tails), ports.rows(heads), kind == PLAIN
-        inner_tails, inner_heads = inner if direction == "forward" else inner[::-1]
-        return (
-            np.arange(first, first + len(kept), dtype=np.uint32),
-            np.concatenate((inner_tails + first, tails[is_plain])),
-            np.concatenate((inner_heads + first, heads[is_plain])),
-            *(column[~is_plain] for column in (tails, heads, kind, site)),
-        )
-
-    kept_rows, tails, heads, *others = joined(side_by_side(renumber, range(len(parts)), threads, 0.05), threads)
-    interior = Interior(parts, np.concatenate([each.kept for each in shrunk]), kept_ptr.copy())
-    rows, crossing = int(first_row[-1]), Crossing(*others)
-    return Skeleton(graph.nodes, direction, rows, (tails, heads), crossing, threads, ports, interior, kept_rows)
+    with progress_part(0.85):
+        advance = progress(len(parts))
+        reduced = in_parallel(reduce, tasks, threads)
+    before = Sizes(*np.cumsum(sizes, axis=1, dtype=np.uint32))
+    return _assembled(graph, direction, threads, parts, place, before, list(zip(tasks, reduced, strict=True)))
 
 
 def unshrunk(graph: Graph, cut: Cut, direction: Direction = "forward", threads: int | None = None) -> Skeleton:
-    reserve(13 * len(graph.col_idx), f"sorting {len(graph.col_idx):,} edges by kind")
+    reserve(20 * len(graph.col_idx), f"sorting {len(graph.col_idx):,} edges by kind")
     uncut = CutGraph.of(graph, cut)
 
-    def split(own: slice) -> tuple[np.ndarray, ...]:
-        plain, (edges, tails) = split_edges(uncut, own, slice(0, graph.nodes))
-        return *plain, *_crossing(graph, edges, tails)
+    def split(own: slice) -> tuple[U32, ...]:
+        src, dst, edges, tails = np.empty((4, graph.row_ptr[own.stop] - graph.row_ptr[own.start]), np.uint32)
+        plain, others = split_edges(uncut, own.start, own.stop, 0, graph.nodes, src, dst, edges, tails)
+        return src[:plain], dst[:plain], edges[:others], tails[:others]
 
-    tails, heads, *crossing = piecewise(split, graph.nodes, threads)
-    return Skeleton(graph.nodes, direction, graph.nodes, (tails, heads), Crossing(*crossing), threads)
+    pieces = in_parallel(split, slices(graph.nodes) or [slice(0, 0)], threads)
+    src, dst, edges, tails = map(joined, zip(*pieces, strict=True))
+    del pieces
+    crossing = Crossing(tails, *(gather(column, edges) for column in (graph.col_idx, graph.kind, graph.site)))
+    return Skeleton(graph.nodes, direction, graph.nodes, (src, dst), crossing, threads)
 
 
-def _crossing(graph: Graph, edges: U32, tails: U32) -> Crossing:
-    return Crossing(tails, graph.col_idx[edges], graph.kind[edges], graph.site[edges])
+def _assembled(
+    graph: Graph,
+    direction: Direction,
+    threads: int | None,
+    parts: Parts,
+    place: U16,
+    before: Sizes,
+    reduced: list[tuple[slice, Reduced]],
+) -> Skeleton:
+    """`before` has the sums of the sizes of the parts before each, and of all."""
+    kept, rows, plain, others = (int(sums[-1]) for sums in before)
+    reserve(6 * kept + 4 * rows + 8 * plain + 13 * others, f"a skeleton of {rows:,} rows")
+    ports = Ports(parts.size, before.rows, place, np.empty(rows, np.uint32))
+    interior = Interior(parts, np.empty(kept, np.uint16), before.kept)
+    kept_rows, (src, dst) = np.empty(kept, np.uint32), np.empty((2, plain), np.uint32)
+    crossing = Crossing(*(np.empty(others, dtype) for dtype in (np.uint32, np.uint32, np.uint8, np.uint32)))
+    whole = graph.col_idx, graph.kind, graph.site
 
+    def copy(each: tuple[slice, Reduced]) -> None:
+        run, piece = each
+        if direction != "forward":
+            piece = piece._replace(earlier=piece.later, later=piece.earlier)
+        _copy_run(piece, run.start, run.stop, before, whole, ports, interior.kept, kept_rows, (src, dst), crossing)
 
-def _between_ports(part: Part, place: U16) -> tuple[U16, U32, Bundle]:
-    """A part's kept rows, the node of each of its rows, and their edges. Replaces each mark in `place` by a row."""
-    ports = np.flatnonzero(place)
-    port_rows, first_port, row_of_port = np.unique(part.row_of[ports], return_index=True, return_inverse=True)
-    values = number_values(part, Marks.none(), Marks(port_rows, np.arange(1, len(port_rows) + 1, dtype=np.uint32)))
-    (ptr, inputs, name), useful = values.gates, np.zeros(len(values.origin), np.uint32)
-    kept = keep_useful(ptr, inputs, name, useful) - 1
-    shared = useful[values.arrived][row_of_port] - np.uint32(1)
-    is_extra = np.ones(len(ports), bool)
-    is_extra[first_port] = False
-    extra, shared_by_extra = np.arange(kept, kept + len(ports) - len(port_rows), dtype=np.uint32), shared[is_extra]
-    shared[is_extra] = extra
-    node = np.zeros(kept + len(extra), np.uint32)
-    place[ports], node[shared] = shared, ports + part.first
-    later = np.repeat(np.arange(kept, dtype=np.uint32), np.diff(ptr[1 : kept + 2]))
-    earlier = inputs[: len(later)] - np.uint32(1)
-    edges = np.concatenate((earlier, extra, shared_by_extra)), np.concatenate((later, shared_by_extra, extra))
-    return values.origin[useful > 0].astype(np.uint16), node, edges
+    in_parallel(copy, reduced, threads)
+    return Skeleton(graph.nodes, direction, rows, (src, dst), crossing, threads, ports, interior, kept_rows)
 
 
 @compiled
-def _mark_ports(graph: CutGraph, first: int, nodes: int, is_port: U16) -> int:
-    """Returns how many edges cross. Threads may mark one node at once, with the same value."""
-    crossings = 0
-    for tail in range(first, first + nodes):
-        for edge in range(graph.row_ptr[tail], graph.row_ptr[tail + 1]):
-            head = graph.col_idx[edge]
-            if (graph.kind[edge] != PLAIN or not 0 <= wide(head) - first < nodes) and not is_cut(graph, tail, edge):
-                is_port[tail] = is_port[head] = 1
-                crossings += 1
-    return crossings
+def _copy_run(
+    piece: Reduced,
+    start: int,
+    stop: int,
+    before: Sizes,
+    graph: tuple[U32, U8, U32],
+    ports: Ports,
+    kept: U16,
+    kept_rows: U32,
+    plain: Bundle,
+    crossing: Crossing,
+) -> None:
+    """Writes part after part, each with the edges between its rows first, so that it does not matter where runs end."""
+    (col_idx, kind, site), (src, dst), first_row, first_kept = graph, plain, before.rows[start], before.kept[start]
+    for at in range(len(piece.kept)):
+        kept[first_kept + at], kept_rows[first_kept + at] = piece.kept[at], first_row + piece.kept_rows[at]
+    for row in range(len(piece.node)):
+        ports.node[first_row + row] = piece.node[row]
+    inner, leaving, end, other = 0, 0, wide(before.plain[start]), wide(before.others[start])
+    for part in range(start, stop):
+        while inner < len(piece.later) and first_row + piece.later[inner] < before.rows[part + 1]:
+            src[end], dst[end] = first_row + piece.earlier[inner], first_row + piece.later[inner]
+            inner, end = inner + 1, end + 1
+        while leaving < len(piece.tails) and piece.tails[leaving] < (part + 1) * ports.part_nodes:
+            edge = piece.crossing[leaving]
+            tail, head = _row_of(ports, piece.tails[leaving]), _row_of(ports, col_idx[edge])
+            if kind[edge] == PLAIN:
+                src[end], dst[end] = tail, head
+                end += 1
+            else:
+                crossing.tails[other], crossing.heads[other] = tail, head
+                crossing.kind[other], crossing.site[other] = kind[edge], site[edge]
+                other += 1
+            leaving += 1
+
+
+@compiled
+def _translate(ports: Ports, to_rows: bool, ends: U32, result: U32) -> None:
+    nodes, rows = len(ports.place), len(ports.node)
+    for at in range(len(ends)):
+        end = ends[at]
+        if to_rows:
+            result[at] = _row_of(ports, end) if end < nodes else end - nodes + rows
+        else:
+            result[at] = ports.node[end] if end < rows else end if end == NONE else end - rows + nodes
+
+
+@subroutine
+def _row_of(ports: Ports, node: int) -> int:
+    return wide(ports.first_row[node // np.uint32(ports.part_nodes)]) + ports.place[node]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dyetrace.kernels.common import NONE, SEED, U16, U32, compiled, wide
+from dyetrace.kernels.common import NONE, SEED, U16, U32, subroutine, wide
 
 from .contract import FEW_INPUTS
 from .parts import Part
@@ -20,10 +20,6 @@ class Marks(NamedTuple):
 
     rows: U16
     values: U32
-
-    @classmethod
-    def none(cls) -> "Marks":
-        return cls(np.empty(0, np.uint16), np.empty(0, np.uint32))
 
 
 class Gates(NamedTuple):
@@ -41,21 +37,13 @@ class Values(NamedTuple):
     arrived: U32  # by kept row: its value, even where that does not pass
 
 
-def number_values(part: Part, seeds: Marks, kept: Marks) -> Values:
-    rows = len(part.degree)
-    (ptr, name, origin, marks), of_row = np.empty((4, rows + 2), np.uint32), np.empty(rows, np.uint32)
-    inputs, arrived = np.empty(len(part.predecessors) + len(seeds.rows), np.uint32), np.empty_like(kept.values)
-    ptr[:2] = name[0] = origin[0] = 0
-    count = _number(part, seeds, kept, Values(Gates(ptr, inputs, name), origin, of_row, arrived), marks)
-    gates = Gates(ptr[: count + 1].copy(), inputs[: ptr[count]].copy(), name[:count].copy())
-    return Values(gates, origin[:count], of_row, arrived)
-
-
-@compiled
-def _number(part: Part, seeds: Marks, kept: Marks, values: Values, marks: U32) -> int:
+@subroutine
+def number_values(part: Part, seeds: Marks, kept: Marks, values: Values, gates: int, marks: U32) -> int:
+    """Adds to the `gates` that `values` has, of which the first is nothing. Returns their new number."""
     degree, predecessors = part.degree, part.predecessors
     (ptr, inputs, name), origin, value, arrived = values
-    gates, edge, seed, keep, marked_row = 1, np.uint32(0), 0, 0, -1
+    ptr[0] = ptr[1] = name[0] = 0
+    edge, seed, keep, marked_row = np.uint32(0), 0, 0, -1
     for row in range(len(degree)):
         if marked_row < row:
             marked_row = wide(seeds.rows[seed]) if seed < len(seeds.rows) else len(degree)

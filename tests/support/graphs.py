@@ -52,7 +52,7 @@ def in_parts_of(nodes):
 def in_small_tasks():
     """Every pass is shared among threads, and every component of the call graph is a task."""
     with (
-        patch("dyetrace.stages.solver.threads.FEWEST_ITEMS_TO_SHARE", 40),
+        patch("dyetrace.stages.solver.sharing.FEWEST_ITEMS_TO_SHARE", 40),
         patch("dyetrace.stages.solver.summaries.calls.STRATUM_ENTRIES", 1),
         patch("dyetrace.stages.solver.summaries.waves.CALLS_PER_TASK", 1),
     ):

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dyetrace.kernels.common import CALL, RETURN, U32, compiled
+from dyetrace.kernels.common import CALL, RETURN, U32, chosen, compiled, gather, in_parallel, marked, where_true
 
 from ..cycles import Components, components
-from ..digraph import Shifted, group, link
-from ..skeleton import Crossing, Skeleton
-from ..threads import piecewise, reserve, side_by_side, threads_for
+from ..digraph import Shifted, link
+from ..sharing import reserve, threads_for
+from ..skeleton import Skeleton
 
 WORD_LANES = 64
 STRATUM_ENTRIES = WORD_LANES
@@ -28,8 +28,8 @@ class Crossings(NamedTuple):
     site: U32
     outer: U32  # the input or the output
 
-    def where(self, chosen: np.ndarray) -> "Crossings":
-        return Crossings(self.inner[chosen], self.site[chosen], self.outer[chosen])
+    def where(self, mask: np.ndarray) -> "Crossings":
+        return Crossings(self.inner[mask], self.site[mask], self.outer[mask])
 
 
 @dataclass(frozen=True)
@@ -42,33 +42,22 @@ class Calls:
 
     @classmethod
     def of(cls, skeleton: Skeleton) -> "Calls":
-        edges = len(skeleton.crossing.kind)
-        reserve(BYTES_PER_CROSSING * edges + 8 * skeleton.rows, f"sorting {edges:,} calls and returns")
-        threads = threads_for(edges, skeleton.threads)
-        calls, returns = (skeleton.crossing.of_kind(kind, threads) for kind in (CALL, RETURN))
-        has_call, has_return = np.zeros((2, int(skeleton.crossing.site.max(initial=0)) + 1), bool)
-        has_call[calls.site] = has_return[returns.site] = True
-        is_paired = has_call & has_return
-        sites, number = np.flatnonzero(is_paired).astype(np.uint32), np.cumsum(is_paired, dtype=np.uint32) - 1
+        (tails, heads, kind, site), threads = skeleton.crossing, skeleton.threads
+        reserve(BYTES_PER_CROSSING * len(kind) + 8 * skeleton.rows, f"sorting {len(kind):,} calls and returns")
+        calls, returns = (where_true(kind == each).astype(np.uint32) for each in (CALL, RETURN))
+        call_sites, return_sites, count = gather(site, calls), gather(site, returns), int(site.max(initial=0)) + 1
+        is_paired = marked(count, [call_sites]) & marked(count, [return_sites])
+        number = np.cumsum(is_paired, dtype=np.uint32) - np.uint32(1)
 
-        def crossings(inward: Crossing) -> Crossings:
-            by_site = group(inward.site, len(number), threads)[1]
+        def crossings(edges: U32, sites: U32, inner: U32, outer: U32) -> Crossings:
+            paired = gather(is_paired, sites)
+            edges = link(count, [(chosen(sites, paired), chosen(edges, paired))], threads).heads
+            edges = link(skeleton.rows, [(gather(inner, edges), edges)], threads).heads
+            return Crossings(gather(inner, edges), gather(number, gather(site, edges)), gather(outer, edges))
 
-            def paired(own: slice) -> list[U32]:
-                chosen = by_site[own][is_paired.take(inward.site.take(by_site[own]))]
-                return [inward.heads.take(chosen), chosen]
-
-            def columns(own: slice) -> list[U32]:
-                chosen = order[own]
-                return [inward.heads.take(chosen), number.take(inward.site.take(chosen)), inward.tails.take(chosen)]
-
-            inner, chosen = piecewise(paired, len(by_site), threads)
-            order = link(skeleton.rows, [(inner, chosen)], threads).heads
-            return Crossings(*piecewise(columns, len(order), threads))
-
-        turned = returns._replace(tails=returns.heads, heads=returns.tails)
-        by_entry, by_exit = side_by_side(crossings, (calls, turned), threads)
-        return cls(by_entry, by_exit, sites)
+        both = (calls, call_sites, heads, tails), (returns, return_sites, tails, heads)
+        by_entry, by_exit = in_parallel(lambda each: crossings(*each), both, threads_for(len(kind), threads))
+        return cls(by_entry, by_exit, np.flatnonzero(is_paired).astype(np.uint32))
 
     @property
     def sites(self) -> int:

@@ -11,9 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dyetrace.kernels.common import NONE, U32
-
-from ..threads import joined
+from dyetrace.kernels.common import NONE, U32, joined
 
 
 class Derived(NamedTuple):
@@ -26,8 +24,8 @@ class Derived(NamedTuple):
     exit: U32
 
     @classmethod
-    def joined(cls, parts: Sequence["Derived"], threads: int | None) -> "Derived":
-        return cls(*joined(parts or [list(np.empty((5, 0), np.uint32))], threads))
+    def joined(cls, parts: Sequence["Derived"]) -> "Derived":
+        return cls(*(joined([np.empty(0, np.uint32), *(part[at] for part in parts)]) for at in range(5)))
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,13 @@ a constant factor of the better one. Budgets count steps and not time, so every 
 
 import numpy as np
 
-from dyetrace.kernels.common import MAX_EDGES, progress, progress_part
+from dyetrace.kernels.common import MAX_EDGES, gather, joined, progress, progress_part
 from dyetrace.kernels.engine import Engine, open_engine
 from dyetrace.kernels.plan import SLICE_LANES
 
 from ..digraph import Digraph, link
+from ..sharing import reserve
 from ..skeleton import Skeleton
-from ..threads import joined, piecewise
 from .calls import Calls, Strata, callees_first
 from .edges import Derivation, Derived, Summaries, shifted
 from .waves import Budget, tabulate
@@ -55,15 +55,16 @@ def summarize(skeleton: Skeleton, engine: Engine | None = None) -> Summaries:
         strata = callees_first(skeleton, calls)
     with progress_part(0.65):
         current, history, round_starts = _search(skeleton, calls, strata, engine)
-    src, dst, site, entry, exit = Derived.joined(history.parts, skeleton.threads)
+    reserve(20 * len(history), f"a list of {len(history):,} summary edges")
+    src, dst, site, entry, exit = Derived.joined(history.parts)
     history.parts.clear()
     if not round_starts:
         current.parts.clear()
     src, dst, entry, exit = map(skeleton.to_nodes, (src, dst, entry, exit))
-    [site] = piecewise(lambda own: [calls.site_in_graph.take(site[own])], len(site), skeleton.threads)
+    site = gather(calls.site_in_graph, site)
     derivation = Derivation(history.hubs, src, dst, site, entry, exit, np.array(round_starts, np.uint32))
     if round_starts:
-        src, dst = map(skeleton.to_nodes, joined([part[:2] for part in current.parts], skeleton.threads))
+        src, dst = (skeleton.to_nodes(joined([part[end] for part in current.parts])) for end in (0, 1))
     return Summaries(current.hubs, src, dst, derivation)
 
 

@@ -22,14 +22,15 @@ from dyetrace.kernels.cpu import ONE, lowest_bit
 from .calls import WORD_LANES, Crossings, Strata
 from .tables import KEY, USED, Table, add, clear, find
 
-# The key of a record is its node and its group. That of a pair is its output and its input.
+# The key of a record is its node and its group. That of a pair is its output and its input, and its first
+# fields are the columns of Derived.
 RECORD = np.dtype(
     [("lanes", "u8"), ("fresh", "u8"), *KEY]
     + [(name, "u4") for name in ("in_queue", "watcher", "newest_pair")]
     + [("is_queued", "?"), ("is_watching", "?")],
     align=True,
 )
-PAIR = np.dtype([*KEY, *((name, "u4") for name in ("site", "entry", "exit", "from_src"))])
+PAIR = np.dtype([(name, "u4") for name in ("high", "low", "site", "entry", "exit", "in_bucket", "from_src")])
 
 
 class Rules(NamedTuple):
@@ -66,6 +67,7 @@ def run_task(
     (newest_known, known, newest_pair, watcher), entries = lists, strata.entries
     paths, found = records.items, pairs.items
     steps = front = back = 0
+    clear(pairs)
     for stratum in range(first, stop):
         before, end = pairs.state[USED], strata.ptr[stratum + 1]
         clear(records)

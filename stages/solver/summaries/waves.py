@@ -8,17 +8,16 @@ so it works within a budget, and leaves the first stratum that exceeds it to rou
 """
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from itertools import pairwise
+from queue import SimpleQueue
 from typing import NamedTuple
 
 import numpy as np
 
-from dyetrace.kernels.common import I64, U8, U32, compiled, memory_left, require_memory, wide
+from dyetrace.kernels.common import I64, U8, U32, compiled, in_parallel, memory_left, require_memory, wide
 
 from ..digraph import Digraph, count_into
-from ..threads import reserve, threads_for
+from ..sharing import reserve, threads_for
 from .calls import WORD_LANES, Calls, Strata
 from .edges import Derived
 from .tables import BUCKET_BYTES, KEY, USED, Table, add, find
@@ -62,40 +61,69 @@ def tabulate(
     rules, calls_many = _rules(level, calls, strata)
     newest_known, newest_pair, watcher = np.zeros((3, level.rows), np.uint32)
     lists = Lists(newest_known, np.empty((budget.pairs + 1, 2), np.uint32), newest_pair, watcher)
-    seen, found, known, steps = Table.empty(KNOWN_PAIR, budget.pairs), [], 0, 0
-    threads = threads_for(level.rows + len(level.heads), threads)
-    pool = ThreadPoolExecutor(threads)
-    try:
-        for wave in _waves(rules, first):
-            run = partial(_run, rules, lists, budget._replace(steps=budget.steps - steps))
-            room = memory_left() // (2 * TABLE_BYTES * min(threads, len(wave)))
-            # A task that fails ends the loop, and those behind it are cancelled.
-            outcomes = (pool.map if min(threads, len(wave)) > 1 else map)(partial(run, room), wave)
-            finished, listed = [], known
-            for task, outcome in zip(wave, outcomes, strict=True):
-                larger = room
-                while outcome.lacked_room:
-                    larger = 2 * larger + WORD_LANES
-                    require_memory(TABLE_BYTES * larger, f"a table of {larger:,} path edges")
-                    _forget(rules, lists, task)
-                    outcome = run(larger, task)
-                if listed + len(outcome.pairs.src) > budget.pairs:
-                    break
-                finished.append(outcome.pairs)
-                listed, steps, first = listed + len(outcome.pairs.src), steps + outcome.steps, outcome.unfinished
-                if first < task.stop or steps > budget.steps:
-                    break
-            reserve(KNOWN_BYTES * (listed - known), f"a list of {listed:,} summary edges")
-            for pairs in finished:
-                kept = _make_known(pairs, calls_many, seen, newest_known, lists.known, known)
-                found.append(Derived(*(column[:kept] for column in pairs)))
-                known += kept
-            report(int(strata.ptr[first]))
-            if first < wave[-1].stop:
-                break
-    finally:
-        pool.shutdown(cancel_futures=True)
+    tasks = _Tasks(rules, lists, budget, threads_for(level.rows + len(level.heads), threads))
+    seen, found, known = Table.empty(KNOWN_PAIR, budget.pairs), [], 0
+    for wave in _waves(rules, first):
+        for outcome in tasks.run(wave):
+            if known + len(outcome.pairs.src) > budget.pairs:
+                return found, first
+            reserve(KNOWN_BYTES * len(outcome.pairs.src), f"a list of more than {known:,} summary edges")
+            kept = _make_known(outcome.pairs, calls_many, seen, newest_known, lists.known, known)
+            found.append(Derived(*(column[:kept] for column in outcome.pairs)))
+            first, known = outcome.unfinished, known + kept
+        report(int(strata.ptr[first]))
+        if first < wave[-1].stop:
+            break
     return found, first
+
+
+class _Tasks:
+    """Runs tasks within the budget. A task that outgrows its thread's share of the memory is run again, alone."""
+
+    def __init__(self, rules: Rules, lists: Lists, budget: Budget, threads: int) -> None:
+        self.rules, self.lists, self.threads, self.steps_left = rules, lists, threads, budget.steps
+        self.allowed = budget.records + WORD_LANES, budget.pairs
+        self.room = memory_left() // (4 * TABLE_BYTES * threads)
+        self.idle: SimpleQueue[tuple[Table, Table]] = SimpleQueue()
+        for _ in range(threads):
+            self.idle.put(self._tables(self.room))
+
+    def run(self, wave: list[range]) -> list[_Outcome]:
+        """The outcomes of the tasks, up to the first that fails or uses up the steps."""
+        spent, allowed, outcomes = [0] * len(wave), self.steps_left, []
+
+        def attempt(index: int) -> _Outcome | None:
+            if sum(spent[:index]) > max(allowed, 0):
+                return None
+            outcome = self._run(wave[index], allowed, tables := self.idle.get())
+            self.idle.put(tables)
+            if not outcome.lacked_room:
+                spent[index] = outcome.steps if outcome.unfinished == wave[index].stop else max(allowed, 0) + 1
+            return outcome
+
+        for task, outcome in zip(wave, in_parallel(attempt, range(len(wave)), self.threads), strict=True):
+            assert outcome is not None
+            room = self.room
+            while outcome.lacked_room:
+                room = 2 * room + WORD_LANES
+                require_memory(TABLE_BYTES * room, f"a table of {room:,} path edges")
+                own = (self.rules.open_until > task.start) & (self.rules.open_until <= task.stop)
+                self.lists.newest_pair[own] = self.lists.watcher[own] = 0
+                outcome = self._run(task, allowed, self._tables(room))
+            outcomes.append(outcome)
+            self.steps_left -= outcome.steps
+            if outcome.unfinished < task.stop or self.steps_left < 0:
+                break
+        return outcomes
+
+    def _tables(self, room: int) -> tuple[Table, Table]:
+        return Table.empty(RECORD, min(room, self.allowed[0])), Table.empty(PAIR, min(room, self.allowed[1]))
+
+    def _run(self, task: range, most_steps: int, tables: tuple[Table, Table]) -> _Outcome:
+        unfinished, end, steps = run_task(self.rules, self.lists, task.start, task.stop, most_steps, *tables)
+        is_full = (len(each.items) == each.state[USED] <= most for each, most in zip(tables, self.allowed, strict=True))
+        fields = tables[1].items.view(np.uint32).reshape(-1, len(PAIR))[1:end, : len(Derived._fields)]
+        return _Outcome(unfinished, steps, Derived(*fields.T.copy()), unfinished < task.stop and any(is_full))
 
 
 def _rules(level: Digraph, calls: Calls, strata: Strata) -> tuple[Rules, U8]:
@@ -125,22 +153,6 @@ def _waves(rules: Rules, first: int) -> Iterator[list[range]]:
         first = stop
     if first < len(height):
         yield [range(first, len(height))]
-
-
-def _run(rules: Rules, lists: Lists, budget: Budget, room: int, task: range) -> _Outcome:
-    allowed = budget.records + WORD_LANES, budget.pairs
-    tables = Table.empty(RECORD, min(room, allowed[0])), Table.empty(PAIR, min(room, allowed[1]))
-    unfinished, end, steps = run_task(rules, lists, task.start, task.stop, budget.steps, *tables)
-    is_full = [room < most and room < table.state[USED] for table, most in zip(tables, allowed, strict=True)]
-    pairs = tables[1].items[1:end]
-    src, dst, site, entry, exit = (pairs[name].copy() for name in ("high", "low", "site", "entry", "exit"))
-    return _Outcome(unfinished, steps, Derived(src, dst, site, entry, exit), unfinished < task.stop and any(is_full))
-
-
-def _forget(rules: Rules, lists: Lists, task: range) -> None:
-    """Undoes what a task wrote, so that it can run again."""
-    own = (rules.open_until > task.start) & (rules.open_until <= task.stop)
-    lists.newest_pair[own] = lists.watcher[own] = 0
 
 
 @compiled
