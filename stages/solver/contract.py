@@ -2,7 +2,8 @@
 
 A forward pass visits only what the sources reach. A row that brings nothing of its own, with no seed and one distinct
 value among its predecessors, takes that value and is gone: that is most rows of an exploded graph. Every other row
-becomes a gate. A backward pass over the gates then drops those that lead to no sink.
+becomes a gate, unless a recent gate has the same inputs. A backward pass over the gates then drops those that lead to
+no sink.
 """
 
 from collections.abc import Callable
@@ -10,15 +11,31 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dyetrace.kernels.common import SEED, U8, U32, compiled, subroutine, untouched_zeros, wide
+from dyetrace.kernels.common import (
+    SEED,
+    U8,
+    U32,
+    MemoryRefusal,
+    compiled,
+    memory_left,
+    size_text,
+    subroutine,
+    untouched_zeros,
+    wide,
+)
 from dyetrace.kernels.plan import Plan
 
 from .digraph import Digraph
+from .sharing import reserve
 
 LISTED = 0x80000000
 PAGE_BITS = 8  # rows are skipped a page at a time where nothing has arrived
 FEW_INPUTS = 8
 SPARSE_ROWS_PER_SEED = 4096
+RECENT_GATES = 1 << 14
+MIX = 0x9E3779B1
+SMALL_PLAN_BYTES = 1 << 20
+ITEM_BYTES, GATE_BYTES, INPUT_BYTES = 8, 24, 8  # the last two include the plan that is made of the circuit
 
 Allocate = Callable[[int], U32]
 
@@ -39,8 +56,8 @@ class Arrivals(NamedTuple):
 
     value: U32
     page_is_live: U8
-    item: U32
-    following: U32  # item 0 is unused, and ends a list
+    items: U32  # each is an input, and the item that follows; item 0 ends a list, and starts that of the free ones
+    recent: U32  # gates, by a hash of their inputs
 
 
 class Circuit(NamedTuple):
@@ -77,12 +94,17 @@ def contract(dag: Digraph, seed_rows: U32, seeds: U32, sinks_at: U32, earlier: C
     empty: Allocate = uninitialised
     if dag.rows > SPARSE_ROWS_PER_SEED * len(seeds):  # too little will be touched for huge pages to pay
         zeros = empty = untouched_zeros
+    else:
+        reserve(4 * dag.rows, "the plan of a batch")
     value, pages = zeros(dag.rows), np.zeros((dag.rows >> PAGE_BITS) + 1, np.uint8)
-    arrivals = Arrivals(value, pages, empty(most_inputs), empty(most_inputs))
+    arrivals = Arrivals(value, pages, empty(2 * most_inputs).reshape(-1, 2), zeroed(RECENT_GATES))
     circuit, gates = earlier.with_room(dag.rows + 1, most_inputs, empty), len(earlier.weights)
     marks = empty(len(circuit.weights))
     marks[:gates], pages[seed_rows >> PAGE_BITS] = 0, 1
-    gates = _forward(dag.ptr, dag.heads, sinks_at, seed_rows, seeds, arrivals, circuit, gates, marks)
+    room = max(memory_left() - 4 * dag.rows * (zeros is zeroed), SMALL_PLAN_BYTES)
+    gates = _forward(dag.ptr, dag.heads, sinks_at, seed_rows, seeds, arrivals, circuit, gates, marks, room)
+    if not gates:
+        raise MemoryRefusal(f"the plan of a batch needs more than the {size_text(room)} that are left")
     return circuit.first(gates), value
 
 
@@ -97,68 +119,98 @@ def _forward(
     circuit: Circuit,
     gates: int,
     marks: U32,
+    room: int,
 ) -> int:
-    """Place the seeds and pass all rows, adding to the `gates` that the circuit has. Returns their new number."""
-    (ptr, inputs, weights), items = circuit, 1
-    value, page_is_live, item, following = arrivals
+    """Place the seeds and pass all rows, adding to the `gates`. Returns their number, or 0 past `room` bytes."""
+    (ptr, inputs, weights), (value, page_is_live, items, recent) = circuit, arrivals
+    one, used = np.uint64(1), np.uint32(1)
     for seed in range(len(seed_rows)):
         row = seed_rows[seed]
-        item[items], following[items] = seeds[seed], value[row] & ~LISTED
-        value[row] = LISTED | items
-        items += 1
-    end = len(sinks_at)
+        items[used, 0], items[used, 1] = seeds[seed], value[row] & ~LISTED
+        value[row], used = LISTED | used, np.uint32(used + one)
+    items[0, 1] = 0
     for page in range(len(page_is_live)):
         if not page_is_live[page]:
             continue
-        for row in range(page << PAGE_BITS, min((page + 1) << PAGE_BITS, end)):
-            gate = wide(value[row])
+        if ITEM_BYTES * used + GATE_BYTES * gates + INPUT_BYTES * ptr[gates] > room:
+            return 0
+        for row in range(np.uint64(page << PAGE_BITS), np.uint64(min((page + 1) << PAGE_BITS, len(sinks_at)))):
+            gate = value[row]
             if gate == 0:
                 continue
             if gate & LISTED:
-                gate = value[row] = _merge(gate ^ LISTED, item, following, gates, ptr, inputs, marks, row + 1)
+                merged = _merge(np.uint32(gate ^ LISTED), items, recent, gates, ptr, inputs, marks, wide(row) + 1)
+                gate = value[row] = np.uint32(merged)
                 if gate == gates:
                     weights[gate] = marks[gate] = 0
                     gates += 1
             weights[gate] += sinks_at[row]
-            for edge in range(row_ptr[row], row_ptr[row + 1]):
+            for edge in range(row_ptr[row], row_ptr[row + one]):
                 head = heads[edge]
                 # To read fresh memory before writing it would fault twice, and interrupt every other thread.
-                there = value[head] if page_is_live[head >> PAGE_BITS] else 0
+                there = value[head] if page_is_live[head >> np.uint32(PAGE_BITS)] else np.uint32(0)
                 if there == 0:
-                    value[head], page_is_live[head >> PAGE_BITS] = gate, 1
-                elif there != gate:
-                    if not there & LISTED:
-                        item[items], following[items] = there, 0
-                        there, items = items, items + 1
-                    item[items], following[items] = gate, there & ~LISTED
-                    value[head], items = LISTED | items, items + 1
+                    value[head], page_is_live[head >> np.uint32(PAGE_BITS)] = gate, 1
+                    continue
+                if there == gate:
+                    continue
+                rest = np.uint32(there ^ LISTED)
+                if not there & LISTED:
+                    rest, used = _push(items, there, np.uint32(0), used)
+                if items[rest, 0] != gate:
+                    rest, used = _push(items, gate, rest, used)
+                    value[head] = LISTED | rest
     return gates
 
 
 @subroutine
-def _merge(at: int, item: U32, following: U32, gate: int, ptr: U32, inputs: U32, marks: U32, mark: int) -> int:
-    """Make `gate` the OR of a list, and return it; or return an older gate that already holds all of it."""
-    newest, walk = 0, at
-    while walk:
-        if newest < item[walk] < SEED:
-            newest = item[walk]
-        walk = following[walk]
-    # Where a branch that changed a value meets one that did not, the newer gate contains the older.
-    if ptr[newest + 1] - ptr[newest] <= FEW_INPUTS:
-        for index in range(ptr[newest], ptr[newest + 1]):
-            if inputs[index] < SEED:
-                marks[inputs[index]] = mark
-    end = wide(ptr[gate])
+def _push(items: U32, given: np.uint32, rest: np.uint32, used: np.uint32) -> tuple[np.uint32, np.uint32]:
+    """Returns the longer list, and how many items have ever been used. Freed ones go first, as they are in cache."""
+    new = items[0, 1]
+    if new:
+        items[0, 1] = items[new, 1]
+    else:
+        new, used = used, np.uint32(used + np.uint32(1))
+    items[new, 0], items[new, 1] = given, rest
+    return new, used
+
+
+@subroutine
+def _merge(first: np.uint32, items: U32, recent: U32, gate: int, ptr: U32, inputs: U32, marks: U32, mark: int) -> int:
+    """Make `gate` the OR of a list, and return it; or return an older gate with the same value. Frees the list."""
+    one, newest, at, last = np.uint64(1), np.uint32(0), first, first
     while at:
-        arrived, at = item[at], following[at]
-        if arrived < SEED:
-            if marks[arrived] == mark:
-                continue
+        if newest < items[at, 0] < SEED:
+            newest = items[at, 0]
+        last, at = at, items[at, 1]
+    # Where a branch that changed a value meets one that did not, the newer gate contains the older.
+    if ptr[newest + one] - ptr[newest] <= FEW_INPUTS:
+        for index in range(ptr[newest], ptr[newest + one]):
+            if inputs[index] < SEED:
+                marks[inputs[index]] = LISTED | mark
+    start = end = np.uint64(ptr[gate])
+    at, key, has_seed = first, 0, False
+    while at:
+        arrived, at = items[at, 0], items[at, 1]
+        if arrived >= SEED:
+            has_seed = True
+        elif marks[arrived] & ~LISTED == mark:
+            continue
+        else:
             marks[arrived] = mark
-        inputs[end] = arrived
-        end += 1
-    if newest and end == ptr[gate] + 1:
-        return newest
+        inputs[end], key = arrived, key + (wide(arrived) * MIX >> 9) * (wide(arrived) + 1)
+        end += one
+    items[last, 1], items[0, 1] = items[0, 1], first
+    if newest and end == start + one:
+        return wide(newest)
+    if not has_seed:  # the inputs, and only they, now have the plain mark
+        twin, recent[key & RECENT_GATES - 1] = recent[key & RECENT_GATES - 1], gate
+        is_twin = ptr[twin + one] - ptr[twin] == end - start
+        for index in range(ptr[twin], ptr[twin + one] if is_twin else ptr[twin]):
+            is_twin &= marks[inputs[index]] == mark
+        if is_twin:
+            recent[key & RECENT_GATES - 1] = twin
+            return wide(twin)
     ptr[gate + 1] = end
     return gate
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dyetrace.kernels.common import U8, U32, Graph, compiled, in_parallel, subroutine
+from dyetrace.kernels.common import NONE, SEED, U8, U32, Graph, compiled, in_parallel, subroutine
 from dyetrace.stages.model import Cut
 
 from .sharing import even_slices, reserve, threads_for
@@ -72,6 +72,8 @@ def link(rows: int, bundles: Sequence[Bundle | Shifted], threads: int | None = N
     """
     listed = [Shifted(*bundle) for bundle in bundles]
     edges = sum(len(each.tails) for each in listed)
+    if rows >= SEED or edges > NONE:
+        raise MemoryError(f"a graph of {rows:,} rows and {edges:,} edges is more than 32 bits can number")
     reserve(4 * (rows + edges), f"a graph of {rows:,} rows and {edges:,} edges")
     ptr, heads = np.zeros(rows + 1, np.uint32), np.empty(edges, np.uint32)
     owned = even_slices(rows, threads_for(edges, threads))
