@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from dyetrace.kernels.common import progress_part
+
 from .build import BUILD, build_of
 from .core import Key, Ref, Resources, Scope, Stage
 from .selection import Selection
@@ -50,7 +52,11 @@ def _make(inputs: Inputs, out: Ref[Schedule], resources: Resources) -> Facts:
     from dyetrace.stages.solver import schedule
 
     summaries = resources.load(inputs.summaries) if inputs.summaries else None
-    made = schedule(skeleton_of(inputs.graph, inputs.cut, inputs.direction, resources), summaries, inputs.paths)
+    with progress_part(0.2):
+        skeleton = skeleton_of(inputs.graph, inputs.cut, inputs.direction, resources)
+    with progress_part(0.8):
+        made = schedule(skeleton, summaries, inputs.paths)
+    del skeleton
     resources.release("skeleton")
     if inputs.ends:
         from dyetrace.stages.grammar import Ends
@@ -63,7 +69,7 @@ def _make(inputs: Inputs, out: Ref[Schedule], resources: Resources) -> Facts:
 
 SCHEDULE: Stage[Inputs, Schedule, Facts] = Stage(
     name="schedule",
-    version=5,
+    version=6,
     needs=(BUILD, SUMMARIZE),
     per_query=True,
     key=_key,

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from dyetrace.kernels.common import progress_part
 from dyetrace.pipeline.store import digest
 
 from .build import BUILD, build_of
@@ -37,7 +38,10 @@ def _key(scope: Scope) -> Key:
 def _make(inputs: Inputs, out: Ref[Summaries], resources: Resources) -> Facts:
     from dyetrace.stages.solver import summarize
 
-    summaries = summarize(skeleton_of(inputs.graph, inputs.cut, "forward", resources), resources.executor.engine())
+    with progress_part(0.4):
+        skeleton = skeleton_of(inputs.graph, inputs.cut, "forward", resources)
+    with progress_part(0.6):
+        summaries = summarize(skeleton, resources.executor.engine())
     resources.put(out, summaries, facts := Facts(len(summaries)))
     return facts
 
@@ -59,7 +63,7 @@ def summaries_of(scope: Scope) -> Summaries | None:
 
 SUMMARIZE: Stage[Inputs, Summaries, Facts] = Stage(
     name="summarize",
-    version=4,
+    version=5,
     needs=(BUILD,),
     per_query=True,
     applies=lambda scope: scope.query.paths != "any",  # where calls need not match, no summary is needed

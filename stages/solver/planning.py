@@ -14,7 +14,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dyetrace.kernels.common import I64, SEED, U32, compiled, gather, in_parallel, untouched_zeros, where_true, wide
+from dyetrace.kernels.common import (
+    I64,
+    SEED,
+    U32,
+    compiled,
+    gather,
+    in_parallel,
+    progress_part,
+    untouched_zeros,
+    where_true,
+    wide,
+)
 from dyetrace.kernels.plan import Plan
 from dyetrace.stages.model import Seeds
 
@@ -35,6 +46,7 @@ class Planner:
         everywhere = len(schedule.lower if interior is None else interior.parts.row_of), 0, 0
         nodes, self.first_source, first_sink = schedule.ends or everywhere
         self.sinks = slice(first_sink, first_sink + nodes) if sinks is None else sinks + np.uint32(first_sink)
+        reserve(4 * schedule.dag.rows * (interior is None), "counting the sinks of each row")
         self.sinks_at = np.zeros(schedule.dag.rows, np.uint32)
         if interior is None:
             count_into(self.sinks_at, schedule.lower[self.sinks])
@@ -52,9 +64,13 @@ class Planner:
             circuit, gate_of = self._through_schedule(nodes, bits, Circuit.none())
             plan, row_of = circuit.to_plan(len(seeds))
             return plan, row_of[gate_of[schedule.lower[self.sinks if by_sink else slice(0)]]]
-        inside = _Inside(schedule.interior, nodes, bits, self.threads)
-        circuit, gate_of = self._through_schedule(*inside.to_kept_rows())
-        return inside.to_sinks(circuit, gather(gate_of, schedule.lower), self.sinks, len(seeds), by_sink)
+        with progress_part(0.2):
+            inside = _Inside(schedule.interior, nodes, bits, self.threads)
+            starts = inside.to_kept_rows()
+        with progress_part(0.5):
+            circuit, gate_of = self._through_schedule(*starts)
+        with progress_part(0.3):
+            return inside.to_sinks(circuit, gather(gate_of, schedule.lower), self.sinks, len(seeds), by_sink)
 
     def _through_schedule(self, starts: U32, values: U32, earlier: Circuit) -> tuple[Circuit, U32]:
         layers = [self.schedule.lower, *([self.schedule.upper] if len(self.schedule.upper) else [])]

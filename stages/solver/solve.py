@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from dyetrace.kernels.common import U32
+from dyetrace.kernels.common import U32, progress_part
 from dyetrace.kernels.engine import Engine
 from dyetrace.kernels.plan import Request
 from dyetrace.stages.model import Seeds
@@ -69,6 +69,8 @@ class Solver:
         )
 
     def _solve_on(self, engine: Engine, seeds: Seeds, emit_pairs: Callable[[U32], None] | None = None) -> Answer:
-        plan, sink_rows = self.planner.plan(seeds, by_sink=bool(self.hits or self.folds or emit_pairs))
-        totals = engine.load(plan).run(Request(sink_rows, self.hits, self.folds, emit_pairs))
+        with progress_part(0.4):
+            plan, sink_rows = self.planner.plan(seeds, by_sink=bool(self.hits or self.folds or emit_pairs))
+        with progress_part(0.6):
+            totals = engine.load(plan).run(Request(sink_rows, self.hits, self.folds, emit_pairs))
         return Answer(totals.counts, None if totals.hits is None else totals.hits[sink_rows], totals.folds)

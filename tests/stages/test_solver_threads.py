@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 from graphs import UNCUT, graph_of, in_parts_of, in_small_tasks, summarized, with_budget
 
-from dyetrace.kernels.common import CALL, PLAIN, RETURN
+from dyetrace.kernels.common import CALL, PLAIN, RETURN, MemoryRefusal
+from dyetrace.kernels.common.fractions import Progress, reporting_to
+from dyetrace.kernels.common.memory import Limit, within_limit
 from dyetrace.kernels.engine import open_engine
 from dyetrace.pipeline.store import digest
 from dyetrace.stages.model import Seeds
@@ -85,3 +87,37 @@ def test_collapsing_keeps_just_the_edges_between_components(threads):
         between = {edge for edge in zip(component[tails], component[heads], strict=True) if edge[0] != edge[1]}
         assert sorted(zip(np.repeat(range(dag.rows), np.diff(dag.ptr)), dag.heads, strict=True)) == sorted(between)
         assert all(tail < head for tail, head in between)
+
+
+@pytest.mark.parametrize("part_nodes", [None, 100])
+def test_each_step_is_refused_without_memory_and_reports_its_progress_with_it(part_nodes):
+    graph, seeds = procedures(0, 100), Seeds.single(np.arange(700))
+    with in_parts_of(part_nodes) if part_nodes else nullcontext():
+        summaries = summarize(skeleton := shrink(graph, UNCUT))
+        solver = Solver(CPU, schedule(skeleton, summaries, "realizable"), None)
+        steps = [lambda: summarize(skeleton), lambda: schedule(skeleton, summaries, "any"), lambda: solver.solve(seeds)]
+        for step in [*steps, lambda: shrink(graph, UNCUT)][: 4 if part_nodes else 3]:
+            with reporting_to(work := Progress()):
+                step()
+            assert 0.9 < work.fraction <= 1
+            with (
+                patch("dyetrace.stages.solver.sharing.SMALLEST_CHECKED_BYTES", 0),
+                within_limit(Limit(100, 0, "--memory allows")),
+                pytest.raises(MemoryRefusal, match=r"needs about .* and --memory allows 100 bytes"),
+            ):
+                step()
+
+
+def test_a_plan_that_outgrows_the_memory_is_stopped():
+    ready = schedule(shrink(procedures(0, 100), UNCUT), None, "any")
+    with (
+        patch.multiple("dyetrace.stages.solver.contract", memory_left=lambda: 0, SMALL_PLAN_BYTES=2000),
+        pytest.raises(MemoryRefusal, match="more than the 2,000 bytes"),
+    ):
+        Planner(ready, None).plan(Seeds.single(np.arange(700)), False)
+
+
+def test_rows_with_the_same_inputs_share_a_gate():
+    graph = graph_of(50, [(src, dst, PLAIN, 0, 0) for src in range(10) for dst in range(10, 50)])
+    plan, _ = Planner(schedule(shrink(graph, UNCUT), None, "any"), None).plan(Seeds.single(np.arange(10)), False)
+    assert plan.weights[1:].tolist() == [*[1] * 10, 40]

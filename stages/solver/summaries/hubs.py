@@ -17,11 +17,13 @@ from dyetrace.kernels.common import NONE, U32, U64, compiled, subroutine, wide
 from dyetrace.kernels.cpu import ONE, popcount
 from dyetrace.kernels.plan import SLICE_LANES
 
+from ..sharing import reserve
 from .calls import WORD_LANES
 
 SLICE_WORDS = SLICE_LANES // WORD_LANES
 MOST_HUBS_OF_A_ROW = 10 * SLICE_WORDS
 EDGES_PER_HUB = 8
+HUB_BYTES = 36  # with two edges, as most have
 MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -92,13 +94,16 @@ def join_slice(masks: Masks, leaves: int, index: int, group_ptr: U32, row_of_gro
         count = _join(masks, runs.start, runs.stop, group_ptr, row_of_group, bits, trie, seen, groups, hub_of)
         if count >= 0:
             return _joined(trie, groups[:count].copy(), hub_of[:count].copy())
-        room *= 8
+        room *= 4
+        reserve(HUB_BYTES * room, f"a table of {room:,} hubs")
 
 
 def join_slices(parts: list[Joined], leaves: int, groups: int) -> Joined:
     """Puts the slices' hubs in one numbering, and unites those of each group."""
     hubs_before = np.cumsum([0, *(part.hubs for part in parts)])
-    trie = Trie.empty(leaves + 1 + int(hubs_before[-1]), sum(len(part.groups) for part in parts) + 1)
+    edges, room = sum(len(part.child) for part in parts), sum(len(part.groups) for part in parts) + 1
+    reserve(16 * edges + HUB_BYTES * room, f"joining {hubs_before[-1]:,} hubs")
+    trie = Trie.empty(leaves + 1 + int(hubs_before[-1]), room)
     hub_of, children, parents = np.zeros(groups, np.uint32), [], []
     for part, before in zip(parts, hubs_before.astype(np.uint32), strict=False):
         children.append(part.child + before * (part.child > leaves))

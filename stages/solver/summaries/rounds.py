@@ -17,6 +17,7 @@ from dyetrace.kernels.plan import SLICE_LANES
 from ..contract import Circuit, contract
 from ..cycles import collapse
 from ..digraph import Digraph, Shifted, group, link, tails_in
+from ..sharing import reserve
 from .calls import Calls, Crossings, Strata
 from .edges import Derived
 from .hubs import Joined, Masks, join_slice, join_slices
@@ -45,7 +46,9 @@ class Round:
         is_used = rounds.returns_under(self.trie, self.hub_of_return[chosen]) > 0
         number = (np.cumsum(is_used) + (rounds.nodes - 1)).astype(np.uint32)
         calls, returns_, inner = rounds.calls.where(is_used[rounds.leaf]), rounds.returns.where(chosen), is_used[parent]
-        none = np.full(len(calls.site) + len(returns_.site) + np.count_nonzero(inner), NONE, np.uint32)
+        count = len(calls.site) + len(returns_.site) + int(np.count_nonzero(inner))
+        reserve(40 * count, f"a list of {count:,} summary edges")
+        none = np.full(count, NONE, np.uint32)
         edges = Derived(
             np.concatenate((calls.outer, number[child[inner]], number[self.hub_of_return[chosen]])),
             np.concatenate((number[rounds.leaf[is_used[rounds.leaf]]], number[parent[inner]], returns_.outer)),
