@@ -167,7 +167,8 @@ def _assembled(
     ports = Ports(parts.size, before.rows, place, np.empty(rows, np.uint32))
     interior = Interior(parts, np.empty(kept, np.uint16), before.kept)
     kept_rows, (src, dst) = np.empty(kept, np.uint32), np.empty((2, plain), np.uint32)
-    crossing = Crossing(*(np.empty(others, dtype) for dtype in (np.uint32, np.uint32, np.uint8, np.uint32)))
+    tails, heads, site = np.empty((3, others), np.uint32)
+    crossing = Crossing(tails, heads, np.empty(others, np.uint8), site)
     whole = graph.col_idx, graph.kind, graph.site
 
     def copy(each: tuple[slice, Reduced]) -> None:

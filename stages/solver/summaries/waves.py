@@ -62,7 +62,8 @@ def tabulate(
     newest_known, newest_pair, watcher = np.zeros((3, level.rows), np.uint32)
     lists = Lists(newest_known, np.empty((budget.pairs + 1, 2), np.uint32), newest_pair, watcher)
     tasks = _Tasks(rules, lists, budget, threads_for(level.rows + len(level.heads), threads))
-    seen, found, known = Table.empty(KNOWN_PAIR, budget.pairs), [], 0
+    seen, known = Table.empty(KNOWN_PAIR, budget.pairs), 0
+    found: list[Derived] = []
     for wave in _waves(rules, first):
         for outcome in tasks.run(wave):
             if known + len(outcome.pairs.src) > budget.pairs:
@@ -122,7 +123,7 @@ class _Tasks:
     def _run(self, task: range, most_steps: int, tables: tuple[Table, Table]) -> _Outcome:
         unfinished, end, steps = run_task(self.rules, self.lists, task.start, task.stop, most_steps, *tables)
         is_full = (len(each.items) == each.state[USED] <= most for each, most in zip(tables, self.allowed, strict=True))
-        fields = tables[1].items.view(np.uint32).reshape(-1, len(PAIR))[1:end, : len(Derived._fields)]
+        fields = tables[1].items.view(np.uint32).reshape(-1, PAIR.itemsize // 4)[1:end, : len(Derived._fields)]
         return _Outcome(unfinished, steps, Derived(*fields.T.copy()), unfinished < task.stop and any(is_full))
 
 
