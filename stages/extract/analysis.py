@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dyetrace.kernels.common import progress
 from dyetrace.stages.model import Extraction
 
+from .cxx import call_constructors, inline_library, keep_final_vtables, pass_exceptions_up
 from .ir import Call, Program, Symbol, link, pass_long_jumps_up
 from .models import Library, RuleSet, add_outside_callers
 from .pointsto import PointsTo, add_dispatchers, solve
@@ -34,7 +35,11 @@ def analyze(
     program, library = Program(), Library(rules)
     for number, encoded in enumerate(files):
         link(program, encoded, kept[number] if kept else None)
+    keep_final_vtables(program)
+    inline_library(program, library.is_plain)
     library.expand_direct_calls(program)
+    call_constructors(program)
+    pass_exceptions_up(program)
     add_outside_callers(program, entries, rules)
     advance(1)
     points_to, callees = _points_to(program, library)

@@ -17,8 +17,9 @@ from dyetrace.stages.model import FileCache, InputError, Kept
 
 from .clang import Build, Clang, CompileError, Failure, Preprocessed, Unit
 from .llvm import Parsers
+from .models import STANDARD_CXX
 
-PARSED_VERSION = 3  # raise it when clang is run with other options, or `llvm` or `ir.encoding` give other bytes
+PARSED_VERSION = 4  # raise it when clang is run with other options, or `llvm` or `ir.encoding` give other bytes
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -89,7 +90,7 @@ class Sources:
         known = self.preprocessed.get(unit)
         names = [unit.file, *(known.headers if known else ())]
         tools = self._tools["llvmlite"], self._tools["clang"] if known else ""
-        key = [PARSED_VERSION, tools, unit, names, [self._root / name for name in names]]
+        key = [PARSED_VERSION, STANDARD_CXX, tools, unit, names, [self._root / name for name in names]]
 
         def make() -> bytes:
             return parse(self._clang.bitcode(known.unit) if known else (self._root / unit.file).read_bytes())

@@ -11,7 +11,7 @@ import llvmlite.binding as llvm
 from dyetrace.kernels.cpu.build import build_csr
 from dyetrace.stages.extract.analysis import analyze
 from dyetrace.stages.extract.llvm.program import parse
-from dyetrace.stages.extract.models.rules import SHIPPED, RuleFile, RuleSet
+from dyetrace.stages.extract.models import SHIPPED, RuleFile, RuleSet
 from dyetrace.stages.extract.pointsto import contexts, solver
 from dyetrace.stages.extract.valueflow import memory_ssa
 from dyetrace.stages.ingest.graph import ingest
@@ -62,7 +62,7 @@ def compiled(clang, text, flags=("-O0",), name="a.c"):
 
 
 @cache
-def _shipped():
+def shipped_rules():
     return [RuleFile(**tomllib.loads(path.read_text())) for path in SHIPPED]
 
 
@@ -71,7 +71,7 @@ def extracted(clang, *texts, rules="", flags=("-O0",)):
     files = [
         parse(name, compiled(clang, text, flags, name), Path.cwd()) for name, text in zip(names, texts, strict=True)
     ]
-    return analyze(files, RuleSet([*_shipped(), RuleFile(**tomllib.loads(rules))]))
+    return analyze(files, RuleSet([*shipped_rules(), RuleFile(**tomllib.loads(rules))]))
 
 
 def reported(graph, rule="command-injection", paths="realizable"):
@@ -98,3 +98,7 @@ def marked(*texts):
 
 def check(clang, *texts, rule="command-injection", **options):
     assert reported(extracted(clang, *texts, **options).graph, rule) == marked(*texts)
+
+
+def lines_marked(file, mark):
+    return {number for number, line in enumerate(file.read_text().splitlines(), 1) if line.endswith(f"/* {mark} */")}

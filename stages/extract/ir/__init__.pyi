@@ -1,14 +1,17 @@
 from .digraphs import components, reachable, relation
 from .encoding import encode, link, outline_of
 from .long_jumps import pass_long_jumps_up, with_long_jumps
+from .names import Name, decayed, is_reference, parse_name, template_arguments, written
 from .operations import (
     ARRAY,
     BYTES,
     ELEMENTS,
     EXTENT,
+    HIDDEN_RESULT,
     INDEX,
     MEMBER,
     STRING,
+    THIS,
     UNBOUNDED,
     Address,
     Allocate,
@@ -29,7 +32,7 @@ from .operations import (
     Symbol,
 )
 from .outline import Outline
-from .promote import operands_of, promote
+from .promote import drop_copies, operands_of, promote, substitute
 from .rows import Groups, Records, grouped, ranges, record, records, spread, starts
 from .ssa import Versions, dominance, in_loops, postorder, reverse_postorder, with_narrow_joins
 
@@ -38,9 +41,11 @@ __all__ = [
     "BYTES",
     "ELEMENTS",
     "EXTENT",
+    "HIDDEN_RESULT",
     "INDEX",
     "MEMBER",
     "STRING",
+    "THIS",
     "UNBOUNDED",
     "Address",
     "Allocate",
@@ -52,6 +57,7 @@ __all__ = [
     "Groups",
     "Load",
     "Move",
+    "Name",
     "Offset",
     "Operation",
     "Outline",
@@ -64,13 +70,17 @@ __all__ = [
     "Symbol",
     "Versions",
     "components",
+    "decayed",
     "dominance",
+    "drop_copies",
     "encode",
     "grouped",
     "in_loops",
+    "is_reference",
     "link",
     "operands_of",
     "outline_of",
+    "parse_name",
     "pass_long_jumps_up",
     "postorder",
     "promote",
@@ -82,6 +92,9 @@ __all__ = [
     "reverse_postorder",
     "spread",
     "starts",
+    "substitute",
+    "template_arguments",
     "with_long_jumps",
     "with_narrow_joins",
+    "written",
 ]

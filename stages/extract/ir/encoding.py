@@ -89,6 +89,9 @@ def link(program: Program, encoded: bytes, kept: Container[int] | None = None) -
         body["formulas"] = {value: Formula._make(formula) for value, formula in body["formulas"]}
         return Function(**body)
 
+    for symbol, each in zip(symbols, content["symbols"], strict=True):
+        if each["weak"] and any(_has_copy(symbol, content["functions"][number]) for number in each["definitions"]):
+            each["definitions"] = []
     used = sorted({number for each in content["symbols"] for number in each["definitions"]})
     functions = {number: function(content["functions"][number]) for number in used}
     for symbol, each in zip(symbols, content["symbols"], strict=True):
@@ -106,6 +109,11 @@ def _add_fields(program: Program, names: dict[str, str]) -> dict[str, str]:
     }
     program.field_names |= {other.get(field, field): name for field, name in names.items()}
     return other
+
+
+def _has_copy(symbol: Symbol, body: dict[str, Any]) -> bool:
+    """Each file that uses an inline function or a template defines it again."""
+    return any(known.is_library or list(known.at) == body["at"] for known in symbol.definitions)
 
 
 def _linked(program: Program, symbol: Symbol, is_defined: bool) -> Symbol:

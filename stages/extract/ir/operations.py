@@ -13,6 +13,10 @@ UNBOUNDED = 1 << 29  # the size of an object whose end is not known
 EXTENT = 0  # the rest of the array, field or object that the pointer points into
 STRING = -1  # the same, but it does not run on from a struct's leading array into the fields behind it
 
+# In place of the position of an argument
+HIDDEN_RESULT = -1  # the pointer to where a struct is returned
+THIS = -2
+
 # How an `Offset` moves a pointer
 MEMBER = 0  # to the member at `amount`, which has `size` bytes
 ARRAY = 1  # the same, for an array: later arithmetic stays within it
@@ -33,6 +37,7 @@ class Allocate:
     size: int
     name: str
     heap: bool
+    is_many: bool = False  # it stands for several objects, as the one element of a container does
 
 
 @dataclass(slots=True, eq=False)
@@ -102,6 +107,9 @@ class Call:
     in_memory: list[int] = field(default_factory=list)  # the arguments that point to a struct passed by value
     returns_struct: bool = False  # through a hidden first argument
     is_inlined: bool = False  # the operations that follow do its work, as for memcpy
+    no_text: list[int] = field(default_factory=list)  # the positions at which a C++ overload takes a number
+    raises: int = 0  # the value that takes an exception to the call's landing pad, if it has one
+    via: str = ""  # the library function in which it was, before that was inlined
     concurrent: bool = False  # the callee may run at any later time, as a thread or a library's callback does
     targets: list["Function"] = field(default_factory=list)  # of an indirect call: those found so far
 
@@ -110,6 +118,7 @@ class Call:
 class Return:
     values: list[int]
     at: Position
+    raises: bool = False  # the last value is an exception
 
 
 @dataclass(slots=True, eq=False)
@@ -157,8 +166,18 @@ class Function:
     formulas: dict[int, Formula] = field(default_factory=dict)
     function_addresses: set[int] = field(default_factory=set)
     values: int = 1
+    results: int = 0  # how many values it returns
     long_jumps: bool = False
+    throws: bool = False
+    catches: bool = False
+    unwinds: bool = False  # an exception may leave it from a `throw` or a landing pad
+    runs_first: bool = False  # before `main`
+    is_library: bool = False  # of the C++ standard library
     synthetic: bool = False  # the analysis made it up, so paths show none of its steps
+
+    @property
+    def is_shown(self) -> bool:
+        return not (self.synthetic or self.is_library)
 
     def new_value(self) -> int:
         self.values += 1
@@ -182,6 +201,12 @@ class Symbol:
     size: int = 0  # of a variable; 0 if the program only declares it
     leading_array: int = 0  # the size of the array that a struct variable starts with
     weak: bool = False  # other files of one program may define it too
+    cxx_name: str = ""  # where `name` is mangled
+
+    @property
+    def written(self) -> str:
+        """The name in the source, by which rules and results know it."""
+        return self.cxx_name or self.name
 
 
 @dataclass

@@ -24,7 +24,7 @@ def outline(program: Program, numbers: Mapping[Symbol, int]) -> Outline:
     needed = set().union(*uses.values())
     found = Outline({}, {}, {}, [], [sorted(numbers[used] for used in each) for each in uses.values()], program.caveats)
     for symbol, number in numbers.items():
-        found.functions.extend((number, body.name) for body in symbol.definitions[:1])
+        found.functions.extend((number, body.name) for body in symbol.definitions[:1] if not body.is_library)
         if not symbol.exported:
             continue
         if symbol.definitions or symbol.size:

@@ -28,7 +28,7 @@ def promote(function: Function, scalars: dict[int, str]) -> None:
         function.blocks[index].operations.insert(0, Move(version, distinct, variable in pointers))
         if len(distinct) > 1:
             function.formulas[version] = Formula("phi", 0, sources)
-    _drop_copies(function)
+    drop_copies(function)
 
 
 def _rewrite(
@@ -67,7 +67,7 @@ def _uses_as_data(operation: Operation) -> list[int]:
     return []
 
 
-def _drop_copies(function: Function) -> None:
+def drop_copies(function: Function) -> None:
     original: dict[int, int] = {}
 
     def resolve(value: int) -> int:
@@ -85,7 +85,7 @@ def _drop_copies(function: Function) -> None:
                 kept.append(operation)
         block.operations = kept
     for operation in function.operations():
-        _substitute(operation, resolve)
+        substitute(operation, resolve)
     for formula in function.formulas.values():
         formula.operands[:] = map(resolve, formula.operands)
 
@@ -94,7 +94,7 @@ def _is_copy(move: Move, function: Function) -> bool:
     return not move.text and len(move.sources) == 1 and move.result not in function.formulas
 
 
-def _substitute(operation: Operation, resolve: Callable[[int], int]) -> None:
+def substitute(operation: Operation, resolve: Callable[[int], int]) -> None:
     match operation:
         case Move():
             operation.sources = [resolve(value) for value in operation.sources]
@@ -108,6 +108,7 @@ def _substitute(operation: Operation, resolve: Callable[[int], int]) -> None:
             operation.value = resolve(operation.value)
         case Call():
             operation.arguments = [resolve(value) for value in operation.arguments]
+            operation.in_memory = [resolve(value) for value in operation.in_memory]
             if isinstance(operation.callee, int):
                 operation.callee = resolve(operation.callee)
         case Return():

@@ -18,7 +18,6 @@ from dyetrace.stages.extract.ir import (
     Move,
     Offset,
     Operation,
-    Parameter,
     Return,
     Store,
     Symbol,
@@ -27,12 +26,16 @@ from dyetrace.stages.extract.ir import (
     with_long_jumps,
     with_narrow_joins,
 )
+from dyetrace.stages.extract.models import has_standard_model
 
+from .calls import add_arguments, note_types
 from .conditions import note_formula, note_library_call, read_condition
-from .copies import copy_bytes, copy_memory, copy_struct
+from .copies import copy_bytes, copy_memory
+from .cxx_runtime import UNWIND, Runtime
 from .module import Body, Module
 from .operands import Operands, integer
-from .syntax import NAME, Type, Words, inside, split, unescape
+from .parameters import read_parameters
+from .syntax import NAME, Type, Words, inside, split
 
 _INSTRUCTION = re.compile(
     rf"  (?:(%{NAME}) = )?(?:(?:must|no)?tail )?(\w+) ?(.*?)(?:, !dbg (!\d+))?(?:, ![\w.]+ !\d+)*$"
@@ -45,7 +48,7 @@ _DECLARATION = re.compile(rf"#dbg_declare\(ptr (%{NAME}), (!\d+)")
 _FLAGS = re.compile(r"^(?:(?:volatile|atomic|weak|inbounds|nuw|nsw|nusw|exact|disjoint|nneg|inalloca|fast|nnan|ninf"
                     r"|nsz|arcp|contract|afn|reassoc) )+")  # fmt: skip
 _CONDITIONS = {"br", "switch", "icmp"}
-_NO_DATA = {"indirectbr", "unreachable", "fence", "fcmp", "landingpad", "resume"}
+_NO_DATA = {"indirectbr", "unreachable", "fence", "fcmp"}
 _RETURNED = re.compile(rf"^  ret \w+ (%{NAME})", re.M)
 _POINTERS_FROM_INTEGERS = ("inttoptr", " x i64]", "atomic", "cmpxchg")
 _ARITHMETIC = {"add", "sub", "and", "or", "xor", "mul", "udiv", "sdiv", "shl", "lshr", "ashr"}
@@ -53,9 +56,11 @@ _ARITHMETIC = {"add", "sub", "and", "or", "xor", "mul", "udiv", "sdiv", "shl", "
 
 class FunctionReader(Operands):
     def __init__(self, module: Module, body: Body) -> None:
-        super().__init__(module, Function(body.symbol.name, body.at))
-        self._body = body
-        text = "\n".join(body.lines)
+        name, is_library = module.cxx.name(body.word).written, module.is_library(body)
+        super().__init__(module, Function(name, module.start_of(body), is_library=is_library))
+        self.function.results = len(self.types[body.result[-1]].registers())
+        self._body, self._runtime = body, Runtime(self)
+        text = UNWIND.sub("", body.text) if is_library else body.text  # the library's landing pads only tidy up
         self._declared = dict(_DECLARATION.findall(text))  # each variable's debug information
         self._variables: dict[int, str] = {}  # the same, by its address
         self._lines = re.sub(r"\n +(?=to label|i\d+ |\]|cleanup|catch |filter )", " ", text).splitlines()
@@ -69,13 +74,16 @@ class FunctionReader(Operands):
         self._used_as: dict[int, list[Type]] = defaultdict(list)  # by the variable that holds the pointer
         self._runs = [self.out]  # of the block that is being read, parted by the gaps for copies
         self._located = False
+        self._label = self._line = ""
+        self._virtual: set[int] = set()  # pointers to the slots of vtables
         self._incoming: list[
             tuple[str, list[int], Words]
         ] = []  # a block's label, the variables of a phi, and its value
 
     def read(self) -> Function:
-        self._read_parameters()
+        read_parameters(self, self._body)
         blocks = list(self._read_blocks())
+        self._runtime.finish()
         index = {label: position for position, (label, _, _) in enumerate(blocks)}
         for label, variables, words in self._incoming:
             self.out = []
@@ -94,47 +102,19 @@ class FunctionReader(Operands):
         promote(self.function, self._scalars)
         return self.function
 
-    def _read_parameters(self) -> None:
-        function, position = self.function, -1
-        for words in self._body.parameters:
-            position += not words[-1].endswith(".coerce1") and not any(word.startswith("sret(") for word in words)
-            if words[0] == "...":
-                function.variadic = True
-                function.parameters.append(Parameter(function.new_value(), "...", True, position))
-                continue
-            name = re.sub(r"\.coerce\d*$", "", unescape(words[-1][1:])) if not words[-1][1].isdigit() else ""
-            for value, (_, scalar) in zip(self.values(words), self.types[words[0]].registers(), strict=True):
-                passed = self._by_reference(value, words)
-                shown = "the result" if position < 0 else name or f"argument {position + 1}"
-                function.parameters.append(Parameter(passed, shown, scalar.points, position))
-
-    def _by_reference(self, value: int, words: Words) -> int:
-        """The value that the caller passes. A struct passed by value is copied, so the caller's cannot change."""
-        attribute = next((word for word in words if word.startswith(("sret(", "byval("))), None)
-        if attribute is None:
-            return value
-        struct = self.pointee[value] = self.types[attribute[attribute.index("(") + 1 : -1]]
-        if attribute.startswith("sret"):
-            return value
-        passed = self.function.new_value()
-        self.out.append(Allocate(value, struct.size, unescape(words[-1][1:]), heap=False))
-        copy_struct(self, value, passed, struct.leaves(), shown=False)
-        return passed
-
     def _read_blocks(self) -> Iterator[tuple[str, list[list[Operation]], list[str]]]:
         """Each block's label, its runs of operations, and its successors."""
-        label, last = "", ""
         for line in self._lines:
             if instruction := _INSTRUCTION.match(line):
-                last = line
+                self._line = line
                 self._read_instruction(*instruction.groups())
             elif start := _LABEL.match(line):
-                if last:
-                    yield label, self._runs, _SUCCESSOR.findall(last)
+                if self._line:
+                    yield self._label, self._runs, _SUCCESSOR.findall(self._line)
                     self.out = []
                     self._runs = [self.out]
-                label = start[1]
-        yield label, self._runs, _SUCCESSOR.findall(last)
+                self._label = start[1]
+        yield self._label, self._runs, _SUCCESSOR.findall(self._line)
 
     def _read_instruction(self, result: str, opcode: str, rest: str, location: str | None) -> None:
         if opcode in _NO_DATA:
@@ -197,6 +177,8 @@ class FunctionReader(Operands):
         if parts[1][-1][0] == "%":
             base = self.local(parts[1][-1])
             self._used_as[self._read_from.get(base, base)].append(self.types[parts[0][-1]])
+        if result.startswith("%vfn"):
+            self._virtual.add(self.local(result))
         if parts[0][-1][0] == "{" and len(parts) == 4 and parts[3][-1] == "1":
             self._second_halves.add(self.local(result))
 
@@ -282,22 +264,22 @@ class FunctionReader(Operands):
             return
         registers = self.types[words[position - 1 - words[position - 1].startswith("(")]].registers()
         results = [self.local(result, part) for part in range(len(registers))] if result else []
-        target: Symbol | int = self.module.symbols[callee] if callee[0] == "@" else self.local(callee)
+        target: Symbol | int = self.module.use(callee) if callee[0] == "@" else self.local(callee)
         points, operands = any(scalar.kind == "pointer" for _, scalar in registers), inside(listed)
         call = Call(results, target, [], self.module.signature(operands), points, self.at)
-        call.returns_struct = "sret(" in listed
-        self._add_arguments(call, operands)
-        self.out.append(call)
+        call.raises, cxx = self._runtime.raises(self._line), self.module.cxx
+        takes_this = self._read_from.get(target) in self._virtual if isinstance(target, int) else cxx.takes_this(callee)
+        add_arguments(self, call, operands, takes_this, lambda value: self._read_from.get(value) in self._second_halves)
+        if cxx.is_reserved(callee) and has_standard_model(cxx.name(callee).written):
+            note_types(call, cxx.name(callee).parameters)
+        if not self._runtime.lowers(callee, call, operands):
+            self.out.append(call)
 
-    def _add_arguments(self, call: Call, operands: list[Words]) -> None:
-        position = -1 - call.returns_struct
-        for operand in operands:
-            values = self.values(operand)
-            position += not any(self._read_from.get(value) in self._second_halves for value in values)
-            call.arguments += values
-            call.positions += [position] * len(values)
-            call.numbers += [integer(operand[-1])] * len(values)
-            call.in_memory += values if any(word.startswith("byval(") for word in operand) else []
+    def _landingpad(self, result: str, _: list[Words]) -> None:
+        self._runtime.land(self._label, result, self._line)
+
+    def _resume(self, _: str, parts: list[Words]) -> None:
+        self._runtime.leave(self.values(parts[0])[0])
 
     def _pass_through(self, result: str, text: str) -> None:
         if result:
@@ -364,6 +346,8 @@ _READERS: dict[str, Callable[[FunctionReader, str, list[Words]], None]] = {
     "extractvalue": FunctionReader._extractvalue,
     "insertvalue": FunctionReader._insertvalue,
     "va_arg": FunctionReader._va_arg,
+    "landingpad": FunctionReader._landingpad,
+    "resume": FunctionReader._resume,
     "ret": FunctionReader._ret,
     "call": FunctionReader._call,
     "invoke": FunctionReader._call,

@@ -15,13 +15,17 @@ from dyetrace.stages.extract.clang import relative_to
 from dyetrace.stages.extract.ir import Position, Program, Symbol
 from dyetrace.stages.model import InputError
 
+from .cxx_symbols import CxxSymbols, is_mangled
 from .syntax import NAME, Type, Types, Words, inside, split, unescape
 from .version import BITCODE_MAGIC, refuse_newer
 
 _LOCAL_LINKAGE = {"private", "internal"}
 _WEAK_LINKAGE = {"weak", "weak_odr", "linkonce", "linkonce_odr", "common", "appending", "available_externally"}
+_DISCARDABLE = {"linkonce_odr", "available_externally", *_LOCAL_LINKAGE}
+_TYPE_INFO = ("@_ZTI", '@"_ZTI')
 _DEEPEST_TYPE = 8
 _LOCATION = re.compile(r"!DILocation\(line: (\d+), column: (\d+), scope: (!\d+)")
+_OLD_RANGE = re.compile(r", inrange (?=i\d)")  # a hint on vtables, which LLVM 19 no longer reads in this form
 _HEADER = re.compile(rf"(@{NAME})(\(.*\))$")
 
 
@@ -34,10 +38,13 @@ class Variable:
 
 @dataclass
 class Body:
-    symbol: Symbol
+    """A function that the file defines or declares."""
+
+    word: str
+    result: Words  # its attributes and type
     parameters: list[Words]
-    at: Position
-    lines: list[str]
+    node: str  # its debug information
+    text: str  # empty for a declaration
 
 
 def normalized_text(name: str, content: bytes) -> str:
@@ -47,7 +54,7 @@ def normalized_text(name: str, content: bytes) -> str:
         if content.startswith(BITCODE_MAGIC):
             module = llvm.parse_bitcode(content, context)
         else:
-            module = llvm.parse_assembly(content.decode("utf-8-sig"), context)
+            module = llvm.parse_assembly(_OLD_RANGE.sub(", ", content.decode("utf-8-sig")), context)
         with module:
             module.verify()
             return str(module)
@@ -69,14 +76,42 @@ class Module:
         self.types = Types(definitions, int(pointer_bits[1]) // 8 if pointer_bits else 8)
         self.symbols: dict[str, Symbol] = {}
         self.variables: dict[str, Variable] = {}
-        self.bodies: list[Body] = []
+        self.bodies: dict[str, Body] = {}
+        self.roots: list[str] = []  # the symbols that count even if nothing names them
+        self.used: list[str] = []  # the symbols that are to be read, in order; reading one may add more
+        self._is_used: set[str] = set()
+        self._parameters: dict[str, list[Words]] = {}
+        self.cxx = CxxSymbols(self._parameters)
         for header, lines in re.findall(r"^(?:declare|define) (.*)(?:(?<=\{)\n((?:.*\n)*?)\}$)?", text, re.M):
             self._add_function(header.removesuffix(" {"), lines)
         for symbol, rest in re.findall(rf"^(@{NAME}) = (.*)", text, re.M):
             self._add_variable(symbol, split(rest))
 
+    def use(self, word: str) -> Symbol:
+        """C++ defines much that only the bodies of modelled functions name, so a symbol is read once it is used."""
+        symbol = self.symbols[word]
+        if word not in self._is_used:
+            self._is_used.add(word)
+            self.used.append(word)
+            symbol.cxx_name = self.cxx.name(word).written if is_mangled(word) else symbol.cxx_name
+        return symbol
+
+    def declare(self, header: str) -> None:
+        if next(_HEADER.finditer(header))[1] not in self.symbols:
+            self._add_function(header, "")
+
+    def start_of(self, body: Body) -> Position:
+        return (self.position(body.node) if body.node else None) or Position(self.name, 1, 1)
+
+    def is_library(self, body: Body) -> bool:
+        """A program may define functions in `std` too, such as a hash."""
+        at = self.position(body.node) if body.text and body.node else None
+        return self.cxx.is_reserved(body.word) and (at is None or "/c++/" in at.file)
+
     def _string(self, word: str) -> str | None:
         """The text of a constant string. Any other constant that holds no address counts as an empty one."""
+        if word.startswith(_TYPE_INFO):
+            return ""
         variable = self.variables.get(word)
         if variable is None or not variable.constant or variable.initializer is None:
             return None
@@ -116,22 +151,29 @@ class Module:
     def _file_name(self, node: str) -> str:
         return relative_to(self._root, Path(self.attribute(node, "directory"), self.attribute(node, "filename")))
 
-    def _symbol(self, word: str, qualifiers: Words) -> Symbol:
+    def _symbol(self, word: str, qualifiers: Words, is_defined: bool = True) -> Symbol:
         symbol = Symbol(unescape(word[1:]).lstrip("\1"), exported=not _LOCAL_LINKAGE.intersection(qualifiers))
         symbol.weak = not _WEAK_LINKAGE.isdisjoint(qualifiers)
         self.symbols[word] = self.program.exported.setdefault(symbol.name, symbol) if symbol.exported else symbol
+        if not is_mangled(word) or (is_defined and _DISCARDABLE.isdisjoint(qualifiers)):
+            self.roots.append(word)
         return self.symbols[word]
 
     def _add_function(self, header: str, lines: str) -> None:
         words = [word for part in split(header) for word in part]
-        name, parameters = next(match.groups() for word in words if (match := _HEADER.match(word)))
-        symbol = self._symbol(name, words)
-        if symbol.signature is None or lines:
-            symbol.signature = self.signature(inside(parameters))
+        place, (name, listed) = next(
+            (at, found.groups()) for at, word in enumerate(words) if (found := _HEADER.match(word))
+        )
+        parameters = inside(listed)
+        symbol = self._symbol(name, words, bool(lines))
+        symbol.signature = self.signature(parameters)
+        if not lines:
+            parameters = [[*each, f"%{number}"] for number, each in enumerate(parameters)]
+        node = words[words.index("!dbg") + 1] if "!dbg" in words else ""
         # An inline copy of a library function, as _FORTIFY_SOURCE makes them, would hide its model.
-        if lines and "available_externally" not in words:
-            at = self.position(words[words.index("!dbg") + 1]) if "!dbg" in words else None
-            self.bodies.append(Body(symbol, inside(parameters), at or Position(self.name, 1, 1), lines.splitlines()))
+        is_copy = "available_externally" in words and not is_mangled(name)
+        self.bodies[name] = Body(name, words[:place], parameters, node, "" if is_copy else lines)
+        self._parameters[name] = parameters
 
     def signature(self, operands: list[Words]) -> str:
         return "".join(
@@ -146,7 +188,7 @@ class Module:
     def _add_variable(self, word: str, parts: list[Words]) -> None:
         words = parts[0]
         if "alias" in words and parts[1][-1] in self.symbols:
-            self._add_alias(word, words, self.symbols[parts[1][-1]])
+            self._add_alias(word, words, parts[1][-1])
             return
         symbol = self._symbol(word, words)
         keyword = next((index for index, found in enumerate(words) if found in ("global", "constant")), None)
@@ -159,7 +201,11 @@ class Module:
             if first and first.type.kind == "array" and first.type.size > 1:
                 symbol.leading_array = first.type.size
 
-    def _add_alias(self, word: str, qualifiers: Words, target: Symbol) -> None:
-        alias = self._symbol(word, qualifiers)
+    def _add_alias(self, word: str, qualifiers: Words, aliased: str) -> None:
+        alias, target = self._symbol(word, qualifiers), self.symbols[aliased]
         alias.signature, alias.definitions = target.signature, target.definitions
+        alias.cxx_name = self.cxx.name(word).written if is_mangled(word) else ""
         self.symbols[word] = target
+        self.roots.append(aliased)
+        if aliased in self.bodies:
+            self._parameters[word] = self._parameters[aliased]

@@ -69,11 +69,12 @@ class Operands:
         if (text := self.module.string(word)) is not None:
             self.function.constants[value] = text
             return value
-        symbol = self.module.symbols[word]
-        self.out.append(Address(value, symbol, self.at))
+        self.out.append(Address(value, self.module.use(word), self.at))
         if word in self.module.variables:
             self.pointee[value] = self.module.variables[word].type
-            self.names[value] = symbol.name.rpartition(".")[2]  # a static local is named function.variable
+            self.names[value] = self.module.cxx.name(word).written.rpartition(".")[
+                2
+            ]  # a static local is named function.variable
         else:
             self.function.function_addresses.add(value)
         return value
@@ -118,7 +119,7 @@ class Operands:
 
     def _member(self, pointer: int, start: int, member: Type, field: str) -> int:
         """A pointer to a nested struct is like any other pointer to such a struct, and so keeps no field."""
-        named = "" if member.element().kind == "struct" else field or None
+        named = "" if member.element().tag else field or None
         if member.kind == "array":
             return self.moved(pointer, ARRAY, start, member.array_size(), named)
         return self.moved(pointer, MEMBER, start, max(member.size, 1), named)

@@ -1,14 +1,17 @@
 """One file of IR as a program: its functions, and the initial values of its variables."""
 
+import re
 from pathlib import Path
 
 from dyetrace.stages.extract.ir import Block, Function, Position, Store, encode
+from dyetrace.stages.extract.models import has_standard_model
 
 from .caveats import caveats
 from .function import FunctionReader
-from .module import Module, normalized_text
+from .module import Body, Module, normalized_text
 from .operands import Operands
-from .syntax import Leaf, Repeat, Words, inside
+from .std_handles import summarized
+from .syntax import NAME, Leaf, Repeat, Words, inside
 
 _LONGEST_TABLE = 512  # the elements of a longer array are initialised as one
 
@@ -18,18 +21,42 @@ def parse(name: str, content: bytes, root: Path) -> bytes:
     text = normalized_text(name, content)
     module = Module(name, text, root)
     program = module.program
-    for body in module.bodies:
-        function = FunctionReader(module, body).read()
-        body.symbol.definitions.append(function)
-        program.functions.append(function)
     operands = Operands(module, Function(name, Position(name, 1, 1), synthetic=True))
-    for word, variable in module.variables.items():
-        if variable.initializer and module.string(word) is None:
+    for word in module.roots:
+        module.use(word)
+    for word in module.used:
+        if word in module.bodies and (function := _read(module, module.bodies[word])):
+            module.symbols[word].definitions.append(function)
+            module.symbols[word].weak |= function.is_library
+            program.functions.append(function)
+        elif (variable := module.variables.get(word)) and variable.initializer and module.string(word) is None:
             _initialize(operands, operands.value([word]), variable.initializer)
+    _mark_constructors(module)
+    program.exported = {name: each for name, each in program.exported.items() if each.cxx_name or name[:2] != "_Z"}
     operands.function.blocks = [Block(operands.out, [])]
     program.initializers.append(operands.function)
-    program.caveats = caveats(text) if module.bodies else []
+    program.caveats = caveats(text) if program.functions else []
     return encode(program)
+
+
+def _read(module: Module, body: Body) -> Function | None:
+    if module.is_library(body):
+        if summary := summarized(module, body):
+            return summary
+        if has_standard_model(module.cxx.name(body.word).written):
+            return None
+    return FunctionReader(module, body).read() if body.text and body.word != "@__clang_call_terminate" else None
+
+
+def _mark_constructors(module: Module) -> None:
+    """Clang makes up a function for each global variable's constructor, and one that calls those of a file."""
+    listed = module.variables.get("@llvm.global_ctors")
+    for word in re.findall(rf"@{NAME}", listed.initializer[-1]) if listed and listed.initializer else ():
+        for function in module.symbols[word].definitions:
+            function.runs_first = True
+    for function in module.program.functions:
+        if function.name.startswith(("_GLOBAL__", "__cxx_global_")):
+            function.name = "initializer"
 
 
 def _initialize(

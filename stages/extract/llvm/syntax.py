@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from dyetrace.stages.extract.ir import UNBOUNDED
+from dyetrace.stages.extract.ir import UNBOUNDED, written
 
 Words = list[str]
 NAME = r'(?:[-\w$.]+|"[^"]*")'
@@ -14,6 +14,10 @@ NAME = r'(?:[-\w$.]+|"[^"]*")'
 _NESTED = re.compile(r'["(\[{<]')
 _PUNCTUATION = re.compile(r'"[^"]*"|[(\[{<]|[)\]}>]|, | ')
 _MOST_UNROLLED = 8  # elements of an array, or words of a union, that a copy keeps apart
+# Models take these C++ classes for arrays of characters. The fields of the library's others count as part of the
+# program's field that holds them.
+_HOLDS_TEXT = re.compile(r"std::(string|\w*stream|filesystem::path)")
+_OF_THE_LIBRARY = re.compile(r"(std|__gnu_cxx)::(?!pair$)")
 _FLOAT_BYTES = {"half": 2, "bfloat": 2, "float": 4, "double": 8, "x86_fp80": 16, "fp128": 16, "ppc_fp128": 16}
 
 
@@ -39,6 +43,11 @@ def inside(word: str) -> list[Words]:
     """The parts within a word's outer brackets."""
     width = 2 if word.startswith("<{") else 1
     return split(word[width:-width].strip())
+
+
+def pointee_size(words: Words) -> int:
+    """The size of what a C++ reference with these attributes refers to, or 0."""
+    return next((int(word[16:-1]) for word in words if word.startswith("dereferenceable(")), 0)
 
 
 def unescape(text: str) -> str:
@@ -132,6 +141,11 @@ class Types:
             self._known[text] = self._parse(text)
         return self._known[text]
 
+    def of_class(self, name: str) -> Type | None:
+        """By its name in C++. The IR does not tell the instances of a template apart."""
+        words = (f"%{quote}{keyword}.{name}{quote}" for keyword in ("struct", "class") for quote in ("", '"'))
+        return next((self[word] for word in words if word in self._definitions), None)
+
     def _parse(self, text: str) -> Type:
         if text in self._definitions:
             return self._named(unescape(text[1:]), self._definitions[text])
@@ -159,10 +173,13 @@ class Types:
 
     def _named(self, name: str, body: str) -> Type:
         struct = self._struct("{}" if body == "opaque" else body)
-        keyword, _, struct.name = re.sub(r"(\.\d+)+$", "", name).rpartition(".")
+        keyword, _, struct.name = re.sub(r"(\.\d+|\.base)+$", "", name).partition(".")
+        struct.name = written(struct.name or keyword)
+        if _HOLDS_TEXT.fullmatch(struct.name) and struct.size:
+            return Type("array", struct.size, struct.alignment, [self["i8"]])
         if keyword == "union":
             struct.kind = "union"
-        else:
+        elif not _OF_THE_LIBRARY.match(struct.name):
             # Clang numbers unnamed structs anew in each file, so only their layout tells them apart.
             layout = f"{struct.offsets}{[member.kind for member in struct.members]}"
             struct.tag = f"anon{zlib.crc32(layout.encode()):x}" if struct.name == "anon" else struct.name

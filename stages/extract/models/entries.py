@@ -14,7 +14,7 @@ def is_entry(name: str, globs: Sequence[str]) -> bool:
 
 def add_outside_callers(program: Program, globs: Sequence[str], rules: RuleSet) -> None:
     """Each entry gets a caller of its own. So where the library calls it with constants, no input comes back."""
-    entries = [each for each in program.functions if not each.synthetic and is_entry(each.name, globs)]
+    entries = [each for each in program.functions if each.is_shown and is_entry(each.name, globs)]
     program.functions += [_caller(entry, rules.source_tags([API])) for entry in entries]
 
 

@@ -7,6 +7,7 @@ from dyetrace.stages.extract.ir import (
     EXTENT,
     INDEX,
     STRING,
+    THIS,
     UNBOUNDED,
     Allocate,
     Call,
@@ -24,6 +25,7 @@ from .rules import OPENS, STREAM, Model, Operand, RuleSet, tag
 _CONVERSION = re.compile(r"%[-+ #0'!,]*(\*?)\d*\.?(\*?)\d*(?:hh?|ll?|[Ljt]|z(?=[diouxXn]))?(.)", re.S)
 _NUMERIC = "diouxXeEfFgGaApn*"
 _EVERY_ARGUMENT = Operand("arg", 0, True, 1)
+_OBJECT = Operand("arg", THIS, False, 1)
 _CALLBACK_ARGUMENTS = 6
 _RESULT = Operand("return", 0, False, 0)
 
@@ -57,7 +59,10 @@ class Expansion:
             self._out.append(
                 Call([], callback, [context] * _CALLBACK_ARGUMENTS, "", False, self._call.at, concurrent=True)
             )
-        return self.of(Model(flows=[(_EVERY_ARGUMENT, _RESULT)]))
+        flows = [(_EVERY_ARGUMENT, _RESULT)]
+        if THIS in self._positions:  # a method of C++, which may also keep what it is given
+            flows += [(_OBJECT, _RESULT), (_EVERY_ARGUMENT, _OBJECT)]
+        return self.of(Model(flows=flows))
 
     def of(self, model: Model) -> list[Operation]:
         model = next((case for when, case in model.cases if self._has_numbers(when)), model)
@@ -170,7 +175,9 @@ class Expansion:
             return [self._data]
         if operand.root == "return":
             return self._call.arguments[:1] if self._call.returns_struct else self._results
-        picked = [value for value, at in zip(self._call.arguments, self._positions, strict=True) if operand.takes(at)]
+        left_out = self._call.no_text if operand.rest else ()
+        given = zip(self._call.arguments, self._positions, strict=True)
+        picked = [value for value, at in given if operand.takes(at) and at not in left_out]
         return [self._load(value, True) if value in self._call.in_memory else value for value in picked]
 
     def _values(self, operand: Operand) -> list[int]:

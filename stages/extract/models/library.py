@@ -41,12 +41,12 @@ class Library:
         return bool(symbol.definitions) and not self._model(symbol)
 
     def _model(self, symbol: Symbol) -> Model | None:
-        return self._rules.model(symbol.name, defined=bool(symbol.definitions))
+        return self._rules.model(symbol.written, defined=bool(symbol.definitions))
 
     def _expand(self, function: Function, operation: Operation, state: dict[str, Allocate]) -> list[Operation]:
         if isinstance(operation, Address) and operation.symbol.exported:
-            kinds = self._rules.variables[operation.symbol.name] if operation.symbol.signature is None else []
-            text = f"input comes from {operation.symbol.name}"
+            kinds = self._rules.variables[operation.symbol.written] if operation.symbol.signature is None else []
+            text = f"input comes from {operation.symbol.written}"
             return [operation, *self._source(function, operation.result, kinds, operation.at, text)]
         if isinstance(operation, Call) and isinstance(operation.callee, Symbol):
             return self._call(function, operation, operation.callee, state)
@@ -74,9 +74,10 @@ class Library:
             model, call.targets = self._rules.model(symbol.name, defined=False), []
         if model is None and call.targets:
             return [call]
-        expansion = Expansion(self._rules, function, call, f"{self._rules.shown_name(symbol.name)}()", state)
+        name = call.via if call.via and symbol.written.startswith("std::") else self._rules.shown_name(symbol.written)
+        expansion = Expansion(self._rules, function, call, f"{name}()", state)
         if model is None:
-            self.unmodelled.add(symbol.name)
+            self.unmodelled.add(symbol.written)
             return expansion.of_unknown()
         return expansion.of(model)
 

@@ -4,19 +4,20 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from fnmatch import fnmatchcase
-from pathlib import Path
 from typing import Annotated, Any, Generic, NamedTuple, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, model_validator
 
+from dyetrace.stages.extract.ir import THIS, written
 from dyetrace.stages.report import Level, at_least, input_tag
 
-SHIPPED = tuple(sorted(Path(__file__).with_name("assets").glob("*.toml")))
+from .shipped import as_glob
+
 EVERY_RULE = "*"
 OPENS, STREAM = "opens:", "stream"  # tags that last until the kind of each stream is known
 API = "api"  # the kind of input that `--entry` gives
 
-_OPERAND = re.compile(r"(\*{0,3})(?:arg(\d+)(\.\.\.)?|(return|state|data))")
+_OPERAND = re.compile(r"(\*{0,3})(?:arg(\d+)(\.\.\.)?|(return|state|data|this))")
 # How C libraries rename a function for large files, 64-bit time and newer standards
 _DECORATION = re.compile(r"^(__isoc\d\d_|_+)|(_time64|64)?(_unlocked|\$.*)?$")
 _GLOB_SIGNS = frozenset("*?[")
@@ -39,9 +40,10 @@ class Operand(NamedTuple):
 
 
 def _name(text: str) -> str:
-    if not re.fullmatch(r"[\w$.*?\[\]!-]+", text):
+    name = written(re.sub(r" *(::) *|(?<=\boperator) +(?=\W)", r"\1", text.strip())).removeprefix("::")
+    if not re.fullmatch(r"[\w$.*?\[\]!:~-]+|[\w$*?:]*\boperator\W.*", name):
         raise ValueError(f'expected a bare name or glob, or a list such as ["first", "second"], not {text!r}')
-    return text
+    return name
 
 
 def _operand(text: Any) -> Operand:
@@ -49,6 +51,8 @@ def _operand(text: Any) -> Operand:
     if not match:
         raise ValueError(f'expected an operand such as "*arg0", "*arg1..." or "return", not {text!r}')
     stars, position, rest, root = match.groups()
+    if root == "this":
+        return Operand("arg", THIS, False, len(stars))
     return Operand(root or "arg", int(position or 0), bool(rest), len(stars))
 
 
@@ -193,7 +197,7 @@ class _ByName(Generic[T]):
         numbered = self._count, value
         self._exact.setdefault(name, []).append(numbered)
         if not _GLOB_SIGNS.isdisjoint(name):
-            self._globs.append((name, numbered))
+            self._globs.append((as_glob(name), numbered))
 
     def __contains__(self, name: str) -> bool:
         return name in self._exact

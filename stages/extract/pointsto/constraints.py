@@ -7,6 +7,7 @@ import numpy as np
 
 from dyetrace.kernels.common import I64
 from dyetrace.stages.extract.ir import (
+    THIS,
     UNBOUNDED,
     Address,
     Allocate,
@@ -33,8 +34,8 @@ from .targets import HEAP, SAME_FIELD, STACK, TEXT, WORDS
 ACCESS = record("pointer size points overwrites")
 ADDRESS = record("value symbol")
 ALLOCATION = record("value kind size in_loop")
-# `first` is where its arguments start among the operands. Its results follow them.
-CALL = record("pointer first arguments results in_loop")
+# `first` is where its arguments start among the operands, and `receiver` where `this` is. Its results follow.
+CALL = record("pointer first arguments results in_loop receiver")
 # Likewise for its parameters, and the values that stand for what it returns.
 FUNCTION = record("values first parameters results is_variadic")
 
@@ -136,7 +137,9 @@ class Constraints:
                         uses += [(each.pointer, STORE, new, 0, size, 0) for new in stores.new_values(each)]
                 elif isinstance(each, Call):
                     pointer = each.callee if isinstance(each.callee, int) else 0
-                    calls.append((pointer, len(self._operands), len(each.arguments), len(each.results), in_loop))
+                    first = len(self._operands)
+                    receiver = first + each.positions.index(THIS) if THIS in each.positions else -1
+                    calls.append((pointer, first, len(each.arguments), len(each.results), in_loop, receiver))
                     self._operands += each.arguments + each.results
                     self.call_list.append(each)
                 elif isinstance(each, Address):
@@ -145,7 +148,8 @@ class Constraints:
                     if store := stored_at_once.get(each.result):
                         number = len(allocations) - first_allocation
                         uses.append((store.pointer, STORE_NEW, 0, number, min(store.size, UNBOUNDED), 0))
-                    allocations.append((each.result, HEAP if each.heap else STACK, min(each.size, UNBOUNDED), in_loop))
+                    kind = HEAP if each.heap else STACK
+                    allocations.append((each.result, kind, min(each.size, UNBOUNDED), in_loop or each.is_many))
                     self.allocation_names.append(each.name)
                 elif isinstance(each, Return):
                     uses += [(value, COPY, function.values + at, 0, 0, 0) for at, value in enumerate(each.values)]

@@ -32,6 +32,8 @@ def _dispatcher(like: Call) -> Function:
     *arguments, pointer = values = [function.new_value() for _ in range(len(like.arguments) + 1)]
     function.parameters = [Parameter(value, "", True) for value in values]
     results = [function.new_value() for _ in like.results]
-    call = Call(results, pointer, arguments, like.signature, like.returns_pointer, like.at, targets=like.targets)
+    call = Call(
+        results, pointer, arguments, like.signature, like.returns_pointer, like.at, like.positions, targets=like.targets
+    )
     function.blocks = [Block([call, Return(results, like.at)], [])]
     return function

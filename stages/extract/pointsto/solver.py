@@ -23,6 +23,7 @@ from .accesses import cells_of, find_touched
 from .andersen import ESCAPED, OBJECT, STORE_NEW, Problem, propagate, read_set
 from .constraints import Constraints
 from .contexts import Instances, bindings, instantiate
+from .receivers import Receivers
 from .sets import empty_tables
 from .targets import ANY, FUNCTION, GLOBAL, HEAP, OUTSIDE, PRIVATE, STACK, TEXT, WORDS, Cell
 
@@ -48,7 +49,7 @@ def solve(program: Program, is_plain: Callable[[Symbol], bool], first: Effort | 
     """Only a function that `is_plain` is linked to the indirect calls that reach it. Others are just listed."""
     constraints = Constraints(program)
     is_library = "main" not in program.exported
-    public = {each for symbol in program.exported.values() for each in symbol.definitions}
+    public = {each for symbol in program.exported.values() for each in symbol.definitions if each.is_shown}
     exported = np.array([each in public and (is_library or each.name == "main") for each in constraints.functions])
     instances = instantiate(constraints, exported)
     effort, scale = first or EFFORTS[0], 1
@@ -86,6 +87,7 @@ class PointsTo:
         self._accesses = constraints.accesses.rows[rows]
         self._accesses["pointer"] += self.first_variable[instance]
         self._start(scale)
+        self._receivers = Receivers(self.problem, self.tables, self.members, self.symbols)
         self._bind(self.links)
         self._find_call_graph()
         self._mark_sure_cells()
@@ -127,7 +129,9 @@ class PointsTo:
     def object_name(self, number: int) -> str:
         number = self.objects["site"][number] or number
         if self.first_symbol <= number < self.first_allocation:
-            return self.symbols[number - self.first_symbol].name.rpartition(".")[2]  # a static local is function.name
+            return self.symbols[number - self.first_symbol].written.rpartition(".")[
+                2
+            ]  # a static local is function.name
         if self.first_allocation <= number < self._first_given:
             return self.constraints.allocation_names[self.allocation_row[number - self.first_allocation]]
         return "memory from outside"
@@ -225,13 +229,19 @@ class PointsTo:
         self.tables.counts["work"] = effort.work * max(self.first_variable[-1], _LEAST_VARIABLES)
 
     def _bind(self, links: I64) -> None:
-        (call, callee), operands, base = links.T, self.constraints.operands, self.first_variable
+        """A third column gives the symbol that an indirect call has reached."""
+        (call, callee, *symbol), operands, base = links.T, self.constraints.operands, self.first_variable
         pairs = []
         for link, outer, inner in bindings(self.constraints, self.call_row[call], self.instances.function[callee]):
             both = np.column_stack(
                 (base[self.caller[call[link]]] + operands[outer], base[callee[link]] + operands[inner])
             )
-            pairs.append(both[(operands[outer] != 0) & (operands[inner] != 0)])
+            is_bound = (operands[outer] != 0) & (operands[inner] != 0)
+            if symbol:
+                is_this = is_bound & (outer == self.constraints.calls.rows["receiver"][self.call_row[call[link]]])
+                self._receivers.link(both[is_this], symbol[0][link[is_this]])
+                is_bound &= ~is_this
+            pairs.append(both[is_bound])
         self._propagate(np.concatenate((pairs[0], pairs[1][:, ::-1])))
 
     def _add_roots(self, chosen: np.ndarray, kind: int = OUTSIDE) -> None:
@@ -288,11 +298,14 @@ class PointsTo:
     def _settle(self) -> None:
         while True:
             new = self._new_links(strict=True)
+            if not len(new) and len(objects := self._receivers.new_members()):
+                self._propagate(_NO_ROWS, objects)
+                continue
             if not len(new) and self.effort.believes_casts and self._believe_casts():
                 continue
             if not len(new) and not len(new := self._new_links(strict=False)):
                 return
-            self.links = np.concatenate((self.links, new))
+            self.links = np.concatenate((self.links, new[:, :2]))
             self._bind(new)
 
     def _believe_casts(self) -> bool:
@@ -329,7 +342,7 @@ class PointsTo:
         places, index = spread(constraints.definition_ptr, symbol[new])
         call, function = call[new][index], constraints.definitions[places]
         known = np.isin(call << 32 | function, self.links[:, 0] << 32 | self.instances.function[self.links[:, 1]])
-        return np.column_stack((call, self.instances.common[function]))[~known]
+        return np.column_stack((call, self.instances.common[function], symbol[new][index]))[~known]
 
 
 def _escaping(variables: I64) -> I64:

@@ -10,6 +10,7 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from dyetrace.stages.extract.ir import (
+    THIS,
     Call,
     Function,
     Groups,
@@ -110,7 +111,8 @@ class _Lowering:
         return len(self.nodes) - 1
 
     def _describe(self, node: int, at: Position | None, text: str, tags: tuple[str, ...] = ()) -> None:
-        if at and text and not self.nodes[node][1] and not self._function.synthetic:
+        is_shown = self._function.is_shown or tags not in ((), (ARGUMENT_TAG,))
+        if at and text and is_shown and not self.nodes[node][1]:
             self.nodes[node] = self._owner.positions[at], self._owner.texts[text], self._owner.tags[tags]
 
     def _root(self, value: int) -> int:
@@ -135,11 +137,11 @@ class _Lowering:
             self.flows.append((source, node))
 
     def _add(self, each: Operation, block: int) -> None:
-        positions = self._owner.positions
+        at = self._owner.positions[None if self._function.is_library else getattr(each, "at", None)]
         if isinstance(each, Load):
             self._flow(each.pointer, self._node(each.result))
             self._describe(node := self._define(each.result), each.at, each.text)
-            self.events.append((LOAD, block, node, positions[each.at], 0))
+            self.events.append((LOAD, block, node, at, 0))
         elif isinstance(each, Move):
             for source in each.sources:
                 self._flow(source, self._node(each.result))
@@ -151,18 +153,29 @@ class _Lowering:
             if each.source and each.source not in self._function.constants:
                 self._flow(each.source, node := self._new())
                 self._describe(node, each.at, each.text)
-            self.events.append((STORE, block, node, positions[each.at], 0))
+            self.events.append((STORE, block, node, at, 0))
         elif isinstance(each, Call):
             self._add_call(each, block)
         elif isinstance(each, Return):
             for value, node in zip(each.values, self._exits, strict=False):
                 self._flow(value, node)
-                self._describe(node, each.at, f"returned by {self._function.name}()")
-            self.events.append((RETURN, block, NOTHING, positions[each.at], 0))
+                if value or not each.raises:
+                    self._describe(
+                        node, each.at, f"{'thrown' if each.raises else 'returned'} by {self._function.name}()"
+                    )
+            self.events.append((RETURN, block, NOTHING, at, 0))
 
     def _add_call(self, call: Call, block: int) -> None:
         is_named = len(call.targets) == 1 and not call.targets[0].synthetic
-        name = f"{call.targets[0].name}()" if is_named else "a function pointer"
+        name = (
+            f"{call.targets[0].name}()"
+            if is_named
+            else "a virtual method"
+            if THIS in call.positions
+            else "a function pointer"
+        )
+        if call.via and not (is_named and call.targets[0].is_shown):
+            name = f"{call.via}()"
         for argument in call.arguments:
             self._flow(argument, node := self._new())
             self._describe(node, call.at, f"passed to {name}")

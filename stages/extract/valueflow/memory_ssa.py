@@ -97,7 +97,7 @@ class _Memory:
         outer, outer_index = np.unique(at_call[chosen], return_inverse=True)
         inner, inner_index = np.unique((self._region << 32 | self._callee)[chosen], return_inverse=True)
         calls, caller = graph.events[outer & _LOW], graph.event_instance[outer & _LOW]
-        is_shown = np.array([not each.synthetic for each in functions])[self._points_to.instances.function[caller]]
+        is_shown = np.array([each.is_shown for each in functions])[self._points_to.instances.function[caller]]
         text = (calls["text"] + (effect == MOD)) * is_shown
         outside = graph.add_nodes(caller, calls["at"], text, self._name[outer >> 32])
         inside = graph.add_nodes(inner & _LOW)

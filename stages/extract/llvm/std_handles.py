@@ -1,0 +1,107 @@
+"""Iterators, shared pointers, threads and exceptions of the standard library, and which summary each function gets.
+
+An iterator or a shared pointer is one pointer, in its first word.
+"""
+
+import re
+from collections.abc import Callable
+
+from dyetrace.stages.extract.ir import MEMBER, Call, Function, Load, Store, decayed
+
+from .cxx_runtime import set_exception_vtable
+from .module import Body, Module
+from .std_containers import CONTAINERS, summarize_container
+from .std_summary import Summary
+
+_ITERATOR = re.compile(
+    r"__gnu_cxx::__normal_iterator|std::__wrap_iter|std::(__detail::)?_+"
+    r"(Rb_tree|List|Fwd_list|Deque|Node|Local|map|tree|list|forward_list|deque|hash|hash_map)_(const_)?iterator"
+)
+_SHARED = re.compile(r"std::(__)?(shared|weak)_ptr(_access)?")
+_EXCEPTION = re.compile(r"std::(filesystem::)?(\w+_error|invalid_argument|out_of_range|ios_base::failure)")
+_RUN_SLOT = 2  # in the vtable of libstdc++'s thread state
+
+
+def summarized(module: Module, body: Body) -> Function | None:
+    name = module.cxx.name(body.word)
+    write: Callable[[Summary], None] | None = _FUNCTIONS.get(name.written)
+    if name.owner in CONTAINERS:
+        write = summarize_container
+    elif _ITERATOR.fullmatch(name.owner):
+        write = _iterator
+    elif _SHARED.fullmatch(name.owner):
+        write = _shared_pointer
+    elif _EXCEPTION.fullmatch(name.owner):
+        write = _exception
+    if write is None:
+        return None
+    write(summary := Summary(module, body))
+    return summary.finish()
+
+
+def _iterator(own: Summary) -> None:
+    member = own.name.member
+    if own.name.is_constructor or member == "operator=":
+        for each in own.arguments[:1]:
+            own.store(own.load(each.value) if each.is_reference else each.value, own.this, overwrites=True)
+    if member in ("operator*", "operator[]"):
+        own.give_element(own.load(own.this))
+    elif "align" in own.result:  # a reference to the iterator, or to the pointer in it
+        own.give(own.this)
+    elif own.this:
+        own.give(own.load(own.this))
+
+
+def _shared_pointer(own: Summary) -> None:
+    member = own.name.member
+    if own.name.is_constructor or member in ("operator=", "reset"):
+        raw = [each.value for each in own.arguments if each.type.endswith("*")]
+        held = raw or [own.load(each.value) for each in own.arguments[:1] if each.is_reference] or [0]
+        own.store(held[0], own.this, overwrites=True)
+        own.give(own.this)
+    elif member == "swap":
+        own.exchange(own.this, own.arguments[0].value)
+    elif member in ("get", "lock", "operator->", "operator*"):
+        own.give(own.load(own.this))
+    elif member == "operator[]":
+        own.give_element(own.load(own.this))
+    elif member == "~shared_ptr":
+        own.destroy(own.name.scope.partition("<")[2][:-1], own.load(own.this))
+
+
+def _make_shared(own: Summary) -> None:
+    arguments = own.arguments[own.name.member.startswith("allocate") :]
+    own.construct(decayed(own.name.template[0]), made := own.allocate(), arguments)
+    own.give(made)
+
+
+def _from_this(own: Summary) -> None:
+    own.give(own.this)
+
+
+def _exception(own: Summary) -> None:
+    """Its message is the data in the word behind the pointer to its vtable."""
+    message = own.moved(own.this, MEMBER, own.word, own.word, "std::exception+what")
+    if own.name.is_constructor:
+        set_exception_vtable(own, own.this)
+        for each in own.arguments:
+            if each.type.endswith(("&", "*")):
+                own.out.append(Store(own.data(each.value, each.size), message, own.word, False))
+    elif not own.name.member.startswith("~"):
+        own.out.append(Load(text := own.function.new_value(), message, own.word, False))
+        own.give(text)
+
+
+def _start_thread(own: Summary) -> None:
+    state = own.load(own.arguments[0].value)
+    run = own.load(own.moved(own.load(state), MEMBER, _RUN_SLOT * own.word, own.word))
+    own.out.append(Call([], run, [state], "p", False, own.at, concurrent=True))
+
+
+_FUNCTIONS = {
+    "std::make_shared": _make_shared,
+    "std::allocate_shared": _make_shared,
+    "std::enable_shared_from_this::shared_from_this": _from_this,
+    "std::enable_shared_from_this::weak_from_this": _from_this,
+    "std::thread::_M_start_thread": _start_thread,
+}

@@ -1,0 +1,61 @@
+"""A virtual call hands each method only the objects whose vtable holds that method.
+
+t ∈ pts(this of m)   if t ∈ pts(receiver), the call reaches m, and a vtable of t's object holds m or none is known
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from dyetrace.kernels.common import I64
+from dyetrace.stages.extract.ir import Symbol, relation
+
+from .andersen import Problem, read_set
+from .sets import Tables
+from .targets import ANY, OUTSIDE
+
+
+class Receivers:
+    def __init__(
+        self, problem: Problem, tables: Tables, members: Callable[[I64], tuple[I64, I64]], symbols: list[Symbol]
+    ) -> None:
+        self._problem, self._tables, self._members = problem, tables, members
+        self._first_symbol = 1 + problem.fields
+        vtables = [number for number, each in enumerate(symbols) if each.size and each.name.startswith("_ZTV")]
+        self._is_vtable = self._marked(self._first_symbol + np.array(vtables, np.int64))
+        self._links = np.zeros((0, 3), np.int64)
+        self._passed = np.zeros(0, np.int64)
+
+    def link(self, pairs: I64, symbols: I64) -> None:
+        """Each pair is a receiver, and `this` in the method of that symbol."""
+        self._links = np.concatenate((self._links, np.column_stack((pairs, symbols))))
+
+    def new_members(self) -> I64:
+        """The rows of (parameter, target) that follow from the sets as they are, and have not been given before."""
+        receivers, parameters, symbols = self._links.T
+        if not len(receivers):
+            return np.zeros((0, 2), np.int64)
+        targets, link = self._members(receivers)
+        suits = self._suits(self._tables.targets[targets, 0].astype(np.int64), self._first_symbol + symbols[link])
+        new = np.setdiff1d((parameters[link] << 32 | targets)[suits], self._passed)
+        self._passed = np.append(self._passed, new)
+        return np.column_stack((new >> 32, new & 0xFFFFFFFF))
+
+    def _suits(self, objects: I64, methods: I64) -> np.ndarray:
+        shape = (len(self._is_vtable),) * 2
+        holder, table = self._held(self._marked(objects))
+        chosen = self._is_vtable[table]
+        known = relation(holder[chosen], table[chosen], shape) @ relation(*self._held(self._is_vtable), shape)
+        has, method = known.nonzero()
+        is_unknown = (np.diff(known.indptr) == 0) | (self._problem.objects["kind"] == OUTSIDE)
+        return is_unknown[objects] | np.isin(objects << 32 | methods, has.astype(np.int64) << 32 | method)
+
+    def _held(self, holders: np.ndarray) -> tuple[I64, I64]:
+        """Pairs of one of these objects and an object to which a pointer was written in it."""
+        owner = self._tables.cells[: self._tables.counts["cells"][0], 0]
+        cells = np.flatnonzero(holders[owner] & (owner != ANY))
+        targets, index = self._members(read_set(len(self._problem.use_ptr) - 1, cells) + 1)
+        return owner[cells[index]], self._tables.targets[targets, 0]
+
+    def _marked(self, objects: I64) -> np.ndarray:
+        return np.bincount(objects, minlength=len(self._problem.objects)) > 0
