@@ -27,7 +27,8 @@ def measure(job: Path, megabytes: int) -> tuple[int, str, dict[Path, str]]:
         folder, verb = Path(name), "run" if job.suffix == ".toml" else "scan"
         command = [*DYETRACE, verb, job.resolve(), "--memory", f"{megabytes}MB", "--store", "store", "--out", "out"]
         peak = time_process(command, folder, statuses=(0, REFUSED)).peak_bytes
-        error = (folder / "process.log").read_text().partition("error: ")[2].strip()
+        last_line = (folder / "process.log").read_text().splitlines()[-1]
+        error = last_line.removeprefix("error: ") if last_line.startswith("error: ") else ""
         return peak, error, {file.relative_to(folder): digest_file(file) for file in folder.glob("out/*/*/*.csv")}
 
 

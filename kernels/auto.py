@@ -60,6 +60,11 @@ class AutoEngine:
     def load(self, plan: Plan) -> _Undecided:
         return _Undecided(self, plan)
 
+    def expect(self, edges: int, lanes: int, folded: int) -> None:
+        """Starts the GPU ahead, if solving may pay for that. The graph's edges stand for a plan's inputs."""
+        if (saving := _saving(edges, lanes, folded, self._cpu.threads)) > GPU_START_SECONDS:
+            self._forgo(saving)
+
     def take_warnings(self) -> list[str]:
         with self._lock:
             taken, self._warnings = self._warnings, []
@@ -67,7 +72,10 @@ class AutoEngine:
 
     def on_better_engine(self, plan: Plan, request: Request, work: Callable[[CpuEngine | GpuEngine], R]) -> R:
         """`work` is begun again on the CPU if the GPU fails."""
-        if (saving := _saving(plan, request, self._cpu.threads)) > 0 and not self._has_failed:
+        folded = np.count_nonzero(request.sink_rows) * sum(len(fold.values) for fold in request.folds)
+        if (
+            saving := _saving(len(plan.inputs), plan.lanes, int(folded), self._cpu.threads)
+        ) > 0 and not self._has_failed:
             self._forgo(saving)
             with self._cpu_turn:  # by the time that its turn comes, the GPU may be ready
                 start = self._start
@@ -110,11 +118,10 @@ class AutoEngine:
             self._has_failed = True
 
 
-def _saving(plan: Plan, request: Request, threads: int) -> float:
-    """The seconds by which a GPU that is ready is expected to beat the CPU."""
-    folded = np.count_nonzero(request.sink_rows) * sum(len(fold.values) for fold in request.folds)
-    per_lane = len(plan.inputs) / CPU_INPUT_LANES_PER_SECOND + folded / CPU_SINK_LANES_PER_SECOND
-    return float(per_lane * plan.lanes / threads - len(plan.inputs) * GPU_SECONDS_PER_INPUT)
+def _saving(inputs: int, lanes: int, folded: int, threads: int) -> float:
+    """The seconds by which a GPU that is ready is expected to beat the CPU. `folded` counts values of measures."""
+    per_lane = inputs / CPU_INPUT_LANES_PER_SECOND + folded / CPU_SINK_LANES_PER_SECOND
+    return per_lane * lanes / threads - inputs * GPU_SECONDS_PER_INPUT
 
 
 class _ResumablePairs:

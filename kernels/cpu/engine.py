@@ -10,7 +10,17 @@ from typing import TypeVar
 
 import numpy as np
 
-from dyetrace.kernels.common import U32, U64, DeviceMemoryError, Graph, Rules, usable_cores
+from dyetrace.kernels.common import (
+    U32,
+    U64,
+    DeviceMemoryError,
+    Graph,
+    Rules,
+    memory_left,
+    progress,
+    require_memory,
+    usable_cores,
+)
 from dyetrace.kernels.plan import PAIRS_PER_PIECE, SLICE_LANES, Plan, Request, RowVisitor, Totals, pair_pieces
 
 from .count import count
@@ -20,6 +30,7 @@ from .step import step
 
 MOST_WORDS = 64  # in a row of one slice: wider rows fall out of the cache, and share fewer slots
 VECTOR_WORDS = 8
+SLOT_BYTES = 8  # a row, for each thread
 DEFAULT_BYTES_PER_THREAD = 1 << 30
 
 T = TypeVar("T")
@@ -40,7 +51,9 @@ class CpuEngine:
         return build_csr(rules, self.threads)
 
     def load(self, plan: Plan) -> "CpuSweep":
-        return CpuSweep(plan, self.threads, self.memory, self._all_threads)
+        require_memory(2 * SLOT_BYTES * plan.rows, f"solving a plan of {plan.rows:,} rows")
+        room = max(8 * plan.rows, memory_left() - SLOT_BYTES * plan.rows * self.threads)
+        return CpuSweep(plan, self.threads, min(self.memory, room), self._all_threads)
 
     def shares(self, lanes: int) -> list["CpuEngine"]:
         """Planning is sequential, and is most of a batch that gives no thread more than one vector of lanes."""
@@ -66,7 +79,7 @@ class CpuSweep:
 
     def run(self, request: Request) -> Totals:
         plan = self.plan
-        counts = np.zeros(plan.lanes, np.uint32)
+        counts, advance = np.zeros(plan.lanes, np.uint32), progress(plan.lanes)
         row_hits, hits_lock = np.zeros(plan.rows, np.uint32) if request.hits else None, Lock()
 
         def reduce(first: int, bits: U64, slot: U32, slot_weights: U32) -> list[np.ndarray]:
@@ -79,7 +92,9 @@ class CpuSweep:
             sink_slots = slot[request.sink_rows] if request.folds or request.emit_pairs else slot[:0]
             if request.emit_pairs:
                 _emit_pairs(bits, sink_slots, slice_counts, request.emit_pairs)
-            return _fold(bits, sink_slots, request, len(slice_counts))
+            folded = _fold(bits, sink_slots, request, len(slice_counts))
+            advance(len(slice_counts))
+            return folded
 
         folded = self._each_slice(self.words, 1 if request.emit_pairs else self.threads, reduce)  # pairs leave in order
         return Totals(counts, row_hits, tuple(np.concatenate(parts) for parts in zip(*folded, strict=True)))

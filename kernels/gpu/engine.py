@@ -10,7 +10,7 @@ from threading import Lock
 
 import numpy as np
 
-from dyetrace.kernels.common import U32, U64, USE_CPU, DeviceError, DeviceMemoryError, Graph, Rules
+from dyetrace.kernels.common import U32, U64, USE_CPU, DeviceError, DeviceMemoryError, Graph, Rules, progress
 from dyetrace.kernels.plan import SLICE_LANES, Plan, Request, RowVisitor, Totals
 
 from .banks import Banks
@@ -99,7 +99,7 @@ class GpuSweep:
         device, sink_gates, gates = self.device, self.gate_of[request.sink_rows], self.stepper.gates
         hits = device.zeros(gates * WORD) if request.hits else None
         lister = PairLister(device, sink_gates, request.emit_pairs) if request.emit_pairs else None
-        counts, folded = [], []
+        counts, folded, advance = [], [], progress(self.lanes)
         for wave in self.stepper.waves(self.banks):
             ends = np.cumsum([bits.lanes for bits in wave])
             for bits, counted in zip(wave, np.split(count(device, wave, self.weights), ends[:-1]), strict=True):
@@ -109,6 +109,7 @@ class GpuSweep:
                     add_hits(device, bits, hits)
                 if lister:
                     lister.list_bank(bits, counted)
+                advance(bits.lanes)
         row_hits = None if hits is None else device.read(hits, np.uint32, gates)[self.gate_of]
         folds = tuple(np.concatenate(parts)[: self.lanes] for parts in zip(*folded, strict=True))
         return Totals(np.concatenate(counts)[: self.lanes], row_hits, folds)

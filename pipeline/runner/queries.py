@@ -7,7 +7,7 @@ from typing import Any
 
 from dyetrace.kernels.common import DeviceMemoryError, memory_left, shared_between
 from dyetrace.pipeline.stage_names import StageName, comes_before
-from dyetrace.pipeline.steps import BUILD, SOLVE, STAGES, Batches, Selection, report_options
+from dyetrace.pipeline.steps import BUILD, SCHEDULE, SOLVE, STAGES, Batches, Selection, report_options
 from dyetrace.pipeline.steps.core import Lane, Scope, Stage, TooLarge, Workspace, limited
 from dyetrace.pipeline.store import Damaged
 
@@ -30,6 +30,7 @@ class QueryRun:
     def run(self, is_last: bool = False) -> None:
         scope, batches = self.scope, self.scope.once(Batches)
         figures = {"pairs": None, "summary_edges": 0 if reaches(self.work, "summarize") else None}
+        self._expect_solving()
         for stage in stages_of(scope):
             self.turns.wait(stage.name)
             figures |= self._solve(is_last) if stage is SOLVE else figures_of(scope, stage)
@@ -46,6 +47,14 @@ class QueryRun:
                 self.run()
         finally:
             self.turns.end()
+
+    def _expect_solving(self) -> None:
+        scope, work = self.scope, self.work
+        if reaches(work, "solve") and not work.dry and not scope.job.graph.grammar and not scope.is_cached(SCHEDULE):
+            asked = scope.once(Selection).facts
+            work.resources.executor.expect(
+                scope.facts(BUILD).edges, asked.sources, asked.sinks * len(scope.query.measure)
+            )
 
     def _solve(self, is_last: bool) -> Figures:
         """Runs the solve stage, and any check of its answers before a report is made of them."""

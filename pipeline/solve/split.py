@@ -10,7 +10,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from dyetrace.kernels.common import I64, DeviceMemoryError, memory_left, usable_cores
+from dyetrace.kernels.common import I64, DeviceMemoryError, MemoryRefusal, memory_left, usable_cores
 from dyetrace.stages.model import Seeds
 from dyetrace.stages.solver import BATCH_SOURCES
 
@@ -47,6 +47,8 @@ def solve_or_halve(solve: Callable[[Seeds], R], seeds: Seeds) -> Iterator[R]:
     try:
         result = solve(seeds)
     except (DeviceMemoryError, MemoryError) as error:
+        if len(seeds) < 2 and isinstance(error, MemoryRefusal):
+            raise
         if len(seeds) < 2:
             raise DeviceMemoryError(f"not even one source fits in memory: {error}") from error
     else:

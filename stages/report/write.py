@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from dyetrace.kernels.common import progress_part
+
 from .findings import Findings
 from .options import ReportOptions
 from .outputs import OUTPUTS, load
@@ -13,6 +15,8 @@ from .report import Report
 from .results import Results
 from .tables import decoded, rollup_tables, write_table
 from .triage import Entry
+
+ROWS_PER_WITNESS = 1000  # that take as long to write, for the progress bar
 
 
 @dataclass(frozen=True)
@@ -25,11 +29,15 @@ def write_report(
     folder: Path, options: ReportOptions, results: Results, source_root: Path, baselines: Sequence[list[Entry]] = ()
 ) -> Written:
     report, notices = Report(options, results, source_root, baselines), []
+    rows = {"counts": len(results.answer.reached), "hits": results.sink_count, "pairs": results.pair_count}
+    traced = ROWS_PER_WITNESS * min(options.max_witnesses, results.pair_count)
+    weights = {name: 1 + rows.get(name, traced) for name in options.outputs}
     for output in (OUTPUTS[name] for name in sorted(options.outputs)):
-        if output.file and output.write:
-            notices += load(output.write)(folder / output.file, report)
-        elif output.table:
-            write_table(folder, output.name, load(output.table)(report), options)
+        with progress_part(weights[output.name] / sum(weights.values())):
+            if output.file and output.write:
+                notices += load(output.write)(folder / output.file, report)
+            elif output.table:
+                write_table(folder, output.name, load(output.table)(report), options)
     for name, table in rollup_tables(options.rollups, results).items():
         write_table(folder, name, iter([table]), options)
     found = report.findings if options.needs_findings else None

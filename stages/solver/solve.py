@@ -47,7 +47,7 @@ class Solver:
         self.engine, self.planner, self.hits = engine, Planner(schedule, sinks, threads), hits
         self.folds = [measure.fold for measure in measures]
         # With an interior, the threads share the planning by parts, and not by sources.
-        self.may_share = schedule.interior is None and schedule.dag.rows >= FEWEST_ROWS_TO_SHARE
+        self.may_share = schedule.interior is None and schedule.dag.rows >= FEWEST_ROWS_TO_SHARE and threads != 1
 
     def solve(self, seeds: Seeds, emit_pairs: Callable[[U32], None] | None = None) -> Answer:
         """`emit_pairs` takes, in pieces, the positions among the sinks of those that each source in turn reaches.
@@ -69,8 +69,9 @@ class Solver:
         )
 
     def _solve_on(self, engine: Engine, seeds: Seeds, emit_pairs: Callable[[U32], None] | None = None) -> Answer:
-        with progress_part(0.4):
+        planning = 0.05 if self.folds or emit_pairs else 0.5
+        with progress_part(planning):
             plan, sink_rows = self.planner.plan(seeds, by_sink=bool(self.hits or self.folds or emit_pairs))
-        with progress_part(0.6):
+        with progress_part(1 - planning):
             totals = engine.load(plan).run(Request(sink_rows, self.hits, self.folds, emit_pairs))
         return Answer(totals.counts, None if totals.hits is None else totals.hits[sink_rows], totals.folds)

@@ -8,7 +8,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from dyetrace.kernels.common import CALL, I64, JUMP, MAX_EDGES, NONE, RETURN, U8, U32, Graph
+from dyetrace.kernels.common import CALL, I64, JUMP, MAX_EDGES, NONE, RETURN, U8, U32, Graph, progress
 from dyetrace.stages.model import Cut, Direction, Paths, Seeds
 from dyetrace.stages.solver import Summaries
 
@@ -171,8 +171,11 @@ def _gather(tasks: Iterable[Task], most: int) -> tuple[U32, U32, I64] | None:
     found, steps = [], 0
     pool = ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS))
     try:
-        for chosen, future in [(chosen, pool.submit(find, most)) for chosen, find in tasks]:
+        submitted = [(chosen, pool.submit(find, most)) for chosen, find in tasks]
+        advance = progress(len(submitted))
+        for chosen, future in submitted:
             routes, ends, owners = future.result()
+            advance(1)
             if (steps := steps + len(routes)) > most:
                 return None
             found.append((chosen[owners].astype(np.uint32), routes, np.diff(ends.astype(np.int64), prepend=0)))

@@ -3,8 +3,10 @@
 import io
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import pytest
+from jobs import run_job
 
 from dyetrace.kernels.common import Progress, progress, progress_part, reporting_to
 from dyetrace.pipeline.cli import bars
@@ -31,6 +33,21 @@ def test_a_count_takes_in_the_parts_that_made_it():
         advance(5)
     progress(10)(10)  # nobody is watching
     assert stage.fraction == 0.5
+
+
+def test_every_stage_of_a_run_counts_up_to_its_end(project, monkeypatch):
+    ended = {}
+
+    @contextmanager
+    def working(self, title, stage):
+        yield
+        ended[title.split()[0]] = stage.fraction
+
+    monkeypatch.setattr(Display, "working", working)
+    run_job()
+    assert ended == dict.fromkeys(
+        ["ingest", "build", "summarize", "schedule", "solve", "report"], pytest.approx(1, 0.1)
+    )
 
 
 @pytest.mark.parametrize("is_terminal", [True, False])

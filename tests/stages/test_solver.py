@@ -1,5 +1,7 @@
 """Both engines against the reference solver."""
 
+import threading
+
 import numpy as np
 import pytest
 from graphs import DIRECTIONS, PATHS, as_on_a_large_schedule, graph_of, random_graph, scheduled
@@ -184,6 +186,16 @@ def test_auto_starts_a_gpu_only_once_it_would_have_paid(device, monkeypatch):
     monkeypatch.setattr(engine_auto, "CPU_INPUT_LANES_PER_SECOND", 1)
     assert_agrees(engine, graph, Seeds.single(np.arange(40)))
     assert (engine.name, looked) == ("gpu", [True])
+
+
+def test_auto_starts_a_gpu_ahead_only_for_a_large_query(monkeypatch):
+    looked = threading.Event()
+    monkeypatch.setattr(engine_auto, "hardware_adapters", looked.set)
+    engine = open_engine("auto", threads=16)
+    engine.expect(10**6, 10**4, 0)
+    assert not looked.wait(0.05)
+    engine.expect(10**7, 10**7, 0)
+    assert looked.wait(60)
 
 
 def test_a_chain_contracts_to_its_sources():

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from contextvars import copy_context
-from typing import TYPE_CHECKING, ClassVar, TypeVar
+from typing import TYPE_CHECKING, ClassVar, TypeVar, cast
 
 from dyetrace.kernels.common import DeviceError, progress_part
 
@@ -54,6 +54,13 @@ class Executor(ABC):
         if self.options.choice == "gpu" and self._starting is None:
             self._starting = threading.Thread(target=start, name="dyetrace-device")
             self._starting.start()
+
+    def expect(self, edges: int, sources: int, folded: int) -> None:
+        """Tells `auto` of a query to come. Under --memory, a GPU's driver takes no room until it is sure to be used."""
+        from dyetrace.kernels.auto import AutoEngine
+
+        if self.options.choice == "auto" and not self.is_remote and self.options.memory is None:
+            cast(AutoEngine, self.engine()).expect(edges, sources, folded)
 
     def make_room(self) -> None:
         self.own.make_room()

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from dyetrace.pipeline.job import Query
-from dyetrace.pipeline.stage_names import StageName
+from dyetrace.pipeline.stage_names import StageName, comes_before
 
 from .keys import UNKNOWN, Key, Step, key_of, read_facts, unknown_facts
 from .resources import Ref, Resources
@@ -129,6 +129,8 @@ class Scope:
                 record.status = "ran"
                 work.resources.release(stage.name)
                 with work.running(step.title, stage.compiles, stage.reads):
+                    if comes_before(stage.name, "report") and not comes_before(work.settings.until, "build"):
+                        work.resources.executor.start_device()
                     facts = self._make(stage, Ref(stage.name, step.key, stage.artifact))
                 work.resources.shared.made.add(step.key)
                 step = self.step(stage)  # a stage may learn, as it runs, what else its key holds

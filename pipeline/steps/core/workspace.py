@@ -79,8 +79,6 @@ class Workspace:
             raise_if_abandoned()
             start_libraries(compiles)
             with limited(title, resources) as limit:
-                if not comes_before(self.settings.until, "build"):
-                    resources.executor.start_device()
                 self._clock.timed_seconds += time.perf_counter() - start
                 if limit.used() > CROWDED * limit.allowed:
                     resources.make_room(*reads)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 import numpy as np
 import pyarrow as pa
 
-from dyetrace.kernels.common import U32
+from dyetrace.kernels.common import U32, progress
 from dyetrace.stages.measures import rollup
 from dyetrace.stages.model import column_key
 from dyetrace.stages.report import Columns, Report, Results, Rollup
@@ -57,18 +57,20 @@ def _hit_counts(results: Results) -> U32:
 
 def _named_rows(rows: int, names_of: Callable[[np.ndarray], Columns], values: Columns) -> Stream:
     """The columns are the name, then the values, then the parts of the name."""
+    advance = progress(rows, "rows")
     for start in range(0, max(rows, 1), PIECE_ROWS):
         name, *parts = names_of(np.arange(start, min(start + PIECE_ROWS, rows))).items()
         sliced = [(column, array.slice(start, PIECE_ROWS)) for column, array in values.items()]
         headers, arrays = zip(name, *sliced, *parts, strict=True)
         yield pa.table(list(arrays), names=list(headers))
+        advance(len(name[1]))
 
 
 def pairs(report: Report) -> Stream:
     results = report.results
     assert results.pairs is not None
     bounds = np.concatenate(([0], np.cumsum(results.answer.reached, dtype=np.int64)))
-    start = 0
+    start, advance = 0, progress(results.pair_count, "pairs")
     for sinks in _recut(results.pairs()):
         first, last = np.searchsorted(bounds, [start, start + len(sinks)], side="right") - 1
         runs = np.diff(np.clip(bounds[first : last + 2], start, start + len(sinks)))
@@ -79,6 +81,7 @@ def pairs(report: Report) -> Stream:
         sink, *sink_parts = _repeated(results.sink_columns(distinct_sinks), sink_codes)
         yield pa.table(dict([source, sink, *source_parts, *sink_parts]))
         start += len(sinks)
+        advance(len(sinks))
     if start != results.pair_count:
         raise RuntimeError(f"the solver counted {results.pair_count:,} pairs but listed {start:,}")
 
