@@ -42,7 +42,7 @@ class CFrontEnd:
         from .ir import outline_of
         from .linking import Object
 
-        rules = self.load_rules(self.rule_files)
+        rules = self._rules
         with progress_part(_PARSING_SHARE):
             parsed = self._sources.parse(cache)
         failures = sorted({each.file: each for each in reversed(self._sources.failures)}.values())
@@ -105,8 +105,14 @@ class CFrontEnd:
         ]
 
     @cached_property
+    def _rules(self) -> RuleSet:
+        return self.load_rules(self.rule_files)
+
+    @cached_property
     def _rule_dependencies(self) -> dict[str, Any]:
-        files = {f"rule file {number} ({path.name})": path for number, path in enumerate(self.rule_files, 1)}
+        given = ((path, self._rules.analysed(index)) for index, path in enumerate(self.rule_files, len(SHIPPED)))
+        bearing = ((path, text) for path, text in given if text)
+        files = {f"rule file {number} ({path.name})": text for number, (path, text) in enumerate(bearing, 1)}
         return {"the shipped rules": SHIPPED, **files, "the entries": sorted(self.entries)}
 
     @cached_property

@@ -94,12 +94,13 @@ class _Draft:
         options, quote = self._options, cache(self._quote)
         groups, messages = self._distinct()
         names = self._identities(groups)
-        candidates = [Candidate(name, it.inputs, self._spots(it)) for it, name in zip(groups, names, strict=True)]
+        compared = zip(groups, names, strict=True) if baselines else ()
+        candidates = [Candidate(name, it.inputs, self._spots(it)) for it, name in compared]
         unchanged, fixed = compare(candidates, baselines, options.group, options.grading)
         findings = []
         for index, (group, message, identity) in enumerate(zip(groups, messages, names, strict=True)):
             paths, sink = [self._paths[each] for each in group.paths], self._ends(group)[0]
-            told = message, options.grading.level(group.inputs), quote(sink), paths
+            told = message, group.level, quote(sink), paths
             judged = index in unchanged, self._ignored(self.places[sink]) or unchanged.get(index)
             findings.append(Finding(*told, group.sources, group.source_count, group.inputs, identity, *judged))
         return findings, fixed
@@ -132,7 +133,7 @@ class _Draft:
             sink, source = (self.places[code] for code in self._ends(group))
             message = _message(self._options, self._names[group.paths[0]], source, sink)
             spots = self._spots(group) if self._options.group == "pair" else (sink.node,)
-            distinct.setdefault((message, self._options.grading.level(group.inputs), spots), group)
+            distinct.setdefault((message, group.level, spots), group)
         return list(distinct.values()), [message for message, *_ in distinct]
 
     def _identities(self, groups: list[Group]) -> list[Identity]:

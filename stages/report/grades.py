@@ -1,14 +1,14 @@
 """Ranks pairs from the worst down, by the kinds of input of their sources and the caps of their sinks."""
 
 from collections import Counter
-from collections.abc import Iterable
+from functools import cache
 
 import numpy as np
 
 from dyetrace.kernels.common import I64, U32
 
 from .results import Results
-from .triage import LEVELS, NO_KIND, Grading, Level, cap_tag, input_tag
+from .triage import LEVELS, NO_KIND, Grading, Inputs, Level, cap_tag, input_tag
 
 
 class Grades:
@@ -33,6 +33,7 @@ class Grades:
         order = _worst_first(grading, inputs)
         self._grade, self._inputs = np.argsort(order).reshape(-1, len(LEVELS)), [inputs[index] for index in order]
         self.level = np.array([grading.severity(each)[0] for each in self._inputs], np.int64)  # of each grade
+        self.together = cache(self._together)
 
     def _tagged(self, tag: str) -> U32:
         tags, number = self._tags, self._tag_numbers.get(tag)
@@ -46,10 +47,11 @@ class Grades:
                 caps[np.isin(sinks, self._tagged(cap_tag(LEVELS[cap])))] = cap
         return self._grade[classes, caps]
 
-    def inputs(self, grades: Iterable[int]) -> dict[str, Level]:
-        """Each kind with the highest cap that it has in these grades."""
+    def _together(self, *grades: int) -> tuple[Inputs, Level]:
+        """Of a finding with pairs of these grades. Each kind has the highest of its caps."""
         capped = (each for grade in grades for each in self._inputs[grade].items())
-        return dict(sorted(capped, key=lambda each: (each[0], LEVELS.index(each[1]))))
+        inputs = dict(sorted(capped, key=lambda each: (each[0], LEVELS.index(each[1]))))
+        return inputs, LEVELS[self.level[min(grades)]]
 
     def count_levels(self, grades: I64, weights: np.ndarray | None = None) -> Counter[Level]:
         counts = np.bincount(self.level[grades], weights, len(LEVELS))

@@ -7,7 +7,6 @@ many sources reach crowds out no other, and a finding always has the level of it
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -36,6 +35,7 @@ class Group(NamedTuple):
     sources: list[int]  # first those of the paths
     source_count: int
     inputs: Inputs
+    level: Level
 
 
 @dataclass(frozen=True)
@@ -46,9 +46,9 @@ class Grouped:
 
 
 def by_pair(options: ReportOptions, results: Results, grades: Grades, traced: Traced) -> Grouped:
-    source, inputs = traced.witnesses.source, cache(lambda grade: grades.inputs([grade]))
+    source = traced.witnesses.source
     graded = zip(source.tolist(), grades.of(grades.class_of[source], traced.witnesses.sink).tolist(), strict=True)
-    groups = [Group(range(index, index + 1), [each], 1, inputs(grade)) for index, (each, grade) in enumerate(graded)]
+    groups = [Group(range(at, at + 1), [each], 1, *grades.together(grade)) for at, (each, grade) in enumerate(graded)]
     untraced = results.answer.reached - np.bincount(source, minlength=len(grades.class_of))
     return Grouped(groups, traced, grades.count_levels(grades.of(grades.class_of), untraced))
 
@@ -148,7 +148,7 @@ class _Sinks:
         others = [origin for origin in origins[:MAX_LISTED_SOURCES].tolist() if origin not in shown]
         grades = self._arrival_grades[self._arrival_bounds[number] : self._arrival_bounds[number + 1]]
         listed = (with_paths + self._source_of[others].tolist())[:MAX_LISTED_SOURCES]
-        return Group(paths, listed, len(origins), self._grades.inputs(set(grades.tolist())))
+        return Group(paths, listed, len(origins), *self._grades.together(*set(grades.tolist())))
 
 
 def _is_first(keys: I64) -> np.ndarray:

@@ -177,23 +177,22 @@ def test_a_rule_of_ones_own():
     assert flows() == [("a.c:2", "a.c:3")]
 
 
-@pytest.mark.parametrize(
-    ("rules", "levels"),
-    [
-        ("", ["note", "note", "warning"]),
-        ('untrusted = "environment"', ["warning", "note", "warning"]),
-        ('[[rule]]\nname = "path-traversal"\nlevels = { file = "error" }', ["warning", "warning", "error"]),
-    ],
-)
-def test_a_level_for_each_kind_of_input(rules, levels):
+def test_a_level_for_each_kind_of_input_repeats_only_the_report():
     source = """#include <stdio.h>\n#include <stdlib.h>\nint main(int argc, char **argv) { char name[9];
         fopen(getenv("HOME"), "r");
         fgets(name, 9, fopen(argv[1], "r"));
         fopen(argc > 2 ? argv[2] : name, "w"); }"""
-    write(".", {"own.toml": rules, "a.c": source})
-    scan("a.c", "--rules", "own.toml")
-    results = json.loads(Path("dyetrace-out/scan/findings.sarif").read_text())["runs"][0]["results"]
-    assert [result["level"] for result in results] == levels
+    write(".", {"a.c": source})
+    scan("a.c")
+    for rules, levels in {
+        "": ["note", "note", "warning"],
+        'untrusted = "environment"': ["warning", "note", "warning"],
+        '[[rule]]\nname = "path-traversal"\nlevels = { file = "error" }': ["warning", "warning", "error"],
+    }.items():
+        write(".", {"own.toml": rules})
+        assert ran(scan("a.c", "--rules", "own.toml")) == ["report"] * bool(rules)
+        log = json.loads(Path("dyetrace-out/scan/path-traversal/findings.sarif").read_text())
+        assert [result["level"] for result in log["runs"][0]["results"]] == levels
 
 
 @pytest.mark.parametrize(

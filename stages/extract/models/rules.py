@@ -21,6 +21,7 @@ _OPERAND = re.compile(r"(\*{0,3})(?:arg(\d+)(\.\.\.)?|(return|state|data|this))"
 # How C libraries rename a function for large files, 64-bit time and newer standards
 _DECORATION = re.compile(r"^(__isoc\d\d_|_+)|(_time64|64)?(_unlocked|\$.*)?$")
 _GLOB_SIGNS = frozenset("*?[")
+_REPORTED = {"message", "description", "help", "cwe", "level", "levels", "untrusted"}  # keys that change no graph
 
 T = TypeVar("T")
 
@@ -215,8 +216,17 @@ class RuleSet:
         self._untrusted: set[str] = set()
         self._entries: _ByName[tuple[FunctionEntry, bool]] = _ByName()
         self._models: dict[tuple[str, bool], Model | None] = {}
-        for file in files:
+        self._files = list(files)
+        for file in self._files:
             self._add(file)
+
+    def analysed(self, index: int) -> str | None:
+        """What one of the files says that bears on the graph, if anything, as text for a key."""
+        known = {rule.name for file in self._files[:index] for rule in file.rule}
+        given = self._files[index].model_dump(exclude=_REPORTED, exclude_unset=True, warnings=False)
+        rules = ({key: rule[key] for key in rule if key not in _REPORTED} for rule in given.pop("rule", ()))
+        changed = [rule for rule in rules if len(rule) > 1 or rule["name"] not in known]
+        return repr((given, changed)) if given or changed else None
 
     @property
     def enabled(self) -> list[Rule]:

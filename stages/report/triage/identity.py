@@ -6,10 +6,10 @@ that, are numbered in the order of the file. Since a new twin may take an old on
 of the code on either side, by which `matching` tells twins apart and follows code that has moved.
 """
 
-import json
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import xxhash
@@ -46,14 +46,19 @@ class End(NamedTuple):
 
 def end_of(file: str | None, proc: str | None, text: str, found: tuple[SourceCode, int, int] | None) -> End:
     """`found` is its span in its file. If that cannot be read, `text` stands for the code."""
-    # The way up from the root changes as the checkout moves, and a static function gets `@file` once it has a namesake.
-    home = f"{re.sub(r'^([.][.]/)+', '', file or '')}\0{re.sub('(?<=.)@.*', '', proc or '')}"
+    home = _home(file or "", proc or "")
     if found is None:
         return End(home, text, home, home)
     source, start, end = found
     before = _squeezed(source.code[max(start - SEARCHED_BYTES, 0) : start])[-NEIGHBOUR_BYTES:]
     after = _squeezed(source.code[end : end + SEARCHED_BYTES])[:NEIGHBOUR_BYTES]
     return End(home, _squeezed(source.code[start:end]), before, after)
+
+
+@lru_cache(maxsize=1024)
+def _home(file: str, proc: str) -> str:
+    """The way up from the root changes as the checkout moves, and a static function with a namesake gets `@file`."""
+    return re.sub(r"^(\.\./)+", "", file) + "\0" + re.sub("(?<=.)@.*", "", proc)
 
 
 def _squeezed(code: bytes) -> str:
@@ -74,4 +79,4 @@ def identities(rule: str, findings: Sequence[Sequence[End]]) -> list[Identity]:
 
 
 def _digest(*parts: str) -> str:
-    return xxhash.xxh3_64_hexdigest(json.dumps(parts).encode())
+    return xxhash.xxh3_64_hexdigest("\0".join(parts).encode(errors="surrogatepass"))

@@ -46,9 +46,6 @@ class Grading(NamedTuple):
             for kind, cap in inputs.items()
         )
 
-    def level(self, inputs: Inputs) -> Level:
-        return LEVELS[self.severity(inputs)[0]]
-
     @property
     def highest(self) -> Level:
         return worst([self.default, *self.by_kind.values()]) or self.default
