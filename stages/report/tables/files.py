@@ -9,10 +9,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from dyetrace.kernels.common import in_parallel, usable_cores
 from dyetrace.stages.report import ReportOptions
 
 TEXT = pa.large_string()
-CSV_BATCH_ROWS = 1 << 16
+CSV_BATCH_ROWS = 1 << 15
 
 # Semicolons and tabs get quotes too, since many programs guess the separator.
 NEEDS_QUOTES = r'[",;\t\r\n]|^\s|\s$'
@@ -52,8 +53,13 @@ def _write_csv(path: Path, pieces: Iterator[pa.Table], spreadsheet_safe: bool) -
     def write(piece: pa.Table) -> None:
         ends = [","] * (piece.num_columns - 1) + ["\n"]
         columns = [_cells(column, end, spreadsheet_safe) for column, end in zip(piece.columns, ends, strict=True)]
-        for start in range(0, piece.num_rows, CSV_BATCH_ROWS):
-            file.write(_bytes_of(_joined(*(column.slice(start, CSV_BATCH_ROWS) for column in columns))))
+
+        def lines(start: int) -> pa.Buffer:
+            return _bytes_of(_joined(*(cells(start) for cells in columns)))
+
+        starts, at_once = range(0, piece.num_rows, CSV_BATCH_ROWS), usable_cores()
+        for first in range(0, len(starts), at_once):
+            file.writelines(in_parallel(lines, starts[first : first + at_once]))
 
     first = next(pieces)
     header = pa.table([[name] for name in first.column_names], names=first.column_names)
@@ -71,11 +77,18 @@ def _write_behind(write: Callable[[pa.Table], None], pieces: Iterator[pa.Table])
         writing.result()
 
 
-def _cells(chunks: pa.ChunkedArray, end: str, spreadsheet_safe: bool) -> pa.Array:
+def _cells(chunks: pa.ChunkedArray, end: str, spreadsheet_safe: bool) -> Callable[[int], pa.Array]:
+    """Gives the cells of the batch that starts at a row. A name that recurs is formatted once."""
     column = chunks.combine_chunks()
     if pa.types.is_dictionary(column.type) and not column.null_count:
-        cells = _cells(pa.chunked_array([column.dictionary]), end, spreadsheet_safe)
-        return pa.DictionaryArray.from_arrays(column.indices, cells, safe=False)
+        starts = range(0, max(len(column.dictionary), 1), CSV_BATCH_ROWS)
+        batches = [column.dictionary.slice(start, CSV_BATCH_ROWS) for start in starts]
+        names = pa.concat_arrays(in_parallel(lambda batch: _formatted(batch, end, spreadsheet_safe), batches))
+        return lambda start: names.take(column.indices.slice(start, CSV_BATCH_ROWS))
+    return lambda start: _formatted(column.slice(start, CSV_BATCH_ROWS), end, spreadsheet_safe)
+
+
+def _formatted(column: pa.Array, end: str, spreadsheet_safe: bool) -> pa.Array:
     text = column.cast(TEXT).fill_null("")
     is_number = pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
     return _joined(text if is_number else _quoted(_defused(text) if spreadsheet_safe else text), end)

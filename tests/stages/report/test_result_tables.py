@@ -13,7 +13,7 @@ from graphs import random_edges
 from dyetrace.stages.model.inputs import GraphInput
 from dyetrace.stages.reference.paths import Reference
 from dyetrace.stages.report.options import ReportOptions, Rollup
-from dyetrace.stages.report.tables import streams
+from dyetrace.stages.report.tables import files, streams
 from dyetrace.stages.report.write import result_tables, write_report
 
 EVERY_TABLE = ("counts", "pairs", "hits")
@@ -76,6 +76,7 @@ def test_bytes_depend_on_neither_the_engine_nor_the_cuts_of_the_stream(form, eng
     monkeypatch.setattr(streams, "PIECE_ROWS", 16)
     graph = program(random_edges(1, nodes=50))
     expected = written(graph.results(), tmp_path, format=form)
+    monkeypatch.setattr(files, "CSV_BATCH_ROWS", 3)
     results = graph.results(engine=engine_name)
     stream = np.concatenate(list(results.pairs()))
     for seed in range(3):
