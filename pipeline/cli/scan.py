@@ -1,7 +1,7 @@
 """`dyetrace scan`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -10,11 +10,14 @@ from dyetrace.pipeline.runner import JobRun, Runner
 from dyetrace.pipeline.steps import EXTRACT
 from dyetrace.pipeline.steps.core import Scope
 from dyetrace.stages.model import InputError, Tag
-from dyetrace.stages.report import FINDINGS_OUTPUTS, Findings
+from dyetrace.stages.report import FINDINGS_OUTPUTS
 
 from . import options
 from .console import Display
 from .run import Outcome, finish, print_outcome, run_jobs
+
+if TYPE_CHECKING:
+    from dyetrace.stages.report import Findings
 
 OUTPUTS = ["counts", "pairs", "witnesses", *sorted(FINDINGS_OUTPUTS)]
 OWN_FLAGS = {
@@ -120,7 +123,7 @@ def _job(graph: dict[str, Any]) -> Job:
     return validated(Job, {"name": "scan", "graph": graph, "query": queries})
 
 
-def _print(outcome: Outcome, queries: list[Findings], max_shown: int) -> None:
+def _print(outcome: Outcome, queries: list["Findings"], max_shown: int) -> None:
     from rich.console import Console
 
     from dyetrace.stages.report import findings_text

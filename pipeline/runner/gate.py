@@ -9,7 +9,7 @@ from dyetrace.pipeline.stage_names import comes_before
 from dyetrace.pipeline.steps import REPORT, Program, report_options
 from dyetrace.pipeline.steps.core import Scope, Workspace
 from dyetrace.stages.model import InputError
-from dyetrace.stages.report import Grading, at_least, comment_warnings, read_source, relative_name, source_code
+from dyetrace.stages.report import Grading, at_least, read_source, relative_name
 
 Figures = dict[str, Any]  # what run.json shows of a query
 
@@ -57,6 +57,8 @@ def ignore_warnings(graph: Scope, queries: Mapping[str, Scope]) -> list[str]:
     reports = {name: scope.facts(REPORT) for name, scope in queries.items() if _is_triaged(scope)}
     if not reports:
         return []
+    from dyetrace.stages.report import comment_warnings, source_code
+
     root, given = source_root_of(graph.job), graph.job.graph
     files = {file for facts in reports.values() for file in facts.sink_files}
     if given.program:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from dyetrace.pipeline.errors import writing_to
 from dyetrace.pipeline.job import source_root_of
 from dyetrace.pipeline.store import digest, digest_file
-from dyetrace.stages.report import Findings, source_digests
+from dyetrace.stages.report import source_digests
 
 from .baselines import Baselines
 from .build import BUILD, build_of, origins_in
@@ -24,7 +24,7 @@ from .summarize import summaries_of
 
 if TYPE_CHECKING:
     from dyetrace.kernels.common import U32
-    from dyetrace.stages.report import Results
+    from dyetrace.stages.report import Findings, Results
     from dyetrace.stages.solver import Answer
     from dyetrace.stages.witness import LabelledTracer, Tracer
 
@@ -122,12 +122,12 @@ class QueryReport:
 
     def findings(self) -> Findings:
         """The data behind the query's findings. It is stored, so that it can be merged again without tracing."""
+        from dyetrace.stages.report import Findings, Report
+
         store, key = self._work.store, self.key.digest
         if self._findings is None and (manifest := store.manifest("findings", key)):
             return Findings.from_json(manifest.facts["json"], self._options)
         if self._findings is None:
-            from dyetrace.stages.report import Report
-
             solution = self._scope.once(Batches).joined
             results = results_of(self._scope, solution.answer, solution.pairs)
             self._findings = Report(self._options, results, self._root, self._baselines).findings
