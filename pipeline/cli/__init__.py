@@ -29,12 +29,12 @@ def _run_command() -> None:
     from .address_space import reserve_little
 
     reserve_little()
-    from .app import app
+    from .app import app_for
     from .console import exit_status_of
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # names may not fit the locale
     try:
-        app(prog_name="dyetrace")
+        app_for(sys.argv[1:])(prog_name="dyetrace")
     except Exception as error:
         sys.exit(exit_status_of(error))

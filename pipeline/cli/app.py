@@ -1,24 +1,27 @@
 """The list of commands."""
 
+from collections.abc import Sequence
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
 from dyetrace.pipeline.version import VERSION
 
-from . import cache
-from .devices import devices
-from .init import init
-from .inspect import inspect
-from .run import run
-from .scan import scan
-from .status import status
-from .why import why
+COMMANDS = ("init", "run", "scan", "status", "inspect", "why", "devices", "cache")  # each has a module of its name
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for command in (init, run, scan, status, inspect, why, devices):
-    app.command()(command)
-app.add_typer(cache.app, name="cache")
+
+def app_for(arguments: Sequence[str] = ()) -> typer.Typer:
+    """Has only the command that the arguments begin with, if any: loading the others would slow a cached run."""
+    app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+    app.callback(context_settings={"help_option_names": ["-h", "--help"]})(_main)
+    for name in [name for name in arguments[:1] if name in COMMANDS] or COMMANDS:
+        module = import_module(f".{name}", __package__)
+        if name == "cache":
+            app.add_typer(module.app, name=name)
+        else:
+            app.command()(getattr(module, name))
+    return app
 
 
 def _print_version(asked: bool) -> None:
@@ -27,7 +30,6 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback(context_settings={"help_option_names": ["-h", "--help"]})
 def _main(
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
 ) -> None:

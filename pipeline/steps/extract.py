@@ -9,13 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 from dyetrace.pipeline.job import source_root_of
 from dyetrace.pipeline.store import digest, digest_file
-from dyetrace.stages.model import FrontEnd, InputError
+from dyetrace.stages.model import InputError
 
 from .core import Key, Ref, Resources, Scope, Stage, known
-from .extract_cache import PROGRAM, StoreCache
 
 if TYPE_CHECKING:
-    from dyetrace.stages.model import NumberedGraph
+    from dyetrace.stages.model import FrontEnd, NumberedGraph
 
 
 @dataclass(frozen=True)
@@ -73,6 +72,8 @@ class Program:
 
     def key_of(self, kind: str, key: Sequence[Any]) -> str:
         """Of a piece of the work. The graph of a program is of the stage's version; a parsed file has its own."""
+        from .extract_cache import PROGRAM
+
         return digest(kind, self.by_content(key), *[EXTRACT.version] * (kind == PROGRAM))
 
     def changed_file(self) -> Path | None:
@@ -93,6 +94,8 @@ class Inputs:
 
 
 def _make(inputs: Inputs, out: Ref[NumberedGraph], resources: Resources) -> Facts:
+    from .extract_cache import StoreCache
+
     cache = StoreCache(resources.executor, inputs.program.key_of, inputs.force)
     try:
         result = inputs.program.front_end.extract(cache)

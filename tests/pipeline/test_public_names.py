@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from typer.main import get_command
 
 import dyetrace.pipeline as api
-from dyetrace.pipeline.cli.app import app
+from dyetrace.pipeline.cli.app import app_for
 from dyetrace.stages.extract.models import RuleFile
 
 
@@ -58,7 +58,7 @@ def public_names():
     yield from (f"python Result.{field.name}" for field in fields(api.Result) if not field.name.startswith("_"))
     prepared = api.prepare({"edges": {"src": ["a"], "dst": ["b"]}}, engine="cpu")
     yield from (f"python Prepared.{name}" for name in dir(prepared) if not name.startswith("_"))
-    yield from of_command("dyetrace", get_command(app))
+    yield from of_command("dyetrace", get_command(app_for()))
     yield from of_keys("job", api.Job)
     yield from of_keys("rules", RuleFile)
 
