@@ -17,6 +17,7 @@ from collections import Counter
 from pathlib import Path
 
 RULES = {"CWE78": "command-injection", "CWE134": "format-string"}
+STEP = re.compile(r": (?:start|flow|call|return|jump|summary) (.+):L\d")  # gives a step's function
 
 
 def case_of(file: str | Path) -> str:
@@ -48,18 +49,20 @@ def scan(suite: Path, files: list[Path], work: Path, cwe: str) -> list[dict]:
     return json.loads((work / cwe / "scan" / RULES[cwe] / "findings.sarif").read_text())["runs"][0]["results"]
 
 
-def ends_of(result: dict) -> list[tuple[str, bool]]:
+def ends_of(flow: dict) -> list[tuple[str, bool]]:
     """For the source and the sink: the case, and whether the function is a flawed one."""
-    steps = result["codeFlows"][0]["threadFlows"][0]["locations"]
-    files = [step["location"]["physicalLocation"]["artifactLocation"]["uri"] for step in (steps[0], steps[-1])]
-    functions = [re.split("[@:]", result["properties"][end])[0] for end in ("source", "sink")]
+    steps = flow["threadFlows"][0]["locations"]
+    ends = [step["location"] for step in (steps[0], steps[-1])]
+    files = [end["physicalLocation"]["artifactLocation"]["uri"] for end in ends]
+    functions = [STEP.findall(end["message"]["text"])[0].partition("@")[0] for end in ends]
     return [(case_of(file), "bad" in function.lower()) for file, function in zip(files, functions, strict=True)]
 
 
 def score(cases: set[str], results: list[dict]) -> tuple[set[str], set[str]]:
     """The cases whose flaw was missed, and those with a false alarm."""
     found, flagged = set(), set()
-    for source, sink in map(ends_of, results):
+    assert all(len(it["codeFlows"]) == it["properties"]["sourceCount"] for it in results), "a source has no path"
+    for source, sink in (ends_of(flow) for result in results for flow in result["codeFlows"]):
         if source == sink and sink[1]:
             found.add(sink[0])
         else:
