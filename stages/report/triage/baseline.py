@@ -74,7 +74,7 @@ def _entry(result: dict[str, Any]) -> Entry:
 def _spot(location: dict[str, Any]) -> str:
     physical = location.get("physicalLocation", {})
     file, region = unquote(physical.get("artifactLocation", {}).get("uri", "")), physical.get("region", {})
-    return f"{file}:{region.get('startLine', 1)}:{region.get('startColumn', 0)}"
+    return f"{file}:{int(region.get('startLine', 1))}:{int(region.get('startColumn', 0))}"
 
 
 def _mark(result: dict[str, Any]) -> Suppression | None:

@@ -120,6 +120,14 @@ def test_a_path_stands_beside_its_source_lines_and_is_drawn(visit, tmp_path):
     assert "unrelated" not in (tmp_path / "report.html").read_text()
 
 
+def test_a_jump_through_a_node_with_no_location_is_one_step(visit, tmp_path):
+    locations = [("x", "a.c", 1), ("x2", "a.c", 1), ("read", "a.c", 5), ("y", "a.c", 6)]
+    write(tmp_path, program("x x2 a; x2 join jump; join read a; read y a", locations).results(["x"], ["y"]))
+    page = visit(tmp_path)
+    expect(page.locator(".on-path .via")).to_have_text(["source", "jump", "sink"])
+    expect(page.locator(".row .length")).to_have_text("3 steps")
+
+
 def test_ten_thousand_findings_filter_and_sort_with_few_rows_in_the_page(visit, tmp_path):
     edges = [(f"s{n}", "hub", "a") for n in range(100)] + [("hub", f"t{n}", "a") for n in range(100)]
     locations = [(f"t{n}", f"file{min(n // 20, 3)}.c", n + 1) for n in range(100)]

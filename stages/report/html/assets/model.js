@@ -39,15 +39,21 @@ const stateLabel = (finding) => finding.suppression?.verdict ?? (finding.query.h
 const functionOf = (step) => step.proc?.replace(/(.)@.*/s, "$1") ?? "";
 
 function staysAt(stop, step, isLast) {
-  return step.via === "flow" && !step.edge && (step.where ? step.where === stop?.where : stop?.where && !isLast);
+  if (step.edge || !stop?.where) return false;
+  return step.where ? step.via === "flow" && step.where === stop.where : ["flow", "jump"].includes(step.via) && !isLast;
 }
 
 function stopsOf(query, path) {
   const stops = [];
   for (const [index, code] of path.entries()) {
     const step = query.steps[code], last = stops.at(-1);
-    if (staysAt(last, step, index === path.length - 1)) last.steps.push(step);
-    else stops.push({ ...step, steps: [step], number: stops.length + 1, role: step.via });
+    if (staysAt(last, step, index === path.length - 1)) {
+      last.steps.push(step);
+      continue;
+    }
+    // A jump to a node that has no location shows at the next stop.
+    const via = step.via === "flow" && last.steps.some((each, at) => at && each.via === "jump") ? "jump" : step.via;
+    stops.push({ ...step, via, steps: [step], number: stops.length + 1, role: via });
   }
   stops.at(-1).role = "sink";
   return stops;

@@ -85,9 +85,10 @@ function passingThrough(chosen, { ofStep, names }, name) {
 // Each sort goes by something that the rows show.
 const byText = new Intl.Collator("en", { numeric: true }).compare;
 const byName = (name) => (a, b) => byText(name(a), name(b));
-const STATES = ["new", "unchanged", "suppressed"];
+// Marks play no part, so that an address gives the same order in any browser.
+const isKnown = (finding) => finding.inBaseline || finding.suppression?.verdict === "ignored";
 const ORDERS = new Map([
-  ["level", (a, b) => LEVELS.indexOf(a.level) - LEVELS.indexOf(b.level) || STATES.indexOf(stateOf(a)) - STATES.indexOf(stateOf(b))],
+  ["level", (a, b) => LEVELS.indexOf(a.level) - LEVELS.indexOf(b.level) || isKnown(a) - isKnown(b)],
   ["sink", byName(sinkName)],
   ["location", byName((finding) => spotOf(finding.sink))],
   ["source", byName((finding) => sourceName(firstSource(finding)))],
