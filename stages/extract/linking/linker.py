@@ -32,6 +32,7 @@ class Linker:
         self._weak: dict[str, list[int]] = defaultdict(list)
         self.rivals: list[set[int]] = [set() for _ in objects]
         self.mains = [file for file, outline in enumerate(self.outlines) if MAIN in outline.strong]
+        self._of_mains = set().union(*(self._places[file] for file in self.mains))
         definers: dict[str, list[int]] = defaultdict(list)
         for file, outline in enumerate(self.outlines):
             for name in outline.strong:
@@ -89,11 +90,12 @@ class Linker:
         return next(filter(None, choices), [])
 
     def _nearest(self, candidates: list[int], base: list[int], files: list[int], preferred: Set[int]) -> list[int]:
-        near = [set().union(*(self._places[file] for file in each)) for each in (base[:1], files)]
+        """Nearest to the program's first file, then farthest from any other `main`, then nearest to its other files."""
+        near = [self._places[base[0]], self._of_mains, set().union(*(self._places[file] for file in files))]
 
         def rank(file: int) -> tuple[int, ...]:
-            shared = (max(map(len, self._places[file] & places), default=0) for places in near)
-            return self.rivals[file].isdisjoint(files), file in preferred, *shared
+            own, any_main, others = (max(map(len, self._places[file] & places), default=0) for places in near)
+            return self.rivals[file].isdisjoint(files), file in preferred, own, -any_main, others
 
         best = max(map(rank, candidates))
         return [file for file in candidates if rank(file) == best]
