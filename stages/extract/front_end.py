@@ -17,7 +17,7 @@ from .models import SHIPPED, RuleSet
 from .sources import Parsed, Sources
 
 if TYPE_CHECKING:
-    from .linking import Object
+    from .linking import Linked, Object
 
 _PARSING_SHARE = 0.6  # of the time of a first scan
 
@@ -35,14 +35,13 @@ class CFrontEnd:
 
     def dependencies(self) -> Dependencies:
         named, other = self._sources.dependencies()
-        named |= self._rule_dependencies | {"--keep-going": self.keep_going}
+        named |= self._rule_dependencies | {"the entries": sorted(self.entries), "--keep-going": self.keep_going}
         return Dependencies(named, [self._build.notices, other], self._build.choices)
 
     def extract(self, cache: FileCache) -> Extraction:
         from .ir import outline_of
         from .linking import Object
 
-        rules = self._rules
         with progress_part(_PARSING_SHARE):
             parsed = self._sources.parse(cache)
         failures = sorted({each.file: each for each in reversed(self._sources.failures)}.values())
@@ -51,25 +50,17 @@ class CFrontEnd:
             raise InputError(notices.refusal(failures, files, bool(parsed)))
         objects = [Object(each.file, each.outputs, outline_of(each.kept.content)) for each in parsed]
         with progress_part(1 - _PARSING_SHARE):
-            result = self._analyze(cache, parsed, objects, rules)
-        return replace(result, notices=self._notices(result, objects, rules, failures, files), left_out=failures)
+            result = self._analyze(cache, parsed, objects)
+        return replace(result, notices=self._notices(result, objects, failures, files), left_out=failures)
 
-    def _analyze(self, cache: FileCache, parsed: list[Parsed], objects: list[Object], rules: RuleSet) -> Extraction:
+    def _analyze(self, cache: FileCache, parsed: list[Parsed], objects: list[Object]) -> Extraction:
         from .analysis import analyze
         from .linking import find_programs, merged
 
-        programs = find_programs(objects, partial(self._takes_input, rules))
+        programs = find_programs(objects, self._takes_input)
         if not programs:
-            return analyze([each.kept.content for each in parsed], rules, self.entries)
-        parts = [
-            Part(
-                [parsed[file].kept for file in kept],
-                [*self._rule_dependencies.values(), [str(sorted(numbers)) for numbers in kept.values()]],
-                partial(analyze, rules=rules, entries=self.entries, kept=list(kept.values())),
-            )
-            for _, kept in programs
-        ]
-        found = cache.parts(parts)
+            return analyze([each.kept.content for each in parsed], self._rules, self.entries)
+        found = cache.parts([self._part(each, parsed) for each in programs])
         return Extraction(
             merged([each.graph for each in found]),
             unmodelled=sorted({name for each in found for name in each.unmodelled}),
@@ -77,20 +68,27 @@ class CFrontEnd:
             programs=[each.name for each in programs],
         )
 
-    def _takes_input(self, rules: RuleSet, function: str) -> bool:
+    def _part(self, program: Linked, parsed: list[Parsed]) -> Part:
+        from .analysis import analyze
         from .models import is_entry
 
-        model = rules.model(function, defined=True)
+        kept, entries = list(program.kept.values()), [name for name in program.entries if is_entry(name, self.entries)]
+        key = [*self._rule_dependencies.values(), entries, [str(sorted(numbers)) for numbers in kept]]
+        make = partial(analyze, rules=self._rules, entries=entries, kept=kept)
+        return Part([parsed[file].kept for file in program.kept], key, make)
+
+    def _takes_input(self, function: str) -> bool:
+        from .models import is_entry
+
+        model = self._rules.model(function, defined=True)
         return is_entry(function, self.entries) or bool(model and model.inputs)
 
-    def _notices(
-        self, result: Extraction, objects: list[Object], rules: RuleSet, failures: list[Failure], files: int
-    ) -> list[str]:
+    def _notices(self, result: Extraction, objects: list[Object], failures: list[Failure], files: int) -> list[str]:
         from .models import is_entry
 
         functions = {name for each in objects for _, name in each.outline.functions}
         unmatched = [glob for glob in self.entries if not any(is_entry(name, [glob]) for name in functions)]
-        lacks_entry = functions and not self.entries and not any(self._takes_input(rules, name) for name in functions)
+        lacks_entry = functions and not self.entries and not any(self._takes_input(name) for name in functions)
         unmodelled = "external functions with no model, whose results are taken to depend on their arguments"
         return [
             *notices.of_left_out(failures, files),
@@ -113,7 +111,7 @@ class CFrontEnd:
         given = ((path, self._rules.analysed(index)) for index, path in enumerate(self.rule_files, len(SHIPPED)))
         bearing = ((path, text) for path, text in given if text)
         files = {f"rule file {number} ({path.name})": text for number, (path, text) in enumerate(bearing, 1)}
-        return {"the shipped rules": SHIPPED, **files, "the entries": sorted(self.entries)}
+        return {"the shipped rules": SHIPPED, **files}
 
     @cached_property
     def _root(self) -> Path:

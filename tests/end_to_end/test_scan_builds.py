@@ -171,3 +171,13 @@ def test_globs_in_rule_files():
     write(".", {"own.toml": rules, "a.c": source})
     scan("a.c", "--rules", "own.toml")
     assert flows() == [("a.c:2", "a.c:2")]
+
+
+def test_a_library_is_entered_apart_from_its_tests():
+    library = LIBC + "static char *name; void lib_set(char *text) { name = text; } char *lib_get(void) { return name; }"
+    test = LIBC + 'void lib_set(char *), *lib_get(void); int main(void) { lib_set("ls"); system(lib_get()); }'
+    handler = "void serve(char *); void lib_ready(void) {} void lib_handle(char *text) { serve(text); }"
+    server = LIBC + "void lib_ready(void); void serve(char *text) { system(text); } int main(void) { lib_ready(); }"
+    write(".", {"lib.c": library, "a.c": test, "b.c": test, "handler.c": handler, "c.c": server, "d.c": server})
+    scan(".", "--entry", "lib_*")
+    assert sorted(flows()) == [("handler.c:1", "c.c:1"), ("handler.c:1", "d.c:1")]

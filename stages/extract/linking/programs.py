@@ -23,6 +23,7 @@ Symbols = dict[int, set[int]]  # by file
 class Linked(NamedTuple):
     name: str
     kept: Symbols
+    entries: list[str]  # the functions that are called from outside in this program
 
 
 def find_programs(objects: Sequence[Object], is_entry: Callable[[str], bool]) -> list[Linked]:
@@ -39,16 +40,33 @@ def find_programs(objects: Sequence[Object], is_entry: Callable[[str], bool]) ->
     for main, programs in linked.items():
         for files in programs:
             loaded = unused if _loads_plugins(outlines, files) else ()
-            whole = [file for file in files if users[file] == 1 or file in loaded]
-            roots = {file: {number for number, _ in outlines[file].functions} for file in whole}
-            found.append(Linked(objects[main].file, _reached(outlines, files, roots)))
+            own = [file for file in files if users[file] == 1 or file in loaded]
+            found.append(_program(objects[main].file, outlines, files, own, is_entry))
     rest = {file: _left(outline, file, found) for file, outline in enumerate(outlines)}
-    for file in (file for file in rest if users[file] != 1):
-        rest[file].update(number for number, name in outlines[file].functions if is_entry(name))
+    entries = {file: _entries(outline, is_entry) for file, outline in enumerate(outlines) if users[file] != 1}
+    rest |= {file: rest[file].union(numbers) for file, numbers in entries.items()}
     wanted = [file for file, numbers in rest.items() if numbers]
     base, rivals = ([file for file in wanted if bool(linker.rivals[file]) == each] for each in (False, True))
-    found += [Linked(REST, _reached(outlines, files, rest)) for files in linker.programs(base, rivals)]
+    names = sorted({name for each in entries.values() for name in each.values()})
+    found += [Linked(REST, _reached(outlines, files, rest), names) for files in linker.programs(base, rivals)]
     return [each for number, each in enumerate(found) if each not in found[:number]]
+
+
+def _program(
+    name: str, outlines: list[Outline], files: list[int], own: list[int], is_entry: Callable[[str], bool]
+) -> Linked:
+    """All of its `own` files may run. So may the entries of a shared file that is no library, as it needs those."""
+    defined = {name for file in own for name in (*outlines[file].strong, *outlines[file].weak)}
+    entered = {*own, *(file for file in files if not defined.isdisjoint(outlines[file].undefined))}
+    entries = {file: _entries(outlines[file], is_entry) for file in entered}
+    roots = {file: set(numbers) for file, numbers in entries.items()}
+    roots |= {file: {number for number, _ in outlines[file].functions} for file in own}
+    names = sorted({name for each in entries.values() for name in each.values()})
+    return Linked(name, _reached(outlines, files, roots), names)
+
+
+def _entries(outline: Outline, is_entry: Callable[[str], bool]) -> dict[int, str]:
+    return {number: name for number, name in outline.functions if is_entry(name)}
 
 
 def _with_unused(linker: Linker, main: int, files: set[int], unused: set[int]) -> list[list[int]]:

@@ -5,11 +5,11 @@ from fnmatch import fnmatchcase
 
 from dyetrace.stages.extract.ir import Block, Call, Function, Move, Operation, Program, Return
 
-from .rules import API, RuleSet
+from .rules import API, GLOB_SIGNS, RuleSet, as_glob
 
 
 def is_entry(name: str, globs: Sequence[str]) -> bool:
-    return any(name == glob or fnmatchcase(name, glob) for glob in globs)
+    return name in globs or any(fnmatchcase(name, as_glob(glob)) for glob in globs if not GLOB_SIGNS.isdisjoint(glob))
 
 
 def add_outside_callers(program: Program, globs: Sequence[str], rules: RuleSet) -> None:

@@ -20,7 +20,7 @@ API = "api"  # the kind of input that `--entry` gives
 _OPERAND = re.compile(r"(\*{0,3})(?:arg(\d+)(\.\.\.)?|(return|state|data|this))")
 # How C libraries rename a function for large files, 64-bit time and newer standards
 _DECORATION = re.compile(r"^(__isoc\d\d_|_+)|(_time64|64)?(_unlocked|\$.*)?$")
-_GLOB_SIGNS = frozenset("*?[")
+GLOB_SIGNS = frozenset("*?[")
 _REPORTED = {"message", "description", "help", "cwe", "level", "levels", "untrusted"}  # keys that change no graph
 
 T = TypeVar("T")
@@ -197,7 +197,7 @@ class _ByName(Generic[T]):
         self._count += 1
         numbered = self._count, value
         self._exact.setdefault(name, []).append(numbered)
-        if not _GLOB_SIGNS.isdisjoint(name):
+        if not GLOB_SIGNS.isdisjoint(name):
             self._globs.append((as_glob(name), numbered))
 
     def __contains__(self, name: str) -> bool:
