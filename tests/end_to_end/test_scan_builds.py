@@ -100,6 +100,8 @@ def test_keep_going_says_everywhere_what_it_left_out():
         ended = dyetrace("scan", ".", "--keep-going", "--engine", "cpu")
         assert ended.status == 0 and "INCOMPLETE SCAN: 2 of 3 files" in ended.err and "INCOMPLETE: 2 files" in ended.out
     results = Path("dyetrace-out/scan")
+    for text in ((results / name).read_text() for name in ("findings.sarif", "report.html")):
+        assert "INCOMPLETE SCAN" in text and "left out wrong.c:1:9" in text
     left_out = json.loads((results / "run.json").read_text())["left_out"]
     assert ([each["file"] for each in left_out], flows()) == (["lacking.c", "wrong.c"], [("good.c:1", "good.c:1")])
     assert "2 of 3 files cannot be compiled" in refusal(".")

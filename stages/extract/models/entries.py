@@ -5,7 +5,8 @@ from fnmatch import fnmatchcase
 
 from dyetrace.stages.extract.ir import Block, Call, Function, Move, Operation, Program, Return
 
-from .rules import API, GLOB_SIGNS, RuleSet, as_glob
+from .rules import API, GLOB_SIGNS, RuleSet
+from .shipped import as_glob
 
 
 def is_entry(name: str, globs: Sequence[str]) -> bool:
