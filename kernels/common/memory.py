@@ -55,9 +55,13 @@ def within_limit(limit: Limit, make_room: Callable[[], None] = lambda: None) -> 
 
 @contextmanager
 def shared_between(count: int) -> Iterator[None]:
-    """Within the block, this many threads may ask at once, so each is offered only its share of what is left."""
+    """Within the block, this many threads may ask at once, so each is offered only its share of memory and cores."""
     with _listed(_sharers, count):
         yield
+
+
+def sharers() -> int:
+    return sum(_sharers) or 1
 
 
 @contextmanager
@@ -83,7 +87,7 @@ def tightest_limit() -> Limit:
 def memory_left() -> int:
     """The bytes that may still be taken. Size chunks, and the number of threads, by this."""
     limit = tightest_limit()
-    return max(0, limit.allowed - limit.used()) // (sum(_sharers) or 1)
+    return max(0, limit.allowed - limit.used()) // sharers()
 
 
 def require_memory(needed: int, what: str) -> None:
@@ -93,7 +97,7 @@ def require_memory(needed: int, what: str) -> None:
     for make_room in set(_room_makers):
         make_room()
     limit = tightest_limit()
-    if needed * (sum(_sharers) or 1) + (used := limit.used(exactly=True)) > limit.allowed:
+    if needed * sharers() + (used := limit.used(exactly=True)) > limit.allowed:
         beside = f" beside the {size_text(used)} in use" if used else ""
         raise MemoryRefusal(
             f"{what} needs about {size_text(needed)}{beside}, and {limit.source} {size_text(limit.allowed)}"

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from .fractions import progress, progress_part
-from .memory import tightest_limit
+from .memory import sharers, tightest_limit
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -27,6 +27,11 @@ _LIMIT_BYTES_PER_THREAD = 150_000_000  # so that the threads' scratch space is a
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def own_threads(threads: int | None = None) -> int:
+    """The caller's share of these, or of the cores. More threads than cores only queue for the GIL."""
+    return -(-(threads or usable_cores()) // sharers())
 
 
 @cache
@@ -50,7 +55,7 @@ def in_parallel(function: Callable[[T], R], items: Iterable[T], threads: int | N
                 except Exception as error:
                     errors[index] = error
 
-    threads = min(len(todo), threads or usable_cores())
+    threads = min(len(todo), own_threads(threads))
     threads = threads > 1 and min(threads, tightest_limit().allowed // _LIMIT_BYTES_PER_THREAD)
     helpers = [_helpers(os.getpid()).submit(work) for _ in range(threads - 1)]
     try:

@@ -17,6 +17,7 @@ from dyetrace.kernels.common import (
     Graph,
     Rules,
     memory_left,
+    own_threads,
     progress,
     require_memory,
     usable_cores,
@@ -52,13 +53,15 @@ class CpuEngine:
 
     def load(self, plan: Plan) -> "CpuSweep":
         require_memory(2 * SLOT_BYTES * plan.rows, f"solving a plan of {plan.rows:,} rows")
-        room = max(8 * plan.rows, memory_left() - SLOT_BYTES * plan.rows * self.threads)
-        return CpuSweep(plan, self.threads, min(self.memory, room), self._all_threads)
+        threads = own_threads(self.threads)
+        room = max(8 * plan.rows, memory_left() - SLOT_BYTES * plan.rows * threads)
+        return CpuSweep(plan, threads, min(self.memory, room), self._all_threads if threads == self.threads else Lock())
 
     def shares(self, lanes: int) -> list["CpuEngine"]:
         """Planning is sequential, and is most of a batch that gives no thread more than one vector of lanes."""
-        shares = min(self.threads, lanes // 64)
-        if shares < 2 or lanes > self.threads * VECTOR_WORDS * 64:
+        threads = own_threads(self.threads)
+        shares = min(threads, lanes // 64)
+        if shares < 2 or lanes > threads * VECTOR_WORDS * 64:
             return [self]
         return [CpuEngine(1, max(self.memory // shares, 1))] * shares
 

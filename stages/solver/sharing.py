@@ -6,7 +6,7 @@ is one compiled call, or a few, over a large share. No result depends on where t
 
 from itertools import pairwise
 
-from dyetrace.kernels.common import require_memory, usable_cores
+from dyetrace.kernels.common import own_threads, require_memory
 
 FEWEST_ITEMS_TO_SHARE = 1 << 18  # for each thread
 RUNS_PER_THREAD = 4
@@ -21,7 +21,7 @@ def reserve(size: int, what: str) -> None:
 
 
 def threads_for(items: int, threads: int | None) -> int:
-    return max(1, min(threads or usable_cores(), items // FEWEST_ITEMS_TO_SHARE))
+    return max(1, min(own_threads(threads), items // FEWEST_ITEMS_TO_SHARE))
 
 
 def even_slices(length: int, count: int) -> list[slice]:
@@ -30,5 +30,5 @@ def even_slices(length: int, count: int) -> list[slice]:
 
 def runs(parts: int, threads: int | None) -> list[slice]:
     """Runs of consecutive parts, each of which is one task."""
-    count = max(RUNS_PER_THREAD * (threads or usable_cores()), -(-parts // LONGEST_RUN))
+    count = max(RUNS_PER_THREAD * own_threads(threads), -(-parts // LONGEST_RUN))
     return even_slices(parts, min(parts, count)) if parts else []
