@@ -1,6 +1,6 @@
-"""Score `dyetrace scan` on the C cases of CWE-78 and CWE-134 in NIST's Juliet 1.3.
+"""Score `dyetrace scan` on the C or C++ cases of CWE-78 and CWE-134 in NIST's Juliet 1.3.
 
-    python benchmarks/juliet.py SUITE WORK
+    python benchmarks/juliet.py SUITE WORK [--cpp]
 
 SUITE holds testcases/ and testcasesupport/. WORK keeps the store and the results, so a second run compiles nothing.
 The cases of each CWE are scanned together, as one program, with the shipped rules. Each case has flawed functions,
@@ -21,16 +21,17 @@ STEP = re.compile(r": (?:start|flow|call|return|jump|summary) (.+):L\d")  # give
 
 
 def case_of(file: str | Path) -> str:
-    """The files of one case differ in a last letter."""
-    return re.sub(r"(?<=\d)[a-z]$", "", Path(file).stem)
+    """The files of one case differ in a last letter, or in the name of a class."""
+    return re.sub(r"(?<=\d)([a-z]|_bad|_good\w+)$", "", Path(file).stem)
 
 
-def portable_files(suite: Path, cwe: str) -> list[Path]:
+def portable_files(suite: Path, cwe: str, suffix: str) -> list[Path]:
     """Cases that differ only in their number have the same headers, so the first of each family is tried."""
     families: dict[str, list[Path]] = {}
-    for file in sorted(suite.glob(f"testcases/{cwe}_*/**/{cwe}_*.c")):
-        families.setdefault(file.stem.rpartition("_")[0], []).append(file)
-    command = ["clang", "-M", f"-I{suite / 'testcasesupport'}"]
+    for file in sorted(suite.glob(f"testcases/{cwe}_*/**/{cwe}_*{suffix}")):
+        families.setdefault(case_of(file).rpartition("_")[0], []).append(file)
+    # Some pass wide strings to system() or exec(), which only Windows can, and which C++ refuses.
+    command = ["clang", "-M" if suffix == ".c" else "-fsyntax-only", f"-I{suite / 'testcasesupport'}"]
     portable = (
         files for files in families.values() if not subprocess.run([*command, files[0]], capture_output=True).returncode
     )
@@ -45,7 +46,12 @@ def scan(suite: Path, files: list[Path], work: Path, cwe: str) -> list[dict]:
     ]
     database.write_text(json.dumps(entries))
     flags = ["--store", work / "store", "--out", work / cwe, "--json"]
-    subprocess.run(["dyetrace", "scan", database, *flags], cwd=suite, check=True, stdout=subprocess.DEVNULL)
+    subprocess.run(
+        [sys.executable, "-m", "dyetrace.pipeline", "scan", database, *flags],
+        cwd=suite,
+        check=True,
+        stdout=subprocess.DEVNULL,
+    )
     return json.loads((work / cwe / "scan" / RULES[cwe] / "findings.sarif").read_text())["runs"][0]["results"]
 
 
@@ -74,10 +80,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("suite", type=lambda text: Path(text).resolve())
     parser.add_argument("work", type=lambda text: Path(text).resolve())
+    parser.add_argument("--cpp", action="store_true", help="score the C++ cases, and not those in C")
     arguments = parser.parse_args()
     arguments.work.mkdir(parents=True, exist_ok=True)
     for cwe in RULES:
-        files = portable_files(arguments.suite, cwe)
+        files = portable_files(arguments.suite, cwe, ".cpp" if arguments.cpp else ".c")
         if not files:
             sys.exit(f"{arguments.suite} has no case of {cwe} that clang can read")
         cases = set(map(case_of, files))
