@@ -1,7 +1,7 @@
 """An exception is one more result of each function that it may leave, so it keeps its order and calling context.
 
 A call that has a landing pad hands that result to the pad. Any other returns it at once, along with the memory as it
-is then. Types are not compared: each handler gets all that reaches its pad.
+is then.
 """
 
 from collections import defaultdict

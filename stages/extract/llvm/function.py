@@ -59,7 +59,7 @@ class FunctionReader(Operands):
         name, is_library = module.cxx.name(body.word).written, module.is_library(body)
         super().__init__(module, Function(name, module.start_of(body), is_library=is_library))
         self.function.results = len(self.types[body.result[-1]].registers())
-        self._body, self._runtime = body, Runtime(self)
+        self._body, self._runtime = body, Runtime(self, body.text)
         text = UNWIND.sub("", body.text) if is_library else body.text  # the library's landing pads only tidy up
         self._declared = dict(_DECLARATION.findall(text))  # each variable's debug information
         self._variables: dict[int, str] = {}  # the same, by its address
@@ -83,7 +83,6 @@ class FunctionReader(Operands):
     def read(self) -> Function:
         read_parameters(self, self._body)
         blocks = list(self._read_blocks())
-        self._runtime.finish()
         index = {label: position for position, (label, _, _) in enumerate(blocks)}
         for label, variables, words in self._incoming:
             self.out = []
@@ -272,7 +271,7 @@ class FunctionReader(Operands):
         add_arguments(self, call, operands, takes_this, lambda value: self._read_from.get(value) in self._second_halves)
         if cxx.is_reserved(callee) and has_standard_model(cxx.name(callee).written):
             note_types(call, cxx.name(callee).parameters)
-        if not self._runtime.lowers(callee, call, operands):
+        if not self._runtime.lowers(callee, call, operands, self._label):
             self.out.append(call)
 
     def _landingpad(self, result: str, _: list[Words]) -> None:

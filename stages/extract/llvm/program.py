@@ -22,7 +22,9 @@ def parse(name: str, content: bytes, root: Path) -> bytes:
     module = Module(name, text, root)
     program = module.program
     operands = Operands(module, Function(name, Position(name, 1, 1), synthetic=True))
-    for word in module.roots:
+    # A summary calls no comparison, predicate or deleter, but what those do on their own still counts.
+    callables = [word for word, body in module.bodies.items() if "cl" in word and body.text and _is_callable(module, body)]
+    for word in module.roots + callables:
         module.use(word)
     for word in module.used:
         if word in module.bodies and (function := _read(module, module.bodies[word])):
@@ -37,6 +39,10 @@ def parse(name: str, content: bytes, root: Path) -> bytes:
     program.initializers.append(operands.function)
     program.caveats = caveats(text) if program.functions else []
     return encode(program)
+
+
+def _is_callable(module: Module, body: Body) -> bool:
+    return not module.is_library(body) and module.cxx.name(body.word).member in ("operator()", "lambda")
 
 
 def _read(module: Module, body: Body) -> Function | None:

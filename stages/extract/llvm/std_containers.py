@@ -3,8 +3,6 @@
 That element is made by the program's own constructors, so its fields stay apart, and so do a map's keys and values.
 """
 
-from itertools import pairwise
-
 from dyetrace.stages.extract.ir import ARRAY, EXTENT, INDEX, MEMBER, Store, decayed, template_arguments, written
 
 from .std_summary import Argument, Summary
@@ -69,11 +67,11 @@ class _Container:
 
     def _add(self, elements: int) -> None:
         own = self._summary
-        ranges = [one for one, other in pairwise(own.arguments) if one.type == other.type and not one.is_reference]
+        ranges = [each for each in own.arguments if each.type in own.name.template and not each.is_reference]
         given = [each for each in own.arguments if each.is_reference and not self._is_policy(each)]
         given += [each for each in own.arguments if each.class_name == "std::initializer_list"]
-        if ranges and not ranges[-1].type.startswith(("unsigned", "int", "long")):
-            self._add_range(elements, ranges[-1])
+        if ranges:  # of `insert(position, first, last)`, all three may have one type
+            self._add_range(elements, ranges[-2:][0])
         elif not given and own.arguments:
             own.construct(self._type, elements, [])
         for each in given:

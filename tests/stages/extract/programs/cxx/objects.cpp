@@ -105,6 +105,10 @@ struct Failure : std::runtime_error {
 static void fail(const string &text) { throw std::invalid_argument(text); }
 static int through(const char *text) { string copy = text; fail(copy); return 0; }
 static void again() { try { throw Failure(in()); } catch (...) { throw; } }
+struct Other { string detail; };
+struct Second : Other, Failure { Second() : Other{"ls"}, Failure(in()) {} };
+static void either(bool which) { if (which) throw Second(); throw Job{"ls", "ls"}; }
+static void report() { try { throw; } catch (const Failure &error) { RUN(error.detail); } } /* FLOW */
 static void write_and_fail(string &out) { out = in(); throw 1; }
 void exceptions() {
   try { through(in()); } catch (const std::exception &error) { system(error.what()); } /* FLOW */
@@ -114,6 +118,12 @@ void exceptions() {
     system(error.what()); /* CLEAN */
   }
   try { throw in(); } catch (char *text) { system(text); } /* FLOW */
+  try { either(rand()); } catch (const Job &job) { RUN(job.command); } /* CLEAN */
+  catch (const Failure &error) { RUN(error.detail); } /* FLOW */
+  try { either(rand()); } catch (const Other &other) { RUN(other.detail); } /* CLEAN */
+  std::exception_ptr kept;
+  try { again(); } catch (...) { report(), kept = std::current_exception(); }
+  try { std::rethrow_exception(kept); } catch (const Failure &error) { RUN(error.detail); } /* FLOW */
   string out;
   try { write_and_fail(out); } catch (int) { RUN(out); } /* FLOW */
 }
