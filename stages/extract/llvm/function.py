@@ -31,7 +31,7 @@ from dyetrace.stages.extract.models import has_standard_model
 from .calls import add_arguments, note_types
 from .conditions import note_formula, note_library_call, read_condition
 from .copies import copy_bytes, copy_memory
-from .cxx_runtime import UNWIND, Runtime
+from .cxx import UNWIND, Runtime
 from .module import Body, Module
 from .operands import Operands, integer
 from .parameters import read_parameters

@@ -7,10 +7,10 @@ from dyetrace.stages.extract.ir import Block, Function, Position, Store, encode
 from dyetrace.stages.extract.models import has_standard_model
 
 from .caveats import caveats
+from .cxx import summarized
 from .function import FunctionReader
 from .module import Body, Module, normalized_text
 from .operands import Operands
-from .std_handles import summarized
 from .syntax import NAME, Leaf, Repeat, Words, inside
 
 _LONGEST_TABLE = 512  # the elements of a longer array are initialised as one
@@ -23,7 +23,9 @@ def parse(name: str, content: bytes, root: Path) -> bytes:
     program = module.program
     operands = Operands(module, Function(name, Position(name, 1, 1), synthetic=True))
     # A summary calls no comparison, predicate or deleter, but what those do on their own still counts.
-    callables = [word for word, body in module.bodies.items() if "cl" in word and body.text and _is_callable(module, body)]
+    callables = [
+        word for word, body in module.bodies.items() if "cl" in word and body.text and _is_callable(module, body)
+    ]
     for word in module.roots + callables:
         module.use(word)
     for word in module.used:

@@ -94,6 +94,8 @@ void pointers() {
   RUN(weak.lock()->name); /* FLOW */
   RUN(shared->command); /* CLEAN */
   RUN(apart->name); /* CLEAN */
+  std::shared_ptr<Reader> second_base = std::make_shared<Both>();
+  RUN(second_base->read()); /* FLOW */
   apart.reset(new Job{"a", in()});
   RUN(apart->command); /* FLOW */
 }

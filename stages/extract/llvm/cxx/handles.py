@@ -1,23 +1,22 @@
 """Iterators, shared pointers, threads and exceptions of the standard library, and which summary each function gets.
 
-An iterator or a shared pointer is one pointer, in its first word.
+An iterator is one pointer, in its first word. So is a shared pointer, whose count of references is left out.
 """
 
 import re
 from collections.abc import Callable
 
-from dyetrace.stages.extract.ir import MEMBER, Call, Function, Load, Store, decayed
+from dyetrace.stages.extract.ir import MEMBER, Call, Function, Load, Store, decayed, template_arguments
+from dyetrace.stages.extract.llvm.module import Body, Module
 
-from .cxx_runtime import set_exception_vtable
-from .module import Body, Module
-from .std_containers import CONTAINERS, summarize_container
-from .std_summary import Summary
+from .containers import CONTAINERS, summarize_container
+from .runtime import set_exception_vtable
+from .summary import Summary
 
 _ITERATOR = re.compile(
     r"__gnu_cxx::__normal_iterator|std::__wrap_iter|std::(__detail::)?_+"
     r"(Rb_tree|List|Fwd_list|Deque|Node|Local|map|tree|list|forward_list|deque|hash|hash_map)_(const_)?iterator"
 )
-_SHARED = re.compile(r"std::(__)?(shared|weak)_ptr(_access)?")
 _EXCEPTION = re.compile(r"std::(filesystem::)?(\w+_error|invalid_argument|out_of_range|ios_base::failure)")
 _RUN_SLOT = 2  # in the vtable of libstdc++'s thread state
 
@@ -29,11 +28,9 @@ def summarized(module: Module, body: Body) -> Function | None:
         write = summarize_container
     elif _ITERATOR.fullmatch(name.owner):
         write = _iterator
-    elif _SHARED.fullmatch(name.owner):
-        write = _shared_pointer
     elif _EXCEPTION.fullmatch(name.owner):
         write = _exception
-    if write is None:
+    if write is None or (write is _make_shared and not module.cxx.builders(decayed(name.template[0]))):
         return None
     write(summary := Summary(module, body))
     return summary.finish()
@@ -52,21 +49,8 @@ def _iterator(own: Summary) -> None:
         own.give(own.load(own.this))
 
 
-def _shared_pointer(own: Summary) -> None:
-    member = own.name.member
-    if own.name.is_constructor or member in ("operator=", "reset"):
-        raw = [each.value for each in own.arguments if each.type.endswith("*")]
-        held = raw or [own.load(each.value) for each in own.arguments[:1] if each.is_reference] or [0]
-        own.store(held[0], own.this, overwrites=True)
-        own.give(own.this)
-    elif member == "swap":
-        own.exchange(own.this, own.arguments[0].value)
-    elif member in ("get", "lock", "operator->", "operator*"):
-        own.give(own.load(own.this))
-    elif member == "operator[]":
-        own.give_element(own.load(own.this))
-    elif member == "~shared_ptr":
-        own.destroy(own.name.scope.partition("<")[2][:-1], own.load(own.this))
+def _release(own: Summary) -> None:
+    own.destroy(template_arguments(own.name.scope)[0], own.load(own.this))
 
 
 def _make_shared(own: Summary) -> None:
@@ -99,6 +83,7 @@ def _start_thread(own: Summary) -> None:
 
 
 _FUNCTIONS = {
+    "std::shared_ptr::~shared_ptr": _release,
     "std::make_shared": _make_shared,
     "std::allocate_shared": _make_shared,
     "std::enable_shared_from_this::shared_from_this": _from_this,

@@ -4,9 +4,9 @@ That element is made by the program's own constructors, so its fields stay apart
 """
 
 from dyetrace.stages.extract.ir import ARRAY, EXTENT, INDEX, MEMBER, Store, decayed, template_arguments, written
+from dyetrace.stages.extract.llvm.syntax import pointee_size
 
-from .std_summary import Argument, Summary
-from .syntax import pointee_size
+from .summary import Argument, Summary
 
 _MAPS = {f"std::{order}{kind}map" for order in ("", "unordered_") for kind in ("", "multi")}
 CONTAINERS = {

@@ -23,9 +23,8 @@ from dyetrace.stages.extract.ir import (
     Store,
     Symbol,
 )
-
-from .operands import Operands, integer
-from .syntax import NAME, Words
+from dyetrace.stages.extract.llvm.operands import Operands, integer
+from dyetrace.stages.extract.llvm.syntax import NAME, Words
 
 UNWIND = re.compile(rf" unwind label %({NAME})")
 _HANDLER = re.compile(rf"@llvm\.eh\.typeid\.for[.\w]*\(ptr (@{NAME})\).*\n.*\n  br i1 %{NAME}, label %({NAME})")
@@ -81,7 +80,7 @@ class Runtime:
 
     def lowers(self, name: str, call: Call, operands: list[Words], label: str) -> bool:
         """Spells out a call in the block of that label, if it is one of the runtime's."""
-        own, out = self._operands, self._operands.out
+        out = self._operands.out
         if name == "@__cxa_allocate_exception":
             out.append(Allocate(call.results[0], UNBOUNDED, "the exception", heap=True))
         elif name == "@__cxa_throw":
@@ -107,7 +106,9 @@ class Runtime:
         if type_.startswith(_POINTER):  # a handler gets a thrown pointer itself
             thrown, type_ = self._load(thrown), _POINTER
         for base, offset in self._bases(type_, 0):
-            own.out.append(Store(self._shifted(thrown, offset), self._slot(carrier, base), self._word, True, 0, call.at))
+            own.out.append(
+                Store(self._shifted(thrown, offset), self._slot(carrier, base), self._word, True, 0, call.at)
+            )
         return carrier
 
     def _bases(self, type_: str, offset: int | None) -> Iterator[tuple[str, int | None]]:

@@ -23,13 +23,12 @@ from dyetrace.stages.extract.ir import (
     is_reference,
     written,
 )
-
-from .copies import copy_bytes, copy_struct
-from .cxx_symbols import Builder
-from .module import Body, Module
-from .operands import Operands
-from .parameters import read_parameters
-from .syntax import pointee_size
+from dyetrace.stages.extract.llvm.copies import copy_bytes, copy_struct
+from dyetrace.stages.extract.llvm.cxx_symbols import Builder
+from dyetrace.stages.extract.llvm.module import Body, Module
+from dyetrace.stages.extract.llvm.operands import Operands
+from dyetrace.stages.extract.llvm.parameters import read_parameters
+from dyetrace.stages.extract.llvm.syntax import pointee_size
 
 
 class Argument(NamedTuple):

@@ -1,0 +1,5 @@
+"""What C++ leaves to its runtime and its standard library, as operations."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
