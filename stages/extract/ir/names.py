@@ -58,12 +58,11 @@ def parse_name(demangled: str) -> Name:
     name, groups = outline[start:], groups[outline.count(_HOLE, 0, start) : outline.count(_HOLE)]
     scope = name.partition("::operator")[0] if "::operator" in name else name.rpartition("::")[0]
     brackets = iter(whole for whole, _ in groups)
-    return Name(
-        _plain(name),
-        re.sub(_HOLE, lambda _: next(brackets), scope),
-        groups[-1][1] if name.endswith(_HOLE) else (),
-        parameters,
-    )
+    template = groups[-1][1] if name.endswith(_HOLE) else ()
+    if template and "T&&" in parameters:  # a parameter whose type has a constraint is not filled in
+        filled = template[0] if template[0].endswith("&") else f"{template[0]}&&"
+        parameters = tuple(filled if each == "T&&" else each for each in parameters)
+    return Name(_plain(name), re.sub(_HOLE, lambda _: next(brackets), scope), template, parameters)
 
 
 def written(text: str) -> str:

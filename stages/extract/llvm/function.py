@@ -49,6 +49,7 @@ _FLAGS = re.compile(r"^(?:(?:volatile|atomic|weak|inbounds|nuw|nsw|nusw|exact|di
                     r"|nsz|arcp|contract|afn|reassoc) )+")  # fmt: skip
 _CONDITIONS = {"br", "switch", "icmp"}
 _NO_DATA = {"indirectbr", "unreachable", "fence", "fcmp"}
+_OF_RANGE_FOR = re.compile(r"__(range|begin|end)\d*")  # variables that clang makes up
 _RETURNED = re.compile(rf"^  ret \w+ (%{NAME})", re.M)
 _POINTERS_FROM_INTEGERS = ("inttoptr", " x i64]", "atomic", "cmpxchg")
 _ARITHMETIC = {"add", "sub", "and", "or", "xor", "mul", "udiv", "sdiv", "shl", "lshr", "ashr"}
@@ -136,7 +137,8 @@ class FunctionReader(Operands):
         value, type_ = self.local(result), self.types[parts[0][0]]
         counted = len(parts) > 1 and parts[1][0].startswith("i")
         node = self._variables[value] = self._declared.get(result, "")
-        self.pointee[value], self.names[value] = type_, self.module.attribute(node, "name")
+        name = self.module.attribute(node, "name")
+        self.pointee[value], self.names[value] = type_, "" if _OF_RANGE_FOR.fullmatch(name) else name
         self.out.append(Allocate(value, UNBOUNDED if counted else max(type_.size, 1), self.names[value], heap=counted))
         if type_.is_scalar and not counted:
             self._scalars[value] = self.names[value]

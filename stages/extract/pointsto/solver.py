@@ -115,9 +115,16 @@ class PointsTo:
         return cell, self.object_of(targets)
 
     def narrowest_holders(self) -> I64:
-        """For each object, the cell with the fewest targets that points to it from another object, or 0."""
+        """For each object, the cell with the fewest targets that points to it from another object, or 0.
+
+        A cell of a temporary comes last, unless it is a field that has a name.
+        """
         cell, held = self.contents()
-        order = np.argsort(-np.bincount(cell)[cell], kind="stable")
+        is_named = np.ones(len(self.objects), bool)
+        names = np.array(list(map(bool, self.constraints.allocation_names)), bool)
+        is_named[self.first_allocation : self._first_given] = names[self.allocation_row]
+        is_named = is_named[self.cells["object"]] | (self.cells["field"] > WORDS)
+        order = np.lexsort((-np.bincount(cell)[cell], is_named[cell]))
         order = order[(self.cells["object"][cell[order]] != held[order]) & (self.cells["object"][cell[order]] != ANY)]
         holder = np.zeros(len(self.objects), np.int64)
         holder[held[order]] = cell[order]

@@ -94,4 +94,4 @@ def region_names(points_to: PointsTo, regions: Regions) -> list[str]:
             return "->".join(filter(None, (way, field))) if way or depth else f"{field} of {own}" if field else own
         return ".".join(filter(None, (own, field)))
 
-    return [name(cell, 0) or "memory" for cell in regions.cell.tolist()]
+    return [name(cell, 0) or "a temporary" for cell in regions.cell.tolist()]
