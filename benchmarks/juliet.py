@@ -30,29 +30,26 @@ def portable_files(suite: Path, cwe: str, suffix: str) -> list[Path]:
     families: dict[str, list[Path]] = {}
     for file in sorted(suite.glob(f"testcases/{cwe}_*/**/{cwe}_*{suffix}")):
         families.setdefault(case_of(file).rpartition("_")[0], []).append(file)
-    # Some pass wide strings to system() or exec(), which only Windows can, and which C++ refuses.
-    command = ["clang", "-M" if suffix == ".c" else "-fsyntax-only", f"-I{suite / 'testcasesupport'}"]
+    command = ["clang", "-M", f"-I{suite / 'testcasesupport'}"]
     portable = (
         files for files in families.values() if not subprocess.run([*command, files[0]], capture_output=True).returncode
     )
     return [file for files in portable for file in files]
 
 
-def scan(suite: Path, files: list[Path], work: Path, cwe: str) -> list[dict]:
+def scan(suite: Path, files: list[Path], work: Path, cwe: str) -> tuple[list[dict], set[str]]:
+    """The findings, and the cases that do not compile: C++ refuses a wide string where only Windows takes one."""
     support, database = suite / "testcasesupport", work / f"{cwe}.json"
     entries = [
         {"directory": str(suite), "file": str(file), "arguments": [f"-I{support}"]}
         for file in [*files, support / "io.c"]
     ]
     database.write_text(json.dumps(entries))
-    flags = ["--store", work / "store", "--out", work / cwe, "--json"]
-    subprocess.run(
-        [sys.executable, "-m", "dyetrace.pipeline", "scan", database, *flags],
-        cwd=suite,
-        check=True,
-        stdout=subprocess.DEVNULL,
-    )
-    return json.loads((work / cwe / "scan" / RULES[cwe] / "findings.sarif").read_text())["runs"][0]["results"]
+    flags = ["--store", work / "store", "--out", work / cwe, "--json", "--keep-going"]
+    command = [sys.executable, "-m", "dyetrace.pipeline", "scan", database, *flags]
+    outcome = json.loads(subprocess.run(command, cwd=suite, check=True, stdout=subprocess.PIPE).stdout)["jobs"][0]
+    findings = json.loads((work / cwe / "scan" / RULES[cwe] / "findings.sarif").read_text())["runs"][0]["results"]
+    return findings, {case_of(each["file"]) for each in outcome["left_out"]}
 
 
 def ends_of(flow: dict) -> list[tuple[str, bool]]:
@@ -87,9 +84,10 @@ def main() -> None:
         files = portable_files(arguments.suite, cwe, ".cpp" if arguments.cpp else ".c")
         if not files:
             sys.exit(f"{arguments.suite} has no case of {cwe} that clang can read")
-        cases = set(map(case_of, files))
-        missed, flagged = score(cases, scan(arguments.suite, files, arguments.work, cwe))
-        print(f"{cwe}: {len(cases):,} cases in {len(files):,} files")
+        findings, refused = scan(arguments.suite, files, arguments.work, cwe)
+        cases = set(map(case_of, files)) - refused
+        missed, flagged = score(cases, findings)
+        print(f"{cwe}: {len(cases):,} cases in {len(files):,} files, and {len(refused):,} more that do not compile")
         print(f"  flawed and found   {len(cases) - len(missed):6,}  {1 - len(missed) / len(cases):.1%}")
         print(f"  fixed but flagged  {len(flagged):6,}  {len(flagged) / len(cases):.1%}")
         for title, wrong in (("missed", missed), ("flagged", flagged)):

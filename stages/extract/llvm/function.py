@@ -87,7 +87,7 @@ class FunctionReader(Operands):
         index = {label: position for position, (label, _, _) in enumerate(blocks)}
         for label, variables, words in self._incoming:
             self.out = []
-            blocks[index[label]][1].append(self.out)
+            blocks[index.get(label, 0)][1].append(self.out)  # without names, the first block has no label
             for variable, value, (_, scalar) in zip(
                 variables, self.values(words), self.types[words[0]].registers(), strict=True
             ):

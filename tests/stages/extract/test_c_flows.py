@@ -155,6 +155,11 @@ def test_a_call_through_a_pointer_is_one_sink(clang):
     assert (sinks, reported(graph, "path-traversal")) == (["reaches rmdir() or unlink()"], {("a.c", 1)})
 
 
+def test_ir_without_names_may_merge_values_from_its_first_block(clang):
+    program = 'int main(int n) { system(n && in() ? in() : "ls"); } // FLAW'
+    check(clang, program, flags=("-O0", "-fdiscard-value-names"))
+
+
 def test_what_is_unknown_is_listed(clang):
     program = """char *decode(char *); extern char *(*hook)(char *);
         int main(void) { system(hook(decode(in()))); } // FLAW"""
