@@ -34,7 +34,7 @@ def _rule_file(path: Path) -> tuple[JobFile, RuleFile]:
 
 def _references(content: RuleFile, rules: RuleSet) -> Iterator[tuple[list[str | int], str, str, set[str]]]:
     for index, entry in enumerate(content.function):
-        for key in ("sink", "sanitizer", "escapes"):
+        for key in ("sink", "sanitizer", "validator", "escapes"):
             for name in getattr(entry, key).keys() - {EVERY_RULE}:
                 yield ["function", index, key], "rule", name, set(rules.rules)
     for index, rule in enumerate(content.rule):

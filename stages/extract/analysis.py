@@ -8,6 +8,7 @@ from dyetrace.kernels.common import progress
 from dyetrace.stages.model import Extraction
 
 from .cxx import call_constructors, inline_library, keep_final_vtables, pass_exceptions_up
+from .guards import apply_guards
 from .ir import Call, Program, Symbol, link, pass_long_jumps_up
 from .models import Library, RuleSet, add_outside_callers
 from .pointsto import PointsTo, add_dispatchers, solve
@@ -37,10 +38,11 @@ def analyze(
         link(program, encoded, kept[number] if kept else None)
     keep_final_vtables(program)
     inline_library(program, library.is_plain)
+    add_outside_callers(program, entries, rules)
+    apply_guards(program, library, rules)
     library.expand_direct_calls(program)
     call_constructors(program)
     pass_exceptions_up(program)
-    add_outside_callers(program, entries, rules)
     advance(1)
     points_to, callees = _points_to(program, library)
     advance(1)

@@ -89,6 +89,7 @@ class CFrontEnd:
         functions = {name for each in objects for _, name in each.outline.functions}
         unmatched = [glob for glob in self.entries if not any(is_entry(name, [glob]) for name in functions)]
         lacks_entry = functions and not self.entries and not any(self._takes_input(name) for name in functions)
+        mentioned = functions.union(*(each.outline.undefined for each in objects))
         unmodelled = "external functions with no model, whose results are taken to depend on their arguments"
         return [
             *notices.of_left_out(failures, files),
@@ -100,6 +101,7 @@ class CFrontEnd:
             *[notices.NO_ENTRY] * bool(lacks_entry),
             *notices.listing(unmodelled, result.unmodelled, in_full=True),
             *notices.listing("indirect calls with no known target", result.unresolved, in_full=True),
+            *notices.of_blind_spots(set(result.graph.tags["tag"].unique().to_pylist()), self._rules, mentioned),
         ]
 
     @cached_property

@@ -1,9 +1,13 @@
 """What a scan tells its user of the files that fail, and of what it could not follow. Quick to import."""
 
+import fnmatch
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+
+from dyetrace.stages.model import did_you_mean
 
 from .clang import Failure, Preprocessed, Unit
+from .models import SHIPPED, RuleSet, tag
 
 MOST_LISTED = 12
 MISSING_HEADERS = (
@@ -14,6 +18,10 @@ MISSING_HEADERS = (
 NO_ENTRY = (
     "there is no main() and no entry, so no parameter holds input. For a library, name the functions that its users "
     "call with --entry, as in --entry 'lib_*'"
+)
+NO_SOURCE = (
+    "the program reads no input that the rules know, so the scan can find nothing. A rule file can name the functions "
+    "that read it, with `source`"
 )
 
 
@@ -28,6 +36,29 @@ def of_left_out(failures: Sequence[Failure], files: int) -> list[str]:
         return []
     title = f"INCOMPLETE SCAN: {len(failures):,} of {files:,} files are left out, and so is every flow through them"
     return [title, *(f"left out {_described(each)}" for each in failures), *_hints(failures)]
+
+
+def of_blind_spots(tags: Collection[str], rules: RuleSet, mentioned: Collection[str]) -> list[str]:
+    """What keeps a scan, or a part of the user's rule files, from finding anything."""
+    shipped = {rule.name for file in rules.files[: len(SHIPPED)] for rule in file.rule}
+    own = rules.files[len(SHIPPED) :]
+    found = [] if any(each.startswith("input:") for each in tags) else [NO_SOURCE]
+    for rule in (each.name for each in rules.enabled):
+        if rule not in shipped and tag("sink", rule) not in tags:
+            found.append(f"the rule {rule!r} has no sink in this program, so it can find nothing")
+        elif NO_SOURCE not in found and tag("source", rule) not in tags:
+            found.append(f"the rule {rule!r} has no source in this program, so it can find nothing")
+    known = {*mentioned, *map(rules.shown_name, mentioned)}
+    for name in dict.fromkeys(name for file in own for entry in file.function for name in entry.names):
+        last = name.rpartition("::")[2]
+        mangled = (
+            f"_Z*{len(last)}{last}*" if last.isidentifier() else "_Z*"
+        )  # what C++ only declares has no other name here
+        if name not in known and not fnmatch.filter(known, name) and not fnmatch.filter(known, mangled):
+            found.append(
+                f"a rule file names the function {name!r}, which the program never mentions{did_you_mean(name, known)}"
+            )
+    return found
 
 
 def of_flags(preprocessed: Mapping[Unit, Preprocessed]) -> list[str]:

@@ -42,7 +42,8 @@ def test_prints_each_finding_with_its_path_and_writes_one_report():
     heading, first, *_ = ended.out.splitlines()
     assert heading == "run.c:2: error: Input from main.c:3 becomes part of a command [command-injection, CWE-78]"
     assert "input comes from getenv()" in first and "reaches system()" in ended.out
-    rules = ["command-injection", "format-string", "path-traversal", "sql-injection"]
+    rules = ["command-injection", "argument-injection", "format-string", "path-traversal", "sql-injection"]
+    rules += ["unbounded-copy", "unchecked-index", "unchecked-allocation"]
     written = {path.name for path in Path("dyetrace-out/scan").iterdir()}
     assert written == {*rules, "findings.sarif", "report.html", "run.json"}
     assert flows() == FLOW
@@ -153,6 +154,31 @@ def test_no_emitted_block_name_reads_as_a_number():
     assert len(blocks) and pandas.to_numeric(blocks, errors="coerce").isna().all()
 
 
+def test_a_scan_that_can_find_nothing_says_so():
+    rules = '[[rule]]\nname = "logged"\n[[function]]\nnames = ["audti", "au*", "puts"]\nsink = { logged = "arg1" }'
+    rules += '\n[[rule]]\nname = "unused"'
+    write(
+        ".", {"own.toml": rules, "a.c": "int puts(char *); void audit(void) { puts(0); } int main(void) { audit(); }"}
+    )
+    no_source, no_sink, no_function = scan("a.c", "--rules", "own.toml")["warnings"]
+    assert "reads no input" in no_source and "'unused' has no sink" in no_sink
+    assert "'audti', which the program never mentions; did you mean 'audit'?" in no_function
+
+
+def test_a_check_that_is_not_enough_is_a_step_of_the_path():
+    source = """#include <stdlib.h>\n#include <string.h>
+        int main(void) { char *text = getenv("X"), name[8]; int n = atoi(text);
+        if (strchr(text, ';')) return 1;
+        if (n > 8) return 1;
+        memset(name, 0, n); system(text); }"""
+    write(".", {"a.c": source})
+    steps = [line.split() for line in dyetrace("scan", "a.c", "--engine", "cpu").out.splitlines() if "enough" in line]
+    assert [(words[0], words[3:6]) for words in steps] == [
+        ("a.c:4", ["checked", "by", "strchr(),"]),
+        ("a.c:5", ["checked,", "which", "is"]),
+    ]
+
+
 def test_a_rule_of_ones_own():
     rules = """
         [[rule]]
@@ -190,7 +216,7 @@ def test_a_level_for_each_kind_of_input_repeats_only_the_report():
         '[[rule]]\nname = "path-traversal"\nlevels = { file = "error" }': ["warning", "warning", "error"],
     }.items():
         write(".", {"own.toml": rules})
-        assert ran(scan("a.c", "--rules", "own.toml")) == ["report"] * bool(rules)
+        assert set(ran(scan("a.c", "--rules", "own.toml"))) == ({"report"} if rules else set())
         log = json.loads(Path("dyetrace-out/scan/path-traversal/findings.sarif").read_text())
         assert [result["level"] for result in log["runs"][0]["results"]] == levels
 

@@ -123,6 +123,8 @@ def _instance(function: Function, call: Call, callee: Function) -> tuple[list[Bl
                 operation.result = value[operation.result]
             if isinstance(operation, Load | Move | Store):
                 operation.text = f"stored by {callee.name}()" if isinstance(operation, Store) else ""
+            if isinstance(operation, Offset):
+                operation.index = 0  # the branches that check it are gone
             if hasattr(operation, "at"):
                 operation.at = call.at
             block.operations.append(operation)
@@ -134,8 +136,6 @@ def _drop_unused(function: Function) -> None:
     operands: dict[int, list[int]] = defaultdict(list)
     for operation in function.operations():
         operands[getattr(operation, "result", 0)] += operands_of(operation)
-        if isinstance(operation, Offset):
-            operands[operation.result].append(operation.index)
         if isinstance(operation, Allocate):
             operation.name = ""
     used = set(postorder([0], operands.__getitem__))

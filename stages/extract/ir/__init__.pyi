@@ -34,7 +34,7 @@ from .operations import (
 from .outline import Outline
 from .promote import drop_copies, operands_of, promote, substitute
 from .rows import Groups, Records, grouped, ranges, record, records, spread, starts
-from .ssa import Versions, dominance, in_loops, postorder, reverse_postorder, with_narrow_joins
+from .ssa import Dominance, Versions, dominance, in_loops, postorder, reverse_postorder, with_narrow_joins
 
 __all__ = [
     "ARRAY",
@@ -52,6 +52,7 @@ __all__ = [
     "Block",
     "Branch",
     "Call",
+    "Dominance",
     "Formula",
     "Function",
     "Groups",

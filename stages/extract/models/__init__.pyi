@@ -1,19 +1,26 @@
 from .entries import add_outside_callers, is_entry
-from .library import Library
-from .rules import EVERY_RULE, OPENS, STREAM, RuleFile, RuleSet, tag
+from .formats import NUMERIC, conversions, scanned_strings
+from .library import Binding, Library
+from .rules import EVERY_RULE, OPENS, STREAM, Model, Operand, RuleFile, RuleSet, tag
 from .shipped import SHIPPED, STANDARD_CXX, has_standard_model
 
 __all__ = [
     "EVERY_RULE",
+    "NUMERIC",
     "OPENS",
     "SHIPPED",
     "STANDARD_CXX",
     "STREAM",
+    "Binding",
     "Library",
+    "Model",
+    "Operand",
     "RuleFile",
     "RuleSet",
     "add_outside_callers",
+    "conversions",
     "has_standard_model",
     "is_entry",
+    "scanned_strings",
     "tag",
 ]

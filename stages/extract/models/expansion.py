@@ -1,6 +1,5 @@
 """One call of a function that has a model, spelled out as the loads, stores and tagged steps of that model."""
 
-import re
 from dataclasses import replace
 
 from dyetrace.stages.extract.ir import (
@@ -20,20 +19,17 @@ from dyetrace.stages.extract.ir import (
     Symbol,
 )
 
+from .formats import NUMERIC, conversions
 from .rules import OPENS, STREAM, Model, Operand, RuleSet, tag
 
-_CONVERSION = re.compile(r"%[-+ #0'!,]*(\*?)\d*\.?(\*?)\d*(?:hh?|ll?|[Ljt]|z(?=[diouxXn]))?(.)", re.S)
-_NUMERIC = "diouxXeEfFgGaApn*"
 _EVERY_ARGUMENT = Operand("arg", 0, True, 1)
 _OBJECT = Operand("arg", THIS, False, 1)
 _CALLBACK_ARGUMENTS = 6
 _RESULT = Operand("return", 0, False, 0)
 
 
-def _conversions(format_: str) -> str:
-    """The letter by which a printf format prints each argument; nothing, if it numbers them."""
-    found = [match for match in _CONVERSION.findall(format_) if match[2] not in "%m"]
-    return "" if any(letter == "$" for _, _, letter in found) else "".join(map("".join, found))
+def _sanitizer_tags(model: Model, operand: Operand) -> tuple[str, ...]:
+    return tuple(tag("sanitizer", rule) for rule, operands in model.sanitizer.items() if operand in operands)
 
 
 class Expansion:
@@ -85,7 +81,8 @@ class Expansion:
                 self._write(operand, self._step([], f"opened by {self._name}", (OPENS + kind,)))
         if model.stream:
             self._step(self._values(model.stream), f"read by {self._name}", (STREAM,))
-        self._sanitize(model)
+        as_number = {rule: [_RESULT] for rule in self._rules.of_text if model.number}
+        self._sanitize(replace(model, sanitizer=as_number | model.sanitizer) if as_number else model)
         return self._out + [Move(to, [own], True) for to, own in zip(self._call.results, self._results, strict=True)]
 
     def _apply(self, model: Model) -> None:
@@ -107,7 +104,9 @@ class Expansion:
         for operand in model.overwrites if self._certain and self._has_room(model) else ():
             self._out += [Store(0, pointer, self._size, False, UNBOUNDED) for pointer in self._pointers(operand)]
         for value, target in data:
-            self._write(target, value)
+            # A buffer cannot always be cleaned in place, so what the call puts there is clean on its way in.
+            tags = _sanitizer_tags(model, target) if target.root == "arg" else ()
+            self._write(target, self._step([value], f"sanitised by {self._name}", tags) if tags else value)
         if model.calls:
             self._call_back(model)
 
@@ -143,7 +142,7 @@ class Expansion:
     def _sanitize(self, model: Model) -> None:
         """Data goes through one tagged step to the sanitised operand, which holds nothing else afterwards."""
         for operand in sorted({operand for operands in model.sanitizer.values() for operand in operands}):
-            tags = tuple(tag("sanitizer", rule) for rule, operands in model.sanitizer.items() if operand in operands)
+            tags = _sanitizer_tags(model, operand)
             text, whole = f"sanitised by {self._name}", operand._replace(stars=1)
             if operand.root == "return" and self._results:
                 clean = self._step(self._read(whole), text, tags)
@@ -217,9 +216,9 @@ class Expansion:
         if not model.format or not formats or not isinstance(text := self._function.constants.get(formats[0]), str):
             return self._read(operand)
         values: list[int] = []
-        letters = dict(enumerate(_conversions(text), model.format.position + 1))
+        letters = {at: each.letter for at, each in enumerate(conversions(text), model.format.position + 1)}
         for index in range(operand.position, max(self._positions) + 1):
-            if (letter := letters.get(index, "s")) not in _NUMERIC:
+            if (letter := letters.get(index, "s")) not in NUMERIC:
                 read = self._read(operand._replace(position=index, rest=False))
                 tags = tuple(tag("sanitizer", rule) for rule, escaping in model.escapes.items() if letter in escaping)
                 values += [self._step(read, f"escaped by %{letter}", tags)] if tags else read

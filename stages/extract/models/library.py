@@ -1,6 +1,7 @@
 """Binds each call to the body of its callee, to its model, or to both."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 from dyetrace.stages.extract.ir import Address, Allocate, Call, Function, Move, Operation, Position, Program, Symbol
 
@@ -8,10 +9,19 @@ from .expansion import Expansion
 from .rules import Model, RuleSet
 
 
+class Binding(NamedTuple):
+    """What a call leads to, as far as that is known without following pointers."""
+
+    name: str
+    model: Model | None
+    targets: list[Function]  # none, if the model stands in their place
+
+
 class Library:
     def __init__(self, rules: RuleSet) -> None:
         self._rules = rules
         self.unmodelled: set[str] = set()
+        self.refined: dict[Call, Model] = {}  # the models of calls whose surroundings say more
         self._dispatched: dict[Call, set[Symbol]] = {}
 
     def expand_direct_calls(self, program: Program) -> None:
@@ -35,6 +45,18 @@ class Library:
                         added |= bool(more)
             function.blocks[0].operations[:0] = state.values()
         return added
+
+    def bind(self, caller: Function, call: Call) -> Binding:
+        if not isinstance(symbol := call.callee, Symbol):
+            return Binding("", None, call.targets)
+        defined = bool(symbol.definitions) and not call.is_inlined
+        model = self._rules.model(symbol.written, defined)
+        targets = _definitions(symbol, caller) if defined and not (model and model.replaces_body) else []
+        return Binding(self._rules.shown_name(symbol.written), model, targets)
+
+    def takes_input(self, function: Function) -> bool:
+        model = self._rules.model(function.name, defined=True)
+        return bool(model and model.inputs)
 
     def is_plain(self, symbol: Symbol) -> bool:
         """Whether the function's body says all that a call of it does."""
@@ -79,7 +101,7 @@ class Library:
         if model is None:
             self.unmodelled.add(symbol.written)
             return expansion.of_unknown()
-        return expansion.of(model)
+        return expansion.of(self.refined.get(call, model))
 
     def _inputs(self, function: Function) -> list[Operation]:
         model, found = self._rules.model(function.name, defined=True), []

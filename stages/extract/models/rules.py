@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from fnmatch import fnmatchcase
-from typing import Annotated, Any, Generic, NamedTuple, Self, TypeVar
+from string import digits
+from typing import Annotated, Any, Generic, Literal, NamedTuple, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, model_validator
 
@@ -22,6 +23,7 @@ _OPERAND = re.compile(r"(\*{0,3})(?:arg(\d+)(\.\.\.)?|(return|state|data|this))"
 _DECORATION = re.compile(r"^(__isoc\d\d_|_+)|(_time64|64)?(_unlocked|\$.*)?$")
 GLOB_SIGNS = frozenset("*?[")
 _REPORTED = {"message", "description", "help", "cwe", "level", "levels", "untrusted"}  # keys that change no graph
+_WHOLE = ("calls", "length", "allocation")  # a later entry replaces these lists, and adds to all others
 
 T = TypeVar("T")
 
@@ -88,6 +90,8 @@ Target = Annotated[Operand, PlainValidator(_target)]
 DataFlow = Annotated[tuple[Operand, Operand], _arrow(_pointee)]
 PointerFlow = Annotated[tuple[Operand, Operand], _arrow(_operand)]
 
+Verdict = Literal["nonzero", "zero", "non-negative"]  # what a validator returns for valid input
+
 
 class _Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
@@ -105,6 +109,8 @@ class Rule(_Section):
     levels: dict[str, Level] = {}  # by kind of input, where it is not `level`
     sources: Several[str] | None = None  # kinds of input; all of them by default
     enabled: bool = True
+    dangerous: str = ""  # characters; a string that has none of them is harmless
+    paths: bool = False  # so is a path that stays in its folder
 
 
 class FunctionEntry(_Section):
@@ -116,6 +122,8 @@ class FunctionEntry(_Section):
     inputs: dict[str, Several[Value]] = {}
     sink: dict[str, Several[Data]] = {}  # by rule
     sanitizer: dict[str, Several[Data]] = {}
+    validator: dict[str, Several[Data]] = {}
+    accepts: Verdict = "nonzero"
     escapes: dict[str, str] = {}
     flows: Several[DataFlow] | None = None
     copies: Several[DataFlow] = []
@@ -128,6 +136,14 @@ class FunctionEntry(_Section):
     concurrent: bool = False
     size: Value | None = None
     strings: bool = False
+    number: bool = False
+    program: Value | None = None
+    fills: Data | None = None
+    length: Several[Value] = []
+    unit: int = Field(default=1, ge=1)
+    appends: bool = False
+    scans: Value | None = None
+    allocation: Several[Value] = []
 
     @model_validator(mode="after")
     def _cleans_only_text(self) -> Self:
@@ -149,6 +165,7 @@ class RuleFile(_Section):
     only_if_undefined: bool = False  # a program's own function of the same name is another function
     strings: bool = False  # for the entries that do not say
     untrusted: Several[str] = []  # kinds of input for which no rule lowers its level
+    interpreters: Several[str] = []  # globs of the programs that run their arguments
     rule: Several[Rule] = []
     function: Several[FunctionEntry] = []
     variable: Several[VariableEntry] = []
@@ -165,6 +182,8 @@ class Model:
     inputs: dict[str, list[Operand]] = field(default_factory=dict)
     sink: dict[str, list[Operand]] = field(default_factory=dict)
     sanitizer: dict[str, list[Operand]] = field(default_factory=dict)
+    validator: dict[str, list[Operand]] = field(default_factory=dict)
+    accepts: Verdict = "nonzero"
     escapes: dict[str, list[str]] = field(default_factory=dict)
     flows: list[tuple[Operand, Operand]] | None = None
     copies: list[tuple[Operand, Operand]] = field(default_factory=list)
@@ -177,6 +196,14 @@ class Model:
     concurrent: bool = False
     size: Operand | None = None
     strings: bool = False
+    number: bool = False
+    program: Operand | None = None
+    fills: Operand | None = None
+    length: list[Operand] = field(default_factory=list)
+    unit: int = 1
+    appends: bool = False
+    scans: Operand | None = None
+    allocation: list[Operand] = field(default_factory=list)
 
     @property
     def replaces_body(self) -> bool:
@@ -213,17 +240,18 @@ class RuleSet:
         self.rules: dict[str, Rule] = {}
         self.variables: _ByName[str] = _ByName()
         self.kinds = {API}
+        self.interpreters: list[str] = []
         self._untrusted: set[str] = set()
         self._entries: _ByName[tuple[FunctionEntry, bool]] = _ByName()
         self._models: dict[tuple[str, bool], Model | None] = {}
-        self._files = list(files)
-        for file in self._files:
+        self.files = list(files)
+        for file in self.files:
             self._add(file)
 
     def analysed(self, index: int) -> str | None:
         """What one of the files says that bears on the graph, if anything, as text for a key."""
-        known = {rule.name for file in self._files[:index] for rule in file.rule}
-        given = self._files[index].model_dump(exclude=_REPORTED, exclude_unset=True, warnings=False)
+        known = {rule.name for file in self.files[:index] for rule in file.rule}
+        given = self.files[index].model_dump(exclude=_REPORTED, exclude_unset=True, warnings=False)
         rules = ({key: rule[key] for key in rule if key not in _REPORTED} for rule in given.pop("rule", ()))
         changed = [rule for rule in rules if len(rule) > 1 or rule["name"] not in known]
         return repr((given, changed)) if given or changed else None
@@ -231,6 +259,13 @@ class RuleSet:
     @property
     def enabled(self) -> list[Rule]:
         return [rule for rule in self.rules.values() if rule.enabled]
+
+    @property
+    def of_text(self) -> tuple[str, ...]:
+        """The rules that need characters which no number has."""
+        return tuple(
+            name for name, rule in self.rules.items() if rule.dangerous and not set(rule.dangerous) & set(digits)
+        )
 
     def levels(self, rule: Rule) -> dict[str, Level]:
         """The rule's levels by kind of input, less those that `untrusted` raises again."""
@@ -257,6 +292,7 @@ class RuleSet:
 
     def _add(self, file: RuleFile) -> None:
         self._untrusted.update(file.untrusted)
+        self.interpreters += file.interpreters
         for rule in file.rule:
             self.rules[rule.name] = self.rules.get(rule.name, rule).model_copy(
                 update=rule.model_dump(exclude_unset=True)
@@ -283,6 +319,8 @@ class RuleSet:
                         for each in self.rules if name == EVERY_RULE else [name]:
                             held.setdefault(each, []).extend(values)
                 else:
-                    setattr(model, key, (held or []) + given if isinstance(given, list) and key != "calls" else given)
+                    setattr(
+                        model, key, (held or []) + given if isinstance(given, list) and key not in _WHOLE else given
+                    )
         model.strings = all(entry.strings for entry in entries)
         return model

@@ -50,7 +50,5 @@ def test_every_marked_line(any_clang, file):
     found = levels_by_line(extracted(any_clang, file.read_text(), rules=own).graph, rules)
     marks = [re.search(rf"/\* ({'|'.join(MARKS)}) \*/$", line) for line in file.read_text().splitlines()]
     judged = [(line, found.get(line, "none"), mark) for line, mark in enumerate(marks, 1) if mark]
-    assert judged
-    assert [
-        f"{line}: {level}: {mark.string.strip()}" for line, level, mark in judged if level not in MARKS[mark[1]]
-    ] == []
+    wrong = [f"{line}: {level}: {mark.string.strip()}" for line, level, mark in judged if level not in MARKS[mark[1]]]
+    assert judged and not wrong, "\n".join(["", *wrong])

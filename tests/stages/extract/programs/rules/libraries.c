@@ -52,6 +52,11 @@ void compressed(void *file) {
   inflate(&stream, 0);
   system(streamed); /* FLOW */
 }
+int mysql_real_escape_string(void *, char *, const char *, size_t), mysql_query(void *, const char *);
+void escaped(void *database, char *query) {
+  mysql_real_escape_string(database, query + strlen(query), getenv("A"), 9);
+  mysql_query(database, query); /* CLEAN */
+}
 void mapped(int file) {
   system(mmap(0, 9, 1, 2, file, 0)); /* FLOW */
   system(mmap(0, 9, 3, 34, -1, 0)); /* CLEAN */

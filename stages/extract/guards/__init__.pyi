@@ -1,0 +1,3 @@
+from .guard import apply_guards
+
+__all__ = ["apply_guards"]

@@ -1,0 +1,53 @@
+"""What a call of a function with a model writes into a buffer."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from dyetrace.stages.extract.ir import Call
+from dyetrace.stages.extract.models import Model, conversions, scanned_strings
+
+from .symbolic import WIDEST, Body, argument, argument_bits
+
+
+class Copy(NamedTuple):
+    """How much a call writes: the product of its `counts`, or else some characters and its `texts`."""
+
+    target: int
+    counts: list[tuple[int, int]]  # with their bits
+    texts: list[tuple[int, int | None]]  # with the most that is taken of each
+    more: int = 1
+
+
+def source_of(model: Model) -> int | None:
+    return next((source.position for source, _ in (model.flows or []) + model.copies if not source.rest), None)
+
+
+def copies_of(body: Body, call: Call, model: Model) -> Iterator[Copy]:
+    """One with neither counts nor texts writes as much as comes in, or if it has `more`, at most that."""
+    operand = model.scans or model.format
+    format_ = body.function.constants.get(body.origin(argument(call, operand)))
+    if model.scans:
+        for index, width in scanned_strings(format_) if isinstance(format_, str) else ():
+            if target := argument(call, model.scans.position + 1 + index):
+                source = argument(call, source_of(model))
+                yield Copy(target, [], [(source, width)]) if source else Copy(target, [], [], width + 1 if width else 0)
+    elif not (target := argument(call, model.fills)):
+        return
+    elif model.length and not model.length[0].stars:
+        bits = argument_bits(call)
+        counts = [argument(call, each) for each in model.length]
+        yield Copy(target, [(each, bits.get(each) or WIDEST) for each in counts], [])
+    elif model.length:
+        yield Copy(target, [], [(argument(call, each), None) for each in model.length])
+    elif model.format and isinstance(format_, str):
+        found = conversions(format_)
+        texts = [
+            (argument(call, model.format.position + 1 + index), each)
+            for index, each in enumerate(found)
+            if each.letter == "s"
+        ]
+        more = 1 + len(format_) - sum(len(each.written) - (each.letter not in "s*") for each in found)
+        if texts := [(pointer, each) for pointer, each in texts if pointer and ".*" not in each.written]:
+            yield Copy(target, [], [(pointer, each.precision) for pointer, each in texts], more)
+    else:
+        yield Copy(target, [], [], 0)

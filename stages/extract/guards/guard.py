@@ -1,0 +1,43 @@
+"""All passes that read conditions. They run on the linked program, before its calls are bound to their models."""
+
+from dataclasses import replace
+
+from dyetrace.stages.extract.ir import Program
+from dyetrace.stages.extract.models import Library, RuleSet
+
+from .allocations import RULE, Allocations
+from .barriers import Barriers
+from .bounds import COPY, INDEXING, Bounds
+from .edits import Edits
+from .emptying import empty_at_call, empty_at_stores
+from .numbers import becomes_character, follow_case_tables, guard_printed_numbers
+from .programs import with_fixed_program
+from .symbolic import Bodies, Body
+
+
+def apply_guards(program: Program, library: Library, rules: RuleSet) -> None:
+    edits = Edits(Bodies(program, library), rules)
+    barriers, enabled = Barriers(edits), {rule.name for rule in rules.enabled}
+    bounds, allocations = Bounds(edits, barriers), Allocations(edits, barriers)
+    sinks = {COPY: bounds.add_copies, INDEXING: bounds.add_indices, RULE: allocations.add_sinks}
+    for body in (edits.bodies.of[function] for function in program.functions if not function.is_library):
+        barriers.add(body)
+        for add_sinks in (each for rule, each in sinks.items() if rule in enabled):
+            add_sinks(body)
+        _refine_calls(edits, body, library)
+        empty_at_stores(edits, body)
+    allocations.add_barriers()
+    edits.apply()
+
+
+def _refine_calls(edits: Edits, body: Body, library: Library) -> None:
+    for call, (_, model, _) in body.calls.items():
+        if not model:
+            guard_printed_numbers(edits, body, call)
+        elif model.program:
+            library.refined[call] = with_fixed_program(edits, body, call, model)
+        elif model.number and becomes_character(edits, body, call):
+            library.refined[call] = replace(model, number=False)
+        else:
+            follow_case_tables(edits, body, call)
+            empty_at_call(edits, body, call)

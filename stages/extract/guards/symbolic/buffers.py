@@ -1,0 +1,60 @@
+"""The buffer that a pointer leads into, where the program shows its size."""
+
+from functools import reduce
+from typing import NamedTuple
+
+from dyetrace.stages.extract.ir import ARRAY, INDEX, MEMBER, UNBOUNDED, Address, Allocate, Call, Load, Offset, Store
+
+from .bodies import argument
+from .frames import Frame
+from .terms import WIDEST, Term
+
+_DEEPEST = 24
+
+
+class Buffer(NamedTuple):
+    size: Term  # in bytes
+    offset: Term  # of the pointer
+    moved_by: tuple[tuple[Frame, int], ...] = ()  # the values that the offset depends on
+
+
+def buffer_at(frame: Frame, pointer: int, depth: int = 0) -> Buffer | None:
+    body, terms = frame.body, frame.terms
+    pointer = body.origin(pointer)
+    definition, size = body.definitions.get(pointer), 0
+    if depth > _DEEPEST or (pointer in body.function.formulas and body.function.formulas[pointer].operator != "phi"):
+        return None
+    if outer := frame.given(pointer):
+        return buffer_at(*outer, depth + 1)
+    if isinstance(definition, Offset) and definition.how not in (MEMBER, ARRAY):
+        base = buffer_at(frame, definition.base, depth + 1)
+        if not base or (definition.how == INDEX and not definition.index):
+            return None
+        if definition.how != INDEX:
+            return base._replace(offset=terms.sum(base.offset, terms.number(definition.amount)))
+        step = terms.product(frame.term(definition.index), terms.number(definition.amount))
+        return Buffer(base.size, terms.sum(base.offset, step), (*base.moved_by, (frame, definition.index)))
+    if isinstance(definition, Offset | Allocate):
+        size = definition.size
+    elif isinstance(definition, Address):
+        size = definition.symbol.size
+    elif isinstance(definition, Call):
+        return _allocated(frame, definition, depth)
+    elif isinstance(definition, Load):
+        writer, write = frame.version(frame.access(definition.pointer, definition.size), body.points[definition])
+        if isinstance(write, Store) and writer.term(write.pointer) is frame.term(definition.pointer):
+            return buffer_at(writer, write.source, depth + 1)
+    elif len(parents := body.parents(pointer)) == 1 and not body.is_loop_header(body.points[definition].block):  # type: ignore[index]
+        return buffer_at(frame, parents[0], depth + 1)  # it is null on the other paths
+    return Buffer(terms.number(size), terms.number(0)) if 1 < size < UNBOUNDED else None
+
+
+def _allocated(frame: Frame, call: Call, depth: int) -> Buffer | None:
+    model, terms = frame.body.calls[call].model, frame.terms
+    if model and model.allocation:
+        factors = [terms.wrapped("unsigned", WIDEST, frame.term(argument(call, each))) for each in model.allocation]
+        return Buffer(reduce(terms.product, factors), terms.number(0))
+    helper = frame.helper(call)
+    if not helper or len(values := helper.body.returns[0].values) != 1:
+        return None
+    return buffer_at(helper, values[0], depth + 1)

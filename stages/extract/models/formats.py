@@ -1,0 +1,37 @@
+"""The conversions in the formats of printf and scanf."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+NUMERIC = "diouxXeEfFgGaApn*"
+
+_PRINTED = re.compile(r"%[-+ #0'!,]*(\*?)\d*(?:\.(\*|\d*))?(?:hh?|ll?|[Ljt]|z(?=[diouxXn]))?(.)", re.S)
+_SCANNED = re.compile(r"%(\*?)(\d*)(m?)(?:hh?|ll?|[Ljtz])?(\[\^?.[^]]*\]|.)", re.S)
+
+
+class Conversion(NamedTuple):
+    letter: str  # a width or precision that is an argument has *
+    precision: int | None = None
+    written: str = ""  # as the format has it
+
+
+def conversions(format_: str) -> list[Conversion]:
+    """How a printf format prints each argument; nothing, if it numbers them."""
+    found: list[Conversion] = []
+    for match in _PRINTED.finditer(format_):
+        width, precision, letter = match.groups("")
+        if letter == "$":
+            return []
+        if letter not in "%m":
+            found += [Conversion("*")] * ((width == "*") + (precision == "*"))
+            found.append(Conversion(letter, int(precision) if precision.isdigit() else None, match[0]))
+    return found
+
+
+def scanned_strings(format_: str) -> Iterator[tuple[int, int | None]]:
+    """The arguments into which a scanf format reads a string, each by its index and with its width."""
+    assigning = [match for match in _SCANNED.findall(format_) if not match[0] and match[3] != "%"]
+    for index, (_, width, allocates, letter) in enumerate(assigning):
+        if letter[0] in "s[" and not allocates:
+            yield index, int(width) if width else None
