@@ -1,6 +1,6 @@
-"""Score `dyetrace scan` on the C or C++ cases of CWE-78 and CWE-134 in NIST's Juliet 1.3.
+"""Score `dyetrace scan` on the C or C++ cases of five CWEs in NIST's Juliet 1.3.
 
-    python benchmarks/juliet.py SUITE WORK [--cpp]
+    python benchmarks/juliet.py SUITE WORK [--cpp] [--cwe CWE78 ...]
 
 SUITE holds testcases/ and testcasesupport/. WORK keeps the store and the results, so a second run compiles nothing.
 The cases of each CWE are scanned together, as one program, with the shipped rules. Each case has flawed functions,
@@ -16,7 +16,15 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-RULES = {"CWE78": "command-injection", "CWE134": "format-string"}
+RULES = {
+    "CWE78": "command-injection",
+    "CWE134": "format-string",
+    "CWE121": "unchecked-index",
+    "CWE122": "unchecked-index",
+    "CWE789": "unchecked-allocation",
+}
+# Of CWE-121 and CWE-122 only the variants with an index count, and none that makes its number up.
+LEFT_OUT = re.compile(r"^CWE12[12](?!.*CWE129)|_(rand|large)_\d")
 STEP = re.compile(r": (?:start|flow|call|return|jump|summary) (.+):L\d")  # gives a step's function
 
 
@@ -29,7 +37,8 @@ def portable_files(suite: Path, cwe: str, suffix: str) -> list[Path]:
     """Cases that differ only in their number have the same headers, so the first of each family is tried."""
     families: dict[str, list[Path]] = {}
     for file in sorted(suite.glob(f"testcases/{cwe}_*/**/{cwe}_*{suffix}")):
-        families.setdefault(case_of(file).rpartition("_")[0], []).append(file)
+        if not LEFT_OUT.search(file.name):
+            families.setdefault(case_of(file).rpartition("_")[0], []).append(file)
     command = ["clang", "-M", f"-I{suite / 'testcasesupport'}"]
     portable = (
         files for files in families.values() if not subprocess.run([*command, files[0]], capture_output=True).returncode
@@ -78,9 +87,10 @@ def main() -> None:
     parser.add_argument("suite", type=lambda text: Path(text).resolve())
     parser.add_argument("work", type=lambda text: Path(text).resolve())
     parser.add_argument("--cpp", action="store_true", help="score the C++ cases, and not those in C")
+    parser.add_argument("--cwe", nargs="+", choices=RULES, help="by default all for C, and the first two for C++")
     arguments = parser.parse_args()
     arguments.work.mkdir(parents=True, exist_ok=True)
-    for cwe in RULES:
+    for cwe in arguments.cwe or list(RULES)[: 2 if arguments.cpp else None]:
         files = portable_files(arguments.suite, cwe, ".cpp" if arguments.cpp else ".c")
         if not files:
             sys.exit(f"{arguments.suite} has no case of {cwe} that clang can read")

@@ -86,7 +86,11 @@ class Barriers:
 
     def _useful(self, known: Known) -> dict[Term, Fact]:
         terms = ((key, fact) for key, fact in known.items() if isinstance(key, Term))
-        return {term: fact for term, fact in terms if term.operator == "text" or self._cleaned(fact.mask)}
+        return {
+            term: fact
+            for term, fact in terms
+            if (_is_check(fact) if term.operator == "text" else self._cleaned(fact.mask))
+        }
 
     def cleans(self, frame: Frame, value: int, is_text: bool, point: Point, rule: str) -> bool:
         """Whether a validator has accepted a string or number, or it equals a constant."""
@@ -159,7 +163,7 @@ class Barriers:
             value = formula.operands[0]
         if isinstance(load := body.definitions.get(value), Load) and load.size == TEXT:
             whole = self._of_text(frame, load.pointer, body.points[load], known)
-            if whole and whole.mask & CHARACTERS:
+            if whole and whole.mask & CHARACTERS and _is_check(whole):
                 return whole._replace(mask=whole.mask & CHARACTERS | (fact.mask if fact else 0))
         if isinstance(load, Load) and not fact and self._has_validators:  # they may be given a whole struct
             whole = known.get(frame.text(body.place(load.pointer).root, body.points[load]))
@@ -179,6 +183,8 @@ class Barriers:
         elif (
             is_pointer and (fact := self._of_text(frame, value, body.points[user], known)) and self._matters(body, user)
         ):
+            if not _is_check(fact):
+                return
             if self._only_reads(body, user, value):
                 source, is_pointer = edits.text(body, user, source, user.at or fact.at), False
             edits.replace(user, value, self._step(body, user, source, fact, is_pointer))
@@ -227,6 +233,12 @@ class Barriers:
                 first = body.function.blocks[point.block].operations[0]
                 clean = self._step(body, first, pointer, fact, True)
                 self._edits.add(body, first, Store(clean, load.pointer, load.size, True, load.size, fact.at))
+
+
+def _is_check(fact: Fact) -> bool:
+    """A test of the first byte alone is none. A zero there may as well start a packet as end a string."""
+    is_empty = fact.mask > 0 and (fact.mask | 1) & CHARACTERS == CHARACTERS
+    return not is_empty and bool(fact.by or fact.mask & (CHARACTERS | CONFINED))
 
 
 def _agreed(facts: list[Fact | None]) -> Fact | None:

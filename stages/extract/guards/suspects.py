@@ -85,7 +85,10 @@ def limits_of(frame: Frame, value: int, known: Known) -> list[Suspect]:
     found = []
     for limit, at in limits.items():
         inner = limit.operands[1] if limit.operator == "unsigned" else limit
-        values = [value for value, term in frame.values.items() if term in (limit, inner)]
+        is_kept = (
+            inner.operator == "load" and inner.origin.field
+        )  # a count beside its array was checked when it was stored
+        values = [] if is_kept else [value for value, term in frame.values.items() if term in (limit, inner)]
         found += [each._replace(checked_at=at) for each in suspects_of(frame, values[0], known)] if values else []
     return found
 

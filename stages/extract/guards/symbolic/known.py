@@ -79,8 +79,11 @@ def comparisons(known: Known, terms: Terms) -> Iterator[Comparison]:
 def intervals(tests: list[Comparison]) -> dict[Term, tuple[int, int]]:
     """Of the terms that are compared with numbers."""
     found: dict[Term, tuple[int, int]] = {}
-    for relation, term, bound in (each for each in tests if each.right.number is not None and each.relation != "!="):
+    for relation, term, bound in (each for each in tests if each.right.number is not None):
         low, high = found.get(term, (term.low, term.high))
+        if relation == "!=":
+            found[term] = low + (low == bound.low), high - (high == bound.low)
+            continue
         low = low if relation[0] == "<" else max(low, bound.low + (relation == ">"))
         high = high if relation[0] == ">" else min(high, bound.low - (relation == "<"))
         found[term] = low, high

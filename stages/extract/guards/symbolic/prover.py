@@ -84,6 +84,11 @@ class Prover:
                 each + number if term.operator == "sum" else each * number for each in self._narrowed(term.operands[0])
             ]
             return max(low, min(ends)), min(high, max(ends))
+        if (
+            term.operator == "or"
+            and min((pair := [self._narrowed(each) for each in term.operands])[0][0], pair[1][0]) >= 0
+        ):
+            return max(low, 0), min(high, pair[0][1] + pair[1][1])
         if term.operator in ("signed", "unsigned"):
             least, most = self._narrowed(term.operands[1])
             return (max(low, least), min(high, most)) if term.low <= least and most <= term.high else (low, high)

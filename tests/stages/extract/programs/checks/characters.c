@@ -79,12 +79,16 @@ static void lists(char *s, int n) {
 static const char *allowed[] = {"start", "stop", 0};
 static char *learned[2];
 static int is_listed(const char *s) { for (int i = 0; allowed[i]; i++) if (!strcmp(allowed[i], s)) return 1; return 0; }
+static void run_rest(const char *packet) {
+  system(packet + 1); /* FLOW */
+}
 static void constants(char *s) {
   learned[0] = getenv("A");
   if (!strcmp(s, "start") || !strcmp(s, "stop")) system(s); /* CLEAN */
   if (strcmp(s, "start")) system(s); /* FLOW */
   if (!strncmp(s, "start", 5)) system(s); /* FLOW */
   if (!strcmp(s, "run")) system(s + 4); /* FLOW */
+  if (!s[0]) run_rest(s);
   if (is_listed(s)) system(s); /* CLEAN */
   if (!strcmp(s, learned[0])) system(s); /* FLOW */
   if (!by_span(s)) s = "true";

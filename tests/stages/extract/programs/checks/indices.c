@@ -63,6 +63,8 @@ static void allocations(struct settings *settings) {
   if (u <= limit) malloc(u); /* CLEAN */
   if (u >= limit) malloc(u); /* FLOW */
   malloc(u < limit ? u : limit); /* CLEAN */
+  int high = getchar(), low = getchar();
+  if (high != EOF && low != EOF) malloc(high << 8 | low); /* CLEAN */
   take(small); take_any(small); take_any(u);
   settings->unchecked = u;
   if (u > 4096) return;
