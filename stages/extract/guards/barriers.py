@@ -6,6 +6,7 @@ value, which needs no knowledge of where it lies. It is also cleaned in place, f
 
 from dyetrace.stages.extract.ir import (
     BYTES,
+    EXTENT,
     INDEX,
     STRING,
     UNBOUNDED,
@@ -141,8 +142,8 @@ class Barriers:
             if not parents or (is_searched and isinstance(definition, Call)):
                 return value if is_searched else 0
             is_searched |= len(parents) > 1 or isinstance(definition, Call) or getattr(definition, "how", 0) == INDEX
-            if len(parents) > 1:  # only a cursor's start comes from outside its loop
-                block = body.points[definition].block  # type: ignore[index]
+            if definition and len(parents) > 1:  # only a cursor's start comes from outside its loop
+                block = body.points[definition].block
                 parents = [
                     each
                     for each in parents
@@ -161,7 +162,7 @@ class Barriers:
         fact = known.get(term)
         while (formula := body.function.formulas.get(value := body.origin(value))) and len(formula.operands) == 1:
             value = formula.operands[0]
-        if isinstance(load := body.definitions.get(value), Load) and load.size == TEXT:
+        if isinstance(load := body.definitions.get(value), Load) and load.size in (TEXT, EXTENT):
             whole = self._of_text(frame, load.pointer, body.points[load], known)
             if whole and whole.mask & CHARACTERS and _is_check(whole):
                 return whole._replace(mask=whole.mask & CHARACTERS | (fact.mask if fact else 0))
@@ -178,13 +179,16 @@ class Barriers:
         body, edits = frame.body, self._edits
         term, source = frame.term(value), edits.current(user, value)
         is_pointer = user.points if isinstance(user, Store) else term.high >= 1 << 32
-        if (fact := self._of_value(frame, value, known)) and self._cleaned(fact.mask):
-            edits.replace(user, value, self._step(body, user, source, fact, is_pointer))
-        elif (
-            is_pointer and (fact := self._of_text(frame, value, body.points[user], known)) and self._matters(body, user)
-        ):
-            if not _is_check(fact):
-                return
+        fact = self._of_value(frame, value, known)
+        if fact and self._cleaned(fact.mask):
+            may_decode = isinstance(user, Call) and user.results and body.calls[user].targets
+            if fact.mask >> FIRST_DECLARED or not may_decode:  # a checked hex digit can still spell any character
+                edits.replace(user, value, self._step(body, user, source, fact, is_pointer))
+            return
+        fact = (
+            self._of_text(frame, value, body.points[user], known) if is_pointer and self._matters(body, user) else None
+        )
+        if fact and _is_check(fact):
             if self._only_reads(body, user, value):
                 source, is_pointer = edits.text(body, user, source, user.at or fact.at), False
             edits.replace(user, value, self._step(body, user, source, fact, is_pointer))
@@ -192,8 +196,8 @@ class Barriers:
     @staticmethod
     def _matters(body: Body, user: Operation) -> bool:
         """A call that only examines a string passes nothing on."""
-        model = body.calls[user].model if isinstance(user, Call) else None
-        return not model or bool(body.calls[user].targets or model.sink or model.replaces_body)  # type: ignore[index]
+        _, model, targets = body.calls[user] if isinstance(user, Call) else ("", None, [])
+        return not model or bool(targets or model.sink or model.replaces_body)
 
     def _only_reads(self, body: Body, user: Operation, value: int) -> bool:
         if not isinstance(user, Call) or self._edits.frames.writes.use(body, user, value):

@@ -3,7 +3,7 @@
 from dyetrace.stages.extract.ir import INDEX, MEMBER, STRING, UNBOUNDED, Call, Offset, Store
 
 from .edits import Edits
-from .symbolic import TEXT, Body, argument, buffer_at, plain_name
+from .symbolic import TEXT, WIDEST, Body, Frame, buffer_at, plain_name
 
 
 def empty_at_stores(edits: Edits, body: Body) -> None:
@@ -18,33 +18,22 @@ def empty_at_stores(edits: Edits, body: Body) -> None:
 
 def empty_at_call(edits: Edits, body: Body, call: Call) -> None:
     name, _, targets = body.calls[call]
-    if targets or plain_name(name) not in ("strncpy", "memcpy", "memset") or len(call.arguments) != 3:
-        return
-    frame, (target, source, count) = edits.frames.root(body), call.arguments
-    given, size = (body.function.constants.get(body.origin(each)) for each in (source, count))
-    if name == "memset":
-        is_gone = (
-            given == 0
-            and not isinstance(size, int)
-            and (buffer := buffer_at(frame, target))
-            and _is_all(edits, frame.term(count), buffer.size)
-        )
-    elif isinstance(given, str) and given:
-        is_gone = isinstance(size, int) and size > len(given.encode())
-    else:  # strncpy pads with zeros, and a last byte that it spares is the end of the string
-        buffer = buffer_at(frame, target) if name != "memcpy" and isinstance(size, int) else None
-        is_gone = (
-            buffer
-            and isinstance(size, int)
-            and buffer.size.number in (size, size + 1)
-            and body.place(source).root != body.place(target).root
-        )
-    if is_gone:
-        edits.add(body, call, _emptied(argument(call, 0)))
+    is_writer = not targets and plain_name(name) in ("strncpy", "memcpy", "memset") and len(call.arguments) == 3
+    if is_writer and _replaces_string(edits.frames.root(body), plain_name(name), *call.arguments):
+        edits.add(body, call, _emptied(call.arguments[0]))
 
 
-def _is_all(edits: Edits, count: object, size: object) -> bool:
-    return size is edits.frames.terms.wrapped("unsigned", 64, count)  # type: ignore[arg-type]
+def _replaces_string(frame: Frame, name: str, target: int, source: int, count: int) -> bool:
+    if name == "memcpy" and frame.body.origin(source) not in frame.body.function.constants:
+        return False
+    given, size = frame.term(source), frame.terms.wrapped("unsigned", WIDEST, frame.term(count))
+    if given.operator == "literal" and given.operands[0]:
+        return size.low > len(given.operands[0].encode())
+    buffer = buffer_at(frame, target) if name == "strncpy" or given.number == 0 else None
+    if not buffer or frame.body.place(source).root == frame.body.place(target).root:
+        return False
+    # strncpy pads with zeros, and a last byte that it spares is the end of the string.
+    return buffer.size in (size, frame.terms.sum(size, frame.terms.number(1)))
 
 
 def _emptied(pointer: int) -> Store:

@@ -1,7 +1,8 @@
 from .entries import add_outside_callers, is_entry
 from .formats import NUMERIC, conversions, scanned_strings
 from .library import Binding, Library
-from .rules import EVERY_RULE, OPENS, STREAM, Model, Operand, RuleFile, RuleSet, tag
+from .operands import Operand
+from .rules import EVERY_RULE, OPENS, STREAM, Model, RuleFile, RuleSet, tag
 from .shipped import SHIPPED, STANDARD_CXX, has_standard_model
 
 __all__ = [

@@ -20,7 +20,8 @@ from dyetrace.stages.extract.ir import (
 )
 
 from .formats import NUMERIC, conversions
-from .rules import OPENS, STREAM, Model, Operand, RuleSet, tag
+from .operands import Operand
+from .rules import OPENS, STREAM, Model, RuleSet, tag
 
 _EVERY_ARGUMENT = Operand("arg", 0, True, 1)
 _OBJECT = Operand("arg", THIS, False, 1)

@@ -1,24 +1,24 @@
-"""Rule files: what counts as a flaw, and what library functions do with data. docs/scan.md has the format."""
+"""Rule files: what counts as a flaw, and what library functions do with data. docs/rules.md has the format."""
 
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from fnmatch import fnmatchcase
 from string import digits
-from typing import Annotated, Any, Generic, Literal, NamedTuple, Self, TypeVar
+from typing import Annotated, Generic, Literal, Self, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from dyetrace.stages.extract.ir import THIS, written
+from dyetrace.stages.extract.ir import written
 from dyetrace.stages.report import Level, at_least, input_tag
 
+from .operands import Data, DataFlow, Operand, PointerFlow, Target, Value
 from .shipped import as_glob
 
 EVERY_RULE = "*"
 OPENS, STREAM = "opens:", "stream"  # tags that last until the kind of each stream is known
 API = "api"  # the kind of input that `--entry` gives
 
-_OPERAND = re.compile(r"(\*{0,3})(?:arg(\d+)(\.\.\.)?|(return|state|data|this))")
 # How C libraries rename a function for large files, 64-bit time and newer standards
 _DECORATION = re.compile(r"^(__isoc\d\d_|_+)|(_time64|64)?(_unlocked|\$.*)?$")
 GLOB_SIGNS = frozenset("*?[")
@@ -32,16 +32,6 @@ def tag(role: str, rule: str) -> str:
     return f"{role}:{rule}"
 
 
-class Operand(NamedTuple):
-    root: str  # arg, return, state or data
-    position: int  # of an argument, from 0
-    rest: bool  # and every argument after it
-    stars: int  # pointers to follow
-
-    def takes(self, position: int) -> bool:
-        return position == self.position or (self.rest and position > self.position)
-
-
 def _name(text: str) -> str:
     name = written(re.sub(r" *(::) *|(?<=\boperator) +(?=\W)", r"\1", text.strip())).removeprefix("::")
     if not re.fullmatch(r"[\w$.*?\[\]!:~-]+|[\w$*?:]*\boperator\W.*", name):
@@ -49,46 +39,8 @@ def _name(text: str) -> str:
     return name
 
 
-def _operand(text: Any) -> Operand:
-    match = _OPERAND.fullmatch("".join(text.split()).lower()) if isinstance(text, str) else None
-    if not match:
-        raise ValueError(f'expected an operand such as "*arg0", "*arg1..." or "return", not {text!r}')
-    stars, position, rest, root = match.groups()
-    if root == "this":
-        return Operand("arg", THIS, False, len(stars))
-    return Operand(root or "arg", int(position or 0), bool(rest), len(stars))
-
-
-def _target(text: Any) -> Operand:
-    operand = _operand(text)
-    if not operand.stars and operand.root not in ("return", "data"):
-        raise ValueError(f'a function cannot change {text!r}, only what it points to; write "*{text.strip()}"')
-    return operand
-
-
-def _pointee(text: Any) -> Operand:
-    """C passes text by pointer, so `arg0` is meant as `*arg0` wherever data is read."""
-    operand = _operand(text)
-    return operand._replace(stars=max(operand.stars, 1))
-
-
-def _arrow(left: Any) -> Any:
-    def parse(text: Any) -> tuple[Operand, Operand]:
-        if not isinstance(text, str) or text.count("->") != 1:
-            raise ValueError(f'expected two operands with an arrow, such as "*arg1 -> *arg0", not {text!r}')
-        source, target = text.split("->")
-        return left(source), _target(target)
-
-    return PlainValidator(parse)
-
-
 Several = Annotated[list[T], BeforeValidator(lambda value: value if isinstance(value, list) else [value])]
 Name = Annotated[str, AfterValidator(_name)]
-Value = Annotated[Operand, PlainValidator(_operand)]
-Data = Annotated[Operand, PlainValidator(_pointee)]
-Target = Annotated[Operand, PlainValidator(_target)]
-DataFlow = Annotated[tuple[Operand, Operand], _arrow(_pointee)]
-PointerFlow = Annotated[tuple[Operand, Operand], _arrow(_operand)]
 
 Verdict = Literal["nonzero", "zero", "non-negative"]  # what a validator returns for valid input
 

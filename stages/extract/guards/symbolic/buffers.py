@@ -44,7 +44,11 @@ def buffer_at(frame: Frame, pointer: int, depth: int = 0) -> Buffer | None:
         writer, write = frame.version(frame.access(definition.pointer, definition.size), body.points[definition])
         if isinstance(write, Store) and writer.term(write.pointer) is frame.term(definition.pointer):
             return buffer_at(writer, write.source, depth + 1)
-    elif len(parents := body.parents(pointer)) == 1 and not body.is_loop_header(body.points[definition].block):  # type: ignore[index]
+    elif (
+        definition
+        and len(parents := body.parents(pointer)) == 1
+        and not body.is_loop_header(body.points[definition].block)
+    ):
         return buffer_at(frame, parents[0], depth + 1)  # it is null on the other paths
     return Buffer(terms.number(size), terms.number(0)) if 1 < size < UNBOUNDED else None
 

@@ -17,16 +17,20 @@ NEGATED = {"==": "!=", "!=": "==", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 SWAPPED = {"==": "==", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 ARITHMETIC = {"sum", "product", "signed", "unsigned", "quotient", "remainder", "floor", "and", "or", "xor"}
 
+_LARGEST_TERM = 48
 _PREDICATES = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
 
 
 class Term:
-    __slots__ = ("_parts", "cases", "high", "low", "number", "operands", "operator", "origin", "serial")
+    __slots__ = ("_parts", "cases", "high", "low", "number", "operands", "operator", "origin", "serial", "size")
 
     def __init__(self, operator: str, operands: tuple[Any, ...], low: int, high: int, serial: int, origin: Any) -> None:
         self.operator, self.operands, self.low, self.high, self.serial = operator, operands, low, high, serial
         self.origin = origin  # where it was first met, for those who need more than its form
         self.number = low if operator == "number" else None
+        self.size: int = 1 + sum(each.size for each in operands if isinstance(each, Term) and operator in ARITHMETIC)
+        if self.size > _LARGEST_TERM:  # as in a hash function, whose tree would be huge
+            self.operator, self.size = "complex", 1
         self.cases: list[Any] | None = None  # `frames.cases` keeps them here
         self._parts: frozenset[Term] | None = None
 

@@ -144,5 +144,8 @@ int main(int argc, char **argv) {
   if (read_name(name)) system(name); /* CLEAN */
   if (!by_span(argv[1])) exit(1);
   system(argv[1]); /* CLEAN */
+  char copied[64] = "ls ";
+  memcpy(copied + 3, argv[1], strlen(argv[1]));
+  system(copied); /* CLEAN */
   system(argv[2]); /* FLOW */
 }

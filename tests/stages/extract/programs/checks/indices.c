@@ -37,6 +37,9 @@ static void indices(int *unknown) {
   if (i < 10) for (int k = i; k >= 0; k--) local[k] = 0; /* CLEAN */
   text[read(0, text, 63)] = 0; /* CLEAN */
   text[strcspn(text, "\n")] = 0; /* CLEAN */
+#define TEN(x) x x x x x x x x x x
+  unsigned hash = j;
+  TEN(TEN(hash += hash * 33 + i; sum += counts[hash % 256];)) /* CLEAN */
   pick(local, 10, i); pick(counts, 256, i); pick_any(local, i);
 }
 static void *take(size_t n) {

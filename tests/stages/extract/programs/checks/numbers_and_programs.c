@@ -9,7 +9,11 @@ static void run(const char *format, ...) {
 }
 static int from_hex(const char *digits) { return strtol(digits, 0, 16); }
 static void put(char *to, int c) { *to = c; }
+static int digit(int c) { return c <= '9' ? c - '0' : c - 'a' + 10; }
 static void numbers(void) {
+  char decoded[9];
+  for (char *p = line; isxdigit(p[0]) && isxdigit(p[1]); p += 2) *decoded = digit(p[0]) << 4 | digit(p[1]);
+  system(decoded); /* FLOW */
   char a[9], b[9], c[9], d[9];
   put(a, from_hex(line));
   system(a); /* FLOW */
