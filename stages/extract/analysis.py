@@ -51,7 +51,9 @@ def analyze(
     add_memory(graph)
     settle_streams(graph, rules)
     advance(1)
-    unresolved = sorted({call.at for call, symbols in callees.items() if not symbols})
+    # The C++ library has calls that only manage an object, which may well be empty.
+    own = (call for call in callees if not call.via or call.via.endswith("operator()"))
+    unresolved = sorted({call.at for call in own if not callees[call]})
     places = tuple(f"{at.file}:{at.line}:{at.column}" for at in unresolved)
     return Extraction(numbered(graph), unmodelled=tuple(sorted(library.unmodelled)), unresolved=places)
 

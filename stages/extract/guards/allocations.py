@@ -28,9 +28,11 @@ class Allocations:
 
     def add_sinks(self, body: Body) -> None:
         for call, (name, model, _) in body.calls.items():
-            sizes = [argument(call, each) for each in model.allocation] if model and not call.via else []
+            is_own = call.is_inlined or not call.via  # within the C++ library, the checks of a size are gone
+            sizes = [argument(call, each) for each in model.allocation] if model and is_own else []
             suspects = [each for size in sizes for each in self._suspects(body, call, call.at, size)]
-            add_sink(self._edits, body, call, call.at, RULE, f"decides how much {name}() allocates", suspects)
+            text = f"decides how much {call.via or name}() allocates"
+            add_sink(self._edits, body, call, call.at, RULE, text, suspects)
             self._todo += [(body, each.value, 0) for each in suspects]
 
     def add_barriers(self) -> None:

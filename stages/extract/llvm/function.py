@@ -31,7 +31,7 @@ from dyetrace.stages.extract.models import has_standard_model
 from .calls import add_arguments, note_types
 from .conditions import note_formula, note_library_call, read_condition
 from .copies import copy_bytes, copy_memory
-from .cxx import UNWIND, Runtime
+from .cxx import UNWIND, Runtime, note_string_test, with_plain_array_sizes
 from .module import Body, Module
 from .operands import Operands, integer
 from .parameters import read_parameters
@@ -61,7 +61,8 @@ class FunctionReader(Operands):
         super().__init__(module, Function(name, module.start_of(body), is_library=is_library))
         self.function.results = len(self.types[body.result[-1]].registers())
         self._body, self._runtime = body, Runtime(self, body.text)
-        text = UNWIND.sub("", body.text) if is_library else body.text  # the library's landing pads only tidy up
+        # The library's landing pads only tidy up.
+        text = UNWIND.sub("", body.text) if is_library else with_plain_array_sizes(body.text)
         self._declared = dict(_DECLARATION.findall(text))  # each variable's debug information
         self._variables: dict[int, str] = {}  # the same, by its address
         self._lines = re.sub(r"\n +(?=to label|i\d+ |\]|cleanup|catch |filter )", " ", text).splitlines()
@@ -273,6 +274,7 @@ class FunctionReader(Operands):
         add_arguments(self, call, operands, takes_this, lambda value: self._read_from.get(value) in self._second_halves)
         if cxx.is_reserved(callee) and has_standard_model(cxx.name(callee).written):
             note_types(call, cxx.name(callee).parameters)
+            note_string_test(self, call, cxx.name(callee))
         if not self._runtime.lowers(callee, call, operands, self._label):
             self.out.append(call)
 

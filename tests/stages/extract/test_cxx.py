@@ -13,6 +13,8 @@ from dyetrace.stages.extract.llvm.program import parse
 from dyetrace.stages.extract.models import RuleFile, RuleSet
 
 FILES = sorted(Path(__file__).with_name("programs").glob("cxx/*.cpp"))
+USUAL = ["command-injection", "path-traversal"]
+RULES = {"checks": [*USUAL, "format-string", "unbounded-copy", "unchecked-index", "unchecked-allocation"]}
 every_file = pytest.mark.parametrize("file", FILES, ids=lambda file: file.stem)
 
 
@@ -24,7 +26,7 @@ def parsed(clang, file, form="-c"):
 
 
 def found(result, file):
-    places = {place for rule in ("command-injection", "path-traversal") for place in reported(result.graph, rule)}
+    places = {place for rule in RULES.get(file.stem, USUAL) for place in reported(result.graph, rule)}
     assert {name for name, _ in places} == {file.name}
     return {line for _, line in places}
 

@@ -109,6 +109,8 @@ class Facts:
         """None if the comparison cannot hold."""
         if left.number is not None:
             relation, left, right = SWAPPED[relation], right, left
+        if relation == "==" and left.operator == "strcspn" and (right.number or 0) < 0:
+            return None
         if right.number is not None and left.high - left.low <= 1:
             possible = [value for value in {left.low, left.high} if RELATIONS[relation](value, right.number)]
             if len(possible) != 1 or left.number is not None:

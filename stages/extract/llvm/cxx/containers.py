@@ -21,6 +21,7 @@ _FINDING = (
     *(f"{kind}{end}" for kind in ("", "c", "r", "cr") for end in ("begin", "end", "before_begin")),
 )
 _BY_KEY = ("operator[]", "try_emplace", "insert_or_assign")
+_COUNTS = ("unsigned long", "unsigned int")
 _PIECEWISE = "std::piecewise_construct_t"
 
 
@@ -39,10 +40,14 @@ class _Container:
     def summarize(self) -> None:
         own, member = self._summary, self._summary.name.member
         references = [each for each in own.arguments if each.is_reference]
-        if self._is_map and member in _BY_KEY:
+        if own.name.is_constructor or member in ("resize", "reserve", "assign"):
+            for each in own.arguments[:1]:
+                if each.type in _COUNTS:
+                    own.note_allocation(each.value)
+        if self._is_map and member in _BY_KEY and references:
             self._add_by_key(elements := self._grown(), references)
             own.give(self._mapped(elements, references[0]) if member == "operator[]" else elements)
-        elif self._is_map and member == "at":
+        elif self._is_map and member == "at" and references:
             own.give(self._mapped(own.load(self._this), references[0]))
         elif member.startswith("emplace"):
             own.construct(self._type, elements := self._grown(), references)
@@ -50,7 +55,7 @@ class _Container:
         elif own.name.is_constructor or member.startswith(_ADDING):
             self._add(elements := self._grown())
             own.give(self._this if member == "operator=" else elements)
-        elif member == "swap":
+        elif member == "swap" and references:  # vector<bool> has another, for two bits
             own.exchange(self._this, references[0].value)
         elif member == "data":
             layout = own.types.of_class(self._type)

@@ -28,6 +28,10 @@ from dyetrace.stages.extract.llvm.syntax import NAME, Words
 
 UNWIND = re.compile(rf" unwind label %({NAME})")
 _HANDLER = re.compile(rf"@llvm\.eh\.typeid\.for[.\w]*\(ptr (@{NAME})\).*\n.*\n  br i1 %{NAME}, label %({NAME})")
+_ARRAY_SIZE = re.compile(
+    rf"%{NAME} = call .* @llvm\.umul\.with\.overflow\.(i\d+)\(i\d+ (\S+), i\d+ (\d+)\)(.*)\n"
+    rf"(?:.* = extractvalue .*\n){{2}}  (%\d+) = select i1 %\d+, i\d+ -1, .*(?=\n.* @_Zna)"
+)
 _BASE = re.compile(r'ptr (@_ZTI[\w$.]+|@"_ZTI[^"]*")(?:, i\d\d (-?\d+))?')
 _POINTER, _UNKNOWN = "@_ZTIP", ""  # all pointers share a slot. Each handler also reads that of unknown bases
 _SLOTS = 1 << 20
@@ -44,6 +48,11 @@ _STANDARD_BASES = {
 _HANDLED = "the exception that is being handled"
 _WHAT = "@_ZNKSt13runtime_error4whatEv"
 _WHAT_SLOT = 2  # in the vtable of std::exception, behind the two destructors
+
+
+def with_plain_array_sizes(text: str) -> str:
+    """`new T[n]` saturates its size instead of wrapping around, which would hide a bound on `n`."""
+    return _ARRAY_SIZE.sub(r"\5 = mul \1 \2, \3\4", text) if "umul.with.overflow" in text else text
 
 
 def set_exception_vtable(operands: Operands, exception: int) -> None:

@@ -19,6 +19,7 @@ from dyetrace.stages.extract.ir import (
     Load,
     Return,
     Store,
+    Symbol,
     decayed,
     is_reference,
     written,
@@ -29,6 +30,8 @@ from dyetrace.stages.extract.llvm.module import Body, Module
 from dyetrace.stages.extract.llvm.operands import Operands
 from dyetrace.stages.extract.llvm.parameters import read_parameters
 from dyetrace.stages.extract.llvm.syntax import pointee_size
+
+_ALLOCATE = "std::allocator::allocate"
 
 
 class Argument(NamedTuple):
@@ -92,6 +95,11 @@ class Summary(Operands):
     def allocate(self, size: int = UNBOUNDED, heap: bool = True, is_many: bool = False) -> int:
         self.out.append(Allocate(value := self.function.new_value(), size, "", heap, is_many))
         return value
+
+    def note_allocation(self, count: int) -> None:
+        """For the rules that watch how much is allocated."""
+        symbol = self.module.program.exported.setdefault(_ALLOCATE, Symbol(_ALLOCATE, exported=True))
+        self.out.append(Call([], symbol, [count], "", False, self.at, is_inlined=True))
 
     def exchange(self, one: int, other: int) -> None:
         first, second = self.load(one), self.load(other)

@@ -21,6 +21,8 @@ using std::vector;
 #define in() getenv("X")
 #define RUN(text) system((text).c_str())
 
+template class std::vector<bool>;
+
 static vector<string> listed(const char *text) { return {"ls", text}; }
 void vectors(int argc, char **argv) {
   vector<string> arguments(argv + 1, argv + argc), fixed{"ls", "pwd"}, copy = fixed;
