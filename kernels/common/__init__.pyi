@@ -1,4 +1,4 @@
-from .arrays import I64, U8, U16, U32, U64, compiled, subroutine, untouched_zeros, wide
+from .arrays import I64, U8, U16, U32, U64, allocating, compiled, subroutine, untouched_zeros, wide
 from .blueprint import Blueprint, blank_graph, draw_blueprint, facts_by_block
 from .codes import CALL, GROUP, JUMP, NONE, PLAIN, RETURN, SEED
 from .compiling import on_compiling
@@ -62,6 +62,7 @@ __all__ = [
     "MemoryRefusal",
     "Progress",
     "Rules",
+    "allocating",
     "blank_graph",
     "by_slices",
     "chosen",

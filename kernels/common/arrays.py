@@ -33,14 +33,22 @@ def untouched_zeros(count: int) -> U32:
 
 
 def compiled(function: Function) -> Function:
-    """Compile with Numba, cached on disk. The code releases the GIL, so a thread pool runs it on every core."""
-    return _jit(function, cache=True, nogil=True)
+    """Compile with Numba, cached on disk. The code releases the GIL, so a thread pool runs it on every core.
+
+    It can neither make nor return an array. That spares it reference counts, which are slow to compile and to keep.
+    """
+    return _jit(function, cache=True, nogil=True, _nrt=False)
+
+
+def allocating(function: Function) -> Function:
+    """Like `compiled`, for what makes or returns an array."""
+    return _jit(function, cache=True, nogil=True, _nrt=True)
 
 
 def subroutine(function: Function) -> Function:
-    """Like `compiled`, for what only compiled code may call, and neither makes nor returns an array.
+    """Like `compiled`, for what only compiled code may call. Without a Python entry point it compiles much sooner.
 
-    Without a Python entry point it compiles much sooner. Without reference counts, an array costs nothing to pass.
+    It is compiled again for each set of argument types, and a variable that starts as `0` and not `wide(0)` adds one.
     """
     return _jit(function, no_cpython_wrapper=True, _nrt=False)
 

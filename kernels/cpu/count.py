@@ -9,14 +9,17 @@ from .words import ONE
 PLANES = 33
 
 
-@compiled
 def count(bits: U64, slot_weights: U32, counts: U32) -> None:
+    _count(bits, slot_weights, counts, np.zeros((2 * PLANES + 1, bits.shape[1]), np.uint64))
+
+
+@compiled
+def _count(bits: U64, slot_weights: U32, counts: U32, planes: U64) -> None:
     """Add up, for each lane, the weights of the slots that have it, in bit-sliced carry-save counters.
 
     Plane k holds up to two rows of weight 2**k. A third makes a full adder, whose carry moves on to plane k + 1.
     """
     words = np.uint64(bits.shape[1])
-    planes = np.zeros((2 * PLANES + 1, bits.shape[1]), np.uint64)
     full = 0
     for row in range(1, len(slot_weights)):
         weight, lowest = wide(slot_weights[row]), 0

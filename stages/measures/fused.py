@@ -4,7 +4,7 @@ import numpy as np
 from numba import float64
 from numba.extending import intrinsic
 
-from dyetrace.kernels.common import compiled
+from dyetrace.kernels.common import allocating
 
 
 @intrinsic
@@ -12,7 +12,7 @@ def _llvm_fma(context: object, a: float, b: float, c: float) -> tuple[object, ob
     return float64(float64, float64, float64), lambda _context, builder, _signature, values: builder.fma(*values)
 
 
-@compiled
+@allocating
 def fma(a: np.ndarray, b: np.ndarray, c: np.ndarray) -> np.ndarray:
     result = np.empty_like(a)
     for i in range(len(a)):

@@ -3,6 +3,7 @@
 The depth-first search is sequential. The graph of the components is then written by all threads.
 """
 
+from bisect import bisect_left
 from typing import NamedTuple
 
 import numpy as np
@@ -35,21 +36,25 @@ def collapse(graph: Digraph, threads: int | None = None) -> tuple[Digraph, U32]:
     """The graph of the components, in which every edge ascends and few repeat; and each row's component."""
     edges = len(graph.heads)
     reserve(12 * graph.rows + 4 * edges, f"collapsing the cycles of {graph.rows:,} rows")
-    found = components(graph.ptr, graph.heads)
-    ptr = np.zeros(found.total + 1, np.uint32)
+    total, component, members = components(graph.ptr, graph.heads)
+    ptr = np.zeros(total + 1, np.uint32)
     shares = even_slices(graph.rows, threads_for(edges, threads))
 
     def write(own: slice) -> tuple[U32, slice]:
-        recent = np.zeros((min(RECENT_HEADS, 1 << found.total.bit_length()), 2), np.uint32)
-        heads, first, last = _edges_between(graph.ptr, graph.heads, found, own.start, own.stop, ptr, recent)
-        return heads, slice(first + 1, last + 1)
+        """Takes the components that begin among these members."""
+        first, last = (int(component[members[at - 1]]) + 1 if at else 0 for at in (own.start, own.stop))
+        start, stop = (bisect_left(members, each, key=component.item) for each in (first, last))
+        recent = np.zeros((min(RECENT_HEADS, 1 << total.bit_length()), 2), np.uint32)
+        heads = np.empty(_edges_from(graph.ptr, members[start:stop]), np.uint32)
+        count = _edges_between(graph.ptr, graph.heads, component, members[start:stop], ptr, recent, heads)
+        return heads[:count], slice(first + 1, last + 1)
 
     pieces, before = in_parallel(write, shares, threads), 0
     for heads, own in pieces:
         ptr[own] += np.uint32(before)
         before += len(heads)
     reserve(4 * before * (len(pieces) > 1), f"a graph of {before:,} edges")
-    return Digraph(ptr, joined([heads for heads, _ in pieces])), found.of_row
+    return Digraph(ptr, joined([heads for heads, _ in pieces])), component
 
 
 @compiled
@@ -92,29 +97,27 @@ def search(ptr: U32, heads: U32, low: U32, stack: U32, path: U32) -> int:
 
 
 @compiled
-def _edges_between(
-    ptr: U32, heads: U32, found: Components, start: int, stop: int, ends: U32, recent: U32
-) -> tuple[U32, int, int]:
-    """Lists the edges that leave the components which begin in members[start:stop], and gives the range of those.
+def _edges_from(ptr: U32, rows: U32) -> int:
+    edges = wide(0)
+    for row in rows:
+        edges += wide(ptr[row + 1]) - wide(ptr[row])
+    return edges
+
+
+@compiled
+def _edges_between(ptr: U32, heads: U32, component: U32, members: U32, ends: U32, recent: U32, listed: U32) -> int:
+    """Lists the edges that leave the components of these members, and returns their number.
 
     `recent` is a direct-mapped cache of edges. It drops nearly all repeats, in memory that each thread can afford.
     """
-    _, component, members = found
-    first = wide(component[members[start - 1]]) + 1 if start else 0
-    last = wide(component[members[stop - 1]]) + 1 if stop else 0
-    while start < stop and component[members[start]] < first:
-        start += 1
-    stop, most = start, 0
-    while stop < len(members) and first <= component[members[stop]] < last:
-        most += wide(ptr[members[stop] + 1]) - wide(ptr[members[stop]])
-        stop += 1
-    listed, count, mask = np.empty(most, np.uint32), np.uint64(0), np.uint32(len(recent) - 1)
-    for row in members[start:stop]:
+    count, mask = np.uint64(0), np.uint32(len(recent) - 1)
+    for row in members:
         tail = component[row]
         for edge in range(ptr[row], ptr[row + 1]):
             head = component[heads[edge]]
-            if head != tail and (recent[head & mask, 0] != tail or recent[head & mask, 1] != head):
-                recent[head & mask, 0], recent[head & mask, 1], listed[count] = tail, head, head
+            place = head & mask
+            if head != tail and (recent[place, 0] != tail or recent[place, 1] != head):
+                recent[place, 0], recent[place, 1], listed[count] = tail, head, head
                 count += np.uint64(1)
         ends[tail + 1] = count
-    return listed[:count], first, last
+    return wide(count)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dyetrace.kernels.common import NONE, PLAIN, U8, U16, U32, Graph, compiled, subroutine, wide
+from dyetrace.kernels.common import NONE, PLAIN, U8, U16, U32, Graph, allocating, compiled, subroutine, wide
 from dyetrace.stages.model import Cut
 
 from .cycles import search
@@ -78,7 +78,7 @@ class CutGraph(NamedTuple):
         return cls(graph.row_ptr, graph.col_idx, graph.kind, graph.labels, int(cut.ignored_labels), is_barrier)
 
 
-@compiled
+@allocating
 def part_of(columns: Columns, index: int) -> Part:
     size, row_of, degree, predecessors, edge_ptr = columns
     first, last = index * size, (index + 1) * size

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dyetrace.kernels.common import I64, NONE, U8, U32, compiled
+from dyetrace.kernels.common import I64, NONE, U8, U32, allocating, compiled
 
 from .arcs import BLOCKED, DELAY, INSIDE_CALL, MAY_RETURN, START, SUMMARY, Arcs
 
@@ -65,7 +65,7 @@ def search(arcs: Arcs, moves: U8, seeds: U32, is_goal: U8, wanted: Int, summarie
     return goals
 
 
-@compiled
+@allocating
 def routes_from(
     arcs: Arcs, moves: U8, seed_ptr: U32, seeds: U32, is_goal: U8, wanted: I64, most: int, queue: Queue
 ) -> Routes:
@@ -85,7 +85,7 @@ def routes_from(
     return routes[:end], ends[:count], sources[:count]
 
 
-@compiled
+@allocating
 def routes_to(
     arcs: Arcs, inward: Arcs, moves: U8, seed_ptr: U32, seeds: U32, sinks: U32, most: int, work: U32
 ) -> Routes:
@@ -146,7 +146,7 @@ def _descend(arcs: Arcs, moves: U8, distance: U32, at: int, routes: U32, end: In
     return end
 
 
-@compiled
+@allocating
 def append_route(routes: U32, start: Int, kinds: U8, queue: Queue, goal: Int) -> tuple[U32, Int]:
     end, place = start + 1, goal
     while queue.parent[place] != NONE:
@@ -161,7 +161,7 @@ def append_route(routes: U32, start: Int, kinds: U8, queue: Queue, goal: Int) ->
     return routes, end
 
 
-@compiled
+@allocating
 def with_room(values: U32, size: Int) -> U32:
     if size <= len(values):
         return values

@@ -6,7 +6,7 @@ of calls, so outer calls are opened first, and each only if the path stays withi
 
 import numpy as np
 
-from dyetrace.kernels.common import CALL, I64, NONE, RETURN, U8, U32, compiled, wide
+from dyetrace.kernels.common import CALL, I64, NONE, RETURN, U8, U32, allocating, compiled, wide
 
 from .arcs import START, SUMMARY, Arcs, Callees
 from .search import Int, Queue, append_route, search, with_room
@@ -16,7 +16,7 @@ FIRST_ARC, LAST_ARC, VIA, NEXT = range(4)
 STEP_WORDS = 4
 
 
-@compiled
+@allocating
 def unfold(
     arcs: Arcs, callees: Callees, matched: U8, routes: U32, starts: I64, ends: I64, most: int, queue: Queue
 ) -> tuple[U32, I64]:

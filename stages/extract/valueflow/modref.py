@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from dyetrace.kernels.common import I64, compiled, subroutine
+from dyetrace.kernels.common import I64, allocating, subroutine
 from dyetrace.stages.extract.ir import Groups, Records, components, grouped, record, relation
 from dyetrace.stages.extract.pointsto import ANY, GLOBAL, OUTSIDE, STACK, PointsTo
 
@@ -106,7 +106,7 @@ def _facts(points_to: PointsTo) -> _Facts:
     )
 
 
-@compiled
+@allocating
 def _analyze(
     facts: _Facts,
     objects: Groups,

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dyetrace.kernels.common import CALL, RETURN, U32, chosen, compiled, gather, in_parallel, marked, where_true
+from dyetrace.kernels.common import CALL, NONE, RETURN, U32, chosen, compiled, gather, in_parallel, marked, where_true
 
 from ..cycles import Components, components
 from ..digraph import Shifted, link
@@ -105,8 +105,9 @@ def callees_first(skeleton: Skeleton, calls: Calls) -> Strata:
 @compiled
 def _add_highest_successor(ptr: U32, heads: U32, found: Components, height: U32) -> None:
     _, component, members = found
-    current, own = component[members[-1]], height[component[members[-1]]]
-    for row in members[::-1]:
+    current, own = np.uint32(NONE), np.uint32(0)
+    for at in range(len(members) - 1, -1, -1):
+        row = members[at]
         if component[row] != current:
             current, own = component[row], height[component[row]]
         for edge in range(ptr[row], ptr[row + 1]):

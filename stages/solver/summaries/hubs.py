@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dyetrace.kernels.common import NONE, U32, U64, compiled, subroutine, wide
+from dyetrace.kernels.common import NONE, U32, U64, allocating, compiled, subroutine, wide
 from dyetrace.kernels.cpu import ONE, popcount
 from dyetrace.kernels.plan import SLICE_LANES
 
@@ -120,7 +120,7 @@ def _joined(trie: Trie, groups: U32, hub_of: U32) -> Joined:
     return Joined(int(trie.counts[HUBS]), trie.child[:edges].copy(), trie.parent[:edges].copy(), groups, hub_of)
 
 
-@compiled
+@allocating
 def _join(
     masks: Masks,
     first_run: int,

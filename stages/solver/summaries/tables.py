@@ -10,58 +10,66 @@ import numpy as np
 
 from dyetrace.kernels.common import I64, U32, subroutine, wide
 
-KEY = [("low", "u4"), ("high", "u4"), ("in_bucket", "u4")]
+KEY = [("in_bucket", "u4"), ("high", "u4"), ("low", "u4")]  # the first fields of every item
+IN_BUCKET, HIGH, LOW = range(3)
 USED, MASK = range(2)
 FEWEST_BUCKETS = 64
 BUCKET_BYTES = 16  # the most for one item
 MIX = 0x9E3779B1
 
 
-class Table(NamedTuple):
-    items: np.ndarray
+class Keys(NamedTuple):
+    """A table whose items are seen as rows of words, so that one compiled function serves every kind of item."""
+
+    words: U32
     buckets: U32
     state: I64
 
+
+class Table(NamedTuple):
+    items: np.ndarray
+    keys: Keys
+
     @classmethod
     def empty(cls, dtype: np.dtype, room: int) -> "Table":
-        buckets = np.empty(max(FEWEST_BUCKETS, 4 * (room + 1)), np.uint32)
+        items, buckets = np.empty(room + 1, dtype), np.empty(max(FEWEST_BUCKETS, 4 * (room + 1)), np.uint32)
         buckets[:FEWEST_BUCKETS] = 0
-        return cls(np.empty(room + 1, dtype), buckets, np.array([1, FEWEST_BUCKETS - 1]))
+        return cls(items, Keys(items.view(np.uint32).reshape(room + 1, -1), buckets, np.array([1, FEWEST_BUCKETS - 1])))
 
 
 @subroutine
-def find(table: Table, low: int, high: int) -> int:
+def find(keys: Keys, low: int, high: int) -> int:
     """Keys with the same `high` keep the order of `low` among the buckets, and so their locality."""
-    items, buckets, state = table
+    words, buckets, state = keys
     at = buckets[np.uint64((low + high * MIX) & state[MASK])]
-    while at and (items[at].low != low or items[at].high != high):
-        at = items[at].in_bucket
+    while at and (words[at, LOW] != low or words[at, HIGH] != high):
+        at = words[at, IN_BUCKET]
     return wide(at)
 
 
 @subroutine
-def add(table: Table, low: int, high: int) -> int:
+def add(keys: Keys, low: int, high: int) -> int:
     """Returns the new item, of which only the key is set, or 0 if there is no room."""
-    items, buckets, state = table
+    words, buckets, state = keys
     new = first = state[USED]
-    if new == len(items):
+    if new == len(words):
         return 0
-    items[new].low, items[new].high, state[USED] = low, high, new + 1
+    words[new, LOW], words[new, HIGH], state[USED] = low, high, new + 1
     if new > state[MASK]:
         first, state[MASK] = 1, 4 * state[MASK] + 3
         for bucket in range(state[MASK] + 1):
             buckets[bucket] = 0
     for at in range(first, new + 1):
-        bucket = (wide(items[at].low) + wide(items[at].high) * MIX) & state[MASK]
-        items[at].in_bucket, buckets[bucket] = buckets[bucket], at
+        bucket = (wide(words[at, LOW]) + wide(words[at, HIGH]) * MIX) & state[MASK]
+        words[at, IN_BUCKET], buckets[bucket] = buckets[bucket], at
     return new
 
 
 @subroutine
-def clear(table: Table) -> None:
+def clear(keys: Keys) -> None:
     """Keeps buckets for as many items as it had, as the next use is likely to be similar."""
-    _, buckets, state = table
-    while state[MASK] >= max(4 * state[USED], 4 * FEWEST_BUCKETS - 1):
+    _, buckets, state = keys
+    while state[MASK] >= 4 * state[USED] and state[MASK] >= 4 * FEWEST_BUCKETS - 1:
         state[MASK] >>= 2
     for bucket in range(state[MASK] + 1):
         buckets[bucket] = 0

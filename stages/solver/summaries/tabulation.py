@@ -22,15 +22,16 @@ from dyetrace.kernels.cpu import ONE, lowest_bit
 from .calls import WORD_LANES, Crossings, Strata
 from .tables import KEY, USED, Table, add, clear, find
 
-# The key of a record is its node and its group. That of a pair is its output and its input, and its first
-# fields are the columns of Derived.
+# The key of a record is its node and its group. That of a pair is its output and its input, and from there
+# on its fields are the columns of Derived.
 RECORD = np.dtype(
-    [("lanes", "u8"), ("fresh", "u8"), *KEY]
+    KEY
     + [(name, "u4") for name in ("in_queue", "watcher", "newest_pair")]
+    + [("lanes", "u8"), ("fresh", "u8")]
     + [("is_queued", "?"), ("is_watching", "?")],
     align=True,
 )
-PAIR = np.dtype([(name, "u4") for name in ("high", "low", "site", "entry", "exit", "in_bucket", "from_src")])
+PAIR = np.dtype(KEY + [(name, "u4") for name in ("site", "entry", "exit", "from_src")])
 
 
 class Rules(NamedTuple):
@@ -65,12 +66,12 @@ def run_task(
     """
     ptr, heads, call_ptr, (_, call_sites, inputs), return_ptr, (_, return_sites, outputs), strata, open_until = rules
     (newest_known, known, newest_pair, watcher), entries = lists, strata.entries
-    paths, found = records.items, pairs.items
-    steps = front = back = 0
-    clear(pairs)
+    (paths, path_keys), (found, pair_keys) = records, pairs
+    steps = front = back = wide(0)
+    clear(pair_keys)
     for stratum in range(first, stop):
-        before, end = pairs.state[USED], strata.ptr[stratum + 1]
-        clear(records)
+        before, end = pair_keys.state[USED], strata.ptr[stratum + 1]
+        clear(path_keys)
         for start in range(strata.ptr[stratum], end, WORD_LANES):
             for lane in range(min(WORD_LANES, end - start)):
                 there = _record_at(records, wide(entries[start + lane]), wide(start))
@@ -83,7 +84,7 @@ def run_task(
                     return stratum, before, steps
                 record = paths[front]
                 node, own, fresh, taken = wide(record.low), wide(record.high), record.fresh, record.newest_pair
-                edge = last_edge = older = pair = 0
+                edge = last_edge = older = pair = wide(0)
                 if fresh:
                     edge, last_edge = wide(ptr[node]), wide(ptr[node + 1])
                 if open_until[node]:
@@ -130,9 +131,9 @@ def run_task(
                         src, call, each = wide(inputs[call]), call + 1, match
                         while each < last_return and return_sites[each] == site:
                             dst, each, steps = wide(outputs[each]), each + 1, steps + 1
-                            if find(pairs, dst, src):
+                            if find(pair_keys, dst, src):
                                 continue
-                            pair = add(pairs, dst, src)
+                            pair = add(pair_keys, dst, src)
                             if not pair:
                                 return stratum, before, steps
                             found[pair].site, found[pair].entry, found[pair].exit = site, entry, node
@@ -145,15 +146,15 @@ def run_task(
                                 front, back = _enqueue(paths, woken, front, back)
                         if steps > most_steps:
                             return stratum, before, steps
-    return stop, pairs.state[USED], steps
+    return stop, pair_keys.state[USED], steps
 
 
 @subroutine
 def _record_at(records: Table, node: int, group: int) -> int:
     """Adds it if it is new. Returns 0 if there is no room."""
-    index = find(records, node, group)
+    index = find(records.keys, node, group)
     if not index:
-        index = add(records, node, group)
+        index = add(records.keys, node, group)
         record = records.items[index]
         record.lanes = record.fresh = record.newest_pair = 0
         record.is_queued = record.is_watching = False
@@ -175,10 +176,11 @@ def _enqueue(records: np.ndarray, index: int, front: int, back: int) -> tuple[in
 @subroutine
 def _seek(sites: U32, low: int, high: int, site: int) -> int:
     """np.searchsorted in a range. It gallops from `low`, where the place mostly is."""
-    stride = 1
+    stride = wide(1)
     while low + stride <= high and sites[low + stride - 1] < site:
         low, stride = low + stride, 2 * stride
-    high = min(high, low + stride - 1)
+    if low + stride <= high:
+        high = low + stride - 1
     while low < high:
         middle = (low + high) >> 1
         low, high = (middle + 1, high) if sites[middle] < site else (low, middle)

@@ -20,7 +20,7 @@ from ..digraph import Digraph, count_into
 from ..sharing import reserve, threads_for
 from .calls import WORD_LANES, Calls, Strata
 from .edges import Derived
-from .tables import BUCKET_BYTES, KEY, USED, Table, add, find
+from .tables import BUCKET_BYTES, HIGH, KEY, USED, Keys, Table, add, find
 from .tabulation import PAIR, RECORD, Lists, Rules, run_task
 
 CALLS_PER_TASK = 2048
@@ -62,7 +62,7 @@ def tabulate(
     newest_known, newest_pair, watcher = np.zeros((3, level.rows), np.uint32)
     lists = Lists(newest_known, np.empty((budget.pairs + 1, 2), np.uint32), newest_pair, watcher)
     tasks = _Tasks(rules, lists, budget, threads_for(level.rows + len(level.heads), threads))
-    seen, known = Table.empty(KNOWN_PAIR, budget.pairs), 0
+    seen, known = Table.empty(KNOWN_PAIR, budget.pairs).keys, 0
     found: list[Derived] = []
     for wave in _waves(rules, first):
         for outcome in tasks.run(wave):
@@ -122,8 +122,10 @@ class _Tasks:
 
     def _run(self, task: range, most_steps: int, tables: tuple[Table, Table]) -> _Outcome:
         unfinished, end, steps = run_task(self.rules, self.lists, task.start, task.stop, most_steps, *tables)
-        is_full = (len(each.items) == each.state[USED] <= most for each, most in zip(tables, self.allowed, strict=True))
-        fields = tables[1].items.view(np.uint32).reshape(-1, PAIR.itemsize // 4)[1:end, : len(Derived._fields)]
+        is_full = (
+            len(items) == keys.state[USED] <= most for (items, keys), most in zip(tables, self.allowed, strict=True)
+        )
+        fields = tables[1].keys.words[1:end, HIGH : HIGH + len(Derived._fields)]
         return _Outcome(unfinished, steps, Derived(*fields.T.copy()), unfinished < task.stop and any(is_full))
 
 
@@ -158,15 +160,17 @@ def _waves(rules: Rules, first: int) -> Iterator[list[range]]:
 
 @compiled
 def _mark_inputs(strata: Strata, call_ptr: U32, inputs: U32, open_until: U32, calls_many: U8) -> None:
-    for stratum in range(len(strata.height)):
-        for entry in strata.entries[strata.ptr[stratum] : strata.ptr[stratum + 1]]:
-            for node in inputs[call_ptr[entry] : call_ptr[entry + 1]]:
+    entries, ptr, _ = strata
+    for stratum in range(len(ptr) - 1):
+        for at in range(ptr[stratum], ptr[stratum + 1]):
+            for call in range(call_ptr[entries[at]], call_ptr[entries[at] + 1]):
+                node = inputs[call]
                 calls_many[node] |= 0 < open_until[node] <= stratum
                 open_until[node] = stratum + 1
 
 
 @compiled
-def _make_known(pairs: Derived, calls_many: U8, seen: Table, newest: U32, known: U32, before: int) -> int:
+def _make_known(pairs: Derived, calls_many: U8, seen: Keys, newest: U32, known: U32, before: int) -> int:
     """Lists the pairs that are new after the `before` known ones, and moves them to the front. Returns their number."""
     (src, dst, site, entry, exit), kept = pairs, 0
     for at in range(len(src)):
