@@ -147,10 +147,11 @@ def _forward(
             weights[gate] += sinks_at[row]
             for edge in range(row_ptr[row], row_ptr[row + one]):
                 head = heads[edge]
+                its_page = head >> np.uint32(PAGE_BITS)
                 # To read fresh memory before writing it would fault twice, and interrupt every other thread.
-                there = value[head] if page_is_live[head >> np.uint32(PAGE_BITS)] else np.uint32(0)
+                there = value[head] if page_is_live[its_page] else np.uint32(0)
                 if there == 0:
-                    value[head], page_is_live[head >> np.uint32(PAGE_BITS)] = gate, 1
+                    value[head], page_is_live[its_page] = gate, 1
                     continue
                 if there == gate:
                     continue
@@ -180,16 +181,18 @@ def _merge(first: np.uint32, items: U32, recent: U32, gate: int, ptr: U32, input
     """Make `gate` the OR of a list, and return it; or return an older gate with the same value. Frees the list."""
     one, newest, at, last = np.uint64(1), np.uint32(0), first, first
     while at:
-        if newest < items[at, 0] < SEED:
-            newest = items[at, 0]
-        last, at = at, items[at, 1]
+        arrived, last, at = items[at, 0], at, items[at, 1]
+        if newest < arrived < SEED:
+            newest = arrived
     # Where a branch that changed a value meets one that did not, the newer gate contains the older.
-    if ptr[newest + one] - ptr[newest] <= FEW_INPUTS:
-        for index in range(ptr[newest], ptr[newest + one]):
-            if inputs[index] < SEED:
-                marks[inputs[index]] = LISTED | mark
+    low, high = ptr[newest], ptr[newest + one]
+    if high - low <= FEW_INPUTS:
+        for index in range(low, high):
+            older = inputs[index]
+            if older < SEED:
+                marks[older] = LISTED | mark
     start = end = np.uint64(ptr[gate])
-    at, key, has_seed = first, 0, False
+    at, key, has_seed = first, wide(0), np.False_
     while at:
         arrived, at = items[at, 0], items[at, 1]
         if arrived >= SEED:
@@ -204,13 +207,15 @@ def _merge(first: np.uint32, items: U32, recent: U32, gate: int, ptr: U32, input
     if newest and end == start + one:
         return wide(newest)
     if not has_seed:  # the inputs, and only they, now have the plain mark
-        twin, recent[key & RECENT_GATES - 1] = recent[key & RECENT_GATES - 1], gate
-        is_twin = ptr[twin + one] - ptr[twin] == end - start
-        for index in range(ptr[twin], ptr[twin + one] if is_twin else ptr[twin]):
-            is_twin &= marks[inputs[index]] == mark
-        if is_twin:
-            recent[key & RECENT_GATES - 1] = twin
-            return wide(twin)
+        place = key & RECENT_GATES - 1
+        twin = recent[place]
+        edge, stop = np.uint64(ptr[twin]), ptr[twin + one]
+        if stop - edge == end - start:
+            while edge < stop and marks[inputs[edge]] == mark:
+                edge += one
+            if edge == stop:
+                return wide(twin)
+        recent[place] = gate
     ptr[gate + 1] = end
     return gate
 
@@ -222,14 +227,16 @@ def keep_useful(ptr: U32, inputs: U32, weights: U32, row_of: U32) -> int:
         if weights[gate] or row_of[gate]:
             row_of[gate] = 1
             for index in range(ptr[gate], ptr[gate + 1]):
-                if inputs[index] < SEED:
-                    row_of[inputs[index]] = 1
-    rows, kept, start = 1, 0, 0
+                given = inputs[index]
+                if given < SEED:
+                    row_of[given] = 1
+    rows, kept, start = wide(1), wide(0), np.uint32(0)
     for gate in range(1, len(row_of)):
         end = ptr[gate + 1]
         if row_of[gate]:
             for index in range(start, end):
-                inputs[kept] = row_of[inputs[index]] if inputs[index] < SEED else inputs[index]
+                given = inputs[index]
+                inputs[kept] = row_of[given] if given < SEED else given
                 kept += 1
             row_of[gate], weights[rows], ptr[rows + 1] = rows, weights[gate], kept
             rows += 1

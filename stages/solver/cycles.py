@@ -63,7 +63,7 @@ def search(ptr: U32, heads: U32, low: U32, stack: U32, path: U32) -> int:
 
     Components are counted down from NONE, which is above every place. Their members move to the far end of the stack.
     """
-    one, total = np.uint64(1), 0
+    one, total = np.uint64(1), wide(0)
     waiting, depth, finished = np.uint64(0), np.uint64(0), np.uint64(len(low))
     for root in range(len(low)):
         if low[root]:

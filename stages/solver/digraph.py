@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dyetrace.kernels.common import NONE, SEED, U8, U32, Graph, compiled, in_parallel, subroutine
+from dyetrace.kernels.common import NONE, SEED, U8, U32, Graph, compiled, in_parallel, subroutine, wide
 from dyetrace.stages.model import Cut
 
 from .sharing import even_slices, reserve, threads_for
@@ -118,15 +118,15 @@ def _scan(tails: U32, heads: U32, first_tail: int, first_head: int, cursor: U32,
 
 @subroutine
 def _has_any(tails: U32, start: int, stop: int, first: np.uint32, rows: np.uint32) -> bool:
-    found = False
+    found = np.False_
     for edge in range(np.uint64(start), np.uint64(stop)):
-        found |= bool(np.uint32(tails[edge] - first) < rows)
-    return found
+        found |= np.uint32(tails[edge] - first) < rows
+    return bool(found)
 
 
 @compiled
 def _to_starts(counts: U32) -> int:
-    total = 0
+    total = wide(0)
     for row in range(len(counts)):
         counts[row], total = total, total + counts[row]
     return total

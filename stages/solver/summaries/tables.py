@@ -51,16 +51,18 @@ def find(keys: Keys, low: int, high: int) -> int:
 def add(keys: Keys, low: int, high: int) -> int:
     """Returns the new item, of which only the key is set, or 0 if there is no room."""
     words, buckets, state = keys
-    new = first = state[USED]
+    new, mask = state[USED], state[MASK]
     if new == len(words):
         return 0
     words[new, LOW], words[new, HIGH], state[USED] = low, high, new + 1
-    if new > state[MASK]:
-        first, state[MASK] = 1, 4 * state[MASK] + 3
-        for bucket in range(state[MASK] + 1):
+    first = new
+    if new > mask:
+        first, mask = 1, 4 * mask + 3
+        state[MASK] = mask
+        for bucket in range(mask + 1):
             buckets[bucket] = 0
     for at in range(first, new + 1):
-        bucket = (wide(words[at, LOW]) + wide(words[at, HIGH]) * MIX) & state[MASK]
+        bucket = (wide(words[at, LOW]) + wide(words[at, HIGH]) * MIX) & mask
         words[at, IN_BUCKET], buckets[bucket] = buckets[bucket], at
     return new
 
@@ -69,8 +71,9 @@ def add(keys: Keys, low: int, high: int) -> int:
 def clear(keys: Keys) -> None:
     """Keeps buckets for as many items as it had, as the next use is likely to be similar."""
     _, buckets, state = keys
-    while state[MASK] >= 4 * state[USED] and state[MASK] >= 4 * FEWEST_BUCKETS - 1:
-        state[MASK] >>= 2
-    for bucket in range(state[MASK] + 1):
+    used, mask = state[USED], state[MASK]
+    while mask >= 4 * used and mask >= FEWEST_BUCKETS:
+        mask >>= 2
+    for bucket in range(mask + 1):
         buckets[bucket] = 0
-    state[USED] = 1
+    state[USED], state[MASK] = 1, mask

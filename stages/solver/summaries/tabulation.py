@@ -87,10 +87,11 @@ def run_task(
                 edge = last_edge = older = pair = wide(0)
                 if fresh:
                     edge, last_edge = wide(ptr[node]), wide(ptr[node + 1])
-                if open_until[node]:
+                until = open_until[node]
+                if until:
                     older = wide(newest_known[node]) if fresh else 0
-                    pair = wide(newest_pair[node]) if open_until[node] > first else 0
-                    if open_until[node] > stratum and not record.is_watching:
+                    pair = wide(newest_pair[node]) if until > first else 0
+                    if until > stratum and not record.is_watching:
                         record.watcher, record.is_watching, watcher[node] = watcher[node], True, front
                 record.fresh, record.is_queued, record.newest_pair = 0, False, pair
                 front = wide(record.in_queue)
@@ -108,16 +109,17 @@ def run_task(
                     there = _record_at(records, head, own)
                     if not there:
                         return stratum, before, steps
-                    if lanes & ~paths[there].lanes:
-                        paths[there].fresh |= lanes & ~paths[there].lanes
-                        paths[there].lanes |= lanes
+                    reached = paths[there]
+                    if lanes & ~reached.lanes:
+                        reached.fresh |= lanes & ~reached.lanes
+                        reached.lanes |= lanes
                         front, back = _enqueue(paths, there, front, back)
 
                 # summary(i, o) :- call(i, e, s), path(e, x), return(x, o, s).
-                last_return = wide(return_ptr[node + 1])
-                while fresh and return_ptr[node] < last_return:
+                first_return, last_return = wide(return_ptr[node]), wide(return_ptr[node + 1])
+                while fresh and first_return < last_return:
                     entry, fresh = entries[own + lowest_bit(fresh)], fresh & (fresh - ONE)
-                    call, last_call, match = wide(call_ptr[entry]), wide(call_ptr[entry + 1]), wide(return_ptr[node])
+                    call, last_call, match = wide(call_ptr[entry]), wide(call_ptr[entry + 1]), first_return
                     # A leapfrog join: a long list costs only where it matches.
                     while call < last_call:
                         steps += 1
@@ -136,10 +138,11 @@ def run_task(
                             pair = add(pair_keys, dst, src)
                             if not pair:
                                 return stratum, before, steps
-                            found[pair].site, found[pair].entry, found[pair].exit = site, entry, node
+                            new = found[pair]
+                            new.site, new.entry, new.exit = site, entry, node
                             if open_until[src] > stop:
                                 continue
-                            found[pair].from_src, newest_pair[src] = newest_pair[src], pair
+                            new.from_src, newest_pair[src] = newest_pair[src], pair
                             while open_until[src] == stratum + 1 and watcher[src]:
                                 woken = wide(watcher[src])
                                 watcher[src], paths[woken].is_watching = paths[woken].watcher, False
@@ -164,9 +167,10 @@ def _record_at(records: Table, node: int, group: int) -> int:
 @subroutine
 def _enqueue(records: np.ndarray, index: int, front: int, back: int) -> tuple[int, int]:
     """Append a record to the worklist, unless it is there. Returns the two ends of the list."""
-    if records[index].is_queued:
+    record = records[index]
+    if record.is_queued:
         return front, back
-    records[index].is_queued, records[index].in_queue = True, 0
+    record.is_queued, record.in_queue = True, 0
     if not front:
         return index, index
     records[back].in_queue = index
@@ -183,5 +187,8 @@ def _seek(sites: U32, low: int, high: int, site: int) -> int:
         high = low + stride - 1
     while low < high:
         middle = (low + high) >> 1
-        low, high = (middle + 1, high) if sites[middle] < site else (low, middle)
+        if sites[middle] < site:
+            low = middle + 1
+        else:
+            high = middle
     return low

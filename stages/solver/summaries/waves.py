@@ -172,7 +172,7 @@ def _mark_inputs(strata: Strata, call_ptr: U32, inputs: U32, open_until: U32, ca
 @compiled
 def _make_known(pairs: Derived, calls_many: U8, seen: Keys, newest: U32, known: U32, before: int) -> int:
     """Lists the pairs that are new after the `before` known ones, and moves them to the front. Returns their number."""
-    (src, dst, site, entry, exit), kept = pairs, 0
+    (src, dst, site, entry, exit), kept = pairs, wide(0)
     for at in range(len(src)):
         tail, head = wide(src[at]), wide(dst[at])
         if calls_many[tail]:
