@@ -35,13 +35,14 @@ def untouched_zeros(count: int) -> U32:
 def compiled(function: Function) -> Function:
     """Compile with Numba, cached on disk. The code releases the GIL, so a thread pool runs it on every core.
 
-    It can neither make nor return an array. That spares it reference counts, which are slow to compile and to keep.
+    It cannot make an array, return one, or raise. That spares it reference counts and Numba's rewriting passes, which
+    are a fifth of the time to compile.
     """
-    return _jit(function, cache=True, nogil=True, _nrt=False)
+    return _jit(function, cache=True, nogil=True, _nrt=False, no_rewrites=True)
 
 
 def allocating(function: Function) -> Function:
-    """Like `compiled`, for what makes or returns an array."""
+    """Like `compiled`, for what makes an array, returns one, or makes an exception."""
     return _jit(function, cache=True, nogil=True, _nrt=True)
 
 
@@ -50,7 +51,7 @@ def subroutine(function: Function) -> Function:
 
     It is compiled again for each set of argument types, and a variable that starts as `0` and not `wide(0)` adds one.
     """
-    return _jit(function, no_cpython_wrapper=True, _nrt=False)
+    return _jit(function, no_cpython_wrapper=True, _nrt=False, no_rewrites=True)
 
 
 def _jit(function: Function, **flags: bool) -> Function:

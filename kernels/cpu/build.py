@@ -72,7 +72,7 @@ def fill(
     out: tuple[np.ndarray, ...],
 ) -> None:
     first_block, end_block, cursor, place = work
-    row_ptr, listed_src = out[0], listed[0]
+    (row_ptr, _, _, _, _), (listed_src, _, _, _, _) = out, listed
     for block in range(first_block, end_block):
         first, end = wide(first_node[block]), wide(first_node[block + 1])
         for node in range(first, end):
@@ -91,14 +91,15 @@ def fill(
 def _put(out: tuple[np.ndarray, ...], place: int, edge: tuple[int, int, int, int]) -> int:
     """Returns the next place. Zeros are not written, so that pages which hold nothing else take no memory."""
     _, col_idx, kind, site, labels = out
-    col_idx[place] = edge[0]
-    if edge[1] or edge[2]:
-        kind[place], site[place] = edge[1], edge[2]
-    if edge[3]:
-        labels[place] = edge[3]
+    col_idx[place], its_kind, its_site, its_labels = edge
+    if its_kind or its_site:
+        kind[place], site[place] = its_kind, its_site
+    if its_labels:
+        labels[place] = its_labels
     return place + 1
 
 
 @subroutine
 def _edge(edges: tuple[np.ndarray, ...], at: int, fact: int) -> tuple[int, int, int, int]:
-    return edges[1][at] + fact, edges[2][at], edges[3][at], edges[4][at]
+    _, dst, kind, site, labels = edges
+    return dst[at] + fact, kind[at], site[at], labels[at]

@@ -19,7 +19,7 @@ def _count(bits: U64, slot_weights: U32, counts: U32, planes: U64) -> None:
 
     Plane k holds up to two rows of weight 2**k. A third makes a full adder, whose carry moves on to plane k + 1.
     """
-    words = np.uint64(bits.shape[1])
+    words = np.uint64(len(planes[0]))
     full = wide(0)
     for row in range(1, len(slot_weights)):
         weight, lowest = wide(slot_weights[row]), wide(0)

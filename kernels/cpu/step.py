@@ -15,7 +15,7 @@ from .words import ONE
 @compiled
 def step(ptr: U32, inputs: U32, weights: U32, first_lane: int, bits: U64, slot: U32, slot_weights: U32) -> int:
     """Run a plan over the lanes from `first_lane` on. Returns the number of slots used."""
-    words = np.uint64(bits.shape[1])
+    words = np.uint64(len(bits[0]))
     for word in range(words):
         bits[0, word] = 0
     slot[0], free = 0, ONE

@@ -58,7 +58,7 @@ def unfold(
     return steps[: STEP_WORDS * bounds[len(starts)]], bounds
 
 
-@compiled
+@allocating
 def _search_callee(arcs: Arcs, callees: Callees, matched: U8, first: Int, last: Int, is_exit: U8, queue: Queue) -> None:
     """A hub does not say in which round each of its calls came to the exit. The earliest nests least deep."""
     entry, is_exit[callees.exit[last]] = callees.entry[first : first + 1], 1

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dyetrace.kernels.common import I64, U8, U32, compiled, in_parallel, memory_left, require_memory, wide
+from dyetrace.kernels.common import I64, U8, U32, compiled, gather, in_parallel, memory_left, require_memory, wide
 
 from ..digraph import Digraph, count_into
 from ..sharing import reserve, threads_for
@@ -25,7 +25,7 @@ from .tabulation import PAIR, RECORD, Lists, Rules, run_task
 
 CALLS_PER_TASK = 2048
 MOST_TASKS_PER_WAVE = 32
-BYTES_PER_ROW = 25
+BYTES_PER_ROW, BYTES_PER_CALL = 25, 16
 KNOWN_PAIR = np.dtype(KEY)
 KNOWN_BYTES = 12
 TABLE_BYTES = RECORD.itemsize + PAIR.itemsize + 2 * BUCKET_BYTES  # for one item in each of a task's tables
@@ -57,7 +57,7 @@ def tabulate(
 
     `level` has the plain edges and all earlier summaries. `report` is told how many entries are finished.
     """
-    reserve(BYTES_PER_ROW * level.rows, f"summarizing {level.rows:,} rows")
+    reserve(BYTES_PER_ROW * level.rows + BYTES_PER_CALL * len(calls.calls.site), f"summarizing {level.rows:,} rows")
     rules, calls_many = _rules(level, calls, strata)
     newest_known, newest_pair, watcher = np.zeros((3, level.rows), np.uint32)
     lists = Lists(newest_known, np.empty((budget.pairs + 1, 2), np.uint32), newest_pair, watcher)
@@ -136,7 +136,11 @@ def _rules(level: Digraph, calls: Calls, strata: Strata) -> tuple[Rules, U8]:
         count_into(ptr[1:], crossings.inner)
         np.cumsum(ptr, out=ptr)
     open_until, calls_many = np.zeros(level.rows, np.uint32), np.zeros(level.rows, np.uint8)
-    _mark_inputs(strata, call_ptr, calls.calls.outer, open_until, calls_many)
+    until_entry, (entry, _, inputs) = np.zeros(level.rows, np.uint32), calls.calls
+    until_entry[strata.entries] = np.repeat(np.arange(1, len(strata.ptr), dtype=np.uint32), np.diff(strata.ptr))
+    until_call = gather(until_entry, entry)
+    np.maximum.at(open_until, inputs, until_call)
+    calls_many[inputs[until_call < gather(open_until, inputs)]] = 1
     rules = Rules(level.ptr, level.heads, call_ptr, calls.calls, return_ptr, calls.returns, strata, open_until)
     return rules, calls_many
 
@@ -156,17 +160,6 @@ def _waves(rules: Rules, first: int) -> Iterator[list[range]]:
         first = stop
     if first < len(height):
         yield [range(first, len(height))]
-
-
-@compiled
-def _mark_inputs(strata: Strata, call_ptr: U32, inputs: U32, open_until: U32, calls_many: U8) -> None:
-    entries, ptr, _ = strata
-    for stratum in range(len(ptr) - 1):
-        for at in range(ptr[stratum], ptr[stratum + 1]):
-            for call in range(call_ptr[entries[at]], call_ptr[entries[at] + 1]):
-                node = inputs[call]
-                calls_many[node] |= 0 < open_until[node] <= stratum
-                open_until[node] = stratum + 1
 
 
 @compiled
