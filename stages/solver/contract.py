@@ -192,7 +192,7 @@ def _merge(first: np.uint32, items: U32, recent: U32, gate: int, ptr: U32, input
             if older < SEED:
                 marks[older] = LISTED | mark
     start = end = np.uint64(ptr[gate])
-    at, key, has_seed = first, wide(0), np.False_
+    at, key, has_seed = first, wide(0), False
     while at:
         arrived, at = items[at, 0], items[at, 1]
         if arrived >= SEED:

@@ -118,10 +118,10 @@ def _scan(tails: U32, heads: U32, first_tail: int, first_head: int, cursor: U32,
 
 @subroutine
 def _has_any(tails: U32, start: int, stop: int, first: np.uint32, rows: np.uint32) -> bool:
-    found = np.False_
+    found = False
     for edge in range(np.uint64(start), np.uint64(stop)):
-        found |= np.uint32(tails[edge] - first) < rows
-    return bool(found)
+        found |= bool(np.uint32(tails[edge] - first) < rows)
+    return found
 
 
 @compiled
