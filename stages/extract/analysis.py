@@ -11,7 +11,7 @@ from .cxx import call_constructors, inline_library, keep_final_vtables, pass_exc
 from .guards import apply_guards
 from .ir import Call, Program, Symbol, link, pass_long_jumps_up
 from .models import Library, RuleSet, add_outside_callers
-from .pointsto import PointsTo, add_dispatchers, solve
+from .pointsto import FEW_TARGETS, PointsTo, add_dispatchers, solve
 from .valueflow import FlowGraph, LocalFlows, add_memory, numbered, settle_streams
 
 
@@ -68,7 +68,7 @@ def _points_to(program: Program, library: Library) -> tuple[PointsTo, dict[Call,
         if effort is None:
             plain = {call: symbols for call, symbols in callees.items() if all(map(library.is_plain, symbols))}
             changed |= add_dispatchers(program, plain)
-            changed |= any(call.returns_pointer and len(call.targets) == 1 for call in callees)  # perhaps an allocator
+            changed |= any(0 < len(call.targets) <= FEW_TARGETS for call in callees)
         if not changed:
             return points_to, callees
         effort = points_to.effort

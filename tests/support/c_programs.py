@@ -44,8 +44,8 @@ CLANGS = _installed_clangs() or ["clang"]
 
 # Each makes a small program take a way that only large ones need.
 LIMITS = {
-    "saturated sets": [(solver, "EFFORTS", [solver.Effort(1, 1000, True)])],
-    "no clones": [(contexts, "GROWTH", 0), (contexts, "ALLOWANCE", 0)],
+    "saturated sets": [(solver, "EFFORTS", [solver.Effort(1, 1000, False, 3)])],
+    "no clones": [(contexts, "ALLOWANCE", -(10**9))],
     "no order": [(memory_ssa, "CROSSINGS", -(10**9)), (memory_ssa, "MINOR_WORK", -1)],
 }
 

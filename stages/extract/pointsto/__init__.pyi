@@ -1,14 +1,16 @@
-from .constraints import Constraints, Rows
+from .constraints import FEW_TARGETS, Constraints, Rows
 from .contexts import bindings
 from .dispatch import add_dispatchers
 from .solver import PointsTo, solve
-from .targets import ANY, GLOBAL, OUTSIDE, STACK, WORDS
+from .targets import ANY, GLOBAL, OUTSIDE, STACK, TEXT, WORDS
 
 __all__ = [
     "ANY",
+    "FEW_TARGETS",
     "GLOBAL",
     "OUTSIDE",
     "STACK",
+    "TEXT",
     "WORDS",
     "Constraints",
     "PointsTo",

@@ -20,8 +20,12 @@ object ANY, and its own object *escapes*. The cell c of an escaped object and th
 
                     read(a) ⊇ read(c)  and  read(c) ⊇ written(a)
 
+A set that grows past the limit again keeps only the field of no name, w, and each field a in it becomes *loose*:
+
+                    read(w) ⊇ read(a)  and  written(a) ⊇ written(w)
+
 That bounds each set, and so keeps the cost near linear. A set that has not saturated stays exact, also where its
-objects have escaped. A table of functions alone never saturates.
+objects have escaped. Functions neither count nor are replaced, so the call graph stays as exact as it can.
 """
 
 from typing import NamedTuple
@@ -31,7 +35,7 @@ import numpy as np
 from dyetrace.kernels.common import I64, compiled, subroutine, wide
 from dyetrace.stages.extract.ir import ARRAY, INDEX, MEMBER, UNBOUNDED, Records, record
 
-from .sets import Tables, cell_at, has, insert, number_of, target_at
+from .sets import Tables, add_edge, cell_at, has, include_later, insert, number_of, target_at
 from .targets import (
     ANY,
     FUNCTION,
@@ -56,7 +60,9 @@ OBJECT = record("kind size leading_array instance is_once has_escaped first_cell
 _USE_WORK = 8  # a load, store or offset takes about as long as adding this many members
 ESCAPED = 0  # the set whose members' objects escape
 _DEEPEST_PART = 3
+_TWICE = 2
 EXTRA, IS_SURE, PART = 8, 9, 10  # the columns behind a row of targets or cells
+IS_LOOSE = 9
 
 
 class Problem(NamedTuple):
@@ -115,10 +121,9 @@ def _read(problem: Problem, cell: int) -> int:
 @subroutine
 def _pass_on(problem: Problem, tables: Tables, variable: int) -> None:
     own, pool = tables.sets[variable], tables.pool
-    is_large = own.size > tables.counts[0].limit and not own.is_saturated and variable != ESCAPED
-    if is_large and problem.objects[tables.targets[pool[own.start + own.size - 1], 0]].kind != FUNCTION:
+    if own.size - own.functions > tables.counts[0].limit and own.saturation < _TWICE and variable != ESCAPED:
         start, size = own.start, own.size
-        own.is_saturated, own.size, own.room, own.done = 1, 0, 0, 0
+        own.saturation, own.size, own.functions, own.room, own.done = own.saturation + 1, 0, 0, 0, 0
         _add_all(problem, tables, variable, wide(start), start + size)
     first, last = own.start + own.done, own.start + own.size  # a set that grows leaves its old members in place
     own.done = own.size
@@ -259,7 +264,9 @@ def _connect(problem: Problem, tables: Tables, number: int) -> None:
         _add(problem, tables, read, problem.fields + cell.object)
         _include(problem, tables, read + 1, wide(ESCAPED))
     elif problem.objects[cell.object].kind == PRIVATE:
-        _add(problem, tables, read, _part(problem, tables, number, cell.object))
+        part = _part(problem, tables, number, cell.object)
+        if part != problem.fields + cell.object:  # pointing to itself, it would mix all that lies deeper
+            _add(problem, tables, read, part)
 
 
 @subroutine
@@ -282,31 +289,40 @@ def _share(problem: Problem, tables: Tables, cell: int) -> None:
 
 @subroutine
 def _include(problem: Problem, tables: Tables, subset: int, superset: int) -> None:
-    own, counts = tables.sets[subset], tables.counts[0]
-    counts.full |= counts.edges == len(tables.edges)
-    if not counts.full:
-        edge = tables.edges[counts.edges]
-        edge.superset, edge.next, own.first_edge = superset, own.first_edge, counts.edges
-        counts.edges += 1
-        _add_all(problem, tables, superset, wide(own.start), own.start + own.done)
+    own = tables.sets[subset]
+    add_edge(tables, subset, superset)
+    _add_all(problem, tables, superset, wide(own.start), own.start + own.done)
 
 
 @subroutine
 def _add_all(problem: Problem, tables: Tables, variable: int, first: int, last: int) -> None:
     """Adds a run of the pool. This is the solver's inner loop."""
     tables.counts[0].work -= last - first
-    pool, is_saturated = tables.pool, tables.sets[variable].is_saturated
+    pool = tables.pool
     for index in range(first, last):
         target = wide(pool[index])
-        if (is_saturated and target >= problem.fields) or not has(tables.sets, pool, variable, target):
+        if not has(tables.sets, pool, variable, target):
             _add(problem, tables, variable, target)
 
 
 @subroutine
 def _add(problem: Problem, tables: Tables, variable: int, target: int) -> None:
-    if tables.sets[variable].is_saturated and target >= problem.fields:
+    own = tables.sets[variable]
+    if problem.objects[tables.targets[target, 0]].kind == FUNCTION:
+        size = own.size
+        insert(tables, variable, target)
+        own.functions += own.size - size
+        return
+    if own.saturation and target >= problem.fields:
         base = target_at(tables, target)
         if not problem.objects[base.object].has_escaped:
             insert(tables, wide(ESCAPED), target)
         target = base.field
+    if own.saturation == _TWICE:
+        if target > WORDS and not tables.targets[target, IS_LOOSE]:
+            tables.targets[target, IS_LOOSE] = 1
+            loose, words = _read(problem, 1 + target), _read(problem, wide(1 + WORDS))
+            include_later(tables, loose, words)
+            include_later(tables, words + 1, loose + 1)
+        target = wide(TEXT)
     insert(tables, variable, target)

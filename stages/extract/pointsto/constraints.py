@@ -39,6 +39,8 @@ CALL = record("pointer first arguments results in_loop receiver")
 # Likewise for its parameters, and the values that stand for what it returns.
 FUNCTION = record("values first parameters results is_variadic")
 
+FEW_TARGETS = 4  # an indirect call that has had no more so far gets contexts for them, as a direct one does
+
 
 @dataclass(frozen=True)
 class Rows:
@@ -74,9 +76,8 @@ class Constraints:
         built = [Rows(ptr, records(rows, dtype)) for ptr, rows, dtype in tables]
         self.uses, self.accesses, self.addresses, self.allocations, self.calls = built
         number = {function: index for index, function in enumerate(self.functions)}
-        # An indirect call that has had just one target so far counts as a direct one, and may still gain others.
         known = [
-            [] if isinstance(call.callee, int) and call.callee and call.targets[1:] else call.targets
+            [] if isinstance(call.callee, int) and call.callee and call.targets[FEW_TARGETS:] else call.targets
             for call in self.call_list
         ]
         self.target_ptr = starts(list(map(len, known)))

@@ -15,8 +15,7 @@ from dyetrace.stages.extract.ir import Call, Function, Store, postorder, ranges,
 
 from .constraints import Constraints
 
-# All instances together have at most this many values for each of the program's, and this many more.
-GROWTH, ALLOWANCE = 3, 40_000
+ALLOWANCE = 160_000  # values that clones may have in any program
 _LARGEST_CLONE = 4096  # in values, with the clones within it
 
 
@@ -28,20 +27,29 @@ class Instances:
     home: I64  # the common instance in each run of which this one runs at most once, or -1
     common: I64  # by function: its common instance, or -1
     exported: np.ndarray  # by function
-    links: I64  # rows of (call, callee's instance), for the calls whose targets are known beforehand
+    links: I64  # rows of (call, callee's instance), for the direct calls
+    spare: I64  # likewise for indirect calls: the clone to use, should the call reach its function
+
+    def callees(self, calls: I64, functions: I64) -> I64:
+        """The instance of each of these functions for the indirect call beside it."""
+        keys, callees = self.spare[:, 0] << 32 | self.function[self.spare[:, 1]], self.common[functions]
+        _, wanted, found = np.intersect1d(calls << 32 | functions, keys, return_indices=True)
+        callees[wanted] = self.spare[found, 1]
+        return callees
 
 
-def instantiate(constraints: Constraints, exported: np.ndarray) -> Instances:
-    """`exported` marks the functions that unseen code may call."""
+def instantiate(constraints: Constraints, exported: np.ndarray, growth: float) -> Instances:
+    """`exported` marks the functions that unseen code may call. Beyond the allowance, all instances together have at
+    most `growth` values for each of the program's."""
     calls, targets = constraints.calls, constraints.targets
     needed = exported | (np.bincount(targets, minlength=len(exported)) == 0)
     needed[constraints.definitions] = True
-    cloned = _choose(constraints, needed)
+    cloned = _choose(constraints, needed, growth)
     needed[targets[~cloned]] = True
     level = np.flatnonzero(needed)
     common = np.where(needed, np.cumsum(needed) - 1, -1)
     home = np.arange(len(level))
-    functions, homes, links = [], [], []
+    functions, homes, links, spare = [], [], [], []
     instances, first_call = len(level), 0
     while len(level):
         functions.append(level)
@@ -50,14 +58,16 @@ def instantiate(constraints: Constraints, exported: np.ndarray) -> Instances:
         edges, call = spread(constraints.target_ptr, rows)
         new = cloned[edges]
         callee = np.where(new, instances + np.cumsum(new) - 1, common[targets[edges]])
-        links.append(np.column_stack((first_call + call, callee)))
+        pairs, is_direct = np.column_stack((first_call + call, callee)), calls.rows["pointer"][rows[call]] == 0
+        links.append(pairs[is_direct])
+        spare.append(pairs[new & ~is_direct])
         level, home = targets[edges[new]], np.where(calls.rows["in_loop"][rows], -1, home[caller])[call[new]]
         instances, first_call = instances + len(level), first_call + len(rows)
     function = np.concatenate(functions)
-    return Instances(function, np.concatenate(homes), common, exported, np.concatenate(links))
+    return Instances(function, np.concatenate(homes), common, exported, np.concatenate(links), np.concatenate(spare))
 
 
-def _choose(constraints: Constraints, needed: np.ndarray) -> np.ndarray:
+def _choose(constraints: Constraints, needed: np.ndarray, growth: float) -> np.ndarray:
     """Marks the pairs of call and target that get a clone: as many as the budget allows, the smallest first."""
     count, targets = len(constraints.functions), constraints.targets
     edge_ptr = constraints.target_ptr[constraints.calls.ptr]
@@ -73,7 +83,7 @@ def _choose(constraints: Constraints, needed: np.ndarray) -> np.ndarray:
     ]
     own = constraints.shapes["values"].tolist()
     gains = list(map(_depends_on_context, constraints.functions))
-    budget, largest = GROWTH * sum(own) + ALLOWANCE, _LARGEST_CLONE
+    budget, largest = growth * sum(own) + ALLOWANCE, _LARGEST_CLONE
     while True:
         size, is_small = own.copy(), [False] * count
         for function in order:

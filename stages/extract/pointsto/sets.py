@@ -17,7 +17,7 @@ _SCANNED = 8  # a set with more room than this has a hash table behind its membe
 _COUNTED = "pool", "edges", "targets", "cells", "objects", "front", "queued", "work", "limit", "full"
 _COUNTS = np.dtype([(name, np.int64) for name in _COUNTED])
 # A set's members are in order of arrival, and the first `done` have been passed on.
-_SET = record("start size room done first_edge is_queued is_saturated")
+_SET = record("start size functions room done first_edge is_queued saturation")
 _EDGE = record("superset next")
 
 
@@ -27,7 +27,7 @@ class Tables(NamedTuple):
     pool: np.ndarray
     queue: np.ndarray  # a ring of the sets that have members to pass on
     edges: Records
-    targets: np.ndarray  # each row is a Target, and then the steps that it took to derive
+    targets: np.ndarray  # each row is a Target, the steps that it took to derive, and whether it is loose
     target_slots: np.ndarray
     cells: np.ndarray  # each row is a Cell, the object's next cell, whether casts to it are believed, and its part
     cell_slots: np.ndarray
@@ -64,10 +64,34 @@ def insert(tables: Tables, variable: int, member: int) -> None:
     own.size += 1
     if own.room > _SCANNED:
         pool[_slot(pool, wide(own.start), wide(own.room), member)] = member + 1
+    _enqueue(tables, variable)
+
+
+@subroutine
+def _enqueue(tables: Tables, variable: int) -> None:
+    counts, own = tables.counts[0], tables.sets[variable]
     if not own.is_queued:
-        counts, own.is_queued = tables.counts[0], 1
+        own.is_queued = 1
         tables.queue[(counts.front + counts.queued) % len(tables.queue)] = variable
         counts.queued += 1
+
+
+@subroutine
+def add_edge(tables: Tables, subset: int, superset: int) -> None:
+    own, counts = tables.sets[subset], tables.counts[0]
+    counts.full |= counts.edges == len(tables.edges)
+    if not counts.full:
+        edge = tables.edges[counts.edges]
+        edge.superset, edge.next, own.first_edge = superset, own.first_edge, counts.edges
+        counts.edges += 1
+
+
+@subroutine
+def include_later(tables: Tables, subset: int, superset: int) -> None:
+    """Adds an edge, and has the subset pass on all its members again. Only for a set that has no uses."""
+    add_edge(tables, subset, superset)
+    tables.sets[subset].done = 0
+    _enqueue(tables, subset)
 
 
 @subroutine

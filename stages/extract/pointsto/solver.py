@@ -11,7 +11,6 @@ none is left to link, it supposes, in this order and only as far as needed, that
 """
 
 from collections.abc import Callable
-from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -20,29 +19,36 @@ from dyetrace.kernels.common import I64
 from dyetrace.stages.extract.ir import UNBOUNDED, Call, Program, Symbol, ranges, reachable, record, spread, starts
 
 from .accesses import cells_of, find_touched
-from .andersen import ESCAPED, OBJECT, STORE_NEW, Problem, propagate, read_set
+from .andersen import ESCAPED, IS_LOOSE, OBJECT, STORE_NEW, Problem, propagate, read_set
 from .constraints import Constraints
 from .contexts import Instances, bindings, instantiate
 from .receivers import Receivers
 from .sets import empty_tables
-from .targets import ANY, FUNCTION, GLOBAL, HEAP, OUTSIDE, PRIVATE, STACK, TEXT, WORDS, Cell
+from .targets import ANY, FUNCTION, GLOBAL, HEAP, OUTSIDE, PRIVATE, STACK, WORDS, Cell
 
 
 class Effort(NamedTuple):
     limit: int  # the size at which a set saturates
     work: int  # the steps that the solver may take for each variable
     believes_casts: bool  # for pointers; data always follows them
+    growth: float  # of the program, by clones
 
 
-# When one runs out of work, the solver goes on with the next. It starts again only to forget the casts.
-EFFORTS = Effort(1024, 20, True), Effort(1024, 40, False), Effort(128, 20, False), Effort(24, 1 << 30, False)
-_LEAST_VARIABLES = 50_000  # a smaller program may take as many steps as one of this size
+# When one runs out of work, the solver goes on with the next. It starts again only to forget casts or clones.
+EFFORTS = (
+    Effort(1024, 15, True, 3),
+    Effort(1024, 40, False, 3),
+    Effort(128, 20, False, 3),
+    Effort(12, 1 << 30, False, 1.1),
+)
+_LEAST_VARIABLES = 200_000  # a smaller program may take as many steps as one of this size
 _FEW = 8  # targets of a pointer whose casts are believed
 _NO_ROWS = np.zeros((0, 2), np.int64)
 
 
 class OutOfRoom(Exception):
-    pass
+    def __init__(self, effort: Effort) -> None:
+        self.effort = effort
 
 
 def solve(program: Program, is_plain: Callable[[Symbol], bool], first: Effort | None = None) -> "PointsTo":
@@ -51,15 +57,19 @@ def solve(program: Program, is_plain: Callable[[Symbol], bool], first: Effort | 
     is_library = "main" not in program.exported
     public = {each for symbol in program.exported.values() for each in symbol.definitions if each.is_shown}
     exported = np.array([each in public and (is_library or each.name == "main") for each in constraints.functions])
-    instances = instantiate(constraints, exported)
     effort, scale = first or EFFORTS[0], 1
     while True:
-        with suppress(OutOfRoom):
-            return PointsTo(constraints, instances, is_plain, effort, scale)
-        if effort == EFFORTS[-1]:
-            scale *= 4
-        else:
-            effort = EFFORTS[EFFORTS.index(effort) + 1]
+        try:
+            return PointsTo(constraints, instantiate(constraints, exported, effort.growth), is_plain, effort, scale)
+        except OutOfRoom as error:
+            if error.effort == EFFORTS[-1]:
+                scale *= 4
+            else:
+                effort = _after(error.effort)
+
+
+def _after(effort: Effort) -> Effort:
+    return EFFORTS[EFFORTS.index(effort) + 1]
 
 
 class PointsTo:
@@ -93,7 +103,7 @@ class PointsTo:
         self._mark_sure_cells()
         self.touched = find_touched(self.problem, self.tables, self._accesses)
         if self.tables.counts["full"][0]:
-            raise OutOfRoom
+            raise OutOfRoom(self.effort)
         self.cells = self.tables.cells[: self.tables.counts["cells"][0]].view(
             record(" ".join((*Cell._fields, "next", "is_sure", "part")))
         )[:, 0]
@@ -106,6 +116,9 @@ class PointsTo:
 
     def object_of(self, targets: I64) -> I64:
         return self.tables.targets[targets, 0].astype(np.int64)
+
+    def is_loose(self, fields: np.ndarray) -> np.ndarray:
+        return self.tables.targets[fields, IS_LOOSE] != 0
 
     def contents(self) -> tuple[I64, I64]:
         """Pairs of a cell and an object that a pointer in it may point to."""
@@ -225,10 +238,10 @@ class PointsTo:
     def _propagate(self, subsets: np.ndarray, members: np.ndarray = _NO_ROWS) -> None:
         propagate(self.problem, self.tables, subsets.astype(np.int64), members.astype(np.int64))
         counts = self.tables.counts[0]
-        if counts["full"] or (counts["queued"] and self.effort.believes_casts):
-            raise OutOfRoom
+        if counts["full"] or (counts["queued"] and _after(self.effort)[2:] != self.effort[2:]):
+            raise OutOfRoom(self.effort)
         if counts["queued"]:
-            self._allow(EFFORTS[EFFORTS.index(self.effort) + 1])
+            self._allow(_after(self.effort))
             self._propagate(_NO_ROWS)
 
     def _allow(self, effort: Effort) -> None:
@@ -324,7 +337,7 @@ class PointsTo:
 
     def _mark_sure_cells(self) -> None:
         sets = self.tables.sets[self._accesses["pointer"]]
-        cells_of(self.problem, self.tables, self._accesses[(sets["size"] <= _FEW) & (sets["is_saturated"] == 0)], True)
+        cells_of(self.problem, self.tables, self._accesses[(sets["size"] <= _FEW) & (sets["saturation"] == 0)], True)
 
     def _new_links(self, strict: bool) -> I64:
         constraints, calls = self.constraints, self.indirect_calls
@@ -337,10 +350,6 @@ class PointsTo:
         is_function = self.objects["kind"][objects] == FUNCTION
         call, symbol = calls[index[is_function]], objects[is_function] - self.first_symbol
         if strict:
-            vague = calls[index[targets == TEXT]]
-            escaped = np.flatnonzero((self.objects["kind"] == FUNCTION) & (self.objects["has_escaped"] != 0))
-            pairs = vague[:, None] << 32 | escaped - self.first_symbol
-            call, symbol = np.divmod(np.union1d(call << 32 | symbol, pairs), 1 << 32)
             fits = constraints.fits(self.call_row[call], symbol)
             call, symbol = call[fits], symbol[fits]
         new = ~np.isin(call << 32 | symbol, self._reached[:, 0] << 32 | self._reached[:, 1])
@@ -349,7 +358,7 @@ class PointsTo:
         places, index = spread(constraints.definition_ptr, symbol[new])
         call, function = call[new][index], constraints.definitions[places]
         known = np.isin(call << 32 | function, self.links[:, 0] << 32 | self.instances.function[self.links[:, 1]])
-        return np.column_stack((call, self.instances.common[function], symbol[new][index]))[~known]
+        return np.column_stack((call, self.instances.callees(call, function), symbol[new][index]))[~known]
 
 
 def _escaping(variables: I64) -> I64:

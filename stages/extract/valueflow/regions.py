@@ -2,7 +2,8 @@
 
 Each cell that some load reads is a variable, which every store to an overlapping cell defines. So is each field of
 ANY twice over: as all that may be in it, and as what was written to it through saturated pointers, which a load from
-an escaped object also reads. Variables with the same loads, stores and overwrites make one region.
+an escaped object also reads. A loose field stands to the fields of no name as an escaped object does to ANY.
+Variables with the same loads, stores and overwrites make one region.
 """
 
 from collections.abc import Sequence
@@ -13,7 +14,7 @@ from scipy.sparse import csr_array
 
 from dyetrace.kernels.common import I64
 from dyetrace.stages.extract.ir import relation
-from dyetrace.stages.extract.pointsto import ANY, WORDS, PointsTo
+from dyetrace.stages.extract.pointsto import ANY, TEXT, WORDS, PointsTo
 
 from .graph import FlowGraph
 from .local import LOAD, NOTHING
@@ -71,6 +72,10 @@ def _variables(points_to: PointsTo) -> tuple[csr_array, csr_array]:
     reads = [(every, every), (escaped, len(cells) + field[escaped])]
     writes = [(written, other), (of_any, of_any), (of_any, len(cells) + of_any - 1), (escaped, 1 + field[escaped])]
     writes.append((written[whole], 1 + field[other[whole]]))
+    loose = np.flatnonzero((has_escaped | (cells["object"] == ANY)) & points_to.is_loose(field))
+    for unnamed in (TEXT, WORDS):
+        reads.append((loose, np.full(len(loose), len(cells) + unnamed)))
+        writes.append((loose, np.full(len(loose), 1 + unnamed)))
     return _union(reads, shape), _union(writes, shape)
 
 
