@@ -33,6 +33,9 @@ class Effort(NamedTuple):
     believes_casts: bool  # for pointers; data always follows them
     growth: float  # of the program, by clones
 
+    def leads_to(self, other: "Effort") -> bool:
+        return (self.believes_casts, self.growth) == (other.believes_casts, other.growth)
+
 
 # When one runs out of work, the solver goes on with the next. It starts again only to forget casts or clones.
 EFFORTS = (
@@ -149,9 +152,8 @@ class PointsTo:
     def object_name(self, number: int) -> str:
         number = self.objects["site"][number] or number
         if self.first_symbol <= number < self.first_allocation:
-            return self.symbols[number - self.first_symbol].written.rpartition(".")[
-                2
-            ]  # a static local is function.name
+            name = self.symbols[number - self.first_symbol].written
+            return name.rpartition(".")[2]  # a static local is function.name
         if self.first_allocation <= number < self._first_given:
             return self.constraints.allocation_names[self.allocation_row[number - self.first_allocation]]
         return "memory from outside"
@@ -238,7 +240,7 @@ class PointsTo:
     def _propagate(self, subsets: np.ndarray, members: np.ndarray = _NO_ROWS) -> None:
         propagate(self.problem, self.tables, subsets.astype(np.int64), members.astype(np.int64))
         counts = self.tables.counts[0]
-        if counts["full"] or (counts["queued"] and _after(self.effort)[2:] != self.effort[2:]):
+        if counts["full"] or (counts["queued"] and not self.effort.leads_to(_after(self.effort))):
             raise OutOfRoom(self.effort)
         if counts["queued"]:
             self._allow(_after(self.effort))
