@@ -15,7 +15,7 @@ from dyetrace.stages.extract.ir import Call, Function, Store, postorder, ranges,
 
 from .constraints import Constraints
 
-ALLOWANCE = 160_000  # values that clones may have in any program
+ALLOWANCE = 40_000  # values that clones may have in any program
 _LARGEST_CLONE = 4096  # in values, with the clones within it
 
 

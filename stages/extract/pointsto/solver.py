@@ -93,6 +93,7 @@ class PointsTo:
         self.call_row, self.caller = spread(constraints.calls.ptr, instances.function)
         self.links = instances.links
         self.is_root = np.zeros(len(instances.function), bool)  # unseen code calls it
+        self.is_dead = self.is_root.copy()  # a root that probably nothing calls
         self._is_plain = np.array(list(map(is_plain, self.symbols)), bool)
         self.indirect_calls = np.flatnonzero(constraints.calls.rows["pointer"][self.call_row])
         self._reached = _NO_ROWS  # (indirect call, symbol)
@@ -269,7 +270,7 @@ class PointsTo:
     def _add_roots(self, chosen: np.ndarray, kind: int = OUTSIDE) -> None:
         """Their parameters point to memory of this kind. If that is from outside, what they return escapes."""
         roots = np.flatnonzero(chosen[self.instances.function] & self.is_common() & ~self.is_root)
-        self.is_root[roots] = True
+        self.is_root[roots], self.is_dead[roots] = True, kind == PRIVATE
         shapes = self.constraints.shapes[self.instances.function[roots]]
         places, _ = ranges(shapes["first"], shapes["parameters"])
         self.objects["kind"][self._first_given + places] = kind

@@ -127,7 +127,9 @@ class _Memory:
         own = np.concatenate([self._keys(each, is_global) for each in (self._regions.loads, self._regions.stores)])
         keys = _distinct(np.concatenate((callers, callees, own & ~_LOW | graph.event_instance[own & _LOW])))
         is_main = np.array([each.name == "main" for each in constraints.functions])[points_to.instances.function]
-        entered = np.flatnonzero((points_to.is_root & ~is_main)[keys & _LOW] & is_global[keys >> 32])
+        # What has escaped is visible at every call, which says nothing of whether dead code can get at it.
+        is_apart = points_to.is_dead[keys & _LOW] & (self._verdicts["has_escaped"][keys >> 32] != 0)
+        entered = np.flatnonzero((points_to.is_root & ~is_main)[keys & _LOW] & is_global[keys >> 32] & ~is_apart)
         spawns = np.array([each.concurrent for each in constraints.call_list], bool)[points_to.call_row[self._call]]
         src, dst = np.searchsorted(keys, callers), np.searchsorted(keys, callees)
         return keys[reachable(len(keys), src, dst, np.append(entered, dst[spawns]))]

@@ -22,7 +22,7 @@ from .regions import Regions
 
 REF, MOD, KILL = 1, 2, 4
 
-VERDICT = record("is_ordered is_single is_global")
+VERDICT = record("is_ordered is_single is_global has_escaped")
 # By object and by instance: the last region, plus one, for which each of these held
 _OBJECT_MARKS = record("holds")
 _INSTANCE_MARKS = record("names_holder is_affected effects")
@@ -129,7 +129,7 @@ def _analyze(
         first = objects.members[objects.ptr[region]]
         is_one = objects.ptr[region + 1] - objects.ptr[region] == 1
         owner, home = facts.owner[first] if is_one else -1, facts.home[first]
-        verdict.is_global = reach > 0
+        verdict.is_global, verdict.has_escaped = reach > 0, reach == 2
         verdict.is_single = is_one and (
             facts.kind[first] == GLOBAL
             or owner >= 0
