@@ -220,6 +220,8 @@ def spanned(span: Term) -> int:
 
 def by_origin(text: Term) -> int:
     """The last part of a path has no slash."""
+    if text.operator != "text":  # a literal
+        return 0
     pointer, version = text.operands
     search = pointer.operands[0] if pointer.operator == "moved" and pointer.operands[1] == 1 else None
     if search and search.operator == "strrchr" and search.operands[1].number == ord("/"):
