@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,10 @@ from jobs import FILES, write
 
 from dyetrace.kernels.gpu.runtime.adapters import INSTALL_HINT, list_adapters
 from dyetrace.kernels.gpu.runtime.device import Device
+
+# A shell's background job ignores Ctrl-C, and would pass that on to the commands that tests interrupt.
+if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

@@ -66,10 +66,11 @@ def test_an_outage_that_outlasts_the_retries_ends_the_run(monkeypatch):
 
 
 def test_chunks_go_side_by_side(monkeypatch):
-    monkeypatch.setattr(bucket.Bucket, "chunk_bytes", 1 << 19)
-    together, values = threading.Barrier(4, timeout=20), np.arange(1 << 19, dtype=np.uint32)
+    monkeypatch.setattr(bucket.Bucket, "chunk_bytes", 1 << 20)
+    together, values = threading.Barrier(4, timeout=20), np.arange(1 << 20, dtype=np.uint32)
     with s3_server(lambda request: "/c/" in request.path and together.wait() < 0) as url:
         Store(url).put("test", KEY, values)
+        assert sum("/c/" in path for path in Store(url).manifest("test", KEY).files) == 4
         assert np.array_equal(Store(url).get("test", KEY, np.ndarray), values)
 
 
@@ -79,9 +80,9 @@ def test_the_prefix_is_taken_whole(prefix):
         store = Store(f"{url}/{prefix}/")
         store.put("test", KEY, np.arange(3))
         assert store.get("test", KEY, np.ndarray).tolist() == [0, 1, 2]
-        assert len(store.backend.walk("artifacts")) == 3
+        assert len(store.backend.walk("artifacts")) == 2
         listed = boto3.Session().client("s3").list_objects_v2(Bucket=BUCKET)["Contents"]
-    assert f"{prefix}/artifacts/test/{KEY}/zarr.json" in [each["Key"] for each in listed]
+    assert f"{prefix}/artifacts/test/{KEY}/record.json" in [each["Key"] for each in listed]
 
 
 def test_plain_http_can_be_forbidden(monkeypatch):

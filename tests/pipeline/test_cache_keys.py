@@ -97,6 +97,7 @@ BASES = {
     ),
 }
 SHAPED = {"graph.shape": {"procs": 2, "blocks": 3, "facts": 3}}
+FROM_ONE_NODE = {"query.sources": ["0:0:0"]}
 SWAPPED = {"graph.edges": "sites.txt", "graph.labels": {"return": ["enter"], "call": ["leave"]}}
 
 
@@ -144,6 +145,10 @@ CHANGES = [
     key("graph.include", ["two"], "program"),
     key("graph.define", ['INPUT="ls"'], "program"),
     key("graph.rules", [], "program"),
+    key("graph.entry", ["f"], "program", edits={"a.c": "int system(char *);\nvoid f(char *p) { system(p); }\n"}),
+    key("graph.keep_going", True, "program", before={"graph.program": ["a.c", "b.c"]}, edits={"b.c": "broken("}),
+    key("graph.explode", "reached", "tables", before=FROM_ONE_NODE),
+    key("query.sources", ["0:1:1"], "tables", before=FROM_ONE_NODE | {"graph.explode": "reached"}),
     key("graph.source_root", "one", "program"),
     key("graph.source_root", "elsewhere"),
     key("query.name", "other"),
