@@ -270,6 +270,8 @@ class PointsTo:
     def _add_roots(self, chosen: np.ndarray, kind: int = OUTSIDE) -> None:
         """Their parameters point to memory of this kind. If that is from outside, what they return escapes."""
         roots = np.flatnonzero(chosen[self.instances.function] & self.is_common() & ~self.is_root)
+        if not len(roots):
+            return
         self.is_root[roots], self.is_dead[roots] = True, kind == PRIVATE
         shapes = self.constraints.shapes[self.instances.function[roots]]
         places, _ = ranges(shapes["first"], shapes["parameters"])
@@ -287,6 +289,8 @@ class PointsTo:
         unresolved = self._unresolved()
         calls = constraints.calls.rows[self.call_row[unresolved]]
         self._propagate(_escaping(self.operands(calls["first"], calls["arguments"], self.caller[unresolved])[0]))
+        if len(unresolved):
+            self._settle()
         self._add_roots(~is_called & constraints.may_be_looked_up(self.call_row[unresolved]))
         is_direct = np.array([not call.concurrent for call in constraints.call_list], bool)[self.call_row]
         used = self._reached[is_direct[self._reached[:, 0]], 1]
