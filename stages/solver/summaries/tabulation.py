@@ -74,7 +74,7 @@ def run_task(
         clear(path_keys)
         for start in range(strata.ptr[stratum], end, WORD_LANES):
             for lane in range(min(WORD_LANES, end - start)):
-                there = _record_at(records, wide(entries[start + lane]), wide(start))
+                there = _new_record(paths, add(path_keys, wide(entries[start + lane]), wide(start)))
                 if not there:
                     return stratum, before, steps
                 paths[there].lanes = paths[there].fresh = ONE << np.uint64(lane)
@@ -106,7 +106,7 @@ def run_task(
                         head, lanes = wide(found[pair].low), record.lanes if pair > taken else fresh
                         pair = wide(found[pair].from_src)
                     steps += 1
-                    there = _record_at(records, head, own)
+                    there = find(path_keys, head, own) or _new_record(paths, add(path_keys, head, own))
                     if not there:
                         return stratum, before, steps
                     reached = paths[there]
@@ -153,14 +153,11 @@ def run_task(
 
 
 @subroutine
-def _record_at(records: Table, node: int, group: int) -> int:
-    """Adds it if it is new. Returns 0 if there is no room."""
-    index = find(records.keys, node, group)
-    if not index:
-        index = add(records.keys, node, group)
-        record = records.items[index]
-        record.lanes = record.fresh = record.newest_pair = 0
-        record.is_queued = record.is_watching = False
+def _new_record(records: np.ndarray, index: int) -> int:
+    """Blanks the record that `add` made, and returns its index, which is 0 if there was no room."""
+    record = records[index]
+    record.lanes = record.fresh = record.newest_pair = 0
+    record.is_queued = record.is_watching = False
     return index
 
 
