@@ -55,7 +55,7 @@ class Allocations:
         frame = self._edits.frames.root(body)
         if not size or not may_be_input(frame.term(size)):
             return []
-        known = self._edits.facts.at(frame, body.points[user].block)
+        known = self._edits.facts.before(frame, body.points[user])
         found = []
         for value in unbounded(frame, size, partial(self._is_bounded, known, at)):
             if may_be_input(frame.term(value)) and not self._barriers.cleans(

@@ -62,28 +62,27 @@ class Barriers:
         return self._rules[mask]
 
     def add(self, body: Body) -> None:
-        if len(body.function.blocks) == 1 or not self._relevance.examines(body):
+        if not self._relevance.examines(body):
             return
-        frame, known, useful = self._edits.frames.root(body), None, {}
+        frame, facts = self._edits.frames.root(body), self._facts
+        known: Known = {}
+        useful: dict[Term, Fact] = {}
         is_any = False  # whether a choice between strings may have come from a checked one
         for number, block in enumerate(body.function.blocks):
-            if (current := self._facts.at(frame, number)) is not known:
-                known, useful = current, self._useful(current)
-            befores = body.control.predecessors[number]
-            is_any = is_any or any(
-                self._useful(self._facts.on(frame, each, number)) for each in befores if each < number
-            )
-            for text, fact in useful.items() if block.operations else ():
-                if text.operator == "text" and self._cleaned(fact.mask):
-                    self._clean_in_place(frame, text, fact, number)
-            for user in (
-                [each for each in block.operations if isinstance(each, Call | Store | Return)] if is_any else ()
-            ):
-                for value in dict.fromkeys(operands_with_data(user)):
+            befores = (each for each in body.control.predecessors[number] if each < number)
+            is_any = is_any or any(self._useful(facts.on(frame, each, number)) for each in befores)
+            if is_any and block.operations:
+                for text, fact in self._useful(facts.at(frame, number)).items():
+                    if text.operator == "text" and self._cleaned(fact.mask):
+                        self._clean_in_place(frame, text, fact, number)
+            for user in [each for each in block.operations if isinstance(each, Call | Store | Return)]:
+                if (current := facts.before(frame, body.points[user])) is not known:
+                    known, useful = current, self._useful(current)
+                for value in dict.fromkeys(operands_with_data(user)) if useful or is_any else ():
                     formula = body.function.formulas.get(body.origin(value))
                     is_choice = formula and formula.operator == "phi"
                     if value and value not in body.function.constants and (useful or is_choice):
-                        self._guard(frame, user, value, current)
+                        self._guard(frame, user, value, known)
 
     def _useful(self, known: Known) -> dict[Term, Fact]:
         terms = ((key, fact) for key, fact in known.items() if isinstance(key, Term))
@@ -97,7 +96,7 @@ class Barriers:
         """Whether a validator has accepted a string or number, or it equals a constant."""
         if not (is_text or self._has_validators):
             return False
-        known = self._facts.at(frame, point.block)
+        known = self._facts.before(frame, point)
         fact = self._of_text(frame, value, point, known) if is_text else self._of_value(frame, value, known)
         return bool(fact and rule in self._cleaned(fact.mask))
 

@@ -119,7 +119,7 @@ class Bounds:
         search = Search(
             self._edits.facts, self._terms, at, self._allowances[frame.body], is_lenient=buffer.size.number is None
         )
-        return Prover(search, self._edits.facts.at(frame, point.block))
+        return Prover(search, self._edits.facts.before(frame, point))
 
     def _unaccepted(self, frame: Frame, point: Point, rule: str, suspects: list[Suspect]) -> list[Suspect]:
         return [each for each in suspects if not self._barriers.cleans(frame, each.value, each.is_text, point, rule)]

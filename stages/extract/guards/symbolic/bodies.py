@@ -25,6 +25,7 @@ from dyetrace.stages.extract.ir import (
 from dyetrace.stages.extract.models import Binding, Library, Operand
 
 _MOST_DERIVED = 48  # values that are searched for the root of a pointer
+_DEEPEST_EXIT, _SMALL_EXIT = 4, 8  # calls and blocks of a wrapper around one that never returns
 
 
 class Place(NamedTuple):
@@ -166,12 +167,35 @@ class Bodies:
             for value, each in body.definitions.items():
                 if isinstance(each, Address):
                     self.mentions[each.symbol].append((body, value))
+        self._dead_ends: dict[Body, frozenset[int]] = {}
         self._pointed_to = {function for symbol in self.mentions for function in symbol.definitions}
 
     def callee(self, body: Body, call: Call) -> Body | None:
         """The one body that says all that a call does."""
         binding = body.calls[call]
         return self.of[binding.targets[0]] if len(binding.targets) == 1 and not binding.model else None
+
+    def dead_ends(self, body: Body, depth: int = 0) -> frozenset[int]:
+        """The blocks whose end is never reached. Most functions that end the program are not declared to."""
+        if body not in self._dead_ends and depth < _DEEPEST_EXIT:
+            self._dead_ends[body] = frozenset()
+            callees = ((call, self.callee(body, call)) for call in body.calls if not call.raises)
+            dead = {
+                body.points[call].block for call, callee in callees if callee and self._never_returns(callee, depth)
+            }
+            for block, befores in enumerate(body.control.predecessors) if dead else ():
+                dead.update([block] if block and dead.issuperset(befores) else ())
+            self._dead_ends[body] = frozenset(dead)
+        return self._dead_ends.get(body, frozenset())
+
+    def _never_returns(self, body: Body, depth: int) -> bool:
+        blocks = {body.points[each].block for each in body.returns}
+        return not blocks or (len(body.function.blocks) <= _SMALL_EXIT and blocks <= self.dead_ends(body, depth + 1))
+
+    def may_stop(self, body: Body) -> bool:
+        """Whether it ends the program on some paths, so that its mere return is a verdict."""
+        leaving = sum(not block.successors for block in body.function.blocks)
+        return leaving > len(body.returns) or bool(self.dead_ends(body))
 
     def has_unseen_callers(self, body: Body) -> bool:
         function = body.function

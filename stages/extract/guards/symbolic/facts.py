@@ -7,6 +7,7 @@ A term never changes its value, so nothing is killed, and an edge that closes a 
 that a helper or a flag carries implies what all the ways to that verdict agree on.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import reduce
 from itertools import islice
@@ -14,7 +15,7 @@ from itertools import islice
 from dyetrace.stages.extract.ir import Branch, Call, Position, Store
 from dyetrace.stages.extract.models import Model, RuleSet
 
-from .bodies import argument, argument_bits
+from .bodies import Body, Point, argument, argument_bits
 from .characters import CHARACTERS, FIRST_DECLARED, Characters, by_origin, closed, of_text
 from .frames import Case, Frame, Frames, call_of, cases, is_loop_variable
 from .known import LARGEST_LISTED, MOST_FACTS, Comparison, Fact, Known, Listed, agreed, joined
@@ -24,6 +25,7 @@ from .terms import NEGATED, RELATIONS, SWAPPED, Term, unwrapped
 from .writes import TEXT
 
 _DEEPEST_VERDICT = 8
+_MOST_STOPS = 8  # in one block
 # By what a validator returns for valid input: whether a test that holds for some results implies that
 _ACCEPTING: dict[str, Callable[[Callable[[int], bool]], bool]] = {
     "nonzero": lambda holds: not holds(0),
@@ -41,6 +43,7 @@ class Facts:
         self._blocks: dict[Frame, dict[int, Known]] = {}
         self._edges: dict[tuple[Frame, int, int], Known] = {}
         self._verdicts: dict[Comparison, Known | None] = {}
+        self._stops: dict[Body, dict[int, list[Call]]] = {}
         self._depth = 0
 
     def declared(self, rule: str) -> int:
@@ -51,12 +54,14 @@ class Facts:
         known, control, todo = self._blocks.setdefault(frame, {}), frame.body.control, [block]
         if not known:
             parent, call = frame.parent, frame.call
-            known[0] = self.at(parent, parent.body.points[call].block) if parent and call else {}
+            known[0] = self.before(parent, parent.body.points[call]) if parent and call else {}
         while block not in known:
             own = todo[-1]
             befores = control.predecessors[own]
             is_read = all(frame.body.dominates(own, each) for each in befores if each >= own)
             befores = [each for each in befores if each < own]
+            if befores[1:]:
+                befores = [each for each in befores if each not in self._frames.bodies.dead_ends(frame.body)] or befores
             is_read = is_read and (len(befores) == 1 or self._relevance.reads_merge(frame.body, own))
             befores = befores if is_read else [control.dominator[own]]
             if missing := [each for each in befores if each not in known]:
@@ -66,9 +71,22 @@ class Facts:
                 known[own] = agreed(ways, self._zero)
         return known[block]
 
+    def before(self, frame: Frame, point: Point) -> Known:
+        """Within a block, a helper that may end the program adds what holds when it returns."""
+        if frame.body not in self._stops:
+            self._stops[frame.body], root = defaultdict(list), self._frames.root(frame.body)
+            for call in frame.body.calls:
+                helper = root.helper(call)
+                if helper and self._frames.bodies.may_stop(helper.body) and self._relevance.reads_helper(helper.body):
+                    self._stops[frame.body][frame.body.points[call].block].append(call)
+        for call in reversed(self._stops[frame.body].get(point.block, [])[:_MOST_STOPS]):
+            if frame.body.points[call].position < point.position and (helper := frame.helper(call)):
+                return self.before(helper, helper.body.points[helper.body.returns[0]])
+        return self.at(frame, point.block)
+
     def on(self, frame: Frame, before: int, block: int) -> Known:
         if (frame, before, block) not in self._edges:
-            known = self._edges[frame, before, block] = self.at(frame, before)
+            known = self._edges[frame, before, block] = self.before(frame, frame.body.end(before))
             self._edges[frame, before, block] = reduce(self._with, self._of_edge(frame, before, block), known)
         return self._edges[frame, before, block]
 
@@ -83,7 +101,10 @@ class Facts:
         """The cases of a term that what is known leaves."""
         found = cases(term)
         taken = known.get((found[0].frame, found[0].block)) if found else None
-        return [case for index, case in enumerate(found) if not (taken and taken.mask >> index & 1)]
+        dead = self._frames.bodies.dead_ends(found[0].frame.body) if found else frozenset()
+        return [
+            case for at, case in enumerate(found) if not (taken and taken.mask >> at & 1) and case.before not in dead
+        ]
 
     def _with(self, known: Known, implied: Known) -> Known:
         return joined(known, self._strings.completed(implied, known)) if implied else known
@@ -171,7 +192,7 @@ class Facts:
         known = agreed(ways, self._zero)
         if made:  # a path shows the test as the call of the helper
             frame, call = made
-            name, old = frame.body.calls[call].name, self.at(frame, frame.body.points[call].block)
+            name, old = frame.body.calls[call].name, self.before(frame, frame.body.points[call])
             return {key: Fact(fact.mask, at, name) for key, fact in known.items() if old.get(key) is not fact}
         if not (block := found[0].block):
             return known

@@ -68,7 +68,9 @@ class OfStrings(OfNumbers):
         name, model, _ = body.calls[call]
         if model:
             return plain_name(name) in _TESTS or bool(model.validator)
-        helper = self._frames.root(body).helper(call) if call.results else None
+        helper = self._frames.root(body).helper(call)
+        if helper and not call.results and not self._frames.bodies.may_stop(helper.body):
+            return False
         return bool(helper and len(helper.body.calls) <= _MOST_CALLS and self.examines(helper.body, depth + 1))
 
     def reads_branch(self, frame: Frame, value: int) -> bool:
