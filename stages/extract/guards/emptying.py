@@ -1,9 +1,10 @@
 """Writes after which a buffer's old string is gone, though its bytes are not."""
 
 from dyetrace.stages.extract.ir import INDEX, MEMBER, STRING, UNBOUNDED, Call, Offset, Store
+from dyetrace.stages.extract.models import Model
 
 from .edits import Edits
-from .symbolic import TEXT, WIDEST, Body, Frame, buffer_at, plain_name
+from .symbolic import TEXT, WIDEST, Body, Frame, argument, buffer_at, plain_name
 
 
 def empty_at_stores(edits: Edits, body: Body) -> None:
@@ -21,6 +22,15 @@ def empty_at_call(edits: Edits, body: Body, call: Call) -> None:
     is_writer = not targets and plain_name(name) in ("strncpy", "memcpy", "memset") and len(call.arguments) == 3
     if is_writer and _replaces_string(edits.frames.root(body), plain_name(name), *call.arguments):
         edits.add(body, call, _emptied(call.arguments[0]))
+
+
+def widen_sanitized(edits: Edits, body: Body, call: Call, model: Model) -> None:
+    """A string that was sanitised in place is clean from any place in its buffer, where that is of known size."""
+    for operand in sorted({operand for operands in model.sanitizer.values() for operand in operands}):
+        buffer = buffer_at(edits.frames.root(body), pointer) if (pointer := argument(call, operand)) else None
+        if buffer and buffer.offset.number == 0 and (size := buffer.size.number):
+            clean = edits.text(body, call, pointer, call.at, after=True)
+            edits.add(body, call, Store(clean, pointer, size, False, size, call.at), after=True)
 
 
 def _replaces_string(frame: Frame, name: str, target: int, source: int, count: int) -> bool:

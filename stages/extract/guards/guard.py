@@ -9,7 +9,7 @@ from .allocations import RULE, Allocations
 from .barriers import Barriers
 from .bounds import COPY, INDEXING, Bounds
 from .edits import Edits
-from .emptying import empty_at_call, empty_at_stores
+from .emptying import empty_at_call, empty_at_stores, widen_sanitized
 from .numbers import becomes_character, follow_case_tables, guard_printed_numbers
 from .programs import with_fixed_program
 from .symbolic import Bodies, Body
@@ -41,3 +41,4 @@ def _refine_calls(edits: Edits, body: Body, library: Library) -> None:
         else:
             follow_case_tables(edits, body, call)
             empty_at_call(edits, body, call)
+            widen_sanitized(edits, body, call, model)

@@ -89,6 +89,9 @@ class Prover:
             and min((pair := [self._narrowed(each) for each in term.operands])[0][0], pair[1][0]) >= 0
         ):
             return max(low, 0), min(high, pair[0][1] + pair[1][1])
+        if term.operator == "floor":
+            least, most = (each // term.operands[1].low for each in self._narrowed(term.operands[0]))
+            return max(low, least), min(high, most)
         if term.operator in ("signed", "unsigned"):
             least, most = self._narrowed(term.operands[1])
             return (max(low, least), min(high, most)) if term.low <= least and most <= term.high else (low, high)

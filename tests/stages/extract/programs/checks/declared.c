@@ -1,5 +1,6 @@
 /* Validators from a rule file. */
 int is_host(const char *), refuse(const char *), is_slot(int), is_sane(void *);
+void strip(char *);
 static int own_test(const char *s) { return s[0] != '-'; }
 static int slots[8];
 static void store(int i) {
@@ -22,6 +23,11 @@ int main(void) {
   struct { int kind, slot; } header;
   read(0, &header, sizeof header);
   if (is_sane(&header)) slots[header.slot] = 1; /* CLEAN */
+  char path[64];
+  fgets(path, sizeof path, stdin);
+  strip(path);
+  unlink(path + i); /* CLEAN */
+  system(path + i); /* FLOW */
   if (!is_host(host)) return 1;
   fgets(host, sizeof host, stdin);
   system(host); /* FLOW */

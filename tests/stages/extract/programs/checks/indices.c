@@ -29,6 +29,8 @@ static void indices(int *unknown) {
   switch (i) { case 1: case 3: sum += squares[i]; } /* CLEAN */
   sum += squares[i & 3] + "0123456789abcdef"[(unsigned char)c >> 4]; /* CLEAN */
   counts[(unsigned char)c]++; /* CLEAN */
+  if (i >= 0 && i <= 0xFF) sum += squares[i >> 6]; /* CLEAN */
+  if (i >= 0 && i <= 0x100) sum += squares[i >> 6]; /* FLOW */
   counts[c]++; /* FLOW */
   if (isdigit(c)) local[c - '0']++; /* CLEAN */
   for (int k = 0; k < i; k++) local[k] = 0; /* FLOW */
