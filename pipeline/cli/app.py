@@ -8,7 +8,7 @@ import typer
 
 from dyetrace.pipeline.version import VERSION
 
-COMMANDS = ("init", "run", "scan", "status", "inspect", "why", "devices", "cache")  # each has a module of its name
+COMMANDS = ("init", "run", "scan", "status", "inspect", "why", "devices", "cache")
 
 
 def app_for(arguments: Sequence[str] = ()) -> typer.Typer:
@@ -16,7 +16,7 @@ def app_for(arguments: Sequence[str] = ()) -> typer.Typer:
     app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
     app.callback(context_settings={"help_option_names": ["-h", "--help"]})(_main)
     for name in [name for name in arguments[:1] if name in COMMANDS] or COMMANDS:
-        module = import_module(f".{name}", __package__)
+        module = import_module(f".commands.{name}", __package__)
         if name == "cache":
             app.add_typer(module.app, name=name)
         else:
@@ -35,5 +35,5 @@ def _main(
 ) -> None:
     """Which sources reach which sinks, across procedures, for many sources at once.
 
-    Exit status: 0 done; 1 findings, with --fail-on-findings; 2 bad input or usage; 3 a failure while running.
+    Exit status: 0 done; 1 findings, with --fail-on; 2 bad input or usage; 3 a failure while running.
     """

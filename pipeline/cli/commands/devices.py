@@ -1,7 +1,7 @@
 """`dyetrace devices`."""
 
-from . import options
-from .console import print_json, print_table
+from dyetrace.pipeline.cli import options
+from dyetrace.pipeline.cli.console import print_json, print_table
 
 SHOWN_LIMITS = {
     "binding bytes": "max-storage-buffer-binding-size",

@@ -8,12 +8,11 @@ from typing import Annotated, Any
 import typer
 from pydantic import ByteSize, TypeAdapter, ValidationError
 
+from dyetrace.pipeline.cli import options
+from dyetrace.pipeline.cli.console import FAILURE, print_json, print_table
 from dyetrace.pipeline.store import Damaged, Entry, NewerFormat, Store, collect_garbage, list_entries
 from dyetrace.stages.model import InputError
 from dyetrace.stages.witness import printable
-
-from . import options
-from .console import FAILURE, print_json, print_table
 
 SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 AGE = re.compile(r"(\d+(?:\.\d+)?) *(s|secs?|seconds?|m|mins?|minutes?|h|hours?|d|days?|w|weeks?)")

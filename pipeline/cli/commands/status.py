@@ -1,10 +1,10 @@
 """`dyetrace status`."""
 
+from dyetrace.pipeline.cli import options
+from dyetrace.pipeline.cli.console import print_table
 from dyetrace.pipeline.steps.core import UNKNOWN
 from dyetrace.stages.witness import printable
 
-from . import options
-from .console import print_table
 from .run import JobPaths, Outcome, finish, run_jobs
 
 

@@ -10,7 +10,7 @@ import typer
 from dyetrace.stages.model import InputError
 from dyetrace.stages.witness import printable
 
-TEMPLATE = Path(__file__).parent.parent / "assets" / "init"
+TEMPLATE = Path(__file__).parents[2] / "assets" / "init"
 
 
 def init(folder: Annotated[Path, typer.Argument(metavar="DIR", help="Made if it is not there.")] = Path()) -> None:

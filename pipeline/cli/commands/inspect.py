@@ -2,13 +2,12 @@
 
 from typing import Any
 
+from dyetrace.pipeline.cli import options
+from dyetrace.pipeline.cli.console import Display, print_json, print_table
 from dyetrace.pipeline.job import load_job
 from dyetrace.pipeline.runner import Runner
 from dyetrace.pipeline.steps import BUILD, INGEST
 from dyetrace.pipeline.steps.core import Scope
-
-from . import options
-from .console import Display, print_json, print_table
 
 BITS_PER_WORD = 32
 

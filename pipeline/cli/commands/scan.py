@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from dyetrace.pipeline.cli import options
+from dyetrace.pipeline.cli.console import Display
 from dyetrace.pipeline.job import Job, validated
 from dyetrace.pipeline.runner import JobRun, Runner
 from dyetrace.pipeline.steps import EXTRACT
@@ -12,8 +14,6 @@ from dyetrace.pipeline.steps.core import Scope
 from dyetrace.stages.model import InputError, Tag
 from dyetrace.stages.report import FINDINGS_OUTPUTS
 
-from . import options
-from .console import Display
 from .run import Outcome, finish, print_outcome, run_jobs
 
 if TYPE_CHECKING:

@@ -7,13 +7,20 @@ from typing import Annotated, Any
 
 import typer
 
+from dyetrace.pipeline.cli import options
+from dyetrace.pipeline.cli.console import (
+    FINDINGS,
+    Display,
+    describe,
+    exit_status_of,
+    print_json,
+    print_table,
+    reader_may_leave,
+)
 from dyetrace.pipeline.job import Job, load_job
 from dyetrace.pipeline.runner import JobRun, Runner
 from dyetrace.stages.model import InputError
 from dyetrace.stages.witness import printable
-
-from . import options
-from .console import FINDINGS, Display, describe, exit_status_of, print_json, print_table, reader_may_leave
 
 JobPaths = Annotated[list[Path], typer.Argument(metavar="JOB.toml", show_default=False)]
 Outcome = dict[str, Any]  # what run.json holds, with `folder` and `exit_status`; or `job`, `error` and `exit_status`

@@ -5,14 +5,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from dyetrace.pipeline.cli import options
+from dyetrace.pipeline.cli.console import Display, print_json
 from dyetrace.pipeline.job import Job, Query, load_job
 from dyetrace.pipeline.runner import Runner
 from dyetrace.pipeline.steps import BUILD, Selection, catalog_of, labelled_graph, labelled_tracer, summaries_of
 from dyetrace.pipeline.steps.core import Scope
 from dyetrace.stages.model import InputError, did_you_mean
-
-from . import options
-from .console import Display, print_json
 
 if TYPE_CHECKING:
     from dyetrace.stages.witness import Explanation
