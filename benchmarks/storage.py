@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from dyetrace.kernels.common.csr import Graph
-from dyetrace.pipeline.solve.batches import solve_stage
+from dyetrace.pipeline.solve.batches import solve_in_batches
 from dyetrace.pipeline.solve.executors import open_executor
 from dyetrace.pipeline.solve.problem import Problem, Targets
 from dyetrace.pipeline.store import Store
@@ -48,10 +48,10 @@ def pairs(store: Store, nodes: int = 200_000) -> None:
     """Two batches whose sources alternate, which is the worst case for the merge."""
     problem, everything = chains(store, nodes, pairs=True), np.arange(nodes, dtype=np.uint32)
     with open_executor("cpu", None, None, store) as executor:
-        solve_stage(store, executor, problem, Seeds.single(everything[:1]))
+        solve_in_batches(store, executor, problem, Seeds.single(everything[:1]))
         with measured("solve and store 20 million pairs"):
-            solve_stage(store, executor, problem, Seeds.single(everything[::2]))
-            solved = solve_stage(store, executor, problem, Seeds.single(everything))
+            solve_in_batches(store, executor, problem, Seeds.single(everything[::2]))
+            solved = solve_in_batches(store, executor, problem, Seeds.single(everything))
     assert solved.pairs
     with measured("stream them back, merged"):
         total = sum(int(piece.sum()) for piece in solved.pairs())

@@ -1,1 +1,1 @@
-"""One module or package a stage: arrays in, arrays out. No stage knows the command line, cache or cluster."""
+"""The work of the stages: arrays in, arrays out. Nothing here knows the command line, cache or cluster."""

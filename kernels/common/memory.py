@@ -77,6 +77,7 @@ def limit_from_now(allowed: int | None) -> Limit:
     """The limit that `--memory` sets on top of what the process holds now, or without it the machine's."""
     if allowed is None:
         return _machine_limit()
+    return_freed_memory()  # or the job could use that too
     return Limit(allowed, resident_memory() + LIBRARY_BYTES, "--memory allows")
 
 

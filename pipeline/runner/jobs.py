@@ -26,7 +26,7 @@ from dyetrace.pipeline.version import VERSION
 from dyetrace.stages.model import InputError
 
 from .gate import check_gate, fails, ignore_warnings, triage_figures
-from .queries import QueryRun, figures_of, reaches, run_queries, stages_of
+from .queries import QueryRun, reaches, run_queries, run_stage, stages_of
 
 T = TypeVar("T")
 Summary = dict[str, Any]  # what run.json holds
@@ -126,7 +126,7 @@ class JobRun:
         if self._reaches("report"):
             graph.once(Baselines)  # so that a bad one is reported before the long work
         for stage in stages_of(graph):
-            self._overall |= figures_of(graph, stage)
+            self._overall |= run_stage(graph, stage)
             if stage is INGEST:
                 self._overall["graph_id"] = graph.key(INGEST).digest
                 self._check_input(graph, selections)

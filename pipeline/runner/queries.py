@@ -1,4 +1,7 @@
-"""Runs a job's queries side by side. Records, warnings and errors are those of running them in the job's order."""
+"""Takes each query through its stages, in `QueryRun.run`.
+
+A job's queries run side by side, but records, warnings and errors are those of running them in the job's order.
+"""
 
 import threading
 from collections import deque
@@ -8,7 +11,7 @@ from typing import Any
 from dyetrace.kernels.common import DeviceMemoryError, memory_left, shared_between
 from dyetrace.pipeline.stage_names import StageName, comes_before
 from dyetrace.pipeline.steps import BUILD, SCHEDULE, SOLVE, STAGES, Batches, Selection, report_options
-from dyetrace.pipeline.steps.core import Lane, Scope, Stage, TooLarge, Workspace, limited
+from dyetrace.pipeline.steps.core import QueryContext, Scope, Stage, TooLarge, Workspace, limited
 from dyetrace.pipeline.store import Damaged
 
 from .side_by_side import Turns, side_by_side
@@ -22,7 +25,7 @@ BYTES_PER_QUERY = 50_000_000
 
 class QueryRun:
     def __init__(self, scope: Scope) -> None:
-        self.scope, self.work, self.lane = scope, scope.work, Lane()
+        self.scope, self.work, self.context = scope, scope.work, QueryContext()
         self.figures: Figures | None = None  # once it is finished
         self.solved_by: tuple[str, str] | None = None
         self.turns = Turns({}, {})
@@ -33,7 +36,7 @@ class QueryRun:
         self._expect_solving()
         for stage in stages_of(scope):
             self.turns.wait(stage.name)
-            figures |= self._solve(is_last) if stage is SOLVE else figures_of(scope, stage)
+            figures |= self._solve(is_last) if stage is SOLVE else run_stage(scope, stage)
             self.turns.end([stage.name])
         if reaches(self.work, "solve"):  # the report may have solved lost batches again, on another engine
             self.solved_by = batches.solved_by or (scope.facts(SOLVE).engine, scope.facts(SOLVE).device)
@@ -41,9 +44,9 @@ class QueryRun:
         batches.forget()  # or memory would grow with the number of queries
         scope.once(Selection).forget()
 
-    def run_in_lane(self) -> None:
+    def run_beside_others(self) -> None:
         try:
-            with self.work.resources.in_lane(self.lane):
+            with self.work.resources.in_context(self.context):
                 self.run()
         finally:
             self.turns.end()
@@ -61,7 +64,7 @@ class QueryRun:
         scope, work = self.scope, self.work
         if is_last and not scope.once(report_options).needs_witnesses and not work.settings.check:
             work.resources.release("build", "origins", "summarize")  # nothing reads them again, and solving needs room
-        figures = figures_of(scope, SOLVE)
+        figures = run_stage(scope, SOLVE)
         if scope.query.has_own_sinks:
             figures["findings"] = figures["pairs"]
         if work.settings.check and not work.dry:
@@ -102,11 +105,11 @@ def _run_side_by_side(runs: Sequence[QueryRun], width: int) -> None:
         each.turns = Turns(_in_common(each.scope), last)
     with (
         shared_between(width),
-        side_by_side(QueryRun.run_in_lane, runs, width, lambda each: each.lane.abandoned.set()) as outcomes,
+        side_by_side(QueryRun.run_beside_others, runs, width, lambda each: each.context.abandoned.set()) as outcomes,
     ):
         for each, outcome in zip(runs, outcomes, strict=True):
             error = outcome.exception()
-            work.warn(*each.lane.warnings)
+            work.warn(*each.context.warnings)
             if isinstance(error, Damaged):
                 damage = damage or error  # the other queries go on, since the job will
             elif error and not isinstance(error, TooLarge | DeviceMemoryError):
@@ -136,7 +139,7 @@ def stages_of(scope: Scope) -> list[Stage[Any, Any, Any]]:
     return [it for it in STAGES if it.per_query == per_query and reaches(scope.work, it.name) and it.applies(scope)]
 
 
-def figures_of(scope: Scope, stage: Stage[Any, Any, Any]) -> Figures:
+def run_stage(scope: Scope, stage: Stage[Any, Any, Any]) -> Figures:
     """Runs the stage unless it is cached, and returns what run.json shows of it."""
     facts = scope.facts(stage)
     return {name: getattr(facts, name) for name in stage.figures}

@@ -1,4 +1,4 @@
-"""The `solve` stage: answers sources in batches, keeps each batch, and solves only those that no kept batch holds."""
+"""Batches of sources for the `solve` stage: which are kept, how the rest are cut, and where each one runs."""
 
 import lazy_loader
 

@@ -28,7 +28,7 @@ class Solved:
     device: str
 
 
-def solve_stage(
+def solve_in_batches(
     store: Store,
     executor: Executor,
     problem: Problem,

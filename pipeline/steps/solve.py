@@ -49,13 +49,13 @@ class Batches:
         with work.timing(step) as record, ExitStack() as stack:
             if record.status == "cached":
                 stack.enter_context(work.running(step.title, SOLVE.compiles, SOLVE.reads))
-            from dyetrace.pipeline.solve import Problem, Targets, solve_stage
+            from dyetrace.pipeline.solve import Problem, Targets, solve_in_batches
 
             schedule, targets = scope.ref(SCHEDULE), Targets(resolved.sinks.nodes, resolved.measures)
             hits, pairs, held = options.needs_hits, options.needs_pairs, work.resources.held(schedule)
             problem = Problem(schedule.key, targets, hits, pairs, work.is_forced(step), held, SOLVE.version)
             executor, seeds, size = work.resources.executor, resolved.sources.seeds, work.settings.batch_size
-            solution = solve_stage(work.store, executor, problem, seeds, size)
+            solution = solve_in_batches(work.store, executor, problem, seeds, size)
             if solution.solved and record.status == "cached":
                 record.status, record.reason = "ran", "some batches were damaged, or no longer in the store"
         self.solved_sources, self.solved_by = solution.solved, (solution.engine, solution.device)

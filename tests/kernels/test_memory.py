@@ -1,5 +1,7 @@
 """The memory limit, and the refusal of what would pass it."""
 
+import gc
+
 import numpy as np
 import pytest
 
@@ -8,6 +10,7 @@ from dyetrace.kernels.common.memory import _cgroup_limits
 
 
 def test_what_is_held_counts_against_the_limit():
+    gc.collect()
     with within_limit(limit_from_now(200_000_000)):
         require_memory(150_000_000, "sorting")
         held = np.ones(140_000_000, np.uint8)

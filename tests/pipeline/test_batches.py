@@ -7,7 +7,7 @@ from problems import Scheduled, lone, seeds_of
 
 from dyetrace.kernels.common.errors import DeviceMemoryError
 from dyetrace.pipeline.solve import kept, pairs, split
-from dyetrace.pipeline.solve.batches import solve_stage
+from dyetrace.pipeline.solve.batches import solve_in_batches
 from dyetrace.pipeline.solve.executors import open_executor
 from dyetrace.pipeline.solve.split import SMALLEST_BATCH, plan_batches
 from dyetrace.pipeline.store import Damaged, Store, arrays
@@ -38,7 +38,7 @@ def solve(store, scheduled):
 
         def run(seeds, batch_sources=None, **options):
             problem = scheduled.problem(**options)
-            solved = solve_stage(store, executor, problem, seeds, batch_sources=batch_sources)
+            solved = solve_in_batches(store, executor, problem, seeds, batch_sources=batch_sources)
             scheduled.check(solved, problem, seeds)
             return solved.solved
 
@@ -61,7 +61,7 @@ def test_batches_that_run_side_by_side_give_the_same_answer(engine_name, store, 
     monkeypatch.setattr(Solver, "solve", lambda *given: threads.add(threading.get_ident()) or real(*given))
     problem, seeds = scheduled.problem(hits=True, pairs=True), lone(range(120))
     with open_executor(engine_name, None, None, store) as executor:
-        scheduled.check(solve_stage(store, executor, problem, seeds, batch_sources=7), problem, seeds)
+        scheduled.check(solve_in_batches(store, executor, problem, seeds, batch_sources=7), problem, seeds)
     assert len(threads) > 1
 
 
@@ -167,7 +167,7 @@ def test_schedules_are_loaded_once_and_evicted_within_the_budget(store, monkeypa
     room_for_two = a.nbytes + b.nbytes + c.nbytes - 1
     with open_executor("cpu", None, None, store, room_for_two) as executor:
         for each in (a, b, a, c, a, b):
-            solve_stage(store, executor, each.problem(force=True), lone(range(10)), batch_sources=5)
+            solve_in_batches(store, executor, each.problem(force=True), lone(range(10)), batch_sources=5)
     assert [key for key in loaded if "/" not in key] == [a.key, b.key, c.key, b.key]
 
 

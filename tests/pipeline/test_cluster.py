@@ -12,7 +12,7 @@ from distributed import LocalCluster
 from problems import Scheduled, lone
 from servers import dask_scheduler, dask_worker, s3_server, wait_until
 
-from dyetrace.pipeline.solve.batches import solve_stage
+from dyetrace.pipeline.solve.batches import solve_in_batches
 from dyetrace.pipeline.solve.executors import RunFailure, connection, open_executor, watchdog
 from dyetrace.pipeline.store import Damaged, Store
 
@@ -58,7 +58,7 @@ def solve(store, scheduled, address=None, stall_seconds=60):
 
 def solve_on(executor, scheduled):
     problem = scheduled.problem(hits=True, pairs=True, force=True)
-    scheduled.check(solve_stage(executor.store, executor, problem, SEEDS, batch_sources=20), problem, SEEDS)
+    scheduled.check(solve_in_batches(executor.store, executor, problem, SEEDS, batch_sources=20), problem, SEEDS)
 
 
 def faulty_worker(folder, address, name="worker", **env):

@@ -156,7 +156,7 @@ def test_a_batch_that_is_halved_after_it_gave_some_pairs(strike, fault):
     ("reduce", "right", "wrong"),
     [
         ("sum", "two(v, i), two(v, i + 8u)", "combine(CODE, two(v, i), (*v)[i + 8u]), (*v)[i + 24u]"),
-        ("sum", "select(bits, bits & F32_SIGN, (bits & F32_EXPONENT) == 0u)", "bits"),
+        ("sum", "select(bits, bits & F32_SIGN,", "select(bits, 0u,"),
         ("prod", "select(bits, F32_NAN,", "select(bits, 0u,"),
         ("logsumexp", "let bits = bitcast<u32>(value);", "let bits = bitcast<u32>(value) & ~1u;"),
     ],

@@ -1,14 +1,14 @@
 from .guard import TooLarge, limited
 from .keys import UNKNOWN, Key, key_of, known, read_facts, unknown_facts
-from .resources import Lane, Observer, Ref, Resources, Shared
+from .resources import Observer, QueryContext, Ref, Resources, Shared
 from .stage import Scope, Stage
 from .workspace import Workspace
 
 __all__ = [
     "UNKNOWN",
     "Key",
-    "Lane",
     "Observer",
+    "QueryContext",
     "Ref",
     "Resources",
     "Scope",

@@ -51,7 +51,7 @@ class Ref(Generic[A]):
 
 
 @dataclass(eq=False)
-class Lane:
+class QueryContext:
     """What belongs to one query while it runs beside others."""
 
     values: Values = field(default_factory=dict)
@@ -59,7 +59,7 @@ class Lane:
     abandoned: threading.Event = field(default_factory=threading.Event)
 
 
-LANE: ContextVar[Lane | None] = ContextVar("lane", default=None)
+QUERY_CONTEXT: ContextVar[QueryContext | None] = ContextVar("context", default=None)
 
 
 @dataclass
@@ -70,7 +70,7 @@ class Shared:
     made: set[str] = field(default_factory=set)  # keys, so that --force makes each artifact once
     limits: dict[int | None, Limit] = field(default_factory=dict)  # by --memory; each begins with the first stage
     reading: dict[str, threading.Lock] = field(default_factory=dict)  # by slot, so that queries share one reading
-    lanes: list[Lane] = field(default_factory=list)  # those that are running
+    lanes: list[QueryContext] = field(default_factory=list)  # those that are running
 
 
 class Resources:
@@ -86,16 +86,16 @@ class Resources:
         self.shared = shared or Shared()
 
     @contextmanager
-    def in_lane(self, lane: Lane) -> Iterator[None]:
-        token = LANE.set(lane)
-        self.shared.lanes.append(lane)
+    def in_context(self, context: QueryContext) -> Iterator[None]:
+        token = QUERY_CONTEXT.set(context)
+        self.shared.lanes.append(context)
         try:
             with self.executor.one_of_several():
                 yield
         finally:
-            self.shared.lanes.remove(lane)
-            lane.values.clear()
-            LANE.reset(token)
+            self.shared.lanes.remove(context)
+            context.values.clear()
+            QUERY_CONTEXT.reset(token)
 
     def put(self, ref: Ref[A], value: A, facts: Any) -> None:
         self.hold(ref, value)
@@ -121,7 +121,7 @@ class Resources:
         return value
 
     def held(self, ref: Ref[A]) -> A | None:
-        for values in (self.shared.values, *(lane.values for lane in list(self.shared.lanes))):
+        for values in (self.shared.values, *(context.values for context in list(self.shared.lanes))):
             if (entry := values.get(ref.slot)) and entry[0] == ref.key:
                 return self.hold(ref, entry[1])
         return None
@@ -141,4 +141,4 @@ class Resources:
         self.store.flush()
 
     def _own_values(self) -> list[Values]:
-        return [self.shared.values, lane.values] if (lane := LANE.get()) else [self.shared.values]
+        return [self.shared.values, context.values] if (context := QUERY_CONTEXT.get()) else [self.shared.values]

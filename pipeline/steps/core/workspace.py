@@ -17,7 +17,7 @@ from dyetrace.pipeline.store import Damaged, StoreError
 from .guard import limited
 from .history import History
 from .keys import Step
-from .resources import LANE, Resources
+from .resources import QUERY_CONTEXT, Resources
 
 T = TypeVar("T")
 
@@ -53,8 +53,8 @@ class Workspace:
         self.folder = ResultsFolder(settings.out / job.name, self.history.files_in(settings.out / job.name))
 
     def warn(self, *messages: str) -> None:
-        if lane := LANE.get():
-            return lane.warnings.extend(messages)
+        if context := QUERY_CONTEXT.get():
+            return context.warnings.extend(messages)
         for message in messages:
             if message not in self.warnings:
                 self.warnings.append(message)
@@ -73,8 +73,8 @@ class Workspace:
 
         Where memory is short, only the kinds of artifact that it `reads` stay in it.
         """
-        lane, resources, start = LANE.get(), self.resources, time.perf_counter()
-        progress = Progress(lane.abandoned if lane else None)
+        context, resources, start = QUERY_CONTEXT.get(), self.resources, time.perf_counter()
+        progress = Progress(context.abandoned if context else None)
         with self.observer.working(title, progress), reporting_to(progress), on_compiling(self.observer.compiling):
             raise_if_abandoned()
             start_libraries(compiles)
