@@ -59,7 +59,7 @@ class QueryContext:
     abandoned: threading.Event = field(default_factory=threading.Event)
 
 
-QUERY_CONTEXT: ContextVar[QueryContext | None] = ContextVar("context", default=None)
+QUERY_CONTEXT: ContextVar[QueryContext | None] = ContextVar("query", default=None)
 
 
 @dataclass
@@ -70,7 +70,7 @@ class Shared:
     made: set[str] = field(default_factory=set)  # keys, so that --force makes each artifact once
     limits: dict[int | None, Limit] = field(default_factory=dict)  # by --memory; each begins with the first stage
     reading: dict[str, threading.Lock] = field(default_factory=dict)  # by slot, so that queries share one reading
-    lanes: list[QueryContext] = field(default_factory=list)  # those that are running
+    contexts: list[QueryContext] = field(default_factory=list)  # those that are running
 
 
 class Resources:
@@ -88,12 +88,12 @@ class Resources:
     @contextmanager
     def in_context(self, context: QueryContext) -> Iterator[None]:
         token = QUERY_CONTEXT.set(context)
-        self.shared.lanes.append(context)
+        self.shared.contexts.append(context)
         try:
             with self.executor.one_of_several():
                 yield
         finally:
-            self.shared.lanes.remove(context)
+            self.shared.contexts.remove(context)
             context.values.clear()
             QUERY_CONTEXT.reset(token)
 
@@ -121,7 +121,7 @@ class Resources:
         return value
 
     def held(self, ref: Ref[A]) -> A | None:
-        for values in (self.shared.values, *(context.values for context in list(self.shared.lanes))):
+        for values in (self.shared.values, *(context.values for context in list(self.shared.contexts))):
             if (entry := values.get(ref.slot)) and entry[0] == ref.key:
                 return self.hold(ref, entry[1])
         return None
