@@ -149,3 +149,11 @@ int main(int argc, char **argv) {
   system(copied); /* CLEAN */
   system(argv[2]); /* FLOW */
 }
+/* Tests of literals, as macros leave them, say nothing of the input. */
+void of_literals(void) {
+  char line[64], *word = "ls -l";
+  fgets(line, sizeof line, stdin);
+  if (!strchr(word, ';') && !strpbrk(word, SHELL) && !strstr(word, "..") && strspn(word, SAFE) == strlen(word))
+    system(line); /* FLOW */
+  if (!strcmp(word, "ls") || !strncmp(word, "/srv/", 5) || by_span(word) || by_cursor(word)) system(line); /* FLOW */
+}
