@@ -7,6 +7,7 @@ so the module is printed once, in the one form of llvmlite's own LLVM, and that 
 import re
 from dataclasses import dataclass
 from functools import cache
+from itertools import takewhile
 from pathlib import Path
 
 import llvmlite.binding as llvm
@@ -119,7 +120,8 @@ class Module:
         if value.startswith('c"'):
             return unescape(value[1:]).partition("\0")[0]
         if variable.type.kind == "array" and variable.type.members[0].size == 4 and value.startswith("[i32 "):
-            return "".join(chr(int(code) & 0x7F) for code in re.findall(r"i32 (\d+)", value))
+            codes = takewhile(bool, map(int, re.findall(r"i32 (-?\d+)", value)))  # up to the NUL, as above
+            return "".join(chr(code) if 0 <= code < 128 else "\N{REPLACEMENT CHARACTER}" for code in codes)
         return None if "@" in " ".join(variable.initializer) else ""
 
     def attribute(self, node: str, key: str) -> str:

@@ -31,6 +31,7 @@ static void programs(char *unknown) {
   execvp(shell[0], shell); /* FLOW */
   execlp("python3", "python3", "-c", line, NULL); /* FLOW */
   execl("/usr/bin/env", "env", line, NULL); /* FLOW */
+  execl((char *)L"/bin/sh", "sh", "-c", line, NULL); /* FLOW */
   execl(line, "wc", NULL); /* FLOW */
   execl(unknown, "wc", line, NULL); /* FLOW */
   posix_spawn(0, "/bin/ls", 0, 0, listed, 0); /* NOTE */
