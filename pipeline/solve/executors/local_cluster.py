@@ -5,7 +5,7 @@ import logging
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from multiprocessing import resource_tracker
 from tempfile import TemporaryDirectory
 
@@ -13,6 +13,7 @@ from dask.system import CPU_COUNT
 from distributed import LocalCluster
 
 STOP_SECONDS = 0.3
+CLOSE_SECONDS = 10
 LOOPBACK = "127.0.0.1"
 
 
@@ -56,4 +57,5 @@ def _stop_workers(cluster: LocalCluster) -> None:
         await asyncio.gather(*(nanny.close(STOP_SECONDS) for nanny in cluster.workers.values()), return_exceptions=True)
 
     cluster.sync(hurry)
-    cluster.close()
+    with suppress(TimeoutError):  # the workers are gone, yet Dask has been seen to wait here for ever
+        cluster.close(CLOSE_SECONDS)
