@@ -74,7 +74,7 @@ def scan(
     spreadsheet_safe: options.SpreadsheetSafe = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Find where input reaches a command, a format, a path or SQL, in a folder, C, C++, a database or LLVM IR."""
+    """Find where input reaches a command, format, path, SQL, length or index, in C, C++ or LLVM IR."""
     flags = {name: value for name, value in context.params.items() if name not in OWN_FLAGS}
     lists = {"program": files, "include": include or [], "define": define or [], "rules": rules or []}
     job = _job(lists | {"entry": entry or [], "keep_going": keep_going, "source_root": source_root or _root_of(files)})
