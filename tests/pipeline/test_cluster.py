@@ -1,9 +1,14 @@
 """The `solve` stage on Dask. Whole runs, with faults, are in test_faults.py."""
 
+import asyncio
+import pickle
 import signal
 import socket
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from types import SimpleNamespace
 
+import distributed.client
 import faults
 import psutil
 import pytest
@@ -80,6 +85,28 @@ def test_a_local_cluster_is_private_reports_damage_and_leaves_nothing(store, sch
             "127.0.0.1"
         }
     assert len(workers) == 2 and not any(worker.is_running() for worker in workers)
+
+
+def test_a_query_that_ends_early_does_not_disturb_another(scheduler, tmp_path, monkeypatch):
+    """The scheduler is slow to hand results over, so that one query ends while Dask fetches those of both."""
+    ask = distributed.client.retry_operation
+
+    async def ask_slowly(*arguments, **keywords):
+        await asyncio.sleep(1)
+        return await ask(*arguments, **keywords)
+
+    monkeypatch.setattr(distributed.client, "retry_operation", ask_slowly)
+    monkeypatch.setattr(connection, "packed", lambda call: pickle.dumps(pickle.dumps(call.task)))
+    calls = [SimpleNamespace(name="echo", task=number) for number in range(30)]
+    with closing(connection.Connection(scheduler, 60)) as shared, ThreadPoolExecutor(2) as pool:
+
+        def end_early():
+            with closing(shared.run(calls, print)) as results:
+                next(results)
+
+        queries = pool.submit(end_early), pool.submit(lambda: sorted(shared.run(calls, print)))
+        with dask_worker(tmp_path, scheduler):
+            assert [each.result() for each in queries] == [None, [(number, number) for number in range(30)]]
 
 
 def test_an_adaptive_cluster_starts_workers_for_queries_from_several_threads(store, scheduled):

@@ -90,8 +90,8 @@ class Connection:
                     watchdog.check(pending, bool(done))
         finally:
             self._listeners.remove(losses)
+            # This ends the replies too. Cancelling one would cancel the fetch that Dask shares among all queries.
             for each in pending.values():
-                each.reply.cancel()
                 each.future.release()
 
     def _submit(self, key: str, index: int, call: Call) -> _Submitted:
