@@ -33,7 +33,7 @@ from .operations import (
 )
 from .outline import Outline
 from .promote import drop_copies, operands_of, promote, substitute
-from .rows import Groups, Records, grouped, ranges, record, records, spread, starts
+from .rows import Groups, Records, among, distinct, grouped, ranges, record, records, spread, starts
 from .ssa import Dominance, Versions, dominance, in_loops, postorder, reverse_postorder, with_narrow_joins
 
 __all__ = [
@@ -70,8 +70,10 @@ __all__ = [
     "Store",
     "Symbol",
     "Versions",
+    "among",
     "components",
     "decayed",
+    "distinct",
     "dominance",
     "drop_copies",
     "encode",

@@ -35,6 +35,18 @@ def spread(ptr: np.ndarray, owners: np.ndarray) -> tuple[I64, I64]:
     return ranges(ptr[owners], ptr[owners + 1] - ptr[owners])
 
 
+def distinct(keys: I64) -> I64:
+    """`np.unique`, by sorting. NumPy's own hashes them, which for packed pairs is many times slower."""
+    keys = np.sort(keys)
+    return np.delete(keys, np.flatnonzero(keys[1:] == keys[:-1]))
+
+
+def among(keys: I64, known: I64) -> np.ndarray:
+    """Likewise `np.isin`."""
+    known = np.sort(known)
+    return known.take(np.searchsorted(known, keys), mode="clip") == keys if len(known) else np.zeros(len(keys), bool)
+
+
 class Groups(NamedTuple):
     """Owner i has members[ptr[i]:ptr[i + 1]]."""
 

@@ -1,6 +1,7 @@
 """Binds each call to the body of its callee, to its model, or to both."""
 
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 from dyetrace.stages.extract.ir import Address, Allocate, Call, Function, Move, Operation, Position, Program, Symbol
@@ -23,6 +24,7 @@ class Library:
         self.unmodelled: set[str] = set()
         self.refined: dict[Call, Model] = {}  # the models of calls whose surroundings say more
         self._dispatched: dict[Call, set[Symbol]] = {}
+        self.is_plain = cache(self._is_plain)
 
     def expand_direct_calls(self, program: Program) -> None:
         for function in program.functions:
@@ -58,7 +60,7 @@ class Library:
         model = self._rules.model(function.name, defined=True)
         return bool(model and model.inputs)
 
-    def is_plain(self, symbol: Symbol) -> bool:
+    def _is_plain(self, symbol: Symbol) -> bool:
         """Whether the function's body says all that a call of it does."""
         return bool(symbol.definitions) and not self._model(symbol)
 

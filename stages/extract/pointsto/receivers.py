@@ -8,7 +8,7 @@ from collections.abc import Callable
 import numpy as np
 
 from dyetrace.kernels.common import I64
-from dyetrace.stages.extract.ir import Symbol, relation
+from dyetrace.stages.extract.ir import Symbol, among, distinct, relation
 
 from .andersen import Problem, read_set
 from .sets import Tables
@@ -37,7 +37,8 @@ class Receivers:
             return np.zeros((0, 2), np.int64)
         targets, link = self._members(receivers)
         suits = self._suits(self._tables.targets[targets, 0].astype(np.int64), self._first_symbol + symbols[link])
-        new = np.setdiff1d((parameters[link] << 32 | targets)[suits], self._passed)
+        new = distinct((parameters[link] << 32 | targets)[suits])
+        new = new[~among(new, self._passed)]
         self._passed = np.append(self._passed, new)
         return np.column_stack((new >> 32, new & 0xFFFFFFFF))
 
@@ -48,7 +49,7 @@ class Receivers:
         known = relation(holder[chosen], table[chosen], shape) @ relation(*self._held(self._is_vtable), shape)
         has, method = known.nonzero()
         is_unknown = (np.diff(known.indptr) == 0) | (self._problem.objects["kind"] == OUTSIDE)
-        return is_unknown[objects] | np.isin(objects << 32 | methods, has.astype(np.int64) << 32 | method)
+        return is_unknown[objects] | among(objects << 32 | methods, has.astype(np.int64) << 32 | method)
 
     def _held(self, holders: np.ndarray) -> tuple[I64, I64]:
         """Pairs of one of these objects and an object to which a pointer was written in it."""

@@ -16,7 +16,19 @@ from typing import NamedTuple
 import numpy as np
 
 from dyetrace.kernels.common import I64
-from dyetrace.stages.extract.ir import UNBOUNDED, Call, Program, Symbol, ranges, reachable, record, spread, starts
+from dyetrace.stages.extract.ir import (
+    UNBOUNDED,
+    Call,
+    Program,
+    Symbol,
+    among,
+    distinct,
+    ranges,
+    reachable,
+    record,
+    spread,
+    starts,
+)
 
 from .accesses import cells_of, find_touched
 from .andersen import ESCAPED, IS_LOOSE, OBJECT, STORE_NEW, Problem, propagate, read_set
@@ -170,7 +182,7 @@ class PointsTo:
         found: dict[Call, list[Symbol]] = {
             calls[row]: [] for row in np.unique(self.call_row[self.indirect_calls]).tolist()
         }
-        for key in np.unique(self.call_row[self._reached[:, 0]] << 32 | self._reached[:, 1]).tolist():
+        for key in distinct(self.call_row[self._reached[:, 0]] << 32 | self._reached[:, 1]).tolist():
             found[calls[key >> 32]].append(self.symbols[key & 0xFFFFFFFF])
         return found
 
@@ -359,12 +371,12 @@ class PointsTo:
         if strict:
             fits = constraints.fits(self.call_row[call], symbol)
             call, symbol = call[fits], symbol[fits]
-        new = ~np.isin(call << 32 | symbol, self._reached[:, 0] << 32 | self._reached[:, 1])
+        new = ~among(call << 32 | symbol, self._reached[:, 0] << 32 | self._reached[:, 1])
         self._reached = np.concatenate((self._reached, np.column_stack((call[new], symbol[new]))))
         new &= self._is_plain[symbol]
         places, index = spread(constraints.definition_ptr, symbol[new])
         call, function = call[new][index], constraints.definitions[places]
-        known = np.isin(call << 32 | function, self.links[:, 0] << 32 | self.instances.function[self.links[:, 1]])
+        known = among(call << 32 | function, self.links[:, 0] << 32 | self.instances.function[self.links[:, 1]])
         return np.column_stack((call, self.instances.callees(call, function), symbol[new][index]))[~known]
 
 
