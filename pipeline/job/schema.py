@@ -164,6 +164,7 @@ class Query(Section):
     message: str | None = None
     level: Choice[Level] = ReportOptions.level
     levels: dict[str, Choice[Level]] = {}
+    uncertain_level: Choice[Level] | None = None
     group: Choice[GroupBy] = ReportOptions.group
     description: str | None = None
     help: str | None = None
@@ -187,6 +188,8 @@ class Query(Section):
                 raise Misplaced(["outputs"], f"{output} shows findings, so this query needs sinks of its own")
         if self.measure and "counts" not in self.outputs:
             raise Misplaced(["outputs"], 'measures are columns of the counts, so add "counts"')
+        if self.uncertain_level and self.group != "sink":
+            raise Misplaced(["uncertain_level"], 'paths are weighed for each sink, so add group = "sink"')
         _refuse_repeats("rollup", (each.name for each in self.rollup))
         taken = {"reached", *(f"source{suffix}" for suffix in NODE_SUFFIXES)}
         for index, measure in enumerate(self.measure):

@@ -139,7 +139,7 @@ class QueryReport:
 
 REPORT: Stage[QueryReport, None, Facts] = Stage(
     name="report",
-    version=5,
+    version=6,
     needs=(SOLVE,),
     per_query=True,
     key=lambda scope: scope.once(QueryReport).key,

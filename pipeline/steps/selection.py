@@ -66,6 +66,7 @@ def report_options(scope: Scope) -> ReportOptions:
         tuple(Rollup(**each.model_dump()) for each in query.rollup),
         **query.model_dump(include={"max_witnesses", "message", "level", "description", "help", "cwe"}),
         levels=dict(sorted(query.levels.items())),
+        uncertain_level=query.uncertain_level,
         group=query.group,
         triaged=query.has_own_sinks and bool(settings.baseline or query.levels or query.group == "sink"),
     )
@@ -92,6 +93,8 @@ class Selection:
             self.digests["grammar"] = digest(self.files.digest(self._grammar.path, self._where), query.start)
             if "paths" in query.model_fields_set:
                 raise InputError(f"{self._where('paths')}: the grammar says which paths count, so leave this key out")
+            if query.uncertain_level:
+                raise InputError(f"{self._where('uncertain_level')}: a grammar's paths are not weighed")
         elif query.start is not None:
             raise InputError(f"{self._where('start')}: names a rule of a grammar, but [graph] has no grammar")
 

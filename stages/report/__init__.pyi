@@ -9,6 +9,7 @@ from .terminal import findings_text
 from .traced import Traced
 from .triage import (
     LEVELS,
+    UNCERTAIN_TAG,
     Entry,
     Grading,
     Level,
@@ -27,6 +28,7 @@ __all__ = [
     "LEVELS",
     "MERGED_FILES",
     "QUERY_FILES",
+    "UNCERTAIN_TAG",
     "Columns",
     "Entry",
     "Finding",

@@ -37,6 +37,7 @@ from .triage import (
 )
 
 DEFAULT_MESSAGE = "{source} reaches {sink}."
+UNCERTAIN_REMARK = " (by an uncertain path)"
 PLACEHOLDER = re.compile(r"\{((?:source|sink)(?:_location|_text)?)\}")
 MAX_QUOTE_LENGTH = 160
 
@@ -132,6 +133,7 @@ class _Draft:
         for group in self.grouped.groups:
             sink, source = (self.places[code] for code in self._ends(group))
             message = _message(self._options, self._names[group.paths[0]], source, sink)
+            message += UNCERTAIN_REMARK * group.is_uncertain
             spots = self._spots(group) if self._options.group == "pair" else (sink.node,)
             distinct.setdefault((message, group.level, spots), group)
         return list(distinct.values()), [message for message, *_ in distinct]

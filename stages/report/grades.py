@@ -22,7 +22,7 @@ class Grades:
         classes = np.zeros(len(seeds), np.int64)
         for tag in filter(lambda tag: tag.startswith(input_tag("")), self._tag_numbers):
             has = np.zeros(len(seeds), np.int64)
-            has[self.owner[np.isin(seeds.nodes, self._tagged(tag))]] = 1
+            has[self.owner[np.isin(seeds.nodes, self.tagged(tag))]] = 1
             split, classes = np.unique(2 * classes + has, return_inverse=True)
             kinds = [kinds[code >> 1] + [tag.removeprefix(input_tag(""))] * (code & 1) for code in split.tolist()]
         kinds = [each or [NO_KIND] for each in kinds]
@@ -35,17 +35,17 @@ class Grades:
         self.level = np.array([grading.severity(each)[0] for each in self._inputs], np.int64)  # of each grade
         self.together = cache(self._together)
 
-    def _tagged(self, tag: str) -> U32:
+    def tagged(self, tag: str) -> U32:
         tags, number = self._tags, self._tag_numbers.get(tag)
         return tags.nodes[:0] if number is None else tags.nodes[tags.ptr[number] : tags.ptr[number + 1]]
 
-    def of(self, classes: I64, sinks: U32 | None = None) -> I64:
-        """The grades of pairs. A sink that is not known has no cap."""
+    def of(self, classes: I64, sinks: U32 | None = None, at_most: I64 | None = None) -> I64:
+        """The grades of pairs. A sink that is not known has no cap. `at_most` has more caps, as indices into LEVELS."""
         caps = np.full(len(classes), len(LEVELS) - 1)
         if sinks is not None:
             for cap in reversed(range(len(LEVELS))):
-                caps[np.isin(sinks, self._tagged(cap_tag(LEVELS[cap])))] = cap
-        return self._grade[classes, caps]
+                caps[np.isin(sinks, self.tagged(cap_tag(LEVELS[cap])))] = cap
+        return self._grade[classes, caps if at_most is None else np.minimum(caps, at_most)]
 
     def _together(self, *grades: int) -> tuple[Inputs, Level]:
         """Of a finding with pairs of these grades. Each kind has the highest of its caps."""

@@ -33,6 +33,7 @@ class ReportOptions:
     message: str | None = None  # may hold {source}, {source_location}, {source_text}, and the same of the sink
     level: Level = "warning"
     levels: dict[str, Level] = field(default_factory=dict)  # by kind of input, where it is not `level`
+    uncertain_level: Level | None = None  # the most for a pair that only uncertain paths join; see evidence.py
     group: GroupBy = "pair"
     min_level: Level = "note"
     description: str | None = None  # one line on what the query looks for

@@ -3,16 +3,17 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
 
 from dyetrace.kernels.common import CALL, I64, JUMP, MAX_EDGES, NONE, RETURN, U8, U32, Graph, progress
 from dyetrace.stages.model import Cut, Direction, Paths, Seeds
-from dyetrace.stages.solver import Summaries
+from dyetrace.stages.solver import Summaries, shrink, summarize
 
-from .arcs import START, SUMMARY, Arcs, arcs_of, callees_of, moves_of, transposed, turned
+from .arcs import BLOCKED, START, SUMMARY, Arcs, arcs_of, callees_of, moves_of, transposed, turned
 from .search import Queue, Routes, routes_from, routes_to, search
 from .unfold import FIRST_ARC, LAST_ARC, STEP_WORDS, VIA, unfold
 
@@ -74,6 +75,23 @@ class Tracer:
         self.arcs = arcs_of(graph, self.summaries, cut, direction)
         self.moves = moves_of(paths)
         self.max_steps = max_steps
+        self._asked = graph, cut, paths, direction
+
+    def avoiding(self, nodes: U32) -> "Tracer":
+        """Finds the paths that pass none of these nodes, not even within a call. That takes summaries of its own."""
+        if not len(nodes):
+            return self
+        graph, cut, paths, direction = self._asked
+        cut = replace(cut, barriers=np.union1d(cut.barriers, nodes))
+        summaries = None if paths == "any" else summarize(shrink(graph, cut))
+        return Tracer(graph, summaries, cut, paths, direction, self.max_steps)
+
+    def without_jumps(self) -> "Tracer":
+        """No summary edge stands for a jump, so the same ones serve."""
+        tracer = copy(self)
+        tracer.moves = self.moves.copy()
+        tracer.moves[:, JUMP] = BLOCKED
+        return tracer
 
     def reached(self, seeds: U32) -> U32:
         """Every node that the seeds reach, nearest first."""

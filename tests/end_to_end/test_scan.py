@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pandas
 import pytest
+from c_programs import tighten
 from jobs import dyetrace, edit, ran, write
 from scans import flows, refusal, scan
 
@@ -219,6 +220,20 @@ def test_a_level_for_each_kind_of_input_repeats_only_the_report():
         assert set(ran(scan("a.c", "--rules", "own.toml"))) == ({"report"} if rules else set())
         log = json.loads(Path("dyetrace-out/scan/path-traversal/findings.sarif").read_text())
         assert [result["level"] for result in log["runs"][0]["results"]] == levels
+
+
+def test_a_finding_is_a_level_lower_if_it_needs_memory_that_many_pointers_share(monkeypatch):
+    source = """#include <stdio.h>\n#include <stdlib.h>\nint main(int n) { char a[9], b[9], c[9] = "ls", d[9] = "ps";
+        fgets(a, 9, stdin); fgets(n ? a : b, 9, stdin);
+        system(a);
+        system(n ? c : d); }"""
+    write(".", {"a.c": source, "own.toml": "lower_uncertain = false"})
+    tighten(monkeypatch, "saturated sets")
+    for flags, lowered in ([], "warning"), (["--rules", "own.toml"], "error"):
+        scan("a.c", *flags)
+        results = json.loads(Path("dyetrace-out/scan/findings.sarif").read_text())["runs"][0]["results"]
+        told = [(it["level"], it["message"]["text"].endswith("(by an uncertain path)")) for it in results]
+        assert told == [("error", False), (lowered, True)]
 
 
 @pytest.mark.parametrize(

@@ -116,6 +116,7 @@ def _job(graph: dict[str, Any]) -> Job:
         rule.model_dump(include={"name", "message", "description", "help", "cwe", "level"})
         | {key: Tag(tag(role, rule.name), optional=True) for key, role in roles.items()}
         | {"outputs": OUTPUTS, "group": "sink", "levels": rules.levels(rule)}
+        | {"uncertain_level": rules.uncertain_level(rule)}
         for rule in rules.enabled
     ]
     if not queries:

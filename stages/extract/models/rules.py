@@ -10,7 +10,7 @@ from typing import Annotated, Generic, Literal, Self, TypeVar
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from dyetrace.stages.extract.ir import written
-from dyetrace.stages.report import Level, at_least, input_tag
+from dyetrace.stages.report import LEVELS, Level, at_least, input_tag
 
 from .operands import Data, DataFlow, Operand, PointerFlow, Target, Value
 from .shipped import as_glob
@@ -22,7 +22,8 @@ API = "api"  # the kind of input that `--entry` gives
 # How C libraries rename a function for large files, 64-bit time and newer standards
 _DECORATION = re.compile(r"^(__isoc\d\d_|_+)|(_time64|64)?(_unlocked|\$.*)?$")
 GLOB_SIGNS = frozenset("*?[")
-_REPORTED = {"message", "description", "help", "cwe", "level", "levels", "untrusted"}  # keys that change no graph
+# Keys that change no graph
+_REPORTED = {"message", "description", "help", "cwe", "level", "levels", "untrusted", "lower_uncertain"}
 _WHOLE = ("calls", "length", "allocation")  # a later entry replaces these lists, and adds to all others
 
 T = TypeVar("T")
@@ -117,6 +118,7 @@ class RuleFile(_Section):
     only_if_undefined: bool = False  # a program's own function of the same name is another function
     strings: bool = False  # for the entries that do not say
     untrusted: Several[str] = []  # kinds of input for which no rule lowers its level
+    lower_uncertain: bool = True  # a finding that has only uncertain paths is one level below its rule
     interpreters: Several[str] = []  # globs of the programs that run their arguments
     rule: Several[Rule] = []
     function: Several[FunctionEntry] = []
@@ -223,6 +225,11 @@ class RuleSet:
         """The rule's levels by kind of input, less those that `untrusted` raises again."""
         lowered = {kind for kind, level in rule.levels.items() if not at_least(level, rule.level)}
         return {kind: level for kind, level in rule.levels.items() if kind not in lowered & self._untrusted}
+
+    def uncertain_level(self, rule: Rule) -> Level:
+        """The last file that has `lower_uncertain` decides."""
+        given = [file.lower_uncertain for file in self.files if "lower_uncertain" in file.model_fields_set]
+        return LEVELS[max(LEVELS.index(rule.level) - 1, 0) if all(given[-1:]) else -1]
 
     def source_tags(self, kinds: list[str]) -> tuple[str, ...]:
         taking = (rule for rule in self.rules.values() if rule.sources is None or set(kinds) & set(rule.sources))

@@ -5,6 +5,8 @@ data in memory keeps its order and calling context. It goes round a call, unless
 
 Two things remain unordered, and are joined by jumps from each store to each load: accesses from code that may run at
 any time, such as a thread or a signal handler; and regions that are not worth their cost, or that exceed the budget.
+
+Where not even a field's name tells the memory of saturated pointers apart, each read is a step tagged `uncertain`.
 """
 
 import numpy as np
@@ -12,6 +14,8 @@ from scipy.sparse import csr_array
 
 from dyetrace.kernels.common import CALL, I64, JUMP, PLAIN, RETURN
 from dyetrace.stages.extract.ir import grouped, reachable, spread
+from dyetrace.stages.extract.pointsto import ANY, WORDS
+from dyetrace.stages.report import UNCERTAIN_TAG
 
 from . import local
 from .graph import FlowGraph
@@ -55,6 +59,8 @@ class _Memory:
     def __init__(self, graph: FlowGraph, regions: Regions, found: ModRef, live: I64) -> None:
         self._graph, self._points_to, self._regions, self._verdicts = graph, graph.points_to, regions, found.verdicts
         self._name = np.array([graph.names[name] for name in region_names(graph.points_to, regions)], np.int64)
+        cells = graph.points_to.cells[regions.cell]
+        self._is_uncertain = (cells["object"] == ANY) & (cells["field"] <= WORDS)
         self._is_live = np.isin(np.arange(len(regions)), live)
         self._region, link, self._effects = found.crossings.T
         self._call, self._callee = graph.points_to.links[link].T
@@ -70,7 +76,7 @@ class _Memory:
         loads, stores = self._keys(self._regions.loads, ordered), self._keys(self._regions.stores, ordered)
         overwrites = self._keys(self._regions.overwrites, ordered & (self._verdicts["is_single"] != 0))
         columns = [
-            ("use", loads, events["node"][loads & _LOW]),
+            ("use", loads, self._readers(loads)),
             ("use", passed, passing),
             ("use", left[index] & ~_LOW | by_instance.members[places], exit_[index]),
             ("definition", stores, events["node"][stores & _LOW]),
@@ -89,6 +95,22 @@ class _Memory:
         edges, made_by = connect_versions(graph.local, effects, np.append(first, len(keys)), entries, graph.size)
         graph.add_nodes(group[first][made_by] & _LOW)
         graph.add_arcs(*edges.T)
+
+    def _readers(self, loads: I64) -> I64:
+        """The node at which each load takes what its region holds."""
+        nodes, chosen = self._graph.events["node"][loads & _LOW], self._is_uncertain[loads >> 32]
+        steps = self._steps(loads[chosen], "read from ", is_read=True)
+        self._graph.add_arcs(steps, nodes[chosen])
+        nodes[chosen] = steps
+        return nodes
+
+    def _steps(self, keys: I64, text: str, is_read: bool) -> I64:
+        """A node for each access that names its region. Regions of one name share it."""
+        graph, names = self._graph, self._name[keys >> 32]
+        steps, first, index = np.unique(names << 32 | keys & _LOW, return_index=True, return_inverse=True)
+        at, is_uncertain = graph.events["at"][steps & _LOW], self._is_uncertain[keys[first] >> 32] & is_read
+        texts, tags = graph.local.texts[text] * (at != 0), graph.local.tags[UNCERTAIN_TAG,] * is_uncertain
+        return graph.add_nodes(graph.event_instance[steps & _LOW], at, texts, steps >> 32, tags)[index]
 
     def _cross(self, effect: int, at_call: I64) -> tuple[I64, I64, I64, I64]:
         """Adds the nodes at which regions enter callees, or leave them. Returns the keys and nodes at the calls, and
@@ -135,18 +157,13 @@ class _Memory:
         return keys[reachable(len(keys), src, dst, np.append(entered, dst[spawns]))]
 
     def _join(self, stores: I64, loads: I64) -> None:
-        graph, events, texts = self._graph, self._graph.events, self._graph.local.texts
+        graph, events = self._graph, self._graph.events
         regions = np.intersect1d(_distinct(stores >> 32), _distinct(loads >> 32))
         stores, loads = (keys[np.isin(keys >> 32, regions)] for keys in (stores, loads))
         hubs = graph.add_nodes(graph.event_instance[stores[np.searchsorted(stores >> 32, regions)] & _LOW])
         for keys, text in ((stores, "left in "), (loads, "read, perhaps before or long after that write, from ")):
-            steps, index = np.unique(self._name[keys >> 32] << 32 | keys & _LOW, return_inverse=True)
-            own = events[steps & _LOW]
-            nodes = graph.add_nodes(
-                graph.event_instance[steps & _LOW], own["at"], texts[text] * (own["at"] != 0), steps >> 32
-            )
-            hub = hubs[np.searchsorted(regions, keys >> 32)]
-            for near, far, kind in ((own["node"], nodes, PLAIN), (nodes[index], hub, JUMP)):
+            nodes, hub = self._steps(keys, text, keys is loads), hubs[np.searchsorted(regions, keys >> 32)]
+            for near, far, kind in ((events["node"][keys & _LOW], nodes, PLAIN), (nodes, hub, JUMP)):
                 src, dst = (near, far) if keys is stores else (far, near)
                 graph.add_arcs(src, dst, kind)
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from dyetrace.kernels.common import I64, JUMP, PLAIN
 from dyetrace.stages.extract.ir import components, reachable
+from dyetrace.stages.report import UNCERTAIN_TAG
 
 from .graph import Arcs, FlowGraph
 
@@ -13,9 +14,11 @@ _ROUNDS = 2  # later ones remove little
 def reduced(graph: FlowGraph) -> tuple[I64, Arcs]:
     """The nodes that are kept, and their edges."""
     arcs, is_step = graph.arcs(), graph.nodes()["text"] != 0
-    arcs = arcs.where(reachable(graph.size, arcs.src, arcs.dst, graph.tagged())[arcs.src])
+    uncertain = graph.tagged(UNCERTAIN_TAG)  # such a step stays where a path needs it, but starts none
+    is_step[uncertain], starts = True, np.setdiff1d(graph.tagged(), uncertain, assume_unique=True)
+    arcs = arcs.where(reachable(graph.size, arcs.src, arcs.dst, starts)[arcs.src])
     arcs = arcs.where(reachable(graph.size, arcs.dst, arcs.src, np.flatnonzero(is_step[: graph.value_nodes]))[arcs.dst])
-    tagged, arcs = _fold_clones(graph, arcs)
+    tagged, arcs = _fold_clones(graph, arcs, starts)
     arcs = _without_cycles(graph.size, arcs, is_step)
     for _ in range(_ROUNDS):
         for _ in range(2):  # once as it is, and once reversed
@@ -27,7 +30,7 @@ def reduced(graph: FlowGraph) -> tuple[I64, Arcs]:
     return np.flatnonzero(is_kept), arcs
 
 
-def _fold_clones(graph: FlowGraph, arcs: Arcs) -> tuple[I64, Arcs]:
+def _fold_clones(graph: FlowGraph, arcs: Arcs, tagged: I64) -> tuple[I64, Arcs]:
     """The instances of a function in which no data goes through memory become one, as matched calls keep their
     contexts apart. All its instances share its sources and sinks. Returns the tagged nodes that are left, too."""
     points_to, instance = graph.points_to, graph.nodes()["instance"]
@@ -39,7 +42,7 @@ def _fold_clones(graph: FlowGraph, arcs: Arcs) -> tuple[I64, Arcs]:
     is_shared[graph.tagged(("source:", "sink:"))] = True
     node = np.append(_first_alike(graph.template, is_shared), np.arange(graph.value_nodes, graph.size))
     site = np.append(0, 1 + _first_alike(points_to.call_row, is_plain[points_to.caller]))
-    return np.unique(node[graph.tagged()]), Arcs(node[arcs.src], node[arcs.dst], arcs.kind, site[arcs.site])
+    return np.unique(node[tagged]), Arcs(node[arcs.src], node[arcs.dst], arcs.kind, site[arcs.site])
 
 
 def _first_alike(keys: I64, is_chosen: np.ndarray) -> I64:

@@ -1,13 +1,14 @@
 from .baseline import Baseline, Entry, read_baseline
 from .comments import Suppression, comment_warnings, ignore_comments
 from .identity import End, Identity, end_of, identities
-from .levels import LEVELS, NO_KIND, Grading, Inputs, Level, at_least, cap_tag, input_tag, worst
+from .levels import LEVELS, NO_KIND, UNCERTAIN_TAG, Grading, Inputs, Level, at_least, cap_tag, input_tag, worst
 from .matching import Candidate, compare
 from .source_code import SourceCode, source_code
 
 __all__ = [
     "LEVELS",
     "NO_KIND",
+    "UNCERTAIN_TAG",
     "Baseline",
     "Candidate",
     "End",

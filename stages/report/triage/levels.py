@@ -1,6 +1,7 @@
 """How bad a finding is, by the kinds of input that reach its sink.
 
 A source tagged `input:KIND` gives its pairs the query's level for that kind. A sink tagged `at-most:LEVEL` caps it.
+So does the query's `uncertain_level`, where every path passes a node tagged `uncertain`.
 """
 
 from collections.abc import Iterable, Mapping
@@ -9,6 +10,7 @@ from typing import Literal, NamedTuple
 Level = Literal["error", "warning", "note"]
 LEVELS: tuple[Level, ...] = ("note", "warning", "error")
 
+UNCERTAIN_TAG = "uncertain"
 NO_KIND = ""  # of a source that has no `input:` tag
 Inputs = Mapping[str, Level]  # the kinds of input of a finding, each with the cap of the sink that it reaches
 

@@ -52,6 +52,35 @@ def test_the_first_path_has_the_highest_level_and_then_the_fewest_jumps():
     assert text.plain.endswith("also from f1, argv, jumps, f2, f3")
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_a_query_that_weighs_paths_shows_one_that_assumes_least_and_lowers_those_that_are_uncertain(seed):
+    chance, nodes = random.Random(seed), [f"n{number}" for number in range(40)]
+    edges = [(node, chance.choice(nodes), chance.choice(["a", "a", "jump"])) for node in nodes]
+    edges += [(node, chance.choice(nodes), chance.choice(["call", "ret"]), chance.randrange(2)) for node in nodes]
+    chance.shuffle(nodes)
+    sources, sinks, uncertain = nodes[:6], nodes[6:30], nodes[30:]
+    graph = program(edges, tags=[(node, "uncertain") for node in uncertain])
+    ordered, certain, reached = (
+        {sink for _, sink in pairs(graph.results(sources, sinks, **query))}
+        for query in ({"barriers": uncertain, "ignore": ["jump"]}, {"barriers": uncertain}, {})
+    )
+    found = findings(graph.results(sources, sinks), uncertain_level="note")
+    assert len(found.findings) == len(reached) > 0
+    for finding in found.findings:
+        steps = [found.steps[code] for code in finding.path]
+        sink, is_certain = steps[-1].place.node, all(step.place.node not in uncertain for step in steps)
+        assert is_certain == (sink in certain) == (finding.level == "warning") == ("uncertain" not in finding.message)
+        assert (is_certain and all(step.via != "jump" for step in steps)) == (sink in ordered)
+
+
+def test_only_a_query_that_weighs_paths_takes_a_longer_one_and_no_call_hides_an_uncertain_step():
+    edges = "x y jump; x f call 1; f u a; u g a; g y ret 1; f a a; a b a; b g a"
+    results = program(edges, tags=[("u", "uncertain")]).results(["x"], ["y"])
+    for level, path in (None, "xy"), ("note", "xfabgy"):
+        found = findings(results, uncertain_level=level)
+        assert [found.steps[code].place.node for code in found.findings[0].path] == list(path)
+
+
 def test_past_max_witnesses_the_worst_findings_are_kept_and_the_rest_count_as_new():
     tags = [("argv", "input:command-line"), ("net", "input:network")]
     found = findings(
