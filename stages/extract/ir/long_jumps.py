@@ -11,7 +11,8 @@ _LONGJMP = {"longjmp", "_longjmp", "siglongjmp", "__longjmp_chk"}
 
 def with_long_jumps(function: Function, blocks: list[Block]) -> list[Block]:
     """Any call after a setjmp may come back through it. A longjmp hands memory to the caller, as a return does."""
-    if not any(_calls(operation, _SETJMP | _LONGJMP) for block in blocks for operation in block.operations):
+    calls = [each for block in blocks for each in block.operations if isinstance(each, Call)]
+    if not any(_calls(call, _SETJMP) or _calls(call, _LONGJMP) for call in calls):
         return blocks
     pieces = _cut_after_calls(blocks)
     calling = {index: piece.operations[-1] for index, piece in enumerate(pieces) if _ends_in_call(piece)}

@@ -28,14 +28,15 @@ def postorder(roots: list[Variable], successors: Callable[[Variable], list[Varia
     stack: list[tuple[Variable | None, Iterator[Variable]]] = [(None, iter(roots))]
     while stack:
         node, rest = stack[-1]
-        after = next((candidate for candidate in rest if candidate not in seen), None)
-        if after is not None:
-            seen.add(after)
-            stack.append((after, iter(successors(after))))
-            continue
-        stack.pop()
-        if node is not None:
-            order.append(node)
+        for after in rest:
+            if after not in seen:
+                seen.add(after)
+                stack.append((after, iter(successors(after))))
+                break
+        else:
+            stack.pop()
+            if node is not None:
+                order.append(node)
     return order
 
 

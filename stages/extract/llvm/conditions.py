@@ -2,7 +2,7 @@
 
 import re
 
-from dyetrace.stages.extract.ir import Branch, Call, Formula, Position, Symbol
+from dyetrace.stages.extract.ir import Branch, Call, Formula, Symbol
 
 from .operands import Operands, integer
 from .syntax import NAME, Words, split
@@ -13,7 +13,7 @@ _SAME_VALUE = {"bitcast", "ptrtoint", "inttoptr", "addrspacecast", "freeze"}
 _EXACT = {"add", "sub", "mul", "shl"}  # these have a form that cannot wrap around
 
 
-def read_condition(operands: Operands, result: str, opcode: str, rest: str, at: Position) -> None:
+def read_condition(operands: Operands, result: str, opcode: str, rest: str, location: str | None) -> None:
     """An icmp, br or switch."""
     if opcode == "icmp":
         (*_, predicate, type_word, left), right = _compared(rest)
@@ -24,6 +24,7 @@ def read_condition(operands: Operands, result: str, opcode: str, rest: str, at: 
         cases: dict[str, list[int]] = {tested[2]: []}
         for number, label in _CASE.findall(rest) if opcode == "switch" else [("0", rest.rpartition("%")[2])]:
             cases.setdefault(label, []).append(int(number))
+        at = (operands.module.position(location) if location else None) or operands.at
         operands.out.append(Branch(operands.local(tested[1]), list(cases.values())[1:], at))
 
 

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 
 from dyetrace.stages.extract.ir import (
     BYTES,
@@ -38,8 +39,9 @@ from .parameters import read_parameters
 from .syntax import NAME, Type, Words, inside, split
 
 _INSTRUCTION = re.compile(
-    rf"  (?:(%{NAME}) = )?(?:(?:must|no)?tail )?(\w+) ?(.*?)(?:, !dbg (!\d+))?(?:, ![\w.]+ !\d+)*$"
+    rf'  (?:(%{NAME}) = )?(?:(?:must|no)?tail )?(\w+) ?([^!"]*(?:(?:"[^"]*"|(?<!, )!)[^!"]*)*)(?:!dbg (!\d+))?'
 )
+_CONTINUATION = re.compile(r"\n  (?:  +(?=\w)|(?=\]))")
 _LABEL = re.compile(rf"({NAME}):")
 _SUCCESSOR = re.compile(rf"label %({NAME})")
 _LOCAL = re.compile(rf"%{NAME}")
@@ -50,7 +52,7 @@ _FLAGS = re.compile(r"^(?:(?:volatile|atomic|weak|inbounds|nuw|nsw|nusw|exact|di
 _CONDITIONS = {"br", "switch", "icmp"}
 _NO_DATA = {"indirectbr", "unreachable", "fence", "fcmp"}
 _OF_RANGE_FOR = re.compile(r"__(range|begin|end)\d*")  # variables that clang makes up
-_RETURNED = re.compile(rf"^  ret \w+ (%{NAME})", re.M)
+_RETURNED = re.compile(rf"  ret \w+ (%{NAME})")
 _POINTERS_FROM_INTEGERS = ("inttoptr", " x i64]", "atomic", "cmpxchg")
 _ARITHMETIC = {"add", "sub", "and", "or", "xor", "mul", "udiv", "sdiv", "shl", "lshr", "ashr"}
 
@@ -65,7 +67,7 @@ class FunctionReader(Operands):
         text = UNWIND.sub("", body.text) if is_library else with_plain_array_sizes(body.text)
         self._declared = dict(_DECLARATION.findall(text))  # each variable's debug information
         self._variables: dict[int, str] = {}  # the same, by its address
-        self._lines = re.sub(r"\n +(?=to label|i\d+ |\]|cleanup|catch |filter )", " ", text).splitlines()
+        self._lines = _CONTINUATION.sub(" ", text).splitlines()
         self._makes_pointers = any(sign in text for sign in _POINTERS_FROM_INTEGERS)
         self._returned = set(_RETURNED.findall(text))
         self._scalars: dict[int, str] = {}
@@ -120,12 +122,12 @@ class FunctionReader(Operands):
     def _read_instruction(self, result: str, opcode: str, rest: str, location: str | None) -> None:
         if opcode in _NO_DATA:
             return
-        at = self.module.position(location) if location else None
         if opcode in _CONDITIONS:
-            read_condition(self, result, opcode, rest, at or self.at)
+            read_condition(self, result, opcode, rest.removesuffix(", "), location)
             return
+        at = self.module.position(location) if location else None
         self.at, self._located = at or self.at, at is not None
-        parts = split(_FLAGS.sub("", rest))
+        parts = _parts(rest)
         if reader := _READERS.get(opcode):
             reader(self, result, parts)
         elif result:
@@ -146,14 +148,13 @@ class FunctionReader(Operands):
 
     def _load(self, result: str, parts: list[Words]) -> None:
         type_, base = self.types[parts[0][0]], self.value(_without_ordering(parts[1]))
-        self._read_from[self.local(result)] = base
-        self.names[self.local(result)] = self.names.get(base, "") and f"*{self.names[base]}"
+        value, name = self.local(result), self.names.get(base, "")
+        self._read_from[value], self.names[value] = base, name and f"*{name}"
         for part, (start, scalar) in enumerate(type_.registers()):
             pointer = self.accessed(base, start, scalar, type_)
             points = scalar.kind == "pointer" or (scalar.points and self._may_load_address(result, base))
-            self.out.append(
-                Load(self.local(result, part), pointer, scalar.size, points, self.at, self._text("read from", pointer))
-            )
+            value = self.local(result, part) if part else value
+            self.out.append(Load(value, pointer, scalar.size, points, self.at, self._text("read from", pointer)))
 
     def _may_load_address(self, result: str, pointer: int) -> bool:
         """Most integers in memory are sizes, through which imprecise pointers would spread everywhere."""
@@ -328,6 +329,12 @@ class FunctionReader(Operands):
                 copy_memory(self, target, source, size, aligned, shown, used)
 
         self._copies.append(expand)
+
+
+@lru_cache(4096)
+def _parts(operands: str) -> list[Words]:
+    """Unoptimised code repeats itself. The result is shared, and must not be changed."""
+    return split(_FLAGS.sub("", operands.removesuffix(", ")))
 
 
 def _without_ordering(words: Words) -> Words:

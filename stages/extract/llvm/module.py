@@ -25,7 +25,7 @@ _WEAK_LINKAGE = {"weak", "weak_odr", "linkonce", "linkonce_odr", "common", "appe
 _DISCARDABLE = {"linkonce_odr", "available_externally", *_LOCAL_LINKAGE}
 _TYPE_INFO = ("@_ZTI", '@"_ZTI')
 _DEEPEST_TYPE = 8
-_LOCATION = re.compile(r"!DILocation\(line: (\d+), column: (\d+), scope: (!\d+)")
+_LOCATION = re.compile(r"!\d+ = !DILocation\(line: (\d+), column: (\d+), scope: (!\d+)")
 _OLD_RANGE = re.compile(r", inrange (?=i\d)")  # a hint on vtables, which LLVM 19 no longer reads in this form
 _HEADER = re.compile(rf"(@{NAME})(\(.*\))$")
 
@@ -64,16 +64,24 @@ def normalized_text(name: str, content: bytes) -> str:
         raise InputError(f"{name}: cannot be read as LLVM IR: {cause}") from None
 
 
+@cache
+def _attribute(key: str) -> re.Pattern[str]:
+    return re.compile(rf'{key}: (?<=\b{key}: )("[^"]*"|[^,)]*)')  # a search for a literal start is the quickest
+
+
 class Module:
     def __init__(self, name: str, text: str, root: Path) -> None:
         self.program, self.name, self._root = Program(), name, root
-        self._metadata = dict(re.findall(r"^(!\d+) = (?:distinct )?(!DI.*)", text, re.M))
+        # LLVM prints types and variables, then functions, then the nodes of metadata in the order of their numbers.
+        code, first, rest = text.partition("\n!0 = ")
+        self._metadata = (first[1:] + rest).split("\n")
+        head, *functions = re.split(r"\nde(?:clare|fine) ", code)
         self.position = cache(self._position)
         self.string = cache(self._string)
-        self._scope_file = cache(lambda node: self.attribute(node, "file"))
+        self._scope_file = cache(lambda node: (file := self.attribute(node, "file")) and self._file(file))
         self._file = cache(self._file_name)
-        pointer_bits = re.search(r'^target datalayout = "(?:.*-)?p0?:(\d+)', text, re.M)
-        definitions = dict(re.findall(rf"^(%{NAME}) = type (.*)", text, re.M))
+        pointer_bits = re.search(r'^target datalayout = "(?:.*-)?p0?:(\d+)', head, re.M)
+        definitions = dict(re.findall(rf"^(%{NAME}) = type (.*)", head, re.M))
         self.types = Types(definitions, int(pointer_bits[1]) // 8 if pointer_bits else 8)
         self.symbols: dict[str, Symbol] = {}
         self.variables: dict[str, Variable] = {}
@@ -83,9 +91,10 @@ class Module:
         self._is_used: set[str] = set()
         self._parameters: dict[str, list[Words]] = {}
         self.cxx = CxxSymbols(self._parameters)
-        for header, lines in re.findall(r"^(?:declare|define) (.*)(?:(?<=\{)\n((?:.*\n)*?)\}$)?", text, re.M):
-            self._add_function(header.removesuffix(" {"), lines)
-        for symbol, rest in re.findall(rf"^(@{NAME}) = (.*)", text, re.M):
+        for function in functions:
+            header, _, lines = function.partition("\n")
+            self._add_function(header.removesuffix(" {"), lines[: lines.find("\n}") + 1] * header.endswith("{"))
+        for symbol, rest in re.findall(rf"^(@{NAME}) = (.*)", head, re.M):
             self._add_variable(symbol, split(rest))
 
     def use(self, word: str) -> Symbol:
@@ -125,8 +134,11 @@ class Module:
         return None if "@" in " ".join(variable.initializer) else ""
 
     def attribute(self, node: str, key: str) -> str:
-        found = re.search(rf'\b{key}: ("[^"]*"|[^,)]*)', self._metadata.get(node, ""))
+        found = _attribute(key).search(self._node(node))
         return unescape(found[1]) if found else ""
+
+    def _node(self, node: str) -> str:
+        return self._metadata[int(node[1:])] if node[1:].isdigit() else ""
 
     def is_text(self, variable: str) -> bool:
         """Whether a variable is declared as `const char *`."""
@@ -143,9 +155,10 @@ class Module:
 
     def _position(self, node: str) -> Position | None:
         """Where a debug location or a subprogram is. Code that the compiler made up has no line."""
-        if plain := _LOCATION.match(self._metadata.get(node, "")):
-            file = self._scope_file(plain[3])
-            return Position(self._file(file), int(plain[1]), int(plain[2])) if file and plain[1] != "0" else None
+        if plain := _LOCATION.match(self._node(node)):
+            row, offset, scope = plain.groups()
+            file = self._scope_file(scope)
+            return Position(file, int(row), int(offset)) if file and row != "0" else None
         line, column = int(self.attribute(node, "line") or 0), int(self.attribute(node, "column") or 1)
         file = self.attribute(node, "file") or self.attribute(self.attribute(node, "scope"), "file")
         return Position(self._file(file), line, column) if line and file else None

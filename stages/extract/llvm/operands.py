@@ -152,7 +152,7 @@ class Operands:
     def accessed(self, pointer: int, start: int, scalar: Type, whole: Type) -> int:
         """The pointer to one scalar of a load or store. Clang leaves out the step to a first field where it can."""
         pointee = self.pointee.get(pointer)
-        if whole.is_scalar and (pointee is None or pointee.element().kind != "struct"):
+        if whole.is_scalar and (pointee is None or pointee.is_scalar or pointee.element().kind != "struct"):
             return pointer
         leaf = self._leaf_at(pointer, start)
         return self.part(pointer, Leaf(start, scalar, leaf.field if leaf else ""))

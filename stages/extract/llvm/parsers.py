@@ -33,6 +33,7 @@ class Parsers(ExitStack):
                 return parse(name, content, self._root)
             if not hasattr(self._own, "process"):
                 self._own.process = self.enter_context(_start())
+                self.callback(self._own.process.kill)  # it has nothing to save, and would free each of its objects
         process = self._own.process
         try:
             pickle.dump((name, content, self._root), process.stdin)
@@ -59,7 +60,8 @@ def _serve() -> None:
     from .program import parse
 
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    gc.set_threshold(1_000_000)  # nearly all that a file makes lives until the file is done
+    gc.disable()  # nearly all that a file makes lives until the file is done
+    gc.freeze()
     requests = os.fdopen(sys.stdin.fileno(), "rb")
     while requests.peek():
         try:
@@ -68,6 +70,7 @@ def _serve() -> None:
             answer = str(error)
         pickle.dump(answer, sys.stdout.buffer)
         sys.stdout.buffer.flush()
+        gc.collect()
 
 
 if __name__ == "__main__":

@@ -12,7 +12,8 @@ Words = list[str]
 NAME = r'(?:[-\w$.]+|"[^"]*")'
 
 _NESTED = re.compile(r'["(\[{<]')
-_PUNCTUATION = re.compile(r'"[^"]*"|[(\[{<]|[)\]}>]|, | ')
+_PUNCTUATION = re.compile(r'"[^"]*"|\([^"()]*\)|[(\[{<)\]}> ]|, ')
+_DEPTH = dict.fromkeys("([{<", 1) | dict.fromkeys(")]}>", -1)
 _MOST_UNROLLED = 8  # elements of an array, or words of a union, that a copy keeps apart
 # Models take these C++ classes for arrays of characters. The fields of the library's others count as part of the
 # program's field that holds them.
@@ -29,8 +30,9 @@ def split(text: str) -> list[Words]:
     depth = start = 0
     for match in _PUNCTUATION.finditer(text):
         mark = match[0]
-        depth += (mark in "([{<") - (mark in ")]}>")
-        if depth == 0 and mark in (" ", ", "):
+        if mark in _DEPTH:
+            depth += _DEPTH[mark]
+        elif depth == 0 and mark in ", ":
             parts[-1].append(text[start : match.start()])
             start = match.end()
             if mark == ", ":
@@ -52,6 +54,8 @@ def pointee_size(words: Words) -> int:
 
 def unescape(text: str) -> str:
     """The text of a quoted name or string."""
+    if "\\" not in text:
+        return text.strip('"')
     raw = re.sub(rb"\\([0-9A-Fa-f]{2}|\\)", lambda m: b"\\" if m[1] == b"\\" else bytes([int(m[1], 16)]), text.encode())
     return raw.strip(b'"').decode(errors="replace")
 
@@ -84,9 +88,8 @@ class Type:
     name: str = ""
     points: bool = True  # False for a number that cannot hold an address
 
-    @property
-    def is_scalar(self) -> bool:
-        return not self.members and self.kind in ("pointer", "number")
+    def __post_init__(self) -> None:
+        self.is_scalar = self.kind in ("pointer", "number")
 
     def element(self) -> "Type":
         """What is left without the arrays around it."""
@@ -128,18 +131,17 @@ class Type:
         ]
 
 
-class Types:
-    """One module's types."""
+class Types(dict[str, Type]):
+    """One module's types, by their text."""
 
     def __init__(self, definitions: dict[str, str], pointer_bytes: int) -> None:
         self._definitions = definitions
         self.pointer = Type("pointer", pointer_bytes, pointer_bytes)
-        self._known = {"ptr": self.pointer}
+        self["ptr"] = self.pointer
 
-    def __getitem__(self, text: str) -> Type:
-        if text not in self._known:
-            self._known[text] = self._parse(text)
-        return self._known[text]
+    def __missing__(self, text: str) -> Type:
+        self[text] = self._parse(text)
+        return self[text]
 
     def of_class(self, name: str) -> Type | None:
         """By its name in C++. The IR does not tell the instances of a template apart."""
