@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -43,7 +44,7 @@ class CFrontEnd:
         from .linking import Object
 
         with progress_part(_PARSING_SHARE):
-            parsed = self._sources.parse(cache)
+            parsed = self._sources.parse(cache, meanwhile=lambda: import_module(".analysis", __package__))
         failures = sorted({each.file: each for each in reversed(self._sources.failures)}.values())
         files = len({each.file for each in parsed}.union(each.file for each in failures))
         if failures and not (self.keep_going and parsed):

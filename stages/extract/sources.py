@@ -3,16 +3,16 @@
 A file that fails stops no other, so that all failures can be reported at once.
 """
 
-import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import cache, cached_property, partial
 from importlib import metadata
 from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from dyetrace.kernels.common import progress
+from dyetrace.kernels.common import progress, usable_cores
 from dyetrace.stages.model import FileCache, InputError, Kept
 
 from .clang import Build, Clang, CompileError, Failure, Preprocessed, Unit
@@ -20,6 +20,7 @@ from .llvm import Parsers
 from .models import STANDARD_CXX
 
 PARSED_VERSION = 7  # raise it when clang is run with other options, or `llvm` or `ir.encoding` give other bytes
+_LARGEST_BATCH = 8  # files in one run of clang, whose output grows with the square of this
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -41,13 +42,12 @@ class Sources:
         self.preprocessed: dict[Unit, Preprocessed] = {}
         self._included: set[str] = set()
         if units := [unit for unit in build.units if unit.language != "ir"]:
-            runs: list[Callable[[], Any]] = [self._clang.version, *(partial(self._read, unit) for unit in units)]
-            self._tools["clang"], *found = _side_by_side(lambda run: run(), runs)
-            self.preprocessed = {
-                unit: it for unit, it in zip(units, found, strict=True) if isinstance(it, Preprocessed)
-            }
+            runs: list[Callable[[], Any]] = [self._clang.version, *(partial(self._read, it) for it in _batches(units))]
+            self._tools["clang"], *batches = _side_by_side(lambda run: run(), runs)
+            found = {unit: it for batch in batches for unit, it in batch.items()}
+            self.preprocessed = {unit: it for unit in units if isinstance(it := found[unit], Preprocessed)}
             self._included = {name for each in self.preprocessed.values() for name in each.headers}
-            self._add_failures(zip(units, found, strict=True))
+            self._add_failures((unit, found[unit]) for unit in units)
 
     def dependencies(self) -> tuple[dict[str, Any], Any]:
         """Those that have a name, and the others."""
@@ -57,12 +57,13 @@ class Sources:
         named["flags"] = [(unit.language, unit.directory, unit.flags, outputs) for unit, outputs in units.items()]
         return named, [self.failures, ["\0".join(each.headers) for each in self.preprocessed.values()]]
 
-    def parse(self, store: FileCache) -> list[Parsed]:
+    def parse(self, store: FileCache, meanwhile: Callable[[], object]) -> list[Parsed]:
         """Adds to `failures`. Where a build compiles a file in several ways, those that give one program count once."""
         units = [unit for unit in self._build.units if unit.language == "ir" or unit in self.preprocessed]
         by_file = [list(group) for _, group in groupby(units, lambda unit: unit.file)]
         with Parsers(self._root) as parsers:
-            found = _side_by_side(partial(self._variants, store, parsers), by_file, progress(len(by_file), "files"))
+            work = partial(self._variants, store, parsers)
+            found = _side_by_side(work, by_file, progress(len(by_file), "files"), meanwhile)
         results = [result for each in found for result in each]
         self._add_failures(results)
         parsed: dict[tuple[str, bytes], Parsed] = {}
@@ -76,7 +77,11 @@ class Sources:
     def _clang(self) -> Clang:
         return Clang(self._root)
 
-    def _read(self, unit: Unit) -> Preprocessed | Failure:
+    def _read(self, alike: list[Unit]) -> dict[Unit, Preprocessed | Failure]:
+        found = self._clang.preprocess_alike(alike) if alike[1:] else {}
+        return {unit: found.get(unit) or self._read_alone(unit) for unit in alike}
+
+    def _read_alone(self, unit: Unit) -> Preprocessed | Failure:
         try:
             return self._clang.preprocess(unit)
         except CompileError as error:
@@ -109,6 +114,15 @@ class Sources:
         ]
 
 
+def _batches(units: list[Unit]) -> list[list[Unit]]:
+    """Each has units that differ only in their file. There are enough to keep all cores busy."""
+    alike: dict[Unit, list[Unit]] = {}
+    for unit in units:
+        alike.setdefault(replace(unit, file=""), []).append(unit)
+    size = min(_LARGEST_BATCH, 1 + len(units) // (2 * usable_cores()))
+    return [each[start : start + size] for each in alike.values() for start in range(0, len(each), size)]
+
+
 def _parse(parsers: Parsers, name: str, ir: bytes) -> bytes:
     try:
         return parsers.parse(name, ir)
@@ -116,10 +130,17 @@ def _parse(parsers: Parsers, name: str, ir: bytes) -> bytes:
         raise CompileError(str(error)) from None
 
 
-def _side_by_side(work: Callable[[T], R], items: list[T], advance: Callable[[int], None] = lambda _: None) -> list[R]:
-    pool, results = ThreadPoolExecutor(os.cpu_count()), []
+def _side_by_side(
+    work: Callable[[T], R],
+    items: list[T],
+    advance: Callable[[int], None] = lambda _: None,
+    meanwhile: Callable[[], object] = lambda: None,
+) -> list[R]:
+    pool, results = ThreadPoolExecutor(usable_cores()), []
     try:
-        for result in pool.map(work, items):
+        pending = pool.map(work, items)
+        meanwhile()
+        for result in pending:
             results.append(result)
             advance(1)
     finally:
