@@ -1,13 +1,12 @@
 """The whole way from parsed files to a value-flow graph."""
 
-import gc
-from collections.abc import Container, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Container, Iterable, Sequence
 
 from dyetrace.kernels.common import progress
 from dyetrace.stages.model import Extraction
 
 from .cxx import call_constructors, inline_library, keep_final_vtables, pass_exceptions_up
+from .garbage import without_cycle_collection
 from .guards import apply_guards
 from .ir import Call, Program, Symbol, link, pass_long_jumps_up
 from .models import Library, RuleSet, add_outside_callers
@@ -15,19 +14,7 @@ from .pointsto import FEW_TARGETS, PointsTo, add_dispatchers, solve
 from .valueflow import FlowGraph, LocalFlows, add_memory, numbered, settle_streams
 
 
-@contextmanager
-def _without_cycle_collection() -> Iterator[None]:
-    """The analysis makes millions of small objects that it keeps, so searching them for garbage only takes time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
-@_without_cycle_collection()
+@without_cycle_collection()
 def analyze(
     files: Iterable[bytes], rules: RuleSet, entries: Sequence[str] = (), kept: Sequence[Container[int]] | None = None
 ) -> Extraction:

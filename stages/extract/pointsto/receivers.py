@@ -3,23 +3,19 @@
 t ∈ pts(this of m)   if t ∈ pts(receiver), the call reaches m, and a vtable of t's object holds m or none is known
 """
 
-from collections.abc import Callable
-
 import numpy as np
 
 from dyetrace.kernels.common import I64
 from dyetrace.stages.extract.ir import Symbol, among, distinct, relation
 
 from .andersen import Problem, read_set
-from .sets import Tables
+from .sets import Tables, members_of
 from .targets import ANY, OUTSIDE
 
 
 class Receivers:
-    def __init__(
-        self, problem: Problem, tables: Tables, members: Callable[[I64], tuple[I64, I64]], symbols: list[Symbol]
-    ) -> None:
-        self._problem, self._tables, self._members = problem, tables, members
+    def __init__(self, problem: Problem, tables: Tables, symbols: list[Symbol]) -> None:
+        self._problem, self._tables = problem, tables
         self._first_symbol = 1 + problem.fields
         vtables = [number for number, each in enumerate(symbols) if each.size and each.name.startswith("_ZTV")]
         self._is_vtable = self._marked(self._first_symbol + np.array(vtables, np.int64))
@@ -35,7 +31,7 @@ class Receivers:
         receivers, parameters, symbols = self._links.T
         if not len(receivers):
             return np.zeros((0, 2), np.int64)
-        targets, link = self._members(receivers)
+        targets, link = members_of(self._tables, receivers)
         suits = self._suits(self._tables.targets[targets, 0].astype(np.int64), self._first_symbol + symbols[link])
         new = distinct((parameters[link] << 32 | targets)[suits])
         new = new[~among(new, self._passed)]
@@ -55,7 +51,7 @@ class Receivers:
         """Pairs of one of these objects and an object to which a pointer was written in it."""
         owner = self._tables.cells[: self._tables.counts["cells"][0], 0]
         cells = np.flatnonzero(holders[owner] & (owner != ANY))
-        targets, index = self._members(read_set(len(self._problem.use_ptr) - 1, cells) + 1)
+        targets, index = members_of(self._tables, read_set(len(self._problem.use_ptr) - 1, cells) + 1)
         return owner[cells[index]], self._tables.targets[targets, 0]
 
     def _marked(self, objects: I64) -> np.ndarray:

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dyetrace.kernels.common import subroutine, wide
-from dyetrace.stages.extract.ir import Records, record
+from dyetrace.kernels.common import I64, subroutine, wide
+from dyetrace.stages.extract.ir import Records, ranges, record
 
 from .targets import Cell, Target
 
@@ -42,6 +42,11 @@ def empty_tables(variables: int, room: int) -> Tables:
     return Tables(
         counts, np.zeros(sets, _SET), pool, np.zeros(sets, np.int32), edges, rows[0], slots[0], rows[1], slots[1]
     )
+
+
+def members_of(tables: Tables, variables: I64) -> tuple[I64, I64]:
+    places, index = ranges(tables.sets["start"][variables], tables.sets["size"][variables])
+    return tables.pool[places].astype(np.int64), index
 
 
 @subroutine

@@ -35,7 +35,7 @@ from .andersen import ESCAPED, IS_LOOSE, OBJECT, STORE_NEW, Problem, propagate, 
 from .constraints import Constraints
 from .contexts import Instances, bindings, instantiate
 from .receivers import Receivers
-from .sets import empty_tables
+from .sets import empty_tables, members_of
 from .targets import ANY, FUNCTION, GLOBAL, HEAP, OUTSIDE, PRIVATE, STACK, WORDS, Cell
 
 
@@ -113,7 +113,7 @@ class PointsTo:
         self._accesses = constraints.accesses.rows[rows]
         self._accesses["pointer"] += self.first_variable[instance]
         self._start(scale)
-        self._receivers = Receivers(self.problem, self.tables, self.members, self.symbols)
+        self._receivers = Receivers(self.problem, self.tables, self.symbols)
         self._bind(self.links)
         self._find_call_graph()
         self._mark_sure_cells()
@@ -126,9 +126,7 @@ class PointsTo:
 
     def members(self, variables: I64) -> tuple[I64, I64]:
         """The targets of these variables, and for each the index of its variable."""
-        sets = self.tables.sets
-        places, index = ranges(sets["start"][variables], sets["size"][variables])
-        return self.tables.pool[places].astype(np.int64), index
+        return members_of(self.tables, variables)
 
     def object_of(self, targets: I64) -> I64:
         return self.tables.targets[targets, 0].astype(np.int64)
