@@ -32,6 +32,7 @@ from .parallel import (
     usable_cores,
     where_true,
 )
+from .searching import seek
 
 __all__ = [
     "CALL",
@@ -91,6 +92,7 @@ __all__ = [
     "reporting_to",
     "require_memory",
     "return_freed_memory",
+    "seek",
     "shared_between",
     "size_text",
     "slices",

@@ -34,6 +34,7 @@ from dyetrace.kernels.common import (
     progress,
     progress_part,
     require_memory,
+    seek,
     slices,
     spread,
     subroutine,
@@ -161,12 +162,12 @@ def _visit(steps: _Steps, queue: I64, seen: I64, count: int, done: int, full: in
         node = queue[done]
         block, done = node >> 32, done + 1
         end = steps.kill_ptr[block + 1]
-        at = _lower_bound(steps.kills, steps.kill_ptr[block], end, node)
+        at = seek(steps.kills, steps.kill_ptr[block], end, node)
         which = 2 * block + (at < end and steps.kills[at] == node)
         for at in range(steps.carried_ptr[which], steps.carried_ptr[which + 1]):
             count, edges = _add(seen, queue, count, steps.carried_dst[at] << 32 | node & _FACT), edges + 1
         end = steps.listed_ptr[block + 1]
-        at = _lower_bound(steps.listed_src, steps.listed_ptr[block], end, node)
+        at = seek(steps.listed_src, steps.listed_ptr[block], end, node)
         while at < end and steps.listed_src[at] == node:
             count, edges, at = _add(seen, queue, count, steps.listed_dst[at]), edges + 1, at + 1
     return count, done, edges
@@ -183,14 +184,3 @@ def _add(seen: I64, queue: I64, count: int, node: int) -> int:
             return count + 1
         slot = slot + 1 & len(seen) - 1
     return count
-
-
-@subroutine
-def _lower_bound(keys: I64, start: int, end: int, key: int) -> int:
-    while start < end:
-        middle = (start + end) >> 1
-        if keys[middle] < key:
-            start = middle + 1
-        else:
-            end = middle
-    return start

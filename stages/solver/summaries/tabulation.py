@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dyetrace.kernels.common import U32, compiled, subroutine, wide
+from dyetrace.kernels.common import U32, compiled, seek, subroutine, wide
 from dyetrace.kernels.cpu import ONE, lowest_bit
 
 from .calls import WORD_LANES, Crossings, Strata
@@ -124,11 +124,11 @@ def run_task(
                     while call < last_call:
                         steps += 1
                         site = call_sites[call]
-                        match = _seek(return_sites, match, last_return, site)
+                        match = seek(return_sites, match, last_return, site)
                         if match == last_return:
                             break
                         if return_sites[match] != site:
-                            call = _seek(call_sites, call, last_call, return_sites[match])
+                            call = seek(call_sites, call, last_call, return_sites[match])
                             continue
                         src, call, each = wide(inputs[call]), call + 1, match
                         while each < last_return and return_sites[each] == site:
@@ -172,20 +172,3 @@ def _enqueue(records: np.ndarray, index: int, front: int, back: int) -> tuple[in
         return index, index
     records[back].in_queue = index
     return front, index
-
-
-@subroutine
-def _seek(sites: U32, low: int, high: int, site: int) -> int:
-    """np.searchsorted in a range. It gallops from `low`, where the place mostly is."""
-    stride = wide(1)
-    while low + stride <= high and sites[low + stride - 1] < site:
-        low, stride = low + stride, 2 * stride
-    if low + stride <= high:
-        high = low + stride - 1
-    while low < high:
-        middle = (low + high) >> 1
-        if sites[middle] < site:
-            low = middle + 1
-        else:
-            high = middle
-    return low
