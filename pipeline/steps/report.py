@@ -72,7 +72,8 @@ class QueryReport:
         self._scope, self._work, self._name = scope, scope.work, scope.query.name
         self._options, self._root = scope.once(report_options), source_root_of(scope.job)
         if scope.job.graph.program and self._options.needs_findings:
-            self._options = replace(self._options, of_program=True, warnings=tuple(program_warnings(scope)))
+            warnings, incomplete = tuple(program_warnings(scope)), bool(known(scope.facts(EXTRACT).left_out))
+            self._options = replace(self._options, of_program=True, warnings=warnings, incomplete=incomplete)
         self._baselines = scope.graph.once(Baselines).entries(self._name) if self._options.needs_findings else []
         answer, names, shown = scope.key(SOLVE).digest, scope.facts(INGEST).catalog, scope.once(Selection).facts.shown
         options = asdict(self._options) | {"measures": [each.model_dump() for each in scope.query.measure]}

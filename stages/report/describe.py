@@ -48,6 +48,7 @@ def describe(
     draft = _Draft(options, results, traced, SourceFiles(source_root, options.of_program))
     files, left_out = draft.files, draft.grouped.left_out
     findings, fixed = draft.judged(baselines)
+    is_whole = not (left_out or options.incomplete)  # or else a finding that seems fixed may only be missing
     shown = [finding for finding in findings if at_least(finding.level, options.min_level)]
     codes, positions = (
         sorted({code for finding in shown for path in finding.paths for code in path}),
@@ -62,9 +63,9 @@ def describe(
         sources=sources,
         steps=steps,
         procs=[draft.procs[code] for code in codes],
-        tally=_tally(findings, left_out, fixed, options.min_level),
+        tally=_tally(findings, left_out, fixed if is_whole else 0, options.min_level),
         has_baseline=bool(baselines),
-        ignored_at=None if left_out else sorted({(place.file or "", place.line or 0) for place in ignored}),
+        ignored_at=sorted({(place.file or "", place.line or 0) for place in ignored}) if is_whole else None,
         sink_files=_sink_files(results),
         scores=_scores(results, positions),
         lines=files.lines_near(step.place for step in steps),
@@ -195,14 +196,13 @@ def _renumbered(findings: list[Finding], codes: list[int], positions: list[int])
 
 
 def _tally(findings: list[Finding], left_out: Counter[Level], fixed: int, min_level: Level) -> Tally:
-    """A finding that was left out cannot be looked up, so it counts as new, and may be any that seems fixed."""
+    """A finding that was left out cannot be looked up, so it counts as new."""
     counts = Counter((finding.state, finding.level) for finding in findings)
     counts.update({("new", level): count for level, count in left_out.items()})
     states = Counter[str]()
     for (state, level), count in counts.items():
         states[state if at_least(level, min_level) else "hidden"] += count
     worst_new = worst(level for state, level in counts if state == "new")
-    fixed = 0 if left_out else fixed
     return Tally(states["new"], states["unchanged"], states["suppressed"], states["hidden"], fixed, worst_new)
 
 

@@ -43,6 +43,7 @@ class ReportOptions:
     version: str = "0"  # dyetrace's release
     of_program: bool = False  # the graph is a front end's, whose columns count bytes
     warnings: tuple[str, ...] = ()  # the front end's
+    incomplete: bool = False  # the front end left out files, so a finding that is missing may still be there
     triaged: bool = False  # its findings are made and counted even if no output shows them
 
     @property

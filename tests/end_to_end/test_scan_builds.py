@@ -110,6 +110,23 @@ def test_keep_going_says_everywhere_what_it_left_out():
     assert len(scan(".", "--keep-going")["left_out"]) == 1
 
 
+def test_what_is_left_out_is_not_fixed():
+    passed = LIBC + "char *input(void); int main(void) { system(input()); }\n"
+    ignored = "void other(void) { system(input()); } // dyetrace: ignore[command-injection] trusted"
+    source = LIBC + 'char *input(void) { return getenv("X"); } void own(void) { system(input()); }'
+    write(".", {"main.c": passed + ignored, "input.c": source})
+    scan(".")
+    Path("dyetrace-out/scan/findings.sarif").rename("baseline.sarif")
+    write(".", {"input.c": source + " oops"})
+    summary = scan(".", "--keep-going", "--baseline", "baseline.sarif")
+    assert (flows(), summary["queries"]["command-injection"]["fixed"]) == ([], 0)
+    assert not any("suppresses nothing" in warning for warning in summary["warnings"])
+    write(".", {"input.c": 'char *input(void) { return "ls"; }'})
+    summary = scan(".", "--keep-going", "--baseline", "baseline.sarif")
+    assert summary["queries"]["command-injection"]["fixed"] == 3
+    assert any("suppresses nothing" in warning for warning in summary["warnings"])
+
+
 def test_programs_share_files_but_no_flows(monkeypatch):
     write(".", PROGRAMS)
     summary = scan(".", "--check", "100", "--emit-tables", "tables")
