@@ -156,6 +156,7 @@ class Query(Section):
     paths: Choice[Literal["matched", "descending", "realizable", "any"]] = "realizable"
     start: str | None = None
     direction: Choice[Literal["forward", "backward"]] = "forward"
+    chop: bool = False
     missing: Choice[Missing] = "error"
     outputs: OneOrMore[Choice[OutputName]] = ("counts",)
     measure: OneOrMore[Measure] = ()

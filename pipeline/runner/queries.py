@@ -10,7 +10,7 @@ from typing import Any
 
 from dyetrace.kernels.common import DeviceMemoryError, memory_left, shared_between
 from dyetrace.pipeline.stage_names import StageName, comes_before
-from dyetrace.pipeline.steps import BUILD, SCHEDULE, SOLVE, STAGES, Batches, Selection, report_options
+from dyetrace.pipeline.steps import BUILD, SCHEDULE, SOLVE, STAGES, Batches, Selection, chop_key, report_options
 from dyetrace.pipeline.steps.core import QueryContext, Scope, Stage, TooLarge, Workspace, limited
 from dyetrace.pipeline.store import Damaged
 
@@ -63,7 +63,7 @@ class QueryRun:
         """Runs the solve stage, and any check of its answers before a report is made of them."""
         scope, work = self.scope, self.work
         if is_last and not scope.once(report_options).needs_witnesses and not work.settings.check:
-            work.resources.release("build", "origins", "summarize")  # nothing reads them again, and solving needs room
+            work.resources.release("build", "chop", "origins", "summarize")  # nothing reads them again
         figures = run_stage(scope, SOLVE)
         if scope.query.has_own_sinks:
             figures["findings"] = figures["pairs"]
@@ -124,7 +124,7 @@ def _in_common(scope: Scope) -> dict[str, Hashable]:
     The keys themselves would do, but under a grammar they are not known until the query has built its own graph.
     """
     asked, query = scope.once(Selection), scope.query
-    cut = asked.facts.cut, query.start
+    cut = asked.facts.cut, query.start, chop_key(scope)
     schedule = cut, asked.paths, query.direction
     common = {"summarize": cut, "schedule": schedule, "solve": (schedule, asked.facts.targets)}
     return {stage.name: common[stage.name] for stage in stages_of(scope) if stage.name in common}

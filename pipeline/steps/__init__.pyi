@@ -1,5 +1,6 @@
 from .baselines import Baselines
 from .build import BUILD
+from .chop import chop_key
 from .extract import EXTRACT, Program
 from .grammar import labelled_graph
 from .ingest import INGEST, GraphFiles, catalog_of
@@ -25,6 +26,7 @@ __all__ = [
     "QueryReport",
     "Selection",
     "catalog_of",
+    "chop_key",
     "labelled_graph",
     "labelled_tracer",
     "merge_findings",

@@ -15,6 +15,7 @@ from dyetrace.stages.report import source_digests
 
 from .baselines import Baselines
 from .build import BUILD, build_of, origins_in
+from .chop import between_of, chop_of
 from .core import UNKNOWN, Key, Scope, Stage, Workspace, known, read_facts
 from .extract import EXTRACT
 from .ingest import INGEST, catalog_of, rules_in
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
     from dyetrace.kernels.common import U32
     from dyetrace.stages.report import Findings, Results
     from dyetrace.stages.solver import Answer
-    from dyetrace.stages.witness import LabelledTracer, Tracer
+    from dyetrace.stages.witness import ChopTracer, LabelledTracer, Tracer
 
 
 @dataclass(frozen=True)
@@ -44,11 +45,14 @@ def results_of(scope: Scope, answer: Answer, pairs: Callable[[], Iterator[U32]] 
 
     query, resolved = scope.query, scope.once(Selection).resolved
 
-    def tracer() -> Tracer | LabelledTracer:
-        from dyetrace.stages.witness import Tracer
+    def tracer() -> Tracer | ChopTracer | LabelledTracer:
+        from dyetrace.stages.witness import ChopTracer, Tracer
 
         if scope.job.graph.grammar:
             return labelled_tracer(scope)
+        if between := between_of(scope):
+            chop = chop_of(scope.ref(BUILD), resolved.cut, between, scope.work.resources)
+            return ChopTracer(chop, summaries_of(scope), query.paths, query.direction)
         return Tracer(scope.load(BUILD), summaries_of(scope), resolved.cut, query.paths, query.direction)
 
     return Results(catalog_of(scope), resolved.sources, resolved.sinks, answer, resolved.measures, pairs, tracer)

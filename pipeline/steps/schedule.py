@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 from dyetrace.kernels.common import progress_part
 
 from .build import BUILD, build_of
+from .chop import Between, between_of, chop_of, skeleton_of
 from .core import Key, Ref, Resources, Scope, Stage
 from .selection import Selection
-from .summarize import SUMMARIZE, skeleton_of
+from .summarize import SUMMARIZE
 
 if TYPE_CHECKING:
     from dyetrace.kernels.common import Graph
@@ -26,6 +27,7 @@ class Inputs:
     paths: Paths
     direction: Direction
     ends: list[int] | None  # of a grammar's product
+    between: Between | None
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,8 @@ def _key(scope: Scope) -> Key:
 def _inputs(scope: Scope) -> Inputs:
     query, summaries = scope.query, scope.ref(SUMMARIZE) if SUMMARIZE.applies(scope) else None
     build, asked = build_of(scope), scope.once(Selection)
-    return Inputs(scope.ref(build), summaries, asked.solver_cut, asked.paths, query.direction, scope.facts(build).ends)
+    graph, ends = scope.ref(build), scope.facts(build).ends
+    return Inputs(graph, summaries, asked.solver_cut, asked.paths, query.direction, ends, between_of(scope))
 
 
 def _make(inputs: Inputs, out: Ref[Schedule], resources: Resources) -> Facts:
@@ -53,11 +56,13 @@ def _make(inputs: Inputs, out: Ref[Schedule], resources: Resources) -> Facts:
 
     summaries = resources.load(inputs.summaries) if inputs.summaries else None
     with progress_part(0.2):
-        skeleton = skeleton_of(inputs.graph, inputs.cut, inputs.direction, resources)
+        skeleton = skeleton_of(inputs.graph, inputs.cut, inputs.between, inputs.direction, resources)
     with progress_part(0.8):
         made = schedule(skeleton, summaries, inputs.paths)
     del skeleton
     resources.release("skeleton")
+    if inputs.between:
+        made = made.of_chop(chop_of(inputs.graph, inputs.cut, inputs.between, resources).origin)
     if inputs.ends:
         from dyetrace.stages.grammar import Ends
 
@@ -69,7 +74,7 @@ def _make(inputs: Inputs, out: Ref[Schedule], resources: Resources) -> Facts:
 
 SCHEDULE: Stage[Inputs, Schedule, Facts] = Stage(
     name="schedule",
-    version=6,
+    version=7,
     needs=(BUILD, SUMMARIZE),
     per_query=True,
     key=_key,

@@ -95,6 +95,8 @@ class Selection:
                 raise InputError(f"{self._where('paths')}: the grammar says which paths count, so leave this key out")
             if query.uncertain_level:
                 raise InputError(f"{self._where('uncertain_level')}: a grammar's paths are not weighed")
+            if query.chop:
+                raise InputError(f"{self._where('chop')}: a grammar's paths may go against edges, so it has no chop")
         elif query.start is not None:
             raise InputError(f"{self._where('start')}: names a rule of a grammar, but [graph] has no grammar")
 

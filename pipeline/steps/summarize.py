@@ -6,22 +6,23 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from dyetrace.kernels.common import progress_part
-from dyetrace.pipeline.store import digest
 
 from .build import BUILD, build_of
+from .chop import Between, between_of, chop_key, skeleton_of
 from .core import Key, Ref, Resources, Scope, Stage
 from .selection import Selection
 
 if TYPE_CHECKING:
     from dyetrace.kernels.common import Graph
-    from dyetrace.stages.model import Cut, Direction
-    from dyetrace.stages.solver import Skeleton, Summaries
+    from dyetrace.stages.model import Cut
+    from dyetrace.stages.solver import Summaries
 
 
 @dataclass(frozen=True)
 class Inputs:
     graph: Ref[Graph]
     cut: Cut
+    between: Between | None
 
 
 @dataclass(frozen=True)
@@ -32,29 +33,20 @@ class Facts:
 def _key(scope: Scope) -> Key:
     layout, selection = scope.facts(build_of(scope)).layout_hash, scope.once(Selection)
     causes = {"layout hash": layout, "ignore": scope.query.ignore, **selection.causes("barriers")}
-    return Key(SUMMARIZE.digest(layout, selection.facts.cut), causes)
+    if scope.query.chop:
+        causes |= {"chop": [scope.query.paths, scope.query.direction], **selection.causes("sources", "sinks")}
+    return Key(SUMMARIZE.digest(layout, selection.facts.cut, *chop_key(scope)), causes)
 
 
 def _make(inputs: Inputs, out: Ref[Summaries], resources: Resources) -> Facts:
     from dyetrace.stages.solver import summarize
 
     with progress_part(0.4):
-        skeleton = skeleton_of(inputs.graph, inputs.cut, "forward", resources)
+        skeleton = skeleton_of(inputs.graph, inputs.cut, inputs.between, "forward", resources)
     with progress_part(0.6):
         summaries = summarize(skeleton, resources.executor.engine())
     resources.put(out, summaries, facts := Facts(len(summaries)))
     return facts
-
-
-def skeleton_of(graph: Ref[Graph], cut: Cut, direction: Direction, resources: Resources) -> Skeleton:
-    """It stays in memory for `schedule`, but is not stored: every core helps to make it again."""
-    from dyetrace.stages.solver import shrink
-
-    ref: Ref[Skeleton] = Ref("skeleton", digest(graph.key, cut, direction), "dyetrace.stages.solver:Skeleton")
-    if skeleton := resources.held(ref):
-        return skeleton
-    resources.release(ref.slot, "schedule")  # an earlier query's share their largest arrays
-    return resources.hold(ref, shrink(resources.load(graph), cut, direction, resources.executor.threads()))
 
 
 def summaries_of(scope: Scope) -> Summaries | None:
@@ -68,7 +60,7 @@ SUMMARIZE: Stage[Inputs, Summaries, Facts] = Stage(
     per_query=True,
     applies=lambda scope: scope.query.paths != "any",  # where calls need not match, no summary is needed
     key=_key,
-    inputs=lambda scope: Inputs(scope.ref(build_of(scope)), scope.once(Selection).solver_cut),
+    inputs=lambda scope: Inputs(scope.ref(build_of(scope)), scope.once(Selection).solver_cut, between_of(scope)),
     make=_make,
     artifact="dyetrace.stages.solver:Summaries",
     facts=Facts,

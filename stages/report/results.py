@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from dyetrace.stages.measures import Measure
     from dyetrace.stages.model import Catalog
     from dyetrace.stages.solver import Answer
-    from dyetrace.stages.witness import LabelledTracer, Tracer
+    from dyetrace.stages.witness import ChopTracer, LabelledTracer, Tracer
 
 Columns = dict[str, pa.Array]
 
@@ -29,7 +29,7 @@ class Results:
     answer: "Answer"
     measures: Sequence["Measure"] = ()
     pairs: Callable[[], Iterator[U32]] | None = None  # sink positions, source after source, cut anywhere
-    tracer: Callable[[], "Tracer | LabelledTracer"] | None = None
+    tracer: Callable[[], "Tracer | ChopTracer | LabelledTracer"] | None = None
 
     @property
     def sink_count(self) -> int:

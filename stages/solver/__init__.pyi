@@ -1,4 +1,5 @@
 from .build import build, layout_hash, resident_bytes
+from .chopping import Chop, chop
 from .digraph import DROPPED, kinds_after, link, tails_of
 from .schedule import Schedule, schedule
 from .skeleton import Skeleton, shrink
@@ -9,12 +10,14 @@ __all__ = [
     "BATCH_SOURCES",
     "DROPPED",
     "Answer",
+    "Chop",
     "Derivation",
     "Schedule",
     "Skeleton",
     "Solver",
     "Summaries",
     "build",
+    "chop",
     "kinds_after",
     "layout_hash",
     "link",

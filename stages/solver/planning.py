@@ -45,7 +45,7 @@ class Planner:
         self.schedule, self.threads, interior = schedule, threads, schedule.interior
         everywhere = len(schedule.lower if interior is None else interior.parts.row_of), 0, 0
         nodes, self.first_source, first_sink = schedule.ends or everywhere
-        self.sinks = slice(first_sink, first_sink + nodes) if sinks is None else sinks + np.uint32(first_sink)
+        self.sinks = slice(first_sink, first_sink + nodes) if sinks is None else self._own(sinks, first_sink)
         reserve(4 * schedule.dag.rows * (interior is None), "counting the sinks of each row")
         self.sinks_at = np.zeros(schedule.dag.rows, np.uint32)
         if interior is None:
@@ -53,12 +53,12 @@ class Planner:
 
     def places(self, seeds: Seeds) -> U32:
         """By source. Those whose places are near reach much the same rows."""
-        nodes = seeds.nodes[seeds.ptr[:-1]] + np.uint32(self.first_source)
+        nodes = self._own(seeds.nodes[seeds.ptr[:-1]], self.first_source)
         return self.schedule.lower[nodes] if self.schedule.interior is None else nodes
 
     def plan(self, seeds: Seeds, by_sink: bool) -> tuple[Plan, U32]:
         """Also gives the row of the plan that holds each sink, or an empty array unless `by_sink`."""
-        schedule, nodes = self.schedule, seeds.nodes + np.uint32(self.first_source)
+        schedule, nodes = self.schedule, self._own(seeds.nodes, self.first_source)
         bits = seeds.owners() | np.uint32(SEED)
         if schedule.interior is None:
             circuit, gate_of = self._through_schedule(nodes, bits, Circuit.none())
@@ -71,6 +71,11 @@ class Planner:
             circuit, gate_of = self._through_schedule(*starts)
         with progress_part(0.3):
             return inside.to_sinks(circuit, gather(gate_of, schedule.lower), self.sinks, len(seeds), by_sink)
+
+    def _own(self, nodes: U32, first: int) -> U32:
+        """The schedule's numbers for these sources or sinks."""
+        origin = self.schedule.origin
+        return (nodes if origin is None else np.searchsorted(origin, nodes).astype(np.uint32)) + np.uint32(first)
 
     def _through_schedule(self, starts: U32, values: U32, earlier: Circuit) -> tuple[Circuit, U32]:
         layers = [self.schedule.lower, *([self.schedule.upper] if len(self.schedule.upper) else [])]

@@ -30,10 +30,15 @@ class Schedule:
     upper: U32  # a second row where a source starts; empty unless paths may begin with returns
     interior: Interior | None = None
     ends: tuple[int, int, int] | None = None  # as given to `between`
+    origin: U32 | None = None  # as given to `of_chop`
 
     def between(self, nodes: int, first_source: int, first_sink: int) -> "Schedule":
         """For a graph whose node u stands here as the source `first_source + u`, and as the sink `first_sink + u`."""
         return replace(self, ends=(nodes, first_source, first_sink))
+
+    def of_chop(self, origin: U32) -> "Schedule":
+        """For a graph whose node `origin[u]` stands here as u."""
+        return replace(self, origin=origin)
 
 
 def schedule(skeleton: Skeleton, summaries: Summaries | None, paths: Paths) -> Schedule:

@@ -1,3 +1,4 @@
+from .chopped import ChopTracer
 from .labelled import LabelledTracer, LabelledWitnesses
 from .path_text import Place, Step, outline, path_text
 from .places import places_of, step_columns, steps_of
@@ -7,6 +8,7 @@ from .why import Explanation, explain
 from .why_grammar import explain_by_grammar
 
 __all__ = [
+    "ChopTracer",
     "Explanation",
     "LabelledTracer",
     "LabelledWitnesses",

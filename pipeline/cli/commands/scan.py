@@ -115,8 +115,8 @@ def _job(graph: dict[str, Any]) -> Job:
     queries = [
         rule.model_dump(include={"name", "message", "description", "help", "cwe", "level"})
         | {key: Tag(tag(role, rule.name), optional=True) for key, role in roles.items()}
-        | {"outputs": OUTPUTS, "group": "sink", "levels": rules.levels(rule)}
         | {"uncertain_level": rules.uncertain_level(rule)}
+        | {"chop": True, "outputs": OUTPUTS, "group": "sink", "levels": rules.levels(rule)}
         for rule in rules.enabled
     ]
     if not queries:

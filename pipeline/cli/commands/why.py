@@ -31,7 +31,7 @@ def why(
 ) -> None:
     """Show one path from SOURCE to SINK, step by step, or where the flow stops."""
     loaded = load_job(job)
-    asked = _chosen(loaded, job, query)
+    asked = _chosen(loaded, job, query).model_copy(update={"chop": False})  # the two nodes may lie outside it
     with Display() as display, Runner(options.settings_from({"store": store}), display) as runner:
         explanation = runner.ask(loaded, lambda graph: _explain(graph.for_query(asked), source, sink))
     if as_json:

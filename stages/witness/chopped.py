@@ -1,0 +1,33 @@
+"""Witnesses of a query that is solved on its chop: traced there, and then told as the whole graph has them."""
+
+import numpy as np
+
+from dyetrace.kernels.common import CALL, NONE, PLAIN, RETURN, U32, pack_ends
+from dyetrace.stages.model import Cut, Direction, Paths, Seeds
+from dyetrace.stages.solver import Chop, Summaries, tails_of
+
+from .arcs import reversed_kinds
+from .tracer import Tracer, Witnesses
+
+
+class ChopTracer:
+    """As Tracer, for sources and sinks that the chop was made for."""
+
+    def __init__(self, chop: Chop, summaries: Summaries | None, paths: Paths, direction: Direction) -> None:
+        self.chop, self.backward = chop, direction == "backward"
+        self.tracer = Tracer(chop.graph, summaries, Cut(), paths, direction)
+
+    def witnesses(self, sources: Seeds, sinks: U32 | None, reached: U32, limit: int) -> Witnesses:
+        seeds = Seeds(sources.ptr, self.chop.own(sources.nodes))
+        return self._told(self.tracer.witnesses(seeds, None if sinks is None else self.chop.own(sinks), reached, limit))
+
+    def _told(self, found: Witnesses) -> Witnesses:
+        """A step along an inlined call or return gets its kind and its site back."""
+        graph, steps = self.chop.graph, np.flatnonzero(found.via == PLAIN)
+        ends, plain = (found.node[steps - 1], found.node[steps]), np.flatnonzero(graph.kind == PLAIN)
+        taken = pack_ends(*(ends[::-1] if self.backward else ends))
+        edges = plain[np.searchsorted(pack_ends(tails_of(graph)[plain], graph.col_idx[plain]), taken)]
+        kind, via, site = self.chop.kind[edges], found.via.copy(), found.site.copy()
+        via[steps] = reversed_kinds(kind) if self.backward else kind
+        site[steps] = np.where((kind == CALL) | (kind == RETURN), graph.site[edges], np.uint32(NONE))
+        return Witnesses(found.source, found.ptr, self.chop.origin[found.node], via, site)

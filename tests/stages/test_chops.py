@@ -1,0 +1,91 @@
+"""A query gives the same answers on its chop as on the whole graph, with witnesses that the whole graph has."""
+
+import numpy as np
+import pytest
+from graphs import DIRECTIONS, PATHS, UNCUT, graph_of, summarized
+from replay import Replayer
+
+from dyetrace.kernels.common import CALL, JUMP, NONE, PLAIN, RETURN
+from dyetrace.kernels.engine import open_engine
+from dyetrace.stages.model import Cut, Seeds
+from dyetrace.stages.reference import Reference
+from dyetrace.stages.solver import Solver, chop, schedule, shrink, tails_of
+from dyetrace.stages.witness import ChopTracer
+from dyetrace.stages.witness.arcs import VIA
+
+LABELS = {PLAIN: "flow", CALL: "call", RETURN: "ret", JUMP: "jump"}
+
+
+def nodes_of(*nodes):
+    return np.array(nodes, np.uint32)
+
+
+def random_program(rng, procedures=9, size=4):
+    """Some procedures have one site and some several, a site may have two callees, and some edges go anywhere."""
+
+    def within(procedure):
+        return procedure * size + rng.integers(size)
+
+    edges = [(within(each), within(each), PLAIN, 0, rng.random() < 0.1) for each in list(range(procedures)) * 3]
+    for site in range(rng.integers(6, 16)):
+        caller, *callees = rng.integers(procedures, size=2 + (rng.random() < 0.2))
+        for callee in callees * 2:
+            edges += [
+                (within(caller), within(callee), CALL, site, 0),
+                (within(callee), within(caller), RETURN, site, 0),
+            ]
+    for kind in rng.choice([PLAIN, CALL, RETURN, JUMP], rng.integers(3)):
+        edges.append((*rng.integers(procedures * size, size=2), kind, rng.integers(6) * (kind in (CALL, RETURN)), 0))
+    return graph_of(procedures * size, [edge for edge in edges if rng.random() < 0.85])
+
+
+@pytest.mark.parametrize("direction", DIRECTIONS)
+@pytest.mark.parametrize("paths", PATHS)
+def test_the_answers_are_those_of_the_whole_graph(paths, direction):
+    engine, inlined, pairs = open_engine("cpu"), 0, 0
+    for seed in range(150 if paths == "realizable" else 20):
+        rng = np.random.default_rng(seed)
+        graph = random_program(rng)
+        sources, sinks, barriers = (np.unique(rng.integers(graph.nodes, size=n)).astype(np.uint32) for n in (4, 6, 1))
+        cut, listed = Cut(1, barriers), None if seed % 10 == 0 else sinks
+        sinks = np.arange(graph.nodes) if listed is None else sinks
+        reference = Reference(graph, cut, paths, direction)
+        expected = [(at, to) for at, it in enumerate(sources) for to in reference.reached([it]) if to in sinks]
+
+        part, seeds, pieces = chop(graph, cut, sources, listed, paths, direction), Seeds.single(sources), [nodes_of()]
+        summaries = summarized(part.graph)
+        made = schedule(shrink(part.graph, UNCUT, direction), summaries, paths).of_chop(part.origin)
+        reached = Solver(engine, made, listed).solve(seeds, pieces.append).reached
+        assert (
+            list(zip(np.repeat(range(len(sources)), reached), sinks[np.concatenate(pieces)], strict=True)) == expected
+        )
+
+        if expected:
+            found = ChopTracer(part, summaries, paths, direction).witnesses(seeds, listed, reached, len(expected))
+            assert list(zip(found.source, found.sink, strict=True)) == expected
+            replay(graph, cut, paths, direction, sources, found)
+        inlined, pairs = inlined + np.count_nonzero(part.kind != part.graph.kind), pairs + len(expected)
+    assert pairs and bool(inlined) == (paths == "realizable")
+
+
+def replay(graph, cut, paths, direction, sources, found):
+    rows = zip(tails_of(graph), graph.col_idx, map(LABELS.get, graph.kind), graph.site, graph.labels, strict=True)
+    replayer = Replayer([row for *row, ignored in rows if not ignored], paths, direction, set(cut.barriers))
+    steps = [
+        {"node": node, "via": VIA[via], "site": None if site == NONE else site}
+        for node, via, site in zip(found.node, found.via, found.site, strict=True)
+    ]
+    for at, source in enumerate(found.source):
+        own = steps[found.ptr[at] : found.ptr[at + 1]]
+        replayer.check({"steps": own, "sink": found.sink[at], "folded": False}, [sources[source]])
+
+
+def test_what_is_kept_and_what_is_inlined():
+    once, twice = [(0, 1, CALL, 0), (1, 2, RETURN, 0)], [(2, 3, CALL, 1), (3, 4, RETURN, 1), (4, 3, CALL, 2)]
+    aside = [(3, 5, RETURN, 2), (0, 6, PLAIN, 0), (7, 5, PLAIN, 0), (0, 8, PLAIN, 0), (8, 5, PLAIN, 0)]
+    graph = graph_of(10, [(*edge, 0) for edge in once + twice + aside])
+    part = chop(graph, Cut(0, nodes_of(8)), nodes_of(0), nodes_of(5, 9), "realizable", "forward")
+    assert part.origin.tolist() == [0, 1, 2, 3, 4, 5, 9]
+    assert part.graph.kind.tolist() == [PLAIN, PLAIN, CALL, RETURN, RETURN, CALL]
+    nowhere = chop(graph, UNCUT, nodes_of(0), nodes_of(), "realizable", "forward")
+    assert (nowhere.origin.tolist(), len(nowhere.kind)) == ([0], 0)
