@@ -162,7 +162,7 @@ CHANGES = [
     key("query.barriers", ["3"], "grammar"),
     key("query.direction", "backward", "grammar"),
     key("query.direction", "backward"),
-    key("query.chop", True),
+    key("query.chop", True, before={"query.sources": ["x1"]}),  # which needs fewer summary edges
     key("query.sources", ["x2"], before={"query.chop": True}),
     key("query.direction", "backward", before={"query.chop": True}),
     key("query.paths", "matched", before={"query.chop": True}),

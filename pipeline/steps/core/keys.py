@@ -8,6 +8,7 @@ from dyetrace.pipeline.stage_names import StageName
 from dyetrace.pipeline.store import digest
 
 F = TypeVar("F")
+T = TypeVar("T")
 
 # In a dry run, this stands for whatever only a stage that has not run could tell.
 UNKNOWN: Final = "?"
@@ -54,6 +55,6 @@ def _names(record: Any) -> list[str]:
     return [field.name for field in fields(record)]
 
 
-def known(messages: list[str]) -> list[str]:
+def known(messages: list[T]) -> list[T]:
     """A fact that lists messages, or none of them if a dry run does not know it."""
     return [] if messages == UNKNOWN else messages
