@@ -165,7 +165,7 @@ CHANGES = [
     key("query.chop", True, before={"query.sources": ["x1"]}),  # which needs fewer summary edges
     key("query.sources", ["x2"], before={"query.chop": True}),
     key("query.direction", "backward", before={"query.chop": True}),
-    key("query.paths", "matched", before={"query.chop": True}),
+    key("query.paths", "any", before={"query.chop": True}),
     key("query.sinks", ["b"], "tagged", before={"query.chop": True}),
     key("query.missing", "error", "tagged"),
     key("query.outputs", ["hits"], "tagged"),
