@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -45,6 +46,7 @@ def results_of(scope: Scope, answer: Answer, pairs: Callable[[], Iterator[U32]] 
 
     query, resolved = scope.query, scope.once(Selection).resolved
 
+    @cache
     def tracer() -> Tracer | ChopTracer | LabelledTracer:
         from dyetrace.stages.witness import ChopTracer, Tracer
 
@@ -52,7 +54,7 @@ def results_of(scope: Scope, answer: Answer, pairs: Callable[[], Iterator[U32]] 
             return labelled_tracer(scope)
         if between := between_of(scope):
             chop = chop_of(scope.ref(BUILD), resolved.cut, between, scope.work.resources)
-            return ChopTracer(chop, summaries_of(scope), query.paths, query.direction)
+            return ChopTracer.of(chop, summaries_of(scope), query.paths, query.direction)
         return Tracer(scope.load(BUILD), summaries_of(scope), resolved.cut, query.paths, query.direction)
 
     return Results(catalog_of(scope), resolved.sources, resolved.sinks, answer, resolved.measures, pairs, tracer)

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from dyetrace.kernels.common import I64, U32
-from dyetrace.stages.witness import Tracer, Witnesses
+from dyetrace.stages.witness import ChopTracer, Tracer, Witnesses
 
 from .results import Results
 
@@ -23,13 +23,13 @@ class Evidence:
         self._results, self._uncertain = results, uncertain
 
     @cached_property
-    def tracers(self) -> list[Tracer]:
+    def tracers(self) -> list[Tracer | ChopTracer]:
         """Those that find only ordered paths, and only paths that are not uncertain."""
         if self._uncertain is None:
             return []
         assert self._results.tracer is not None
         tracer = self._results.tracer()
-        assert isinstance(tracer, Tracer), "a query under a grammar has no uncertain_level"
+        assert isinstance(tracer, Tracer | ChopTracer), "a query under a grammar has no uncertain_level"
         certain = tracer.avoiding(self._uncertain)
         return [certain.without_jumps(), certain]
 

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from dyetrace.kernels.common import I64, JUMP, U32
 from dyetrace.stages.model import Catalog, Seeds
-from dyetrace.stages.witness import LabelledTracer, Tracer, Witnesses
+from dyetrace.stages.witness import ChopTracer, LabelledTracer, Tracer, Witnesses
 
 from .evidence import UNCERTAIN, Evidence
 from .grades import Grades
@@ -154,7 +154,7 @@ class _Sinks:
             assert self._results.tracer is not None
             yield from self._traced(self._results.tracer(), missing)
 
-    def _traced(self, tracer: Tracer | LabelledTracer, arrivals: I64) -> Iterator[Witnesses]:
+    def _traced(self, tracer: Tracer | ChopTracer | LabelledTracer, arrivals: I64) -> Iterator[Witnesses]:
         """One search from all sources of a class finds the nearest to each sink."""
         for each in np.unique(arrivals >> 32):
             goals = self._nodes[np.sort(arrivals[arrivals >> 32 == each] & _LOW)]

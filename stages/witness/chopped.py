@@ -1,5 +1,8 @@
 """Witnesses of a query that is solved on its chop: traced there, and then told as the whole graph has them."""
 
+from dataclasses import dataclass, replace
+from typing import Self
+
 import numpy as np
 
 from dyetrace.kernels.common import CALL, NONE, PLAIN, RETURN, U32, pack_ends
@@ -10,12 +13,28 @@ from .arcs import reversed_kinds
 from .tracer import Tracer, Witnesses
 
 
+@dataclass(frozen=True)
 class ChopTracer:
     """As Tracer, for sources and sinks that the chop was made for."""
 
-    def __init__(self, chop: Chop, summaries: Summaries | None, paths: Paths, direction: Direction) -> None:
-        self.chop, self.backward = chop, direction == "backward"
-        self.tracer = Tracer(chop.graph, summaries, Cut(), paths, direction)
+    chop: Chop
+    tracer: Tracer
+    backward: bool
+
+    @classmethod
+    def of(cls, chop: Chop, summaries: Summaries | None, paths: Paths, direction: Direction) -> Self:
+        return cls(chop, Tracer(chop.graph, summaries, Cut(), paths, direction), direction == "backward")
+
+    def avoiding(self, nodes: U32) -> Self:
+        inside = np.flatnonzero(np.isin(self.chop.origin, nodes)).astype(np.uint32)
+        return replace(self, tracer=self.tracer.avoiding(inside))
+
+    def without_jumps(self) -> Self:
+        return replace(self, tracer=self.tracer.without_jumps())
+
+    def reached(self, seeds: U32) -> U32:
+        """Only nodes of the chop."""
+        return self.chop.origin[self.tracer.reached(self.chop.own(seeds))]
 
     def witnesses(self, sources: Seeds, sinks: U32 | None, reached: U32, limit: int) -> Witnesses:
         seeds = Seeds(sources.ptr, self.chop.own(sources.nodes))

@@ -61,7 +61,7 @@ def test_the_answers_are_those_of_the_whole_graph(paths, direction):
         )
 
         if expected:
-            found = ChopTracer(part, summaries, paths, direction).witnesses(seeds, listed, reached, len(expected))
+            found = ChopTracer.of(part, summaries, paths, direction).witnesses(seeds, listed, reached, len(expected))
             assert list(zip(found.source, found.sink, strict=True)) == expected
             replay(graph, cut, paths, direction, sources, found)
         inlined, pairs = inlined + np.count_nonzero(part.kind != part.graph.kind), pairs + len(expected)
@@ -78,6 +78,16 @@ def replay(graph, cut, paths, direction, sources, found):
     for at, source in enumerate(found.source):
         own = steps[found.ptr[at] : found.ptr[at + 1]]
         replayer.check({"steps": own, "sink": found.sink[at], "folded": False}, [sources[source]])
+
+
+def test_a_path_that_avoids_nodes_or_jumps():
+    edges = [(1, 2, PLAIN), (2, 7, PLAIN), (1, 3, JUMP), (3, 4, PLAIN), (4, 7, PLAIN), (1, 0, PLAIN)]
+    part = chop(
+        graph_of(8, [(*edge, 0, 0) for edge in edges]), UNCUT, nodes_of(1), nodes_of(7), "realizable", "forward"
+    )
+    tracer = ChopTracer.of(part, summarized(part.graph), "realizable", "forward").avoiding(nodes_of(0, 2, 6))
+    assert tracer.reached(nodes_of(1)).tolist() == [1, 3, 4, 7]
+    assert tracer.without_jumps().reached(nodes_of(1)).tolist() == [1]
 
 
 def test_what_is_kept_and_what_is_inlined():
