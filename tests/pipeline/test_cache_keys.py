@@ -174,6 +174,7 @@ CHANGES = [
     key("query.level", "error"),
     key("query.levels", {"file": "error"}, edits={"tags.csv": ("first", "input:file")}),
     key("query.group", "sink"),
+    key("query.uncertain_level", "note", edits={"tags.csv": ("first", "uncertain")}, before={"query.group": "sink"}),
     key("query.description", "Leaks"),
     key("query.help", "Mend it"),
     key("query.cwe", 78),
