@@ -4,7 +4,7 @@ Where the buffer or the bound comes from a caller, the proof is tried again for 
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial, reduce
 from typing import NamedTuple
 
@@ -16,12 +16,14 @@ from .copies import Copy, copies_of, source_of
 from .edits import Edits
 from .suspects import Suspect, add_sink, last_check, limits_of, may_be_input, operands_to_blame, suspects_of, unbounded
 from .symbolic import (
+    NEVER,
     Allowance,
     Body,
     Buffer,
     Comparison,
     Fact,
     Frame,
+    Known,
     Point,
     Prover,
     Search,
@@ -30,6 +32,7 @@ from .symbolic import (
     buffer_at,
     is_loop_variable,
     length_of,
+    longest_text,
     variable_at,
 )
 
@@ -132,7 +135,7 @@ class Bounds:
             return Verdict([])
         prover = self._prover(frame, point, at, buffer)
         is_below = prover.proves(buffer.offset, terms.number(room - size))
-        if is_below and prover.proves(terms.number(0), buffer.offset):
+        if NEVER in prover.known or (is_below and prover.proves(terms.number(0), buffer.offset)):
             return Verdict([])
         is_bounded = partial(_is_within, prover, most=room // size - 1)
         indices = [value for owner, value in buffer.moved_by if owner is frame]
@@ -154,12 +157,14 @@ class Bounds:
         ):
             return Verdict([])
         prover = self._prover(frame, point, call.at, buffer)
+        if NEVER in prover.known:
+            return Verdict([])
         if buffer.moved_by and all(_is_fill_level(*each) for each in buffer.moved_by):
             within = (
                 Comparison(">=", buffer.offset, self._terms.number(0)),
                 Comparison("<=", buffer.offset, buffer.size),
             )
-            prover = Prover(prover.search, dict.fromkeys(within, Fact(0, call.at)) | prover.known)
+            prover = _assuming(prover, within)
         if copy.counts:
             suspects = self._of_counts(frame, prover, buffer, copy, model, argument(call, source_of(model)))
         elif copy.texts:
@@ -196,7 +201,13 @@ class Bounds:
         self, frame: Frame, prover: Prover, buffer: Buffer, copy: Copy, model: Model, point: Point
     ) -> list[Suspect]:
         terms, lengths = self._terms, {}
-        total = terms.number(copy.more)
+        total, checks = terms.number(copy.more), prover.known
+        within = (
+            Comparison("<=", length_of(frame.text(pointer, point), terms), terms.number(longest))
+            for pointer, _ in copy.texts
+            if (longest := longest_text(frame, pointer)) is not None
+        )
+        prover = _assuming(prover, within)
         for pointer, most in copy.texts:
             length = length_of(frame.text(pointer, point), terms)
             if most is not None and not prover.proves(length, terms.number(most)):
@@ -215,7 +226,12 @@ class Bounds:
             if not self._fits(prover, start, terms.sum(length, terms.number(1)), model.unit)
         ]
         pointers = [each for each in blamed or lengths if frame.term(each).operator != "literal"]
-        return [Suspect(each, True, last_check(lengths[each], prover.known)) for each in pointers]
+        return [Suspect(each, True, last_check(lengths[each], checks)) for each in pointers]
+
+
+def _assuming(prover: Prover, assumed: Iterable[Comparison]) -> Prover:
+    facts: Known = dict.fromkeys(assumed, Fact(0, prover.search.at))
+    return Prover(prover.search, facts | prover.known) if facts else prover
 
 
 def _is_within(prover: Prover, term: Term, most: int) -> bool:

@@ -10,7 +10,7 @@ from .barriers import Barriers
 from .bounds import COPY, INDEXING, Bounds
 from .edits import Edits
 from .emptying import empty_at_call, empty_at_stores, widen_sanitized
-from .numbers import becomes_character, follow_case_tables, guard_printed_numbers
+from .numbers import becomes_character, follow_case_tables, guard_printed_digits, guard_printed_numbers
 from .programs import with_fixed_program
 from .symbolic import Bodies, Body
 
@@ -25,6 +25,7 @@ def apply_guards(program: Program, library: Library, rules: RuleSet) -> None:
         for add_sinks in (each for rule, each in sinks.items() if rule in enabled):
             add_sinks(body)
         _refine_calls(edits, body, library)
+        guard_printed_digits(edits, body)
         empty_at_stores(edits, body)
     allocations.add_barriers()
     edits.apply()

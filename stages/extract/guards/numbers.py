@@ -21,6 +21,15 @@ def guard_printed_numbers(edits: Edits, body: Body, call: Call) -> None:
         )
 
 
+def guard_printed_digits(edits: Edits, body: Body) -> None:
+    """A character such as '0' + n % 10 belongs to a number that is printed by hand. As with printf, it is no input."""
+    if any(each.operator in _DIGITS for each in body.function.formulas.values()):
+        for store in (each for each in body.points if isinstance(each, Store) and each.size == TEXT):
+            term = edits.frames.root(body).term(store.source)
+            if term.operator == "sum" and term.operands[1].number == ord("0") and term.high == ord("9"):
+                edits.replace(store, store.source, 0)
+
+
 def becomes_character(edits: Edits, start: Body, call: Call) -> bool:
     """Whether the result of a call may be stored in a string. It is followed through calls, returns and fields."""
     bodies, todo = edits.bodies, [(start, each) for each in call.results]

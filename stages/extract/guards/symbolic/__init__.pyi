@@ -1,10 +1,10 @@
 from .bodies import Bodies, Body, Point, argument, argument_bits, variable_at
-from .buffers import Buffer, buffer_at
+from .buffers import Buffer, buffer_at, longest_text
 from .characters import CHARACTERS, CONFINED, EVERYTHING, FIRST_DECLARED, by_origin, closed, mask_of
 from .contracts import length_of, measured_text
 from .facts import Facts
 from .frames import Frame, Frames, call_of, cases, is_loop_variable, term_at, writer_of
-from .known import Comparison, Fact, Known
+from .known import NEVER, Comparison, Fact, Known
 from .libc import CASE_TABLES, plain_name
 from .prover import Allowance, Prover, Search
 from .relevance import OfNumbers, OfStrings
@@ -20,6 +20,7 @@ __all__ = [
     "FIRST_DECLARED",
     "FOLLOWED",
     "KEPT",
+    "NEVER",
     "TEXT",
     "WIDEST",
     "WRITTEN",
@@ -48,6 +49,7 @@ __all__ = [
     "closed",
     "is_loop_variable",
     "length_of",
+    "longest_text",
     "mask_of",
     "measured_text",
     "plain_name",

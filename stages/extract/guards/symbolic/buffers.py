@@ -53,6 +53,37 @@ def buffer_at(frame: Frame, pointer: int, depth: int = 0) -> Buffer | None:
     return Buffer(terms.number(size), terms.number(0)) if 1 < size < UNBOUNDED else None
 
 
+def longest_text(frame: Frame, pointer: int) -> int | None:
+    """The most characters behind a pointer, if every buffer that it may lead into shows its size."""
+    todo, longest = [(frame, pointer)], 0
+    for frame, value in todo:
+        body, value = frame.body, frame.body.origin(value)
+        definition, constant = body.definitions.get(value), body.function.constants.get(value)
+        helper = frame.helper(definition) if isinstance(definition, Call) else None
+        if constant is not None:  # a literal, or null
+            longest = max(longest, len(constant.encode()) if isinstance(constant, str) else 0)
+            continue
+        if buffer := buffer_at(frame, value):
+            if not buffer.size.number:
+                return None
+            longest = max(longest, buffer.size.number - 1)
+            continue
+        if outer := frame.given(value):
+            origins = [outer]
+        elif helper:
+            origins = [(helper, each) for each in helper.body.returns[0].values]
+        elif formula := body.function.formulas.get(value):
+            choices = {"phi": formula.operands, "select": formula.operands[1:]}
+            origins = [(frame, each) for each in choices.get(formula.operator, ())]
+        else:
+            is_member = isinstance(definition, Offset) and definition.how in (MEMBER, ARRAY)
+            origins = [] if is_member else [(frame, each) for each in body.parents(value)]
+        if not origins or len(todo) > _DEEPEST:
+            return None
+        todo += [each for each in origins if each not in todo]
+    return longest
+
+
 def _allocated(frame: Frame, call: Call, depth: int) -> Buffer | None:
     model, terms = frame.body.calls[call].model, frame.terms
     if model and model.allocation:

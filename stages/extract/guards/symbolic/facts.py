@@ -18,7 +18,7 @@ from dyetrace.stages.extract.models import Model, RuleSet
 from .bodies import Body, Point, argument, argument_bits
 from .characters import CHARACTERS, FIRST_DECLARED, Characters, by_origin, closed, of_text
 from .frames import Case, Frame, Frames, call_of, cases, is_loop_variable
-from .known import LARGEST_LISTED, MOST_FACTS, Comparison, Fact, Known, Listed, agreed, joined
+from .known import LARGEST_LISTED, MOST_FACTS, NEVER, Comparison, Fact, Known, Listed, agreed, joined
 from .relevance import OfNumbers
 from .strings import Strings
 from .terms import NEGATED, RELATIONS, SWAPPED, Term, unwrapped
@@ -110,7 +110,7 @@ class Facts:
         return joined(known, self._strings.completed(implied, known)) if implied else known
 
     def _of_edge(self, frame: Frame, before: int, block: int) -> Iterator[Known]:
-        body, source, number = frame.body, frame.body.function.blocks[before], self._terms.number
+        body, source = frame.body, frame.body.function.blocks[before]
         for each in source.operations:
             if isinstance(each, Store) and each.size == TEXT and each.at and body.function.constants.get(each.source):
                 replaced = frame.load(frame.term(each.pointer), frame.access(each.pointer, TEXT), body.points[each])
@@ -118,13 +118,16 @@ class Facts:
             elif isinstance(each, Branch) and len(source.successors) == len(each.cases) + 1 > 1:
                 if not self._relevance.reads_branch(frame, each.value):
                     return
-                tested, index = frame.term(each.value), source.successors.index(block)
-                if index:
-                    ways = [self._implied("==", tested, number(case), each.at) or {} for case in each.cases[index - 1]]
-                    yield agreed(ways, self._zero)
+                if index := source.successors.index(block):
+                    yield agreed([self._of_case(frame, each, "==", case) for case in each.cases[index - 1]], self._zero)
                 else:
                     others = islice((case for cases in each.cases for case in cases), MOST_FACTS // 4)
-                    yield from (self._implied("!=", tested, number(case), each.at) or {} for case in others)
+                    yield from (self._of_case(frame, each, "!=", case) for case in others)
+
+    def _of_case(self, frame: Frame, branch: Branch, relation: str, case: int) -> Known:
+        """Only constants rule a branch out. A flag in memory may be set by a signal handler, or another thread."""
+        implied = self._implied(relation, frame.term(branch.value), self._terms.number(case), branch.at)
+        return {NEVER: Fact(0, branch.at)} if implied is None and frame.is_constant(branch.value) else implied or {}
 
     def _implied(self, relation: str, left: Term, right: Term, at: Position) -> Known | None:
         """None if the comparison cannot hold."""

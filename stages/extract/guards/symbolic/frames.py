@@ -12,11 +12,12 @@ from dyetrace.stages.extract.ir import INDEX, Address, Allocate, Call, Load, Off
 from .bodies import Bodies, Body, Point, argument
 from .libc import CHARACTER_READERS, OF_NUMBER, OF_TEXT, SEARCHES, plain_name
 from .terms import LONGEST_TEXT, WIDEST, Term, Terms, range_of
-from .writes import KEPT, TEXT, Access, Effect, Writes, owner_of
+from .writes import KEPT, TEXT, Access, Effect, Writes
 
 LARGEST_HELPER = 64  # blocks
 DEEPEST_HELPER = 3
 _DEEPEST_TERM = 40
+_DEEPEST_CONSTANT = 6
 _LARGEST_REGION = 400  # blocks that are searched for a write between a block and its dominator
 
 
@@ -74,6 +75,15 @@ class Frame:
             return None
         is_rest = self.body.function.variadic and index == len(self.body.parameters) - 1
         return None if is_rest else (self.parent, self.call.arguments[index])
+
+    def is_constant(self, value: int, depth: int = 0) -> bool:
+        """Whether it is computed from constants alone, in this chain of calls."""
+        function, value = self.body.function, self.body.origin(value)
+        if outer := self.given(value):
+            return outer[0].is_constant(outer[1], depth)
+        if (formula := function.formulas.get(value)) and formula.operator != "phi" and depth < _DEEPEST_CONSTANT:
+            return all(self.is_constant(each, depth + 1) for each in formula.operands)
+        return value in function.constants
 
     def term(self, value: int) -> Term:
         if not value:
@@ -167,7 +177,7 @@ class Frame:
         if outer := self.given(root):
             access = outer[0].access(outer[1], size, field or own, offset is not None)
             return access if offset is None or access.offset is None else access._replace(offset=access.offset + offset)
-        owner = owner_of(self.body, root)
+        owner = self.shared.writes.owner(self.body, root)
         is_private = isinstance(owner, Allocate | Call) and not self.shared.writes.usage(self.body, root) & KEPT
         return Access(owner, offset if owner else None, size, field or own, is_private, root in self.body.parameters)
 

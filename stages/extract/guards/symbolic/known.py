@@ -12,6 +12,8 @@ from .terms import Term, Terms
 MOST_FACTS = 64  # older ones are forgotten
 LARGEST_LISTED = 4096
 
+NEVER = "never"  # the key of the fact that no run gets here, as where a caller passes a constant for a switch
+
 
 class Comparison(NamedTuple):
     relation: str

@@ -13,9 +13,12 @@ from dyetrace.stages.extract.models import Model, conversions
 from .bodies import Bodies, Body, argument
 
 TEXT, RAW = 1, 0  # in place of a scalar's size: characters, and bytes of any type
-WRITTEN, KEPT, FOLLOWED = 1, 2, 4  # what is done with a pointer; to follow it is to load another pointer through it
+# What is done with a pointer. To follow it is to load another pointer through it.
+WRITTEN, STORED, RETURNED, FOLLOWED = 1, 2, 4, 8
+KEPT = STORED | RETURNED
 _DEEPEST_CALL = 8
 _MOST_EFFECTS = 48
+_SMALL_ALLOCATOR = 16  # blocks
 
 
 class Access(NamedTuple):
@@ -59,6 +62,7 @@ class Writes:
         self._bodies, self._depth = bodies, 0
         self._summaries: dict[Body, list[Effect]] = {}
         self._usages: dict[tuple[Body, int], int] = {}
+        self._allocators: dict[Body, bool] = {}
         self._prints: dict[Body, bool] = {}
 
     def of(self, body: Body, operation: Operation) -> list[Effect]:
@@ -93,7 +97,7 @@ class Writes:
             target, field = effect.target, effect.field
             if isinstance(target, int):
                 root, _, own = body.place(target)
-                if isinstance(owner := owner_of(body, root), Allocate | Call) or root in body.function.constants:
+                if isinstance(owner := self.owner(body, root), Allocate | Call) or root in body.function.constants:
                     continue
                 target, field = owner or body.parameters.get(root), field or own
             found[Effect(target, effect.size, field, False, effect.is_constant)] = None
@@ -125,7 +129,7 @@ class Writes:
         if isinstance(user, Load):
             return FOLLOWED * user.points
         if isinstance(user, Store | Return):
-            return KEPT if isinstance(user, Return) or user.source == value else WRITTEN
+            return RETURNED if isinstance(user, Return) else STORED if user.source == value else WRITTEN
         assert isinstance(user, Call)
         (_, model, targets), usage = body.calls[user], 0
         if isinstance(user.callee, int):
@@ -138,8 +142,34 @@ class Writes:
         for callee in (self._bodies.of[target] for target in targets):
             parameters = callee.function.parameters
             for index in (index for index, each in enumerate(user.arguments) if each == value and index not in printed):
-                usage |= self.usage(callee, parameters[min(index, len(parameters) - 1)].value) if parameters else 0
+                own = self.usage(callee, parameters[min(index, len(parameters) - 1)].value) if parameters else 0
+                usage |= own | STORED * bool(own & RETURNED)  # the result is not followed
         return usage
+
+    def owner(self, body: Body, root: int) -> Allocate | Call | Symbol | None:
+        """The variable that a pointer leads into, or the call that made its memory."""
+        definition = body.definitions.get(root)
+        if isinstance(definition, Call):
+            _, model, targets = body.calls[definition]
+            callee = self._bodies.callee(body, definition)
+            is_fresh = self._is_allocator(callee) if callee else model and not targets and not model.points_into
+            return definition if is_fresh else None
+        if isinstance(definition, Address):
+            return definition.symbol
+        return definition if isinstance(definition, Allocate) else None
+
+    def _is_allocator(self, body: Body) -> bool:
+        """Whether it returns new memory, or null, and keeps no pointer to it."""
+        if body not in self._allocators and self._depth < _DEEPEST_CALL:
+            self._allocators[body], self._depth = False, self._depth + 1
+            returned = [value for each in body.returns for value in each.values]
+            if body.function.returns_pointer and len(returned) == 1 and len(body.function.blocks) <= _SMALL_ALLOCATOR:
+                root = body.place(returned[0]).root
+                made = self.owner(body, root)
+                is_new = isinstance(made, Call) and ((model := body.calls[made].model) is None or model.allocation)
+                self._allocators[body] = bool(is_new) and not self.usage(body, root) & STORED
+            self._depth -= 1
+        return self._allocators.get(body, False)
 
     def is_constant(self, symbol: Symbol) -> bool:
         """Whether a variable keeps the literals that it starts with."""
@@ -169,21 +199,6 @@ class Writes:
                 bool(models) or any(callee and self._is_printer(callee, depth + 1) for callee in callees)
             )
         return self._prints.get(body, False)
-
-
-def owner_of(body: Body, root: int) -> Allocate | Call | Symbol | None:
-    definition = body.definitions.get(root)
-    if isinstance(definition, Call):
-        binding = body.calls[definition]
-        is_fresh = binding.model and not binding.targets and not binding.model.points_into
-        return definition if is_fresh else None
-    return (
-        definition.symbol
-        if isinstance(definition, Address)
-        else definition
-        if isinstance(definition, Allocate)
-        else None
-    )
 
 
 def _of_model(body: Body, call: Call, model: Model) -> Iterator[Effect]:

@@ -109,6 +109,60 @@ static void strings(void) {
   int length = match[1].rm_eo - match[1].rm_so;
   if (length < 16) strncpy(name, line, length); /* CLEAN */
 }
+struct address { char ip[46]; uint16_t port; };
+static char *kept;
+static volatile int is_ready;
+static void *allocate(size_t n) { void *p = malloc(n); if (!p) exit(1); return p; }
+static void *allocate_and_keep(size_t n) { return kept = malloc(n); }
+static const char *or_line(const char *text) { return *text ? text : line; }
+static const char *or_kept(const char *text) { return *text ? text : kept; }
+static void held_in_arrays(void) {
+  struct address one, other; char name[16], same[256], *cursor = line, *grown = malloc(8);
+  read(0, &one, sizeof one);
+  other = one;
+  strcpy(other.ip, one.ip); /* CLEAN */
+  strcpy(name, one.ip); /* FLOW */
+  strcpy(same, or_line(one.ip)); /* CLEAN */
+  strcpy(other.ip, or_line(one.ip)); /* FLOW */
+  strcpy(same, or_kept(one.ip)); /* FLOW */
+  while (*cursor == ' ') cursor++;
+  strcpy(same, cursor); /* CLEAN */
+  strcpy(name, cursor); /* FLOW */
+  strcpy(same, number() ? line : one.ip); /* CLEAN */
+  read(0, grown = realloc(grown, size()), 99);
+  strcpy(name, grown); /* FLOW */
+}
+static void print_by_hand(unsigned n) {
+  char digits[32], name[16], *at = digits + 31;
+  do *--at = '0' + n % 10; while (n /= 10);
+  strcpy(name, at); /* CLEAN */
+}
+static void join(struct header *first, size_t more) {
+  char *own = allocate(first->length + more), *shared;
+  memcpy(own, data, first->length); /* CLEAN */
+  memcpy(own + first->length, data, more); /* CLEAN */
+  memcpy(own + first->length + 1, data, more); /* FLOW */
+  fgets(shared = allocate_and_keep(64), 64, stdin);
+  if (strlen(shared) >= sizeof first->name) return;
+  strcpy(first->name, shared); /* CLEAN */
+  fgets(kept, 64, stdin);
+  strcpy(first->name, shared); /* FLOW */
+}
+static void describe(int what, char *to) {
+  switch (what) {
+  case 1: strcpy(to, line); /* CLEAN */
+    break;
+  case 2: strcpy(to, line); /* FLOW */
+  }
+  if (what > 3) strcpy(to, line); /* CLEAN */
+  is_ready = 0;
+  while (!is_ready) continue;
+  strcpy(to, line); /* FLOW */
+}
+static void by_constants(void) {
+  char name[16], same[256];
+  describe(1, same); describe(2, name); describe(3, name); describe(number(), same);
+}
 int main(void) {
   char small[16], large[64]; size_t n = size();
   fgets(line, sizeof line, stdin);
@@ -117,4 +171,6 @@ int main(void) {
   with_wrong_size(large, sizeof large, n); with_wrong_size(small, sizeof large, n);
   if (n <= 16) checked_by_caller(n), checked_by_one_caller(n);
   checked_by_one_caller(n);
+  struct header header; read(0, &header, sizeof header);
+  held_in_arrays(); print_by_hand(number()); join(&header, n); by_constants();
 }
