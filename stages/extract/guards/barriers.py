@@ -223,7 +223,7 @@ class Barriers:
             if frame.text(pointer, point) is text and (fact.mask != EVERYTHING or frame.access(pointer, TEXT).owner):
                 first = body.function.blocks[block].operations[0]
                 clean = self._step(body, first, edits.text(body, first, pointer, fact.at), fact, False)
-                edits.add(body, first, Store(clean, pointer, STRING, False, UNBOUNDED, fact.at))
+                edits.add(body, first, Store(clean, pointer, STRING, False, UNBOUNDED, fact.at, puts_back=True))
                 self._clean_holder(frame, body.origin(pointer), fact, point)
             return
 
@@ -235,7 +235,8 @@ class Barriers:
             if held is frame.term(pointer):
                 first = body.function.blocks[point.block].operations[0]
                 clean = self._step(body, first, pointer, fact, True)
-                self._edits.add(body, first, Store(clean, load.pointer, load.size, True, load.size, fact.at))
+                store = Store(clean, load.pointer, load.size, True, load.size, fact.at, puts_back=True)
+                self._edits.add(body, first, store)
 
 
 def _is_check(fact: Fact) -> bool:

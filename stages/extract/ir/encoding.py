@@ -14,7 +14,7 @@ from .operations import Address, Block, Call, Formula, Function, Offset, Operati
 from .outline import Outline, outline
 
 _KINDS = get_args(Operation)
-_FROM_MODELS = ("tags", "replaces", "concurrent", "targets")  # the last fields, which reading leaves alone
+_FROM_MODELS = ("tags", "replaces", "concurrent", "targets", "puts_back")  # the last fields, which reading leaves alone
 _COLUMNS = {kind: [each.name for each in fields(kind) if each.name not in _FROM_MODELS] for kind in _KINDS}
 _CELLS = {kind: attrgetter(*columns) for kind, columns in _COLUMNS.items()}
 _AT = [_COLUMNS[kind].index("at") if "at" in _COLUMNS[kind] else 0 for kind in _KINDS]

@@ -92,6 +92,7 @@ class Store:
     overwrites: int = 0  # how many bytes are certain to lose what they held
     at: Position | None = None
     text: str = ""
+    puts_back: bool = False  # what that same place held, after a check. It counts only where it overwrites
 
 
 @dataclass(slots=True, eq=False)

@@ -154,7 +154,7 @@ class Expansion:
             for pointer in self._roots(operand) if self._certain else ():
                 self._out.append(Move(self._function.new_value(), [pointer], False, self._call.at, text, tags, pointer))
                 content = self._step([self._load(pointer, False)], text, tags)
-                self._out.append(Store(content, pointer, STRING, False, UNBOUNDED, self._call.at))
+                self._out.append(Store(content, pointer, STRING, False, UNBOUNDED, self._call.at, puts_back=True))
 
     def _step(self, sources: list[int], text: str, tags: tuple[str, ...] = ()) -> int:
         self._out.append(Move(value := self._function.new_value(), sources, False, self._call.at, text, tags))

@@ -27,7 +27,10 @@ def cells_of(problem: Problem, tables: Tables, accesses: Records, are_sure: bool
 
 def find_touched(problem: Problem, tables: Tables, accesses: Records) -> Touched:
     cells = cells_of(problem, tables, accesses)
-    return Touched(cells, *_compare(problem, tables, accesses, cells))
+    overwritten, overlaps = _compare(problem, tables, accesses, cells)
+    is_void = accesses["puts_back"] != 0  # with several targets, it would only copy from each to the others
+    is_void[overwritten[:, 0]] = False
+    return Touched(cells[~is_void[cells[:, 0]]], overwritten, overlaps)
 
 
 def _compare(problem: Problem, tables: Tables, accesses: Records, cells: I64) -> tuple[I64, I64]:

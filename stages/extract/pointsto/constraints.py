@@ -31,7 +31,7 @@ from .andersen import COPY, LOAD, STORE, STORE_NEW, USE
 from .stores import Stores
 from .targets import HEAP, SAME_FIELD, STACK, TEXT, WORDS
 
-ACCESS = record("pointer size points overwrites")
+ACCESS = record("pointer size points overwrites puts_back")
 ADDRESS = record("value symbol")
 ALLOCATION = record("value kind size in_loop")
 # `first` is where its arguments start among the operands, and `receiver` where `this` is. Its results follow.
@@ -121,7 +121,7 @@ class Constraints:
                     field = self._field(each.field)
                     uses.append((each.base, each.how, each.result, amount, min(each.size, UNBOUNDED), field))
                 elif isinstance(each, Load):
-                    accesses.append((each.pointer, size := min(each.size, UNBOUNDED), each.points, 0))
+                    accesses.append((each.pointer, size := min(each.size, UNBOUNDED), each.points, 0, 0))
                     if each.points:
                         uses.append((each.pointer, LOAD, each.result, 0, size, 0))
                 elif isinstance(each, Move):
@@ -133,8 +133,8 @@ class Constraints:
                         ]
                 elif isinstance(each, Store):
                     size = min(each.size, UNBOUNDED)
-                    accesses.append((each.pointer, size, each.points, min(each.overwrites, UNBOUNDED)))
-                    if each.points and each.source:
+                    accesses.append((each.pointer, size, each.points, min(each.overwrites, UNBOUNDED), each.puts_back))
+                    if each.points and each.source and not each.puts_back:
                         uses += [(each.pointer, STORE, new, 0, size, 0) for new in stores.new_values(each)]
                 elif isinstance(each, Call):
                     pointer = each.callee if isinstance(each.callee, int) else 0

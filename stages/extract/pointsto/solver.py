@@ -56,7 +56,7 @@ EFFORTS = (
     Effort(128, 20, False, 3),
     Effort(12, 1 << 30, False, 1.1),
 )
-_LEAST_VARIABLES = 200_000  # a smaller program may take as many steps as one of this size
+_LEAST_VARIABLES = 1_000_000  # a smaller program may take as many steps as one of this size
 _FEW = 8  # targets of a pointer whose casts are believed
 _NO_ROWS = np.zeros((0, 2), np.int64)
 
@@ -184,6 +184,10 @@ class PointsTo:
             found[calls[key >> 32]].append(self.symbols[key & 0xFFFFFFFF])
         return found
 
+    def spawns(self) -> np.ndarray:
+        """By call: whether its callee may run at any later time."""
+        return np.array([call.concurrent for call in self.constraints.call_list], bool)[self.call_row]
+
     def is_common(self) -> np.ndarray:
         return self.instances.common[self.instances.function] == np.arange(len(self.is_root))
 
@@ -302,8 +306,7 @@ class PointsTo:
         if len(unresolved):
             self._settle()
         self._add_roots(~is_called & constraints.may_be_looked_up(self.call_row[unresolved]))
-        is_direct = np.array([not call.concurrent for call in constraints.call_list], bool)[self.call_row]
-        used = self._reached[is_direct[self._reached[:, 0]], 1]
+        used = self._reached[~self.spawns()[self._reached[:, 0]], 1]
         self._add_roots(self._defining(self._handed_out()) & ~self._defining(used))
         is_taken = self._among(constraints.definitions)
         self._add_roots(~is_called & ~is_taken, PRIVATE)

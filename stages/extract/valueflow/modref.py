@@ -6,6 +6,7 @@
 
 A region is *visible* at a call if a chain of pointers leads to it from an argument, from a result, or from a global
 variable that the callee or its own callees name. So a function that many callers share changes only what each gave it.
+It is a *helper* for a region that it can only be given: it names no way there, and only the program's calls start it.
 """
 
 from typing import NamedTuple
@@ -21,8 +22,10 @@ from .graph import FlowGraph
 from .regions import Regions
 
 REF, MOD, KILL = 1, 2, 4
+HELPS = 8  # beside the effects of a crossing: its callee is a helper
+NONE, OF_HELPERS, ALL = range(3)  # the calls that a region crosses
 
-VERDICT = record("is_ordered is_single is_global has_escaped")
+VERDICT = record("crosses is_single is_global has_escaped")
 # By object and by instance: the last region, plus one, for which each of these held
 _OBJECT_MARKS = record("holds")
 _INSTANCE_MARKS = record("names_holder is_affected effects")
@@ -35,7 +38,7 @@ class ModRef(NamedTuple):
 
 class Budget(NamedTuple):
     major: int  # how many regions, from the start of their order, may take any number of steps
-    crossings: int  # until they have made this many between them
+    crossings: int  # until they have made this many between them. As many again are for crossing to helpers only
     minor_work: int  # the steps that any other region may take
 
 
@@ -51,6 +54,7 @@ class _Facts(NamedTuple):
     call: I64  # by link
     caller: I64
     is_certain: I64
+    is_entry: I64  # by instance: unseen code may start it
 
 
 def mod_ref(graph: FlowGraph, regions: Regions, order: I64, budget: Budget) -> ModRef:
@@ -91,6 +95,8 @@ def _facts(points_to: PointsTo) -> _Facts:
         [not isinstance(each.callee, int) and len(each.targets) == 1 for each in constraints.call_list], bool
     )
     cell, held = points_to.contents()
+    is_entry = points_to.is_root.astype(np.int64)
+    is_entry[callee[points_to.spawns()[call]]] = 1
     return _Facts(
         kind,
         owner,
@@ -103,6 +109,7 @@ def _facts(points_to: PointsTo) -> _Facts:
         call.copy(),
         caller,
         is_direct[points_to.call_row[call]].astype(np.int64),
+        is_entry,
     )
 
 
@@ -121,7 +128,8 @@ def _analyze(
     queue = np.empty(len(of_object) + 3 * len(of_instance), np.int64)
     for rank in range(len(order)):
         region, verdict = order[rank], verdicts[order[rank]]
-        mark, is_major = region + 1, rank < budget.major and len(found) < 3 * budget.crossings
+        mark, is_major = region + 1, rank < budget.major and len(found) < 6 * budget.crossings
+        is_afforded, crosses = len(found) < 3 * budget.crossings, ALL
         allowed = 1 << 62 if is_major else budget.minor_work
         reach, work = _mark_holders(facts, objects, region, allowed, queue, of_object, of_instance)
         if reach < 0:
@@ -144,21 +152,24 @@ def _analyze(
         while front < count and work <= allowed:
             callee = queue[front]
             front += 1
-            for index in range(facts.entering.ptr[callee], facts.entering.ptr[callee + 1] if callee != owner else 0):
+            is_seen = reach == 2 or of_instance[callee].names_holder == mark  # at every call
+            helps = 0 if is_seen or facts.is_entry[callee] else HELPS
+            if callee == owner:
+                continue
+            if not helps and not is_afforded and work > budget.minor_work:
+                crosses = OF_HELPERS
+                continue
+            for index in range(facts.entering.ptr[callee], facts.entering.ptr[callee + 1]):
                 link = facts.entering.members[index]
                 work += 1
-                if (
-                    reach == 2
-                    or of_instance[callee].names_holder == mark
-                    or _holds(facts.passed, facts.call[link], mark, of_object)
-                ):
+                if is_seen or _holds(facts.passed, facts.call[link], mark, of_object):
                     effects = of_instance[callee].effects & (REF | MOD | KILL * facts.is_certain[link])
                     count = _affect(facts.caller[link], effects, mark, queue, count, of_instance)
                     found.append(region)
                     found.append(link)
-                    found.append(effects)
-        verdict.is_ordered = work <= allowed
-        while not verdict.is_ordered and len(found) > start:
+                    found.append(effects | helps)
+        verdict.crosses = crosses if work <= allowed else NONE
+        while verdict.crosses == NONE and len(found) > start:
             found.pop()
     result = np.empty(len(found), np.int64)
     for index in range(len(found)):

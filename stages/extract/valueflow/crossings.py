@@ -1,0 +1,78 @@
+"""The steps of paths that name a region: where it enters or leaves a callee, and where an access must be explained.
+
+A *key* is a region, shifted by 32, and an event or instance. Where not even a field's name tells the memory of
+saturated pointers apart, each read is a step tagged `uncertain`.
+"""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from dyetrace.kernels.common import CALL, I64, RETURN
+from dyetrace.stages.extract.pointsto import ANY, WORDS
+from dyetrace.stages.report import UNCERTAIN_TAG
+
+from .graph import FlowGraph
+from .modref import MOD, REF, ModRef
+from .regions import Regions, region_names
+
+LOW = (1 << 32) - 1
+
+
+class Crossings:
+    """A crossing is a region at a link from a call to a callee."""
+
+    def __init__(self, graph: FlowGraph, regions: Regions, found: ModRef) -> None:
+        self._graph, self.verdicts = graph, found.verdicts
+        self._names = np.array([graph.names[name] for name in region_names(graph.points_to, regions)], np.int64)
+        cells = graph.points_to.cells[regions.cell]
+        self.is_uncertain = (cells["object"] == ANY) & (cells["field"] <= WORDS)
+        self.region, link, self.effects = found.crossings.T
+        self.call, callee = graph.points_to.links[link].T
+        self.at_call, self.in_callee = self.region << 32 | graph.call_event[self.call], self.region << 32 | callee
+
+    def in_instance(self, keys: I64) -> I64:
+        """From the keys of events to those of their instances."""
+        return keys & ~LOW | self._graph.event_instance[keys & LOW]
+
+    def add_nodes(self, effect: int, among: np.ndarray | bool = True) -> tuple[I64, I64, I64, I64]:
+        """For REF or MOD. Returns the keys and nodes at the calls, and those in the callees."""
+        graph, chosen = self._graph, (self.effects & effect != 0) & among
+        outer, outer_index = np.unique(self.at_call[chosen], return_inverse=True)
+        inner, inner_index = np.unique(self.in_callee[chosen], return_inverse=True)
+        calls, caller = graph.events[outer & LOW], graph.event_instance[outer & LOW]
+        is_shown = np.array([each.is_shown for each in graph.points_to.constraints.functions])
+        text = (calls["text"] + (effect == MOD)) * is_shown[graph.points_to.instances.function[caller]]
+        outside = graph.add_nodes(caller, calls["at"], text, self._names[outer >> 32])
+        inside = graph.add_nodes(inner & LOW)
+        at_call, in_callee, site = outside[outer_index], inside[inner_index], self.call[chosen] + 1
+        if effect == REF:
+            graph.add_arcs(at_call, in_callee, CALL, site)
+        else:
+            graph.add_arcs(in_callee, at_call, RETURN, site)
+        return outer, outside, inner, inside
+
+    def add_steps(self, keys: I64, nodes: I64, effect: int, text: str) -> I64:
+        """A step before each of these nodes that read, or behind each that writes. Regions of one name share it."""
+        graph, names = self._graph, self._names[keys >> 32]
+        _, first, index = np.unique(names << 32 | nodes, return_index=True, return_inverse=True)
+        event, is_uncertain = keys[first] & LOW, self.is_uncertain[keys[first] >> 32] & (effect == REF)
+        at = graph.events["at"][event]
+        texts, tags = graph.local.texts[text] * (at != 0), graph.local.tags[UNCERTAIN_TAG,] * is_uncertain
+        steps = graph.add_nodes(graph.event_instance[event], at, texts, names[first], tags)
+        graph.add_arcs(*((steps, nodes[first]) if effect == REF else (nodes[first], steps)))
+        return steps[index]
+
+
+def pairs_of(matrix: csr_array) -> tuple[I64, I64]:
+    return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr)), matrix.indices.astype(np.int64)
+
+
+def keys_of(matrix: csr_array, chosen: np.ndarray) -> I64:
+    """The events of the chosen regions."""
+    region, event = pairs_of(matrix)
+    return (region << 32 | event)[chosen[region]]
+
+
+def distinct(keys: I64) -> I64:
+    keys = np.sort(keys)
+    return keys[np.diff(keys, prepend=-1) != 0]

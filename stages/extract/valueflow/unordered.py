@@ -1,0 +1,82 @@
+"""Jumps from stores to loads, for the accesses that memory SSA cannot order.
+
+An access is *free* if its code may run at any time, as a thread or a signal handler does, or if the budget does not
+let its region cross all calls. Each store reaches each free load, and each free store each load.
+
+A jump forgets the calling context. So an access in a helper counts as one at the calls that hand it the region: data
+returns to there before it jumps, and is passed down from there. What `copy` is given by one caller reaches no other.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dyetrace.kernels.common import I64, JUMP
+from dyetrace.stages.extract.ir import reachable
+
+from .crossings import LOW, Crossings, distinct, keys_of
+from .graph import FlowGraph
+from .modref import ALL, HELPS, MOD, REF
+from .regions import Regions
+
+
+class _Accesses(NamedTuple):
+    keys: I64
+    nodes: I64
+
+    def where(self, chosen: np.ndarray) -> "_Accesses":
+        return _Accesses(self.keys[chosen], self.nodes[chosen])
+
+
+def add_jumps(graph: FlowGraph, regions: Regions, crossings: Crossings, is_live: np.ndarray) -> None:
+    concurrent = _concurrent(graph, regions, crossings)
+    is_unordered = crossings.verdicts["crosses"] != ALL
+    chosen = is_live & (is_unordered | np.isin(np.arange(len(regions)), concurrent >> 32))
+    loads = _outside_helpers(graph, crossings, keys_of(regions.loads, chosen), REF, chosen)
+    stores = _outside_helpers(graph, crossings, keys_of(regions.stores, chosen), MOD, chosen)
+    free_loads, free_stores = (
+        is_unordered[each.keys >> 32] | np.isin(crossings.in_instance(each.keys), concurrent)
+        for each in (loads, stores)
+    )
+    _join(graph, crossings, stores, loads.where(free_loads))
+    _join(graph, crossings, stores.where(free_stores), loads.where(~free_loads))
+
+
+def _concurrent(graph: FlowGraph, regions: Regions, crossings: Crossings) -> I64:
+    """The keys of the instances that may access a region at any time."""
+    points_to, verdicts = graph.points_to, crossings.verdicts
+    callers, callees = crossings.in_instance(crossings.at_call), crossings.in_callee
+    is_global = (verdicts["is_global"] != 0) & (verdicts["crosses"] == ALL)
+    own = np.concatenate([keys_of(each, is_global) for each in (regions.loads, regions.stores)])
+    keys = distinct(np.concatenate((callers, callees, crossings.in_instance(own))))
+    is_main = np.array([each.name == "main" for each in points_to.constraints.functions])[points_to.instances.function]
+    # What has escaped is visible at every call, which says nothing of whether dead code can get at it.
+    is_apart = points_to.is_dead[keys & LOW] & (verdicts["has_escaped"][keys >> 32] != 0)
+    entered = np.flatnonzero((points_to.is_root & ~is_main)[keys & LOW] & is_global[keys >> 32] & ~is_apart)
+    src, dst = np.searchsorted(keys, callers), np.searchsorted(keys, callees)
+    return keys[reachable(len(keys), src, dst, np.append(entered, dst[points_to.spawns()[crossings.call]]))]
+
+
+def _outside_helpers(graph: FlowGraph, crossings: Crossings, keys: I64, effect: int, chosen: np.ndarray) -> _Accesses:
+    """Links each of these loads or stores that a helper makes to the calls that lead there, which take its place."""
+    among = chosen[crossings.region] & (crossings.effects & HELPS != 0)
+    calls, at_calls, helpers, in_helpers = crossings.add_nodes(effect, among)
+    found = _Accesses(np.append(keys, calls), np.append(graph.events["node"][keys & LOW], at_calls))
+    instances = crossings.in_instance(found.keys)
+    is_within = np.isin(instances, helpers)
+    ends = found.nodes[is_within], in_helpers[np.searchsorted(helpers, instances[is_within])]
+    graph.add_arcs(*(ends if effect == MOD else ends[::-1]))
+    return found.where(~is_within)
+
+
+def _join(graph: FlowGraph, crossings: Crossings, stores: _Accesses, loads: _Accesses) -> None:
+    """Each region has a hub, so that n stores and n loads take 2n jumps."""
+    regions = np.intersect1d(distinct(stores.keys >> 32), distinct(loads.keys >> 32))
+    stores, loads = (each.where(np.isin(each.keys >> 32, regions)) for each in (stores, loads))
+    instances = np.zeros(len(regions), np.int64)
+    instances[np.searchsorted(regions, stores.keys >> 32)] = graph.event_instance[stores.keys & LOW]
+    hubs = graph.add_nodes(instances)
+    written = crossings.add_steps(*stores, MOD, "left in ")
+    read = crossings.add_steps(*loads, REF, "read, perhaps before or long after that write, from ")
+    graph.add_arcs(written, hubs[np.searchsorted(regions, stores.keys >> 32)], JUMP)
+    graph.add_arcs(hubs[np.searchsorted(regions, loads.keys >> 32)], read, JUMP)
