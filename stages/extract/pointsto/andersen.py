@@ -48,6 +48,7 @@ from .targets import (
     TEXT,
     WORDS,
     Cell,
+    has_room,
     moved,
     overlap,
     touched,
@@ -147,7 +148,9 @@ def _pass_on(problem: Problem, tables: Tables, variable: int) -> None:
 @subroutine
 def _apply(problem: Problem, tables: Tables, number: int, target: int) -> None:
     use = problem.uses[number]
-    other = wide(use.other)
+    other, base = wide(use.other), target_at(tables, target)
+    if use.kind > COPY and base.object != ANY and not has_room(base, use.size, problem.objects[base.object].size):
+        return
     if use.kind == LOAD or use.kind == STORE:
         cell = _cell(problem, tables, target, wide(use.size), wide(1))
         if cell:

@@ -7,6 +7,7 @@ import numpy as np
 
 from dyetrace.kernels.common import I64
 from dyetrace.stages.extract.ir import (
+    INDEX,
     THIS,
     UNBOUNDED,
     Address,
@@ -29,7 +30,7 @@ from dyetrace.stages.extract.ir import (
 
 from .andersen import COPY, LOAD, STORE, STORE_NEW, USE
 from .stores import Stores
-from .targets import HEAP, SAME_FIELD, STACK, TEXT, WORDS
+from .targets import BACK, HEAP, SAME_FIELD, STACK, TEXT, WORDS
 
 ACCESS = record("pointer size points overwrites puts_back")
 ADDRESS = record("value symbol")
@@ -118,8 +119,8 @@ class Constraints:
             for each in block.operations:
                 if isinstance(each, Offset):
                     amount = max(-UNBOUNDED, min(each.amount, UNBOUNDED))
-                    field = self._field(each.field)
-                    uses.append((each.base, each.how, each.result, amount, min(each.size, UNBOUNDED), field))
+                    size = BACK if each.how == INDEX and _may_go_back(function, each) else min(each.size, UNBOUNDED)
+                    uses.append((each.base, each.how, each.result, amount, size, self._field(each.field)))
                 elif isinstance(each, Load):
                     accesses.append((each.pointer, size := min(each.size, UNBOUNDED), each.points, 0, 0))
                     if each.points:
@@ -168,3 +169,11 @@ class Constraints:
             key = name.rstrip("0123456789"), field.rpartition("+")[2]
             self.families.append(self._by_name.setdefault(key, self._fields[field]))
         return self._fields[field]
+
+
+def _may_go_back(function: Function, offset: Offset) -> bool:
+    """As `p - n` does, and arithmetic on an address as an integer. Clang writes the first as `p + (0 - n)`."""
+    formula = function.formulas.get(offset.index)
+    while formula and formula.operator == "sext":
+        formula = function.formulas.get(formula.operands[0])
+    return not offset.index or bool(formula and formula.operator.startswith("sub"))

@@ -8,7 +8,7 @@ Wilson and Lam do ("Efficient Context-Sensitive Pointer Analysis for C Programs"
 from typing import NamedTuple
 
 from dyetrace.kernels.common import subroutine
-from dyetrace.stages.extract.ir import ARRAY, BYTES, EXTENT, INDEX, MEMBER, STRING
+from dyetrace.stages.extract.ir import ARRAY, BYTES, EXTENT, INDEX, MEMBER, STRING, UNBOUNDED
 
 # Kinds of object
 ANY = 0  # the one object, also numbered 0, that stands for all escaped ones; its fields are told apart by name
@@ -26,6 +26,8 @@ SAME_FIELD = -1
 
 VAGUE = -1  # as a position: anywhere from `start` to `end`
 NOWHERE = -1  # as an object
+TAIL = 2  # as `in_array`: the bytes behind a header, as in `(char *)(header + 1)`
+BACK = 1  # as the size of an INDEX: it may be negative
 
 # A loop could derive targets without end, so those that took many steps are widened.
 SHIFT_STEPS = 4  # what a constant shift counts for; a member counts for one
@@ -57,11 +59,18 @@ class Cell(NamedTuple):
 
 @subroutine
 def moved(base: Target, how: int, amount: int, size: int, field: int, object_size: int, steps: int) -> Target:
-    """The result of an `Offset`. Arithmetic stays within an array, and else may lead anywhere in the object."""
+    """The result of an `Offset`. Arithmetic stays within an array, and else may lead anywhere in the object.
+
+    A tail is an array of bytes until a step goes back, or has another size.
+    """
     number, at, start, end, stride, limit, _, in_array = base
     field = base.field if field == SAME_FIELD else field
     anywhere = Target(number, VAGUE, 0, object_size, 0, 0, field, 0)
     nowhere = Target(NOWHERE, 0, 0, 0, 0, 0, 0, 0)
+    if in_array == TAIL and (amount != 1 or size == BACK if how == INDEX else amount < 0):
+        if at == VAGUE:
+            return anywhere
+        start, in_array = 0, 0
     if how in (MEMBER, ARRAY):
         if at == VAGUE:  # a struct that does not fit the array lies around it, as in container_of
             fits = amount + size <= end - start
@@ -78,18 +87,20 @@ def moved(base: Target, how: int, amount: int, size: int, field: int, object_siz
         is_text = how == BYTES and (inside or amount % 4 != 0)  # characters are not told apart
         if steps < _MOST_STEPS_TO_SHIFT and not is_text:
             if inside:
-                return Target(number, to, start, end, stride, limit, field, 1)
+                return Target(number, to, start, end, stride, limit, field, in_array)
             if to < 0 or to > object_size:
                 return anywhere if to < 0 else nowhere
             if stride:
                 return Target(number, to, to, to + stride, stride, limit, TEXT, 0)
+            if at == 0 and object_size == UNBOUNDED:
+                return Target(number, to, to, object_size, 0, 0, TEXT, TAIL)
             return Target(number, to, 0, object_size, 0, 0, TEXT, 0)
         if in_array and not inside:
             return anywhere
         amount = 1 if is_text else abs(amount)
     if amount == 1 or stride:
-        return Target(number, VAGUE, start, end, stride, limit, field, 1) if in_array else anywhere
-    if not in_array:
+        return Target(number, VAGUE, start, end, stride, limit, field, in_array) if in_array else anywhere
+    if in_array != 1:
         start, end = 0, object_size
     first = start + (at - start) % amount
     return Target(number, first, first, first + amount, amount, end, field, 0)
@@ -106,6 +117,13 @@ def touched(target: Target, size: int, points: int, leading_array: int) -> Cell:
     elif size != STRING and size != EXTENT:
         end = at + size
     return Cell(number, at, end, stride, limit, field, 0 if stride else 1, points)
+
+
+@subroutine
+def has_room(target: Target, size: int, object_size: int) -> bool:
+    """Whether a pointer of this size fits. A pointer that may mean any option would else leave one in each flag."""
+    is_scalar = target.field > WORDS and not target.in_array and not target.stride
+    return target.at == VAGUE or target.at + size <= (target.end if is_scalar else object_size)
 
 
 @subroutine
