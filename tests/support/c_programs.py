@@ -48,6 +48,7 @@ LIMITS = {
     "no clones": [(contexts, "ALLOWANCE", -(10**9))],
     "no order": [(memory_ssa, "CROSSINGS", -(10**9)), (memory_ssa, "MINOR_WORK", -1)],
 }
+LIMITS["order only in helpers"] = [*LIMITS["no order"], (memory_ssa, "HELPER_CROSSINGS", 2 * 10**9)]
 
 
 def tighten(monkeypatch, limit):

@@ -76,6 +76,7 @@ class FunctionReader(Operands):
         self._second_halves: set[int] = set()  # pointers to the second register of a struct that is passed in two
         self._copies: list[Callable[[], None]] = []
         self._used_as: dict[int, list[Type]] = defaultdict(list)  # by the variable that holds the pointer
+        self._measured: set[str] = set()  # the names of the strings whose length is taken
         self._runs = [self.out]  # of the block that is being read, parted by the gaps for copies
         self._located = False
         self._label = self._line = ""
@@ -276,6 +277,8 @@ class FunctionReader(Operands):
         if cxx.is_reserved(callee) and has_standard_model(cxx.name(callee).written):
             note_types(call, cxx.name(callee).parameters)
             note_string_test(self, call, cxx.name(callee))
+        if callee in ("@strlen", "@strnlen") and call.arguments and (name := self.names.get(call.arguments[0])):
+            self._measured.add(name)
         if not self._runtime.lowers(callee, call, operands, self._label):
             self.out.append(call)
 
@@ -323,7 +326,8 @@ class FunctionReader(Operands):
             self.out, self.at = gap, at
             shown = [self.pointee[pointer] for pointer in (target, source) if pointer in self.pointee]
             used = [type_ for end in (target, source) for type_ in self._used_as[self._read_from.get(end, end)]]
-            if self.module.is_text(self._variables.get(self._read_from.get(source, 0), "")) and not aligned:
+            variable = self._variables.get(self._read_from.get(source, 0), "")
+            if (self.module.is_text(variable) or self.names.get(source) in self._measured) and not aligned:
                 copy_bytes(self, target, source, size, holds_pointers=False)
             else:
                 copy_memory(self, target, source, size, aligned, shown, used)

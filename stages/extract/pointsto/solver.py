@@ -313,6 +313,7 @@ class PointsTo:
         self._add_roots(~self._among(function[self.links[:, 1]]), PRIVATE)
         live = reachable(len(function), self.caller[self.links[:, 0]], self.links[:, 1], np.flatnonzero(self.is_root))
         self._add_roots(~self._among(function[live]), PRIVATE)
+        self.is_dead &= ~is_taken[function]  # a library function may have it, as `signal` does
 
     def _among(self, functions: I64) -> np.ndarray:
         return np.bincount(functions, minlength=len(self.constraints.functions)) > 0

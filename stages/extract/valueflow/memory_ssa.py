@@ -20,13 +20,15 @@ from .versions import EFFECT, connect_versions
 
 # Regions may cross calls this often in all, and as often again as the program has events.
 CROSSINGS = 200_000
+HELPER_CROSSINGS = 200_000  # further ones, into helpers only
 MINOR_WORK = 256  # steps that are spent on a region through which no source reaches a sink
 
 
 def add_memory(graph: FlowGraph) -> None:
     regions = find_regions(graph)
     order, major = _by_priority(graph, regions)
-    budget = Budget(major, CROSSINGS + len(graph.events), MINOR_WORK)
+    afforded = CROSSINGS + len(graph.events)
+    budget = Budget(major, afforded, afforded + HELPER_CROSSINGS, MINOR_WORK)
     crossings = Crossings(graph, regions, mod_ref(graph, regions, order, budget))
     _add_versions(graph, regions, crossings)
     add_jumps(graph, regions, crossings, np.isin(np.arange(len(regions)), order))

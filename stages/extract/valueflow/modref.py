@@ -38,7 +38,8 @@ class ModRef(NamedTuple):
 
 class Budget(NamedTuple):
     major: int  # how many regions, from the start of their order, may take any number of steps
-    crossings: int  # until they have made this many between them. As many again are for crossing to helpers only
+    crossings: int  # until they have made this many between them
+    most_crossings: int  # from there to here, they cross only into helpers
     minor_work: int  # the steps that any other region may take
 
 
@@ -128,7 +129,7 @@ def _analyze(
     queue = np.empty(len(of_object) + 3 * len(of_instance), np.int64)
     for rank in range(len(order)):
         region, verdict = order[rank], verdicts[order[rank]]
-        mark, is_major = region + 1, rank < budget.major and len(found) < 6 * budget.crossings
+        mark, is_major = region + 1, rank < budget.major and len(found) < 3 * budget.most_crossings
         is_afforded, crosses = len(found) < 3 * budget.crossings, ALL
         allowed = 1 << 62 if is_major else budget.minor_work
         reach, work = _mark_holders(facts, objects, region, allowed, queue, of_object, of_instance)

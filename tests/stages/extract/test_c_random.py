@@ -8,6 +8,7 @@ from c_programs import PRELUDE, extracted, reported, tighten
 
 FUNCTIONS = 3
 HEAD = """\
+#include <signal.h>
 struct node { char buf[8]; char *text; struct node *next; struct { char *text; char buf[8]; } inner; };
 char line[8], *kept = line; struct node root = {"", line, &root, {line}}, *last = &root;
 struct view { char first[8]; char *second; };
@@ -21,6 +22,8 @@ void set(void *holder, char *text) { *(char **)holder = text; }
 void renew(char **holder) { *holder = calloc(8, 1); }
 struct node *init(struct node *n) { n->text = new_text(); n->inner.text = new_text(); n->next = n; return n; }
 struct node *new_node(void) { return init(allocate(sizeof(struct node))); }
+struct head { char *text; }; char *tail; size_t back = sizeof(struct head);
+void make_tail(void) { struct head *h = take(sizeof *h + 8); h->text = new_text(); tail = (char *)(h + 1); }
 """
 SIGNATURE = "char *f{}(struct node *a, struct node *b, char *p, char **pp, int depth)"
 LOCALS = (
@@ -36,14 +39,17 @@ class Writer:
     """Every pointer is valid at all times: only main has locals whose address is taken, and nothing is freed."""
 
     def __init__(self, seed):
-        """Globals, lists and casts join much memory, which hides faults, so half of the programs do without each."""
+        """Globals, lists, casts and signals join much memory, which hides faults, so half do without each."""
         self.pick = random.Random(seed).choice
         self.nodes = ["a", "b"] * 2 + ["last", "(&root)"] * (seed & 1) + ["a->next", "b->next->next"] * (seed >> 1 & 1)
         self.texts = ["p", "*pp"] + ["kept"] * (seed & 1)
         if seed >> 2 & 1:
             self.nodes += ["OWNER(&a->inner)"]
             self.texts += ["((struct view *)b)->second", "((char **)a)[1]", "both.named.two", "both.all[rand() & 1]"]
-            self.texts += ["(*(char **)&both.address)"]
+            self.texts += ["(*(char **)&both.address)", "((struct head *)tail)[-1].text"]
+            self.texts += ["((struct head *)(tail - back))->text"]
+        self.buffers = ["(tail + (rand() & 0))"] * (seed >> 2 & 1)
+        self.has_handler = seed >> 3 & 1
 
     def node(self):
         return self.pick(self.nodes)
@@ -58,6 +64,7 @@ class Writer:
                 self.pick([self.holder(), f"rounded({self.holder()})"]),
                 f"{self.node()}->buf",
                 f"{self.node()}->inner.buf",
+                *self.buffers,
             ]
         )
 
@@ -80,6 +87,7 @@ class Writer:
                 f"system({self.text()});",
                 self.pick([f"set(&{self.holder()}, {self.text()});", f"renew(&{self.holder()});"]),
                 self.call(),
+                *["if (depth) { last = b; kept = p; raise(SIGUSR1); }"] * self.has_handler,
             ]
         )
 
@@ -89,7 +97,10 @@ class Writer:
     def program(self):
         signatures = [SIGNATURE.format(number) for number in range(FUNCTIONS)]
         functions = [f"{signature} {{\n{self.body(5)}\nreturn {self.text()}; }}" for signature in signatures]
-        start = f"int main(int n, char **v) {{ int depth = 3; srand(atoi(v[1])); {LOCALS}\nstrcpy({self.text()}, in());"
+        setup = "make_tail(); " + "signal(SIGUSR1, handler); " * self.has_handler
+        functions += ["void handler(int n) { f0(last, &root, kept, &kept, 0); }"] * self.has_handler
+        start = f"int main(int n, char **v) {{ int depth = 3; srand(atoi(v[1])); {setup}{LOCALS}\n"
+        start += f"strcpy({self.text()}, in());"
         table = f"__typeof__(f0) *table[] = {{{', '.join(f'f{number}' for number in range(FUNCTIONS))}}};"
         return "\n".join([HEAD, ";".join(signatures) + ";", table, *functions, start, self.body(8), self.call(), "}"])
 
@@ -108,7 +119,7 @@ def test_no_observed_flow_is_missed(clang, tmp_path, monkeypatch, first):
         program = Writer(seed).program()
         flows = observed(clang, program, tmp_path)
         assert flows <= reported(extracted(clang, program).graph), f"seed {seed}"
-        limit = ("no clones", "no order")[seed % 3 % 2]
+        limit = ("no clones", "no order", "order only in helpers")[seed % 3]
         with monkeypatch.context() as patch:
             tighten(patch, limit)
             assert flows <= reported(extracted(clang, program).graph), f"seed {seed}, {limit}"
