@@ -86,7 +86,7 @@ def _unknown_key(model: type[BaseModel], path: KeyPath) -> str:
 
 
 def _title(section: tuple[str, ...]) -> str:
-    brackets = 2 if section[:1] == ("query",) else 1
+    brackets = 1 if set(section[:1]).isdisjoint(("query", "rule", "function", "variable")) else 2
     return f"in {'[' * brackets}{'.'.join(section)}{']' * brackets}" if section else "at the top of the file"
 
 

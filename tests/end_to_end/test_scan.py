@@ -214,7 +214,7 @@ def test_a_level_for_each_kind_of_input_repeats_only_the_report():
     for rules, levels in {
         "": ["note", "note", "warning"],
         'untrusted = "environment"': ["warning", "note", "warning"],
-        '[[rule]]\nname = "path-traversal"\nlevels = { file = "error" }': ["warning", "warning", "error"],
+        '[[rule]]\nname = "path-traversal"\nlevels = { file = "Error" }': ["warning", "warning", "error"],
     }.items():
         write(".", {"own.toml": rules})
         assert set(ran(scan("a.c", "--rules", "own.toml"))) == ({"report"} if rules else set())
@@ -248,6 +248,10 @@ def test_a_finding_is_a_level_lower_if_it_needs_memory_that_many_pointers_share(
         ('untrusted = ["enviroment"]', "own.toml:1: there is no kind of source 'enviroment'"),
         ('[[rule]]\nname = "r"\nlevels = { files = "note" }', "own.toml:3: there is no kind of source 'files'"),
         ('[[function]]\nnames = "f, g"', "own.toml:2: function.names: expected a bare name"),
+        ('[[function]]\nnames = "f"\nvalidator = { "*" = "return" }', "expected one argument"),
+        ('[[function]]\nnames = "f"\nallocation = "arg0..."', "own.toml:3: function.allocation: expected one argument"),
+        ('[[rule]]\nname = "log injection"', "own.toml:2: rule.name: expected letters, digits"),
+        ('[[rule]]\nname = "r"\nlower_uncertain = false', "in [[rule]]; it belongs at the top of the file"),
         ("[[rule]", "own.toml: not valid TOML"),
         pytest.param("rule = " + "[" * 5000, "own.toml:1: lists, tables", id="deep lists"),
         pytest.param("rule" + ".a" * 1200 + " = 1", "may be nested at most", id="deep keys"),

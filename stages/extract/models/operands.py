@@ -1,6 +1,7 @@
 """The operands by which rule files name a function's arguments and results, such as `*arg1` or `return`."""
 
 import re
+from collections.abc import Callable
 from typing import Annotated, Any, NamedTuple
 
 from pydantic import PlainValidator
@@ -43,6 +44,16 @@ def _pointee(text: Any) -> Operand:
     return operand._replace(stars=max(operand.stars, 1))
 
 
+def _one_argument(read: Callable[[Any], Operand]) -> PlainValidator:
+    def parse(text: Any) -> Operand:
+        operand = read(text)
+        if operand.root != "arg" or operand.rest or operand.stars > 1:
+            raise ValueError(f'expected one argument, such as "arg0" or "*arg0", not {text!r}')
+        return operand
+
+    return PlainValidator(parse)
+
+
 def _arrow(left: Any) -> Any:
     def parse(text: Any) -> tuple[Operand, Operand]:
         if not isinstance(text, str) or text.count("->") != 1:
@@ -55,6 +66,8 @@ def _arrow(left: Any) -> Any:
 
 Value = Annotated[Operand, PlainValidator(_operand)]
 Data = Annotated[Operand, PlainValidator(_pointee)]
+Argument = Annotated[Operand, _one_argument(_operand)]
+ArgumentData = Annotated[Operand, _one_argument(_pointee)]
 Target = Annotated[Operand, PlainValidator(_target)]
 DataFlow = Annotated[tuple[Operand, Operand], _arrow(_pointee)]
 PointerFlow = Annotated[tuple[Operand, Operand], _arrow(_operand)]

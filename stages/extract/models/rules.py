@@ -12,7 +12,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from dyetrace.stages.extract.ir import written
 from dyetrace.stages.report import LEVELS, Level, at_least, input_tag
 
-from .operands import Data, DataFlow, Operand, PointerFlow, Target, Value
+from .operands import Argument, ArgumentData, Data, DataFlow, Operand, PointerFlow, Target, Value
 from .shipped import as_glob
 
 EVERY_RULE = "*"
@@ -40,6 +40,13 @@ def _name(text: str) -> str:
     return name
 
 
+def _rule_name(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][\w-]*", text):
+        raise ValueError(f'expected letters, digits, "-" and "_", as in "log-injection", not {text!r}')
+    return text
+
+
+Choice = Annotated[T, BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)]
 Several = Annotated[list[T], BeforeValidator(lambda value: value if isinstance(value, list) else [value])]
 Name = Annotated[str, AfterValidator(_name)]
 
@@ -53,13 +60,13 @@ class _Section(BaseModel):
 class Rule(_Section):
     """A kind of flaw. One with the name of an earlier one changes only the keys that it gives."""
 
-    name: str = Field(pattern=r"^[A-Za-z0-9][\w-]*$")
+    name: Annotated[str, AfterValidator(_rule_name)]
     message: str | None = None
     description: str | None = None
     help: str | None = None
     cwe: int | None = Field(default=None, ge=1)
-    level: Level = "warning"
-    levels: dict[str, Level] = {}  # by kind of input, where it is not `level`
+    level: Choice[Level] = "warning"
+    levels: dict[str, Choice[Level]] = {}  # by kind of input, where it is not `level`
     sources: Several[str] | None = None  # kinds of input; all of them by default
     enabled: bool = True
     dangerous: str = ""  # characters; a string that has none of them is harmless
@@ -68,15 +75,15 @@ class Rule(_Section):
 
 class FunctionEntry(_Section):
     names: Several[Name]
-    when: dict[Value, Several[int]] = {}  # constant arguments, without which the entry does not apply
+    when: dict[Argument, Several[int]] = {}  # constant arguments, without which the entry does not apply
     source: dict[str, Several[Target]] = {}  # by kind of input
     opens: dict[str, Several[Target]] = {}
     stream: Value | None = None
     inputs: dict[str, Several[Value]] = {}
     sink: dict[str, Several[Data]] = {}  # by rule
     sanitizer: dict[str, Several[Data]] = {}
-    validator: dict[str, Several[Data]] = {}
-    accepts: Verdict = "nonzero"
+    validator: dict[str, Several[ArgumentData]] = {}
+    accepts: Choice[Verdict] = "nonzero"
     escapes: dict[str, str] = {}
     flows: Several[DataFlow] | None = None
     copies: Several[DataFlow] = []
@@ -90,13 +97,13 @@ class FunctionEntry(_Section):
     size: Value | None = None
     strings: bool = False
     number: bool = False
-    program: Value | None = None
-    fills: Data | None = None
-    length: Several[Value] = []
+    program: Argument | None = None
+    fills: ArgumentData | None = None
+    length: Several[Argument] = []
     unit: int = Field(default=1, ge=1)
     appends: bool = False
-    scans: Value | None = None
-    allocation: Several[Value] = []
+    scans: Argument | None = None
+    allocation: Several[Argument] = []
 
     @model_validator(mode="after")
     def _cleans_only_text(self) -> Self:
