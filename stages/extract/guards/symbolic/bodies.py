@@ -53,13 +53,18 @@ class Body:
         for number, block in enumerate(function.blocks):
             for position, each in enumerate(block.operations):
                 self.points[each] = Point(number, position)
-                if isinstance(each, Move | Load | Offset | Allocate | Address):
+                if isinstance(each, (Move, Load, Offset, Allocate, Address)):
                     self.definitions[each.result] = each
                 elif isinstance(each, Call):
                     self.calls[each] = library.bind(function, each)
                     self.definitions.update(dict.fromkeys(each.results, each))
                 elif isinstance(each, Return):
                     self.returns.append(each)
+        self._assigned = {
+            value: each.sources[0]
+            for value, each in self.definitions.items()
+            if isinstance(each, Move) and len(each.sources) == 1 and value not in function.formulas
+        }
 
     @cached_property
     def control(self) -> Dominance:
@@ -92,11 +97,8 @@ class Body:
 
     def origin(self, value: int) -> int:
         """The value, before it was assigned to variables."""
-        formulas = self.function.formulas
-        while (
-            isinstance(move := self.definitions.get(value), Move) and len(move.sources) == 1 and value not in formulas
-        ):
-            value = move.sources[0]
+        while value in self._assigned:
+            value = self._assigned[value]
         return value
 
     def parents(self, value: int) -> list[int]:

@@ -66,7 +66,9 @@ class Characters:
     def ruled_out(self, relation: str, left: Term, right: Term) -> tuple[Term, int] | None:
         """The one character that a comparison depends on, and the values that it then cannot have."""
         found: list[Term] = []
-        shapes = _shape(left, found, 0), _shape(right, found, 0)
+        if (first := _shape(left, found, 0)) is None:
+            return None
+        shapes = first, _shape(right, found, 0)
         if None in shapes or len(set(found)) != 1:
             return None
         key = relation, *shapes

@@ -51,14 +51,16 @@ class Facts:
         return self._declared[rule]
 
     def at(self, frame: Frame, block: int) -> Known:
-        known, control, todo = self._blocks.setdefault(frame, {}), frame.body.control, [block]
+        if block in (known := self._blocks.setdefault(frame, {})):
+            return known[block]
+        control, todo = frame.body.control, [block]
         if not known:
             parent, call = frame.parent, frame.call
             known[0] = self.before(parent, parent.body.points[call]) if parent and call else {}
         while block not in known:
             own = todo[-1]
             befores = control.predecessors[own]
-            is_read = all(frame.body.dominates(own, each) for each in befores if each >= own)
+            is_read = not befores[1:] or all(frame.body.dominates(own, each) for each in befores if each >= own)
             befores = [each for each in befores if each < own]
             if befores[1:]:
                 befores = [each for each in befores if each not in self._frames.bodies.dead_ends(frame.body)] or befores
@@ -79,16 +81,17 @@ class Facts:
                 helper = root.helper(call)
                 if helper and self._frames.bodies.may_stop(helper.body) and self._relevance.reads_helper(helper.body):
                     self._stops[frame.body][frame.body.points[call].block].append(call)
-        for call in reversed(self._stops[frame.body].get(point.block, [])[:_MOST_STOPS]):
+        stops = self._stops[frame.body].get(point.block)
+        for call in reversed(stops[:_MOST_STOPS]) if stops else ():
             if frame.body.points[call].position < point.position and (helper := frame.helper(call)):
                 return self.before(helper, helper.body.points[helper.body.returns[0]])
         return self.at(frame, point.block)
 
     def on(self, frame: Frame, before: int, block: int) -> Known:
-        if (frame, before, block) not in self._edges:
-            known = self._edges[frame, before, block] = self.before(frame, frame.body.end(before))
-            self._edges[frame, before, block] = reduce(self._with, self._of_edge(frame, before, block), known)
-        return self._edges[frame, before, block]
+        if (known := self._edges.get(edge := (frame, before, block))) is None:
+            known = self._edges[edge] = self.before(frame, frame.body.end(before))
+            known = self._edges[edge] = reduce(self._with, self._of_edge(frame, before, block), known)
+        return known
 
     def in_case(self, case: Case, at: Position, test: Comparison | None = None) -> Known:
         """With a test, also what follows if the case's term passes it."""

@@ -7,7 +7,7 @@ nothing was written between them. This is the clobber walk of LLVM's MemorySSA.
 
 from typing import NamedTuple
 
-from dyetrace.stages.extract.ir import INDEX, Address, Allocate, Call, Load, Offset, Operation, Store, Symbol
+from dyetrace.stages.extract.ir import INDEX, UNBOUNDED, Address, Allocate, Call, Load, Offset, Operation, Store, Symbol
 
 from .bodies import Bodies, Body, Point, argument
 from .libc import CHARACTER_READERS, OF_NUMBER, OF_TEXT, SEARCHES, plain_name
@@ -191,8 +191,9 @@ class Frame:
             elif block == 0 or self._is_written_between(access, dominator, block):
                 version = Version(self, block)
             else:
-                block, version = dominator, self._last_write(access, *self.body.end(dominator))
-        self._versions.update({(access, each): version for each in passed})
+                block, version = dominator, self._last_write(access, dominator, UNBOUNDED)
+        for each in passed:
+            self._versions[access, each] = version
         return version
 
     def _last_write(self, access: Access, block: int, position: int) -> Version | None:
@@ -226,7 +227,7 @@ class Frame:
         while todo:
             if (each := todo.pop()) not in seen:
                 seen.add(each)
-                if len(seen) > _LARGEST_REGION or self._writer(access, *self.body.end(each)):
+                if len(seen) > _LARGEST_REGION or self._writer(access, each, UNBOUNDED):
                     return True
                 todo += predecessors[each]
         return False

@@ -52,7 +52,9 @@ def joined(first: Known, second: Known) -> Known:
 def agreed(ways: list[Known], null: Term) -> Known:
     """One of them holds. A null pointer leads to no string, and so contradicts nothing that is known of one."""
     first = ways[0]
-    for second in (each for each in ways[1:] if each is not first):
+    for second in ways[1:]:
+        if second is first:
+            continue
         both = {key: _either(fact, other) for key, fact in first.items() if (other := second.get(key))}
         for one, another in ((first, second), (second, first)):
             for key in [key for key in one if key not in both and isinstance(key, Term) and key.operator == "text"]:

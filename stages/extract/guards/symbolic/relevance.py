@@ -45,6 +45,7 @@ class OfStrings(OfNumbers):
     def __init__(self, frames: Frames) -> None:
         self._frames = frames
         self._examining: dict[Body, bool] = {}
+        self._branches: dict[tuple[Body, int], bool] = {}
 
     def reads_merge(self, body: Body, block: int) -> bool:
         return True
@@ -74,7 +75,12 @@ class OfStrings(OfNumbers):
         return bool(helper and len(helper.body.calls) <= _MOST_CALLS and self.examines(helper.body, depth + 1))
 
     def reads_branch(self, frame: Frame, value: int) -> bool:
-        body, seen = frame.body, [value]
+        if (key := (frame.body, value)) not in self._branches:
+            self._branches[key] = self._may_test_text(*key)
+        return self._branches[key]
+
+    def _may_test_text(self, body: Body, value: int) -> bool:
+        seen = [value]
         for each in seen:
             each = body.origin(each)
             definition, formula = body.definitions.get(each), body.function.formulas.get(each)

@@ -28,7 +28,9 @@ class Term:
         self.operator, self.operands, self.low, self.high, self.serial = operator, operands, low, high, serial
         self.origin = origin  # where it was first met, for those who need more than its form
         self.number = low if operator == "number" else None
-        self.size: int = 1 + sum(each.size for each in operands if isinstance(each, Term) and operator in ARITHMETIC)
+        self.size: int = 1
+        if operator in ARITHMETIC:
+            self.size += sum([each.size for each in operands if isinstance(each, Term)])
         if self.size > _LARGEST_TERM:  # as in a hash function, whose tree would be huge
             self.operator, self.size = "complex", 1
         self.cases: list[Any] | None = None  # `frames.cases` keeps them here
@@ -68,7 +70,7 @@ class Terms:
         return self.make("unknown", len(self._known), within=range_of("signed", bits))
 
     def number(self, value: int) -> Term:
-        return self.make("number", value, within=(value, value))
+        return self._known.get(("number", value)) or self.make("number", value, within=(value, value))
 
     def _within(self, low: int, high: int, operator: str, *operands: Hashable) -> Term:
         return self.number(low) if low == high else self.make(operator, *operands, within=(low, high))
