@@ -23,7 +23,8 @@ class Arcs(NamedTuple):
     site: I64
 
     def where(self, chosen: np.ndarray) -> "Arcs":
-        return Arcs(*(column[chosen] for column in self))
+        rows = np.flatnonzero(chosen) if chosen.dtype == bool else chosen
+        return Arcs(*(column.take(rows) for column in self))
 
 
 class FlowGraph:
@@ -82,7 +83,8 @@ class FlowGraph:
         return self._nodes[0]
 
     def arcs(self) -> Arcs:
-        self._arcs = [Arcs(*map(np.concatenate, zip(*self._arcs, strict=True)))]
+        if len(self._arcs) > 1:
+            self._arcs = [Arcs(*map(np.concatenate, zip(*self._arcs, strict=True)))]
         return self._arcs[0]
 
     def tagged(self, prefix: str | tuple[str, ...] = "") -> I64:

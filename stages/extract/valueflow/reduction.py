@@ -84,5 +84,6 @@ def _merge_forward(count: int, arcs: Arcs, is_step: np.ndarray) -> Arcs:
 def _distinct(arcs: Arcs) -> Arcs:
     arcs = arcs.where((arcs.src != arcs.dst) | (arcs.kind != PLAIN))
     ends, mark = arcs.src << 32 | arcs.dst, arcs.site << 8 | arcs.kind
-    order = np.argsort(ends + mark * 0x2545F4914F6CDD1D)  # brings equal edges together, and sooner than two keys would
+    # This brings equal edges together, sooner than two keys would. Their order by source keeps later reads near.
+    order = np.argsort(ends ^ (mark * 0x9E3779B1 & 0xFFFFFFFF))
     return arcs.where(order[(np.diff(ends[order], prepend=-1) != 0) | (np.diff(mark[order], prepend=-1) != 0)])
