@@ -11,11 +11,13 @@ none is left to link, it supposes, in this order and only as far as needed, that
 """
 
 from collections.abc import Callable
+from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from dyetrace.kernels.common import I64
+from dyetrace.kernels.common import I64, in_parallel, own_threads
 from dyetrace.stages.extract.ir import (
     UNBOUNDED,
     Call,
@@ -57,6 +59,7 @@ EFFORTS = (
     Effort(12, 1 << 30, False, 1.1),
 )
 _LEAST_VARIABLES = 1_000_000  # a smaller program may take as many steps as one of this size
+_LARGE = 200_000  # values. Such a program seldom gets by with the first effort, so the others start beside it
 _FEW = 8  # targets of a pointer whose casts are believed
 _NO_ROWS = np.zeros((0, 2), np.int64)
 
@@ -72,15 +75,22 @@ def solve(program: Program, is_plain: Callable[[Symbol], bool], first: Effort | 
     is_library = "main" not in program.exported
     public = {each for symbol in program.exported.values() for each in symbol.definitions if each.is_shown}
     exported = np.array([each in public and (is_library or each.name == "main") for each in constraints.functions])
-    effort, scale = first or EFFORTS[0], 1
-    while True:
+
+    @cache
+    def attempt(effort: Effort, scale: int = 1) -> PointsTo | Effort:
+        """The solution, or the effort with which to start again."""
         try:
             return PointsTo(constraints, instantiate(constraints, exported, effort.growth), is_plain, effort, scale)
         except OutOfRoom as error:
-            if error.effort == EFFORTS[-1]:
-                scale *= 4
-            else:
-                effort = _after(error.effort)
+            return attempt(effort, 4 * scale) if error.effort == EFFORTS[-1] else _after(error.effort)
+
+    if not first and constraints.shapes["values"].sum() > _LARGE and own_threads() > 1:
+        in_parallel(attempt, [EFFORTS[0], *(after for each, after in pairwise(EFFORTS) if not each.leads_to(after))])
+    found: PointsTo | Effort = first or EFFORTS[0]
+    while isinstance(found, Effort):
+        found = attempt(found)
+    attempt.cache_clear()
+    return found
 
 
 def _after(effort: Effort) -> Effort:
