@@ -236,6 +236,19 @@ def test_a_finding_is_a_level_lower_if_it_needs_memory_that_many_pointers_share(
         assert told == [("error", False), (lowered, True)]
 
 
+@pytest.mark.parametrize(("limit", "level"), [(None, "error"), ("saturated sets", "warning")])
+def test_a_field_of_any_struct_is_uncertain_only_where_pointers_saturate(monkeypatch, limit, level):
+    source = """#include <stdlib.h>\nstruct job { char *command; } one, other;
+        void set(struct job *job) { job->command = getenv("X"); }
+        void run(struct job *job) { system((job ? job : rand() ? &one : &other)->command); }"""
+    write(".", {"a.c": source})
+    if limit:
+        tighten(monkeypatch, limit)
+    scan("a.c")
+    results = json.loads(Path("dyetrace-out/scan/findings.sarif").read_text())["runs"][0]["results"]
+    assert [result["level"] for result in results] == [level]
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

@@ -141,6 +141,9 @@ class PointsTo:
     def object_of(self, targets: I64) -> I64:
         return self.tables.targets[targets, 0].astype(np.int64)
 
+    def has_saturated(self) -> bool:
+        return bool(self.tables.sets["saturation"].any())
+
     def is_loose(self, fields: np.ndarray) -> np.ndarray:
         return self.tables.targets[fields, IS_LOOSE] != 0
 

@@ -1,14 +1,14 @@
 """The steps of paths that name a region: where it enters or leaves a callee, and where an access must be explained.
 
-A *key* is a region, shifted by 32, and an event or instance. Where not even a field's name tells the memory of
-saturated pointers apart, each read is a step tagged `uncertain`.
+A *key* is a region, shifted by 32, and an event or instance. Each read from the memory of saturated pointers is a
+step tagged `uncertain`. If no set has saturated, ANY holds only the structs of unseen callers, which is no guess.
 """
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from dyetrace.kernels.common import CALL, I64, RETURN
-from dyetrace.stages.extract.pointsto import ANY, WORDS
+from dyetrace.stages.extract.pointsto import ANY
 from dyetrace.stages.report import UNCERTAIN_TAG
 
 from .graph import FlowGraph
@@ -24,8 +24,7 @@ class Crossings:
     def __init__(self, graph: FlowGraph, regions: Regions, found: ModRef) -> None:
         self._graph, self.verdicts = graph, found.verdicts
         self._names = np.array([graph.names[name] for name in region_names(graph.points_to, regions)], np.int64)
-        cells = graph.points_to.cells[regions.cell]
-        self.is_uncertain = (cells["object"] == ANY) & (cells["field"] <= WORDS)
+        self.is_uncertain = (graph.points_to.cells["object"][regions.cell] == ANY) & graph.points_to.has_saturated()
         self.region, link, self.effects = found.crossings.T
         self.call, callee = graph.points_to.links[link].T
         self.at_call, self.in_callee = self.region << 32 | graph.call_event[self.call], self.region << 32 | callee
