@@ -2,41 +2,54 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from itertools import chain
+from typing import TYPE_CHECKING
 
 from dyetrace.pipeline.store import digest
 
+from .build import BUILD
 from .core import Ref, Resources, Scope
 from .selection import Selection
 
 if TYPE_CHECKING:
-    from dyetrace.kernels.common import U32, Graph
-    from dyetrace.stages.model import Cut, Direction, Paths
+    from dyetrace.kernels.common import Graph
+    from dyetrace.stages.model import Between, Cut, Direction
     from dyetrace.stages.solver import Chop, Skeleton
 
 
-@dataclass(frozen=True)
-class Between:
-    """What a chop depends on, besides the graph and the cut."""
+def _selections(graph: Scope) -> list[Selection]:
+    return [graph.for_query(query).once(Selection) for query in graph.job.query if query.chop]
 
-    sources: U32
-    sinks: U32 | None
-    paths: Paths
-    direction: Direction
+
+def _sharing(scope: Scope) -> list[Selection]:
+    """Queries that differ only in their sources and sinks have one chop, and so one set of summary edges."""
+
+    def kind(each: Selection) -> object:
+        return each.facts.cut, each.query.paths, each.query.direction, bool(each.facts.sources and each.facts.sinks)
+
+    own = scope.once(Selection)
+    return [own, *(each for each in scope.graph.once(_selections) if kind(each) == kind(own))]
 
 
 def between_of(scope: Scope) -> Between | None:
     if not (query := scope.query).chop:
         return None
-    resolved = scope.once(Selection).resolved
-    return Between(resolved.sources.seeds.nodes, resolved.sinks.nodes, query.paths, query.direction)
+    import numpy as np
+
+    from dyetrace.stages.model import Between
+
+    resolved, nodes = [each.resolved for each in _sharing(scope)], scope.facts(BUILD).nodes
+    sources = [each.sources.seeds.nodes for each in resolved]
+    sinks = [np.arange(nodes, dtype=np.uint32) if each.sinks.nodes is None else each.sinks.nodes for each in resolved]
+    return Between(np.unique(np.concatenate(sources)), np.unique(np.concatenate(sinks)), query.paths, query.direction)
 
 
-def chop_key(scope: Scope) -> tuple[Any, ...]:
+def chop_key(scope: Scope) -> tuple[str, ...]:
     """Stands for `between_of` in a key, and reads no names."""
-    query, selected = scope.query, scope.once(Selection).facts
-    return (selected.seeds, selected.targets, query.paths, query.direction) if query.chop else ()
+    if not (query := scope.query).chop:
+        return ()
+    ends = sorted({(each.facts.seeds, each.facts.targets) for each in _sharing(scope)})
+    return query.paths, query.direction, *chain.from_iterable(ends)
 
 
 def chop_of(graph: Ref[Graph], cut: Cut, between: Between, resources: Resources) -> Chop:
@@ -47,7 +60,7 @@ def chop_of(graph: Ref[Graph], cut: Cut, between: Between, resources: Resources)
     if held := resources.held(ref):
         return held
     resources.release(ref.slot)
-    return resources.hold(ref, chop(resources.load(graph), cut, **vars(between)))
+    return resources.hold(ref, chop(resources.load(graph), cut, between))
 
 
 def skeleton_of(

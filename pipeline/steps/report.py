@@ -54,7 +54,7 @@ def results_of(scope: Scope, answer: Answer, pairs: Callable[[], Iterator[U32]] 
             return labelled_tracer(scope)
         if between := between_of(scope):
             chop = chop_of(scope.ref(BUILD), resolved.cut, between, scope.work.resources)
-            return ChopTracer.of(chop, summaries_of(scope), query.paths, query.direction)
+            return ChopTracer.of(chop, summaries_of(scope))
         return Tracer(scope.load(BUILD), summaries_of(scope), resolved.cut, query.paths, query.direction)
 
     return Results(catalog_of(scope), resolved.sources, resolved.sinks, answer, resolved.measures, pairs, tracer)

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 from dyetrace.kernels.common import progress_part
 
 from .build import BUILD, build_of
-from .chop import Between, between_of, chop_of, skeleton_of
+from .chop import between_of, chop_of, skeleton_of
 from .core import Key, Ref, Resources, Scope, Stage
 from .selection import Selection
 from .summarize import SUMMARIZE
 
 if TYPE_CHECKING:
     from dyetrace.kernels.common import Graph
-    from dyetrace.stages.model import Cut, Direction, Paths
+    from dyetrace.stages.model import Between, Cut, Direction, Paths
     from dyetrace.stages.solver import Schedule, Summaries
 
 

@@ -6,15 +6,16 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from dyetrace.kernels.common import progress_part
+from dyetrace.pipeline.store import digest
 
 from .build import BUILD, build_of
-from .chop import Between, between_of, chop_key, skeleton_of
+from .chop import between_of, chop_key, skeleton_of
 from .core import Key, Ref, Resources, Scope, Stage
 from .selection import Selection
 
 if TYPE_CHECKING:
     from dyetrace.kernels.common import Graph
-    from dyetrace.stages.model import Cut
+    from dyetrace.stages.model import Between, Cut
     from dyetrace.stages.solver import Summaries
 
 
@@ -34,7 +35,7 @@ def _key(scope: Scope) -> Key:
     layout, selection = scope.facts(build_of(scope)).layout_hash, scope.once(Selection)
     causes = {"layout hash": layout, "ignore": scope.query.ignore, **selection.causes("barriers")}
     if scope.query.chop:
-        causes |= {"chop": [scope.query.paths, scope.query.direction], **selection.causes("sources", "sinks")}
+        causes["the chop"] = digest(chop_key(scope))
     return Key(SUMMARIZE.digest(layout, selection.facts.cut, *chop_key(scope)), causes)
 
 

@@ -4,7 +4,7 @@ from .inputs import ROLES, GraphInput, Missing, Node, ReadOptions, Selector, Tab
 from .names import Catalog, Locations, Tags, clean_name
 from .numbered import NumberedGraph
 from .numbering import Layout, Numbering, owned
-from .question import Cut, Direction, LiteralCut, Paths, Seeds
+from .question import Between, Cut, Direction, LiteralCut, Paths, Seeds
 from .ranks import rank
 from .string_sort import encode
 from .vocabulary import ABSENT, Cells, Vocabulary, as_numpy, as_text, is_numbers, number, search, whole_numbers
@@ -12,6 +12,7 @@ from .vocabulary import ABSENT, Cells, Vocabulary, as_numpy, as_text, is_numbers
 __all__ = [
     "ABSENT",
     "ROLES",
+    "Between",
     "Catalog",
     "Cells",
     "Cut",

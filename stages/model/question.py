@@ -27,6 +27,16 @@ class LiteralCut(Cut):
 
 
 @dataclass(frozen=True)
+class Between:
+    """The paths that a chop must keep."""
+
+    sources: U32
+    sinks: U32
+    paths: Paths
+    direction: Direction
+
+
+@dataclass(frozen=True)
 class Seeds:
     """The seeds of source i are nodes[ptr[i]:ptr[i + 1]]. They ascend and are distinct, and there is at least one."""
 

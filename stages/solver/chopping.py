@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from dyetrace.kernels.common import U8, U32, Graph, pointers
-from dyetrace.stages.model import Cut, Direction, Paths
+from dyetrace.stages.model import Between, Cut
 
 from .cycles import components
 from .digraph import DROPPED, kinds_after, link, tails_of
@@ -25,23 +25,32 @@ class Chop:
     origin: U32  # by node: its number in the whole graph; ascending
     graph: Graph  # in which calls and returns that need no matching are plain
     kind: U8  # by edge, as the whole graph has it
+    between: Between
 
     def own(self, nodes: U32) -> U32:
         """Translates sources or sinks."""
         return np.searchsorted(self.origin, nodes).astype(np.uint32)
 
+    def without(self, barriers: U32) -> "Chop":
+        """The chop that is left if these nodes of the whole graph are barriers too."""
+        cut = Cut(barriers=np.flatnonzero(np.isin(self.origin, barriers)).astype(np.uint32))
+        ends = replace(self.between, sources=self.own(self.between.sources), sinks=self.own(self.between.sinks))
+        part = chop(replace(self.graph, kind=self.kind), cut, ends)
+        return replace(part, origin=self.origin[part.origin], between=self.between)
 
-def chop(graph: Graph, cut: Cut, sources: U32, sinks: U32 | None, paths: Paths, direction: Direction) -> Chop:
-    sinks = np.arange(graph.nodes, dtype=np.uint32) if sinks is None else sinks
-    origin, edges, tails = _between(graph, cut, *((sources, sinks) if direction == "forward" else (sinks, sources)))
+
+def chop(graph: Graph, cut: Cut, between: Between) -> Chop:
+    ends = between.sources, between.sinks
+    origin, edges, tails = _on_paths(graph, cut, *(ends if between.direction == "forward" else ends[::-1]))
     number = np.empty(graph.nodes, np.uint32)
     number[origin] = np.arange(len(origin), dtype=np.uint32)
     columns = number[graph.col_idx[edges]], graph.kind[edges], graph.site[edges], np.zeros(len(edges), np.uint32)
     part = Graph(pointers(number[tails], len(origin)), *columns)
-    return Chop(origin, replace(part, kind=inlined_kinds(part)) if paths == "realizable" else part, part.kind)
+    inlined = replace(part, kind=inlined_kinds(part)) if between.paths == "realizable" else part
+    return Chop(origin, inlined, part.kind, between)
 
 
-def _between(graph: Graph, cut: Cut, firsts: U32, lasts: U32) -> tuple[U32, np.ndarray, U32]:
+def _on_paths(graph: Graph, cut: Cut, firsts: U32, lasts: U32) -> tuple[U32, np.ndarray, U32]:
     """The nodes, the edges, and their tails. They are the SCC of one more node, which leads from lasts to firsts."""
     ends = np.union1d(firsts, lasts)
     if not (len(firsts) and len(lasts)):

@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 
 from dyetrace.kernels.common import CALL, NONE, PLAIN, RETURN, U32, pack_ends
-from dyetrace.stages.model import Cut, Direction, Paths, Seeds
-from dyetrace.stages.solver import Chop, Summaries, tails_of
+from dyetrace.stages.model import Cut, Seeds
+from dyetrace.stages.solver import Chop, Summaries, shrink, summarize, tails_of
 
 from .arcs import reversed_kinds
 from .tracer import Tracer, Witnesses
@@ -19,15 +19,16 @@ class ChopTracer:
 
     chop: Chop
     tracer: Tracer
-    backward: bool
 
     @classmethod
-    def of(cls, chop: Chop, summaries: Summaries | None, paths: Paths, direction: Direction) -> Self:
-        return cls(chop, Tracer(chop.graph, summaries, Cut(), paths, direction), direction == "backward")
+    def of(cls, chop: Chop, summaries: Summaries | None) -> Self:
+        return cls(chop, Tracer(chop.graph, summaries, Cut(), chop.between.paths, chop.between.direction))
 
     def avoiding(self, nodes: U32) -> Self:
-        inside = np.flatnonzero(np.isin(self.chop.origin, nodes)).astype(np.uint32)
-        return replace(self, tracer=self.tracer.avoiding(inside))
+        if not np.isin(self.chop.origin, nodes).any():
+            return self
+        rest = self.chop.without(nodes)
+        return self.of(rest, None if rest.between.paths == "any" else summarize(shrink(rest.graph, Cut())))
 
     def without_jumps(self) -> Self:
         return replace(self, tracer=self.tracer.without_jumps())
@@ -43,10 +44,11 @@ class ChopTracer:
     def _told(self, found: Witnesses) -> Witnesses:
         """A step along an inlined call or return gets its kind and its site back."""
         graph, steps = self.chop.graph, np.flatnonzero(found.via == PLAIN)
+        backward = self.chop.between.direction == "backward"
         ends, plain = (found.node[steps - 1], found.node[steps]), np.flatnonzero(graph.kind == PLAIN)
-        taken = pack_ends(*(ends[::-1] if self.backward else ends))
+        taken = pack_ends(*(ends[::-1] if backward else ends))
         edges = plain[np.searchsorted(pack_ends(tails_of(graph)[plain], graph.col_idx[plain]), taken)]
         kind, via, site = self.chop.kind[edges], found.via.copy(), found.site.copy()
-        via[steps] = reversed_kinds(kind) if self.backward else kind
+        via[steps] = reversed_kinds(kind) if backward else kind
         site[steps] = np.where((kind == CALL) | (kind == RETURN), graph.site[edges], np.uint32(NONE))
         return Witnesses(found.source, found.ptr, self.chop.origin[found.node], via, site)

@@ -127,8 +127,7 @@ class Tracer:
     def _tasks(self, sources: Seeds, is_sink: U8, reached: U32, wanted: I64) -> Iterator[Task]:
         whole = np.flatnonzero((wanted == reached) & (wanted > 0))
         seeds = sources.take(whole)
-        sinks = self._sinks_of(seeds, is_sink)
-        if len(whole) > max(SEARCHES_PER_TASK, 2 * len(sinks)):
+        if len(whole) > SEARCHES_PER_TASK and len(whole) > 2 * len(sinks := self._sinks_of(seeds, is_sink)):
             inward = transposed(self.arcs)
             yield from ((whole, partial(self._routes_to, inward, seeds, part)) for part in _shared_out(sinks))
         else:
