@@ -57,10 +57,7 @@ def chop_of(graph: Ref[Graph], cut: Cut, between: Between, resources: Resources)
     from dyetrace.stages.solver import chop
 
     ref: Ref[Chop] = Ref("chop", digest(graph.key, cut, between), "dyetrace.stages.solver:Chop")
-    if held := resources.held(ref):
-        return held
-    resources.release(ref.slot)
-    return resources.hold(ref, chop(resources.load(graph), cut, between))
+    return resources.made(ref, lambda: chop(resources.load(graph), cut, between))
 
 
 def skeleton_of(

@@ -17,15 +17,16 @@ from dyetrace.stages.report import source_digests
 from .baselines import Baselines
 from .build import BUILD, build_of, origins_in
 from .chop import between_of, chop_of
-from .core import UNKNOWN, Key, Scope, Stage, Workspace, known, read_facts
+from .core import UNKNOWN, Key, Ref, Scope, Stage, Workspace, known, read_facts
 from .extract import EXTRACT
 from .ingest import INGEST, catalog_of, rules_in
 from .selection import Selection, report_options
 from .solve import SOLVE, Batches
-from .summarize import summaries_of
+from .summarize import SUMMARIZE, summaries_of
 
 if TYPE_CHECKING:
     from dyetrace.kernels.common import U32
+    from dyetrace.stages.model import Between
     from dyetrace.stages.report import Findings, Results
     from dyetrace.stages.solver import Answer
     from dyetrace.stages.witness import ChopTracer, LabelledTracer, Tracer
@@ -48,16 +49,24 @@ def results_of(scope: Scope, answer: Answer, pairs: Callable[[], Iterator[U32]] 
 
     @cache
     def tracer() -> Tracer | ChopTracer | LabelledTracer:
-        from dyetrace.stages.witness import ChopTracer, Tracer
+        from dyetrace.stages.witness import Tracer
 
         if scope.job.graph.grammar:
             return labelled_tracer(scope)
         if between := between_of(scope):
-            chop = chop_of(scope.ref(BUILD), resolved.cut, between, scope.work.resources)
-            return ChopTracer.of(chop, summaries_of(scope))
+            return _chop_tracer(scope, between)
         return Tracer(scope.load(BUILD), summaries_of(scope), resolved.cut, query.paths, query.direction)
 
     return Results(catalog_of(scope), resolved.sources, resolved.sinks, answer, resolved.measures, pairs, tracer)
+
+
+def _chop_tracer(scope: Scope, between: Between) -> ChopTracer:
+    from dyetrace.stages.witness import ChopTracer
+
+    resources, cut = scope.work.resources, scope.once(Selection).resolved.cut
+    ref: Ref[ChopTracer] = Ref("tracer", scope.key(SUMMARIZE).digest, "dyetrace.stages.witness:ChopTracer")
+    chop, summaries = chop_of(scope.ref(BUILD), cut, between, resources), summaries_of(scope)
+    return resources.made(ref, lambda: ChopTracer.of(chop, summaries))
 
 
 def labelled_tracer(scope: Scope) -> LabelledTracer:

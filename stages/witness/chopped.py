@@ -1,6 +1,6 @@
 """Witnesses of a query that is solved on its chop: traced there, and then told as the whole graph has them."""
 
-from dataclasses import dataclass, replace
+import threading
 from typing import Self
 
 import numpy as np
@@ -13,25 +13,31 @@ from .arcs import reversed_kinds
 from .tracer import Tracer, Witnesses
 
 
-@dataclass(frozen=True)
 class ChopTracer:
     """As Tracer, for sources and sinks that the chop was made for."""
 
-    chop: Chop
-    tracer: Tracer
+    def __init__(self, chop: Chop, tracer: Tracer) -> None:
+        self.chop, self.tracer = chop, tracer
+        self._avoiding: dict[bytes, Self] = {}
+        self._lock = threading.Lock()
 
     @classmethod
     def of(cls, chop: Chop, summaries: Summaries | None) -> Self:
         return cls(chop, Tracer(chop.graph, summaries, Cut(), chop.between.paths, chop.between.direction))
 
     def avoiding(self, nodes: U32) -> Self:
+        """The queries that share a chop all ask this, so the answer is kept."""
         if not np.isin(self.chop.origin, nodes).any():
             return self
-        rest = self.chop.without(nodes)
-        return self.of(rest, None if rest.between.paths == "any" else summarize(shrink(rest.graph, Cut())))
+        with self._lock:
+            if (key := nodes.tobytes()) not in self._avoiding:
+                rest = self.chop.without(nodes)
+                summaries = None if rest.between.paths == "any" else summarize(shrink(rest.graph, Cut()))
+                self._avoiding[key] = self.of(rest, summaries)
+            return self._avoiding[key]
 
     def without_jumps(self) -> Self:
-        return replace(self, tracer=self.tracer.without_jumps())
+        return type(self)(self.chop, self.tracer.without_jumps())
 
     def reached(self, seeds: U32) -> U32:
         """Only nodes of the chop."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import asdict, dataclass, field, make_dataclass
@@ -69,7 +69,7 @@ class Shared:
     values: Values = field(default_factory=dict)
     made: set[str] = field(default_factory=set)  # keys, so that --force makes each artifact once
     limits: dict[int | None, Limit] = field(default_factory=dict)  # by --memory; each begins with the first stage
-    reading: dict[str, threading.Lock] = field(default_factory=dict)  # by slot, so that queries share one reading
+    reading: dict[str, threading.Lock] = field(default_factory=dict)  # so that queries share one reading
     contexts: list[QueryContext] = field(default_factory=list)  # those that are running
 
 
@@ -102,13 +102,20 @@ class Resources:
         self.store.put(ref.kind, ref.key, value, asdict(facts))
 
     def load(self, ref: Ref[A]) -> A:
+        return self._once(ref, ref.slot, lambda: self._read(ref, resolve_name(ref.type)))
+
+    def made(self, ref: Ref[A], make: Callable[[], A]) -> A:
+        """For what stays in memory but is not stored. Queries that need it at the same time make it once."""
+        return self._once(ref, ref.key, make)
+
+    def _once(self, ref: Ref[A], lock: str, make: Callable[[], A]) -> A:
         if (value := self.held(ref)) is not None:
             return value
-        with self.shared.reading.setdefault(ref.slot, threading.Lock()):
+        with self.shared.reading.setdefault(lock, threading.Lock()):
             if (value := self.held(ref)) is not None:
                 return value
             self.release(ref.slot)
-            return self.hold(ref, self._read(ref, resolve_name(ref.type)))
+            return self.hold(ref, make())
 
     def _read(self, ref: Ref[A], cls: type[A]) -> A:
         if ref.field is None:
