@@ -127,6 +127,16 @@ def test_what_is_left_out_is_not_fixed():
     assert any("suppresses nothing" in warning for warning in summary["warnings"])
 
 
+def test_a_plug_in_joins_only_the_programs_that_can_load_it():
+    library = """void *dlopen(const char *, int), *dlsym(void *, const char *); char *kept;
+        void keep(char *text) { kept = text; }
+        void load(void) { ((void (*)(void))dlsym(dlopen("plug.so", 1), "start"))(); }"""
+    main = "void keep(char *), load(void); int main(int n, char **v) { keep(v[1]); %s }"
+    plug = LIBC + "extern char *kept; void start(void) { system(kept); }"
+    write(".", {"lib.c": library, "host.c": main % "load();", "plain.c": main % "", "plug.c": plug})
+    assert scan(".")["programs"] == ["host.c", "plain.c"] and flows() == [("host.c:1", "plug.c:1")]
+
+
 def test_programs_share_files_but_no_flows(monkeypatch):
     write(".", PROGRAMS)
     summary = scan(".", "--check", "100", "--emit-tables", "tables")

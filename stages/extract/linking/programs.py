@@ -6,7 +6,7 @@ the entries of a library, are the *rest*, which is a program too. So every funct
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 from dyetrace.stages.extract.ir import Outline
@@ -34,14 +34,22 @@ def find_programs(objects: Sequence[Object], is_entry: Callable[[str], bool]) ->
     outlines = linker.outlines
     alone = {main: set().union(*linker.programs([main])) for main in linker.mains}
     unused = set(range(len(objects))).difference(*alone.values())
-    linked = {main: _with_unused(linker, main, files, unused) for main, files in alone.items()}
-    users = Counter(file for programs in linked.values() for file in set().union(*programs))
-    found = []
-    for main, programs in linked.items():
-        for files in programs:
-            loaded = unused if _loads_plugins(outlines, files) else ()
-            own = [file for file in files if users[file] == 1 or file in loaded]
-            found.append(_program(objects[main].file, outlines, files, own, is_entry))
+
+    def link(hosts: Collection[int]) -> tuple[list[tuple[int, Linked]], Counter[int]]:
+        """The programs, each with its `main`, and how many `main`s use each file."""
+        linked = {main: _with_unused(linker, main, files, unused, main in hosts) for main, files in alone.items()}
+        users = Counter(file for programs in linked.values() for file in set().union(*programs))
+        found = []
+        for main, programs in linked.items():
+            for files in programs:
+                own = [file for file in files if users[file] == 1 or (main in hosts and file in unused)]
+                found.append((main, _program(objects[main].file, outlines, files, own, is_entry)))
+        return found, users
+
+    programs, users = link(())
+    if hosts := {main for main, program in programs if _loads_plugins(outlines, program)}:
+        programs, users = link(hosts)
+    found = [program for _, program in programs]
     rest = {file: _left(outline, file, found) for file, outline in enumerate(outlines)}
     entries = {file: _entries(outline, is_entry) for file, outline in enumerate(outlines) if users[file] != 1}
     rest |= {file: rest[file].union(numbers) for file, numbers in entries.items()}
@@ -69,11 +77,10 @@ def _entries(outline: Outline, is_entry: Callable[[str], bool]) -> dict[int, str
     return {number: name for number, name in outline.functions if is_entry(name)}
 
 
-def _with_unused(linker: Linker, main: int, files: set[int], unused: set[int]) -> list[list[int]]:
+def _with_unused(linker: Linker, main: int, files: set[int], unused: set[int], is_host: bool) -> list[list[int]]:
     """A file that nothing names may still run, as a plug-in or through a constructor. It joins those that it uses."""
     outlines = linker.outlines
     defined = {name for file in files for name in (*outlines[file].strong, *outlines[file].weak)}
-    is_host = _loads_plugins(outlines, files)
     guests = [
         file
         for file in sorted(unused)
@@ -84,8 +91,8 @@ def _with_unused(linker: Linker, main: int, files: set[int], unused: set[int]) -
     return linker.programs([main, *(file for file in guests if not linker.rivals[file])], guests, unused)
 
 
-def _loads_plugins(outlines: list[Outline], files: Iterable[int]) -> bool:
-    return any(name in outlines[file].undefined for file in files for name in _LOADERS)
+def _loads_plugins(outlines: list[Outline], program: Linked) -> bool:
+    return any(outlines[file].undefined.get(name) in kept for file, kept in program.kept.items() for name in _LOADERS)
 
 
 def _at_start(outline: Outline) -> list[int]:
