@@ -56,7 +56,7 @@ def summaries_of(scope: Scope) -> Summaries | None:
 
 SUMMARIZE: Stage[Inputs, Summaries, Facts] = Stage(
     name="summarize",
-    version=5,
+    version=6,
     needs=(BUILD,),
     per_query=True,
     applies=lambda scope: scope.query.paths != "any",  # where calls need not match, no summary is needed

@@ -4,13 +4,14 @@ The depth-first search is sequential. The graph of the components is then writte
 """
 
 from bisect import bisect_left
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from dyetrace.kernels.common import NONE, U32, compiled, in_parallel, joined, wide
 
-from .digraph import Digraph
+from .digraph import Bundle, Digraph, link
 from .sharing import even_slices, reserve, threads_for
 
 RECENT_HEADS = 1 << 16
@@ -30,6 +31,13 @@ def components(ptr: U32, heads: U32) -> Components:
     total = search(ptr, heads, of_row, members, np.empty((rows, 3), np.uint32))
     of_row += np.uint32(total)  # wraps the countdown from 2**32 round to 0
     return Components(total, of_row, members)
+
+
+def connected(rows: int, bundles: Sequence[Bundle], threads: int | None = None) -> Components:
+    """The components that these edges make in either direction."""
+    graph = link(rows, [*bundles, *((heads, tails) for tails, heads in bundles)], threads)
+    reserve(20 * rows, f"finding the connected parts of {rows:,} rows")
+    return components(graph.ptr, graph.heads)
 
 
 def collapse(graph: Digraph, threads: int | None = None) -> tuple[Digraph, U32]:

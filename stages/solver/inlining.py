@@ -13,8 +13,8 @@ import numpy as np
 
 from dyetrace.kernels.common import CALL, NONE, PLAIN, RETURN, U8, Graph
 
-from .cycles import components
-from .digraph import link, tails_of
+from .cycles import connected
+from .digraph import tails_of
 
 
 def inlined_kinds(graph: Graph) -> U8:
@@ -26,9 +26,7 @@ def inlined_kinds(graph: Graph) -> U8:
 
     one_end = np.empty(site.max(initial=0) + 1, np.uint32)
     one_end[site] = outer
-    joins = [(tails[plain], heads[plain]), (outer, one_end[site])]
-    undirected = link(graph.nodes, [*joins, *(each[::-1] for each in joins)], 1)
-    procedures = components(undirected.ptr, undirected.heads)
+    procedures = connected(graph.nodes, [(tails[plain], heads[plain]), (outer, one_end[site])], 1)
 
     callee, only_site = procedures.of_row[inner], np.empty(procedures.total, np.uint32)
     only_site[callee] = site

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from graphs import DIRECTIONS, PATHS, UNCUT, graph_of, summarized
+from graphs import DIRECTIONS, PATHS, UNCUT, graph_of, random_program, summarized
 from replay import Replayer
 
 from dyetrace.kernels.common import CALL, JUMP, NONE, PLAIN, RETURN
@@ -22,25 +22,6 @@ def nodes_of(*nodes):
 
 def between(sources, sinks):
     return Between(nodes_of(*sources), nodes_of(*sinks), "realizable", "forward")
-
-
-def random_program(rng, procedures=9, size=4):
-    """Some procedures have one site and some several, a site may have two callees, and some edges go anywhere."""
-
-    def within(procedure):
-        return procedure * size + rng.integers(size)
-
-    edges = [(within(each), within(each), PLAIN, 0, rng.random() < 0.1) for each in list(range(procedures)) * 3]
-    for site in range(rng.integers(6, 16)):
-        caller, *callees = rng.integers(procedures, size=2 + (rng.random() < 0.2))
-        for callee in callees * 2:
-            edges += [
-                (within(caller), within(callee), CALL, site, 0),
-                (within(callee), within(caller), RETURN, site, 0),
-            ]
-    for kind in rng.choice([PLAIN, CALL, RETURN, JUMP], rng.integers(3)):
-        edges.append((*rng.integers(procedures * size, size=2), kind, rng.integers(6) * (kind in (CALL, RETURN)), 0))
-    return graph_of(procedures * size, [edge for edge in edges if rng.random() < 0.85])
 
 
 @pytest.mark.parametrize("direction", DIRECTIONS)

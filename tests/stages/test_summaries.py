@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from graphs import DIRECTIONS, PATHS, graph_of, random_graph, scheduled, summarized, with_budget
+from graphs import DIRECTIONS, PATHS, graph_of, random_graph, random_program, scheduled, summarized, with_budget
 
 from dyetrace.kernels.common import CALL, PLAIN, RETURN
 from dyetrace.kernels.engine import open_engine
@@ -10,6 +10,7 @@ from dyetrace.pipeline.store import digest
 from dyetrace.stages.model import Cut, Seeds
 from dyetrace.stages.reference import Reference
 from dyetrace.stages.solver import Solver
+from dyetrace.stages.solver.summaries import rounds
 
 UNCUT = Cut()
 CPU = open_engine("cpu", threads=3)
@@ -58,16 +59,33 @@ def test_summaries_of_a_call_chain_10000_deep(recursive):
     assert len(summarized(graph_of(2 * depth, edges), UNCUT)) == len(edges) // 2
 
 
-@pytest.mark.parametrize(("steps", "rounds"), [(0, 64), (0, 1), (10, 1), (30, 2)])
-def test_any_turns_of_tabulation_and_rounds_give_the_same_answers(engine_name, steps, rounds):
+@pytest.mark.parametrize(("steps", "most_rounds"), [(0, 64), (0, 1), (10, 1), (30, 2)])
+def test_any_turns_of_tabulation_and_rounds_give_the_same_answers(engine_name, steps, most_rounds):
     engine, with_hubs = open_engine(engine_name), 0
     for seed in range(32):
         graph, cut = random_graph(seed), Cut(seed % 3, np.arange(seed % 2, dtype=np.uint32))
-        with with_budget(steps, rounds):
+        with with_budget(steps, most_rounds):
             summaries = summarized(graph, cut, engine)
         with_hubs += summaries.hubs > 0
         assert_right(graph, summaries, range(graph.nodes), cut, PATHS[seed % 3], DIRECTIONS[seed // 3 % 2])
     assert with_hubs > 8
+
+
+def test_entries_of_different_procedures_share_lanes(engine_name, monkeypatch):
+    engine, shared, lanes_of = open_engine(engine_name), [], rounds._lanes
+
+    def noted(*given):
+        entries, lane, _ = found = lanes_of(*given)
+        shared.append(len(set(lane)) < len(entries))
+        return found
+
+    monkeypatch.setattr(rounds, "MOST_UNSHARED_LANES", 1)
+    monkeypatch.setattr(rounds, "_lanes", noted)
+    for seed in range(40):
+        graph = random_program(np.random.default_rng(seed))
+        with with_budget(seed % 2 * 10, 1 + seed % 3):
+            assert_right(graph, summarized(graph, UNCUT, engine), range(graph.nodes))
+    assert sum(shared) > 30
 
 
 @pytest.mark.parametrize("sites", [2, 300])

@@ -34,6 +34,25 @@ def random_graph(seed, nodes=40):
     return graph_of(nodes, np.stack([*rng.integers(0, nodes, (2, count)), kind, site, labels], axis=1))
 
 
+def random_program(rng, procedures=9, size=4):
+    """Some procedures have one site and some several, a site may have two callees, and some edges go anywhere."""
+
+    def within(procedure):
+        return procedure * size + rng.integers(size)
+
+    edges = [(within(each), within(each), PLAIN, 0, rng.random() < 0.1) for each in list(range(procedures)) * 3]
+    for site in range(rng.integers(6, 16)):
+        caller, *callees = rng.integers(procedures, size=2 + (rng.random() < 0.2))
+        for callee in callees * 2:
+            edges += [
+                (within(caller), within(callee), CALL, site, 0),
+                (within(callee), within(caller), RETURN, site, 0),
+            ]
+    for kind in rng.choice([PLAIN, CALL, RETURN, JUMP], rng.integers(3)):
+        edges.append((*rng.integers(procedures * size, size=2), kind, rng.integers(6) * (kind in (CALL, RETURN)), 0))
+    return graph_of(procedures * size, [edge for edge in edges if rng.random() < 0.85])
+
+
 def summarized(graph, cut=UNCUT, engine=None):
     return summarize(shrink(graph, cut), engine)
 

@@ -3,6 +3,9 @@
 Each round collapses the cycles of the graph with the summaries so far, has the engine sweep a bit from every entry,
 and joins the rows of the exits with the calls of each site (hubs.py). The new hubs replace the old ones. Round k finds
 the calls that nest k deep, and the sets only grow, so a round in which no set grows is the fixpoint.
+
+Entries of different procedures never reach the same row, and so may share a bit. A round then costs the graph's size
+times the entries of its largest procedure, and not of all.
 """
 
 from collections.abc import Iterator
@@ -15,12 +18,14 @@ from dyetrace.kernels.engine import Engine
 from dyetrace.kernels.plan import SLICE_LANES
 
 from ..contract import Circuit, contract
-from ..cycles import collapse
+from ..cycles import collapse, connected
 from ..digraph import Digraph, Shifted, group, link, tails_in
 from ..sharing import reserve
 from .calls import Calls, Crossings, Strata
 from .edges import Derived
 from .hubs import Joined, Masks, join_slice, join_slices
+
+MOST_UNSHARED_LANES = 8 * SLICE_LANES  # threads take a slice each, so fewer would leave some idle
 
 
 @dataclass(frozen=True)
@@ -72,7 +77,7 @@ class Rounds:
         self.calls = calls.calls.where(stratum_of[calls.calls.inner] >= first)
         self.returns = calls.returns.where(np.isin(calls.returns.site, self.calls.site))
         self.stratum_of_call = stratum_of[self.calls.inner]
-        self.entries, lane = _lanes(self.calls, calls.sites)
+        self.entries, self.lane, lane = _lanes(level, self.calls, self.returns, calls.sites, threads)
         self.masks, self.leaf = Masks.of(lane, self.calls.site, calls.sites)
         self.leaves = int(self.leaf.max())
         self.level = level
@@ -107,9 +112,9 @@ class Rounds:
     def _join(self, dag: Digraph, entries: U32, exits: U32) -> tuple[Joined, U32]:
         is_exit = np.zeros(dag.rows, np.uint32)
         is_exit[exits] = 1
-        bits = np.arange(len(entries), dtype=np.uint32) | np.uint32(SEED)
+        bits = self.lane | np.uint32(SEED)
         circuit, gate_of = contract(dag, entries, bits, is_exit, Circuit.none())
-        plan, row_of = circuit.to_plan(len(entries))
+        plan, row_of = circuit.to_plan(int(self.lane.max()) + 1)
         exit_rows = row_of[gate_of[exits]]
         by_row = group(exit_rows, plan.rows)[1]
         order = by_row[group(self.returns.site[by_row], self.sites)[1]]
@@ -142,13 +147,29 @@ class Rounds:
         return counts
 
 
-def _lanes(calls: Crossings, sites: int) -> tuple[U32, U32]:
-    """The entry of each lane, and the lane of each call. A site's masks are fewer if its entries lie together."""
+def _lanes(
+    level: Digraph, calls: Crossings, returns: Crossings, sites: int, threads: int | None
+) -> tuple[U32, U32, U32]:
+    """The entries, the lane of each, and the lane of each call. A site has fewer masks if its lanes are near."""
     is_first = np.concatenate(([True], calls.inner[1:] != calls.inner[:-1]))
-    order = group(calls.site[is_first], sites)[1]
+    entries, order = calls.inner[is_first], group(calls.site[is_first], sites)[1]
+    lanes = len(entries)
+    if lanes > MOST_UNSHARED_LANES:
+        procedure = _procedures(level, calls, returns, sites, threads)[entries]
+        order = order[np.argsort(procedure[order], kind="stable")]
+        lanes = max(MOST_UNSHARED_LANES, int(np.bincount(procedure).max()))
     lane = np.empty_like(order)
-    lane[order] = np.arange(len(order))
-    return calls.inner[is_first][order], lane[np.cumsum(is_first) - 1]
+    lane[order] = np.arange(len(order)) % lanes
+    return entries, lane, lane[np.cumsum(is_first) - 1]
+
+
+def _procedures(level: Digraph, calls: Crossings, returns: Crossings, sites: int, threads: int | None) -> U32:
+    """Numbers the rows so that no edge, no summary edge to come, and no site's callees join two numbers."""
+    inside, outside = np.uint32(level.rows), np.uint32(level.rows + sites)
+    joins = [(tails_in(level), level.heads)]
+    for each in (calls, returns):
+        joins += [(each.inner, each.site + inside), (each.outer, each.site + outside)]
+    return connected(level.rows + 2 * sites, joins, threads).of_row
 
 
 @compiled
