@@ -118,6 +118,8 @@ def test_a_warning_is_repeated_by_a_cached_run():
     ("file", "old", "new", "message"),
     [
         ("job.toml", 'name = "q"', 'paths = "matched"', "job.toml:6: query.paths: the grammar says which paths"),
+        ("job.toml", 'name = "q"', 'uncertain_level = "note"', "job.toml:6: query.uncertain_level: paths are weighed"),
+        ("job.toml", 'name = "q"', 'uncertain_level = "note"\ngroup = "sink"', "paths are not weighed"),
         ("job.toml", 'name = "q"', 'start = "Cal"', "job.toml:6: query.start: flow.grammar has no rule named 'Cal';"),
         ("job.toml", 'grammar = "flow.grammar"\n\n[[query]]', '[[query]]\nstart = "S"', "[graph] has no grammar"),
         ("job.toml", "flow.grammar", "flaw.grammar", "job.toml:3: graph.grammar: flaw.grammar: no such file; did"),
