@@ -1,5 +1,7 @@
 """A number is no text while it is printed as a number, and is text again once it is stored as a character."""
 
+from itertools import islice
+
 from dyetrace.stages.extract.ir import MEMBER, Address, Call, Load, Move, Offset, Return, Store
 from dyetrace.stages.extract.models import NUMERIC, conversions
 
@@ -56,7 +58,7 @@ def becomes_character(edits: Edits, start: Body, call: Call) -> bool:
             elif isinstance(user, Move | Offset):
                 formula = body.function.formulas.get(user.result)
                 after += [] if formula and formula.operator in _DIGITS else [(body, user.result)]
-        todo += [each for each in dict.fromkeys(after) if each not in todo][: _MOST_VALUES - len(todo)]
+        todo[:] = islice(dict.fromkeys(todo + after), _MOST_VALUES)
     return False
 
 
