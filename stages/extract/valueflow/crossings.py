@@ -70,8 +70,3 @@ def keys_of(matrix: csr_array, chosen: np.ndarray) -> I64:
     """The events of the chosen regions."""
     region, event = pairs_of(matrix)
     return (region << 32 | event)[chosen[region]]
-
-
-def distinct(keys: I64) -> I64:
-    keys = np.sort(keys)
-    return keys[np.diff(keys, prepend=-1) != 0]

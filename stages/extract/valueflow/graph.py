@@ -19,8 +19,8 @@ class Arcs(NamedTuple):
 
     src: I64
     dst: I64
-    kind: I64
-    site: I64
+    kind: np.ndarray
+    site: np.ndarray
 
     def where(self, chosen: np.ndarray) -> "Arcs":
         rows = np.flatnonzero(chosen) if chosen.dtype == bool else chosen
@@ -75,7 +75,8 @@ class FlowGraph:
         return np.arange(self.size - len(nodes), self.size)
 
     def add_arcs(self, src: np.ndarray, dst: np.ndarray, kind: int = PLAIN, site: np.ndarray | int = 0) -> None:
-        self._arcs.append(Arcs(*np.broadcast_arrays(src, dst, np.int64(kind), site)).where(src != NOTHING))
+        columns = np.asarray(src, np.int64), np.asarray(dst, np.int64), np.uint8(kind), np.asarray(site, np.int32)
+        self._arcs.append(Arcs(*np.broadcast_arrays(*columns)).where(src != NOTHING))
 
     def nodes(self) -> Records:
         if len(self._nodes) > 1:

@@ -8,10 +8,10 @@ What cannot be ordered so is left to `unordered`.
 import numpy as np
 
 from dyetrace.kernels.common import I64
-from dyetrace.stages.extract.ir import grouped, reachable, spread
+from dyetrace.stages.extract.ir import distinct, grouped, reachable, spread
 
 from . import local
-from .crossings import LOW, Crossings, distinct, keys_of, pairs_of
+from .crossings import LOW, Crossings, keys_of, pairs_of
 from .graph import FlowGraph
 from .modref import KILL, MOD, NONE, REF, Budget, mod_ref
 from .regions import Regions, find_regions

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dyetrace.kernels.common import CALL, I64, PLAIN, RETURN
+from dyetrace.kernels.common import CALL, I64, PLAIN, RETURN, marked
 from dyetrace.stages.extract.ir import Function, Position, spread, starts
 from dyetrace.stages.model import NumberedGraph
 
@@ -70,7 +70,7 @@ def _with_empty_calls(graph: FlowGraph, kept: I64, arcs: Arcs) -> tuple[I64, Arc
         added = graph.add_nodes(instances)
         kept = np.append(kept, added)
         ends.append(added[index])
-    lone = kept[~np.isin(kept, np.concatenate((arcs.src, arcs.dst, *ends)))]
+    lone = kept[~marked(graph.size, (arcs.src, arcs.dst, *ends))[kept]]
     more = (*ends, np.full(len(returns.site), CALL), returns.site), (lone, lone, np.full(len(lone), PLAIN), 0 * lone)
     return kept, Arcs(*map(np.concatenate, zip(arcs, *more, strict=True)))
 

@@ -12,9 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from dyetrace.kernels.common import I64, JUMP
-from dyetrace.stages.extract.ir import reachable
+from dyetrace.stages.extract.ir import distinct, reachable
 
-from .crossings import LOW, Crossings, distinct, keys_of
+from .crossings import LOW, Crossings, keys_of
 from .graph import FlowGraph
 from .modref import ALL, HELPS, MOD, REF
 from .regions import Regions
