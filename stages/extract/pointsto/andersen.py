@@ -13,7 +13,8 @@ calls may grow it.
 
 Cells *alias* if they share a byte. There is one exception. A pointer with many targets often has some of the wrong
 type, and laying one struct over another would mix all their fields. So fields of different names alias only if a
-pointer with few targets has reached each of the two, which shows a real cast.
+pointer with few targets has reached each of the two, which shows a real cast. A *stray* target shows none: it is a
+member of a struct that was laid over a smaller member or element, and reaches beyond it, as with a list's sentinel.
 
 A set that grows past a limit *saturates*: each target in it, then and later, is replaced by the same field of the
 object ANY, and its own object *escapes*. The cell c of an escaped object and the cell a of its field in ANY have
@@ -63,7 +64,7 @@ ESCAPED = 0  # the set whose members' objects escape
 _DEEPEST_PART = 3
 _TWICE = 2
 EXTRA, IS_SURE, PART = 8, 9, 10  # the columns behind a row of targets or cells
-IS_LOOSE = 9
+IS_LOOSE, IS_STRAY = 9, 10
 
 
 class Problem(NamedTuple):
@@ -104,7 +105,7 @@ def touch(problem: Problem, tables: Tables, accesses: Records, are_sure: bool, f
             if cell:
                 found[count, 0], found[count, 1] = number, cell
                 count += 1
-                if are_sure and not tables.cells[cell, IS_SURE]:
+                if are_sure and not tables.cells[cell, IS_SURE] and not tables.targets[tables.pool[index], IS_STRAY]:
                     _believe(problem, tables, cell)
     return count
 
@@ -195,6 +196,8 @@ def _moved(problem: Problem, tables: Tables, number: int, target: int) -> int:
     if result == target_at(tables, problem.fields + base.object):
         return problem.fields + base.object
     found = number_of(tables.targets, tables.target_slots, wide(counts.targets), result)
+    is_stray = is_member and result.end > base.end
+    tables.targets[found, IS_STRAY] = is_stray and (found == counts.targets or tables.targets[found, IS_STRAY] != 0)
     if found == counts.targets:
         counts.targets += 1
         tables.targets[found, EXTRA] = steps + (1 if is_member or use.kind == INDEX else SHIFT_STEPS)

@@ -27,7 +27,7 @@ class Tables(NamedTuple):
     pool: np.ndarray
     queue: np.ndarray  # a ring of the sets that have members to pass on
     edges: Records
-    targets: np.ndarray  # each row is a Target, the steps that it took to derive, and whether it is loose
+    targets: np.ndarray  # each row is a Target, the steps that it took to derive, and whether it is loose or stray
     target_slots: np.ndarray
     cells: np.ndarray  # each row is a Cell, the object's next cell, whether casts to it are believed, and its part
     cell_slots: np.ndarray

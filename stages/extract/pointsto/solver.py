@@ -157,14 +157,15 @@ class PointsTo:
     def narrowest_holders(self) -> I64:
         """For each object, the cell with the fewest targets that points to it from another object, or 0.
 
-        A cell of a temporary comes last, unless it is a field that has a name.
+        Fields and global variables come before local variables, and those before temporaries.
         """
         cell, held = self.contents()
-        is_named = np.ones(len(self.objects), bool)
-        names = np.array(list(map(bool, self.constraints.allocation_names)), bool)
-        is_named[self.first_allocation : self._first_given] = names[self.allocation_row]
-        is_named = is_named[self.cells["object"]] | (self.cells["field"] > WORDS)
-        order = np.lexsort((-np.bincount(cell)[cell], is_named[cell]))
+        merit = 2 * (self.objects["kind"] == GLOBAL)
+        is_named = np.array([name.isidentifier() for name in self.constraints.allocation_names], bool)
+        merit[self.first_allocation : self._first_given] = is_named[self.allocation_row]
+        is_field = (self.cells["field"] > WORDS) & (self.objects["kind"][self.cells["object"]] != STACK)
+        merit = np.where(is_field, 2, np.maximum(merit[self.cells["object"]], self.cells["field"] > WORDS))
+        order = np.lexsort((-np.bincount(cell)[cell], merit[cell]))
         order = order[(self.cells["object"][cell[order]] != held[order]) & (self.cells["object"][cell[order]] != ANY)]
         holder = np.zeros(len(self.objects), np.int64)
         holder[held[order]] = cell[order]

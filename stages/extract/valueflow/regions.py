@@ -92,10 +92,14 @@ def region_names(points_to: PointsTo, regions: Regions) -> list[str]:
     def name(cell: int, depth: int) -> str:
         owner, field = int(cells["object"][cell]), fields[cells["field"][cell]]
         own = points_to.object_name(owner)
+        if own == "..." and depth:
+            return ""
         if not points_to.is_variable(owner):
             if owner == ANY:
                 return f"any struct's {field}" if field else "memory that many pointers share"
             way = name(holder[owner], depth + 1) if holder[owner] and depth < _LONGEST_WAY else ""
+            if depth and way.rpartition("->")[2] == field:  # one link stands for the whole list
+                return way
             return "->".join(filter(None, (way, field))) if way or depth else f"{field} of {own}" if field else own
         return ".".join(filter(None, (own, field)))
 
