@@ -15,7 +15,6 @@ from dyetrace.stages.extract.ir import Call, Function, Store, postorder, ranges,
 
 from .constraints import Constraints
 
-ALLOWANCE = 40_000  # values that clones may have in any program
 _LARGEST_CLONE = 4096  # in values, with the clones within it
 
 
@@ -38,13 +37,12 @@ class Instances:
         return callees
 
 
-def instantiate(constraints: Constraints, exported: np.ndarray, growth: float) -> Instances:
-    """`exported` marks the functions that unseen code may call. Beyond the allowance, all instances together have at
-    most `growth` values for each of the program's."""
+def instantiate(constraints: Constraints, exported: np.ndarray, budget: float) -> Instances:
+    """`exported` marks the functions that unseen code may call. The `budget` is for the values of all instances."""
     calls, targets = constraints.calls, constraints.targets
     needed = exported | (np.bincount(targets, minlength=len(exported)) == 0)
     needed[constraints.definitions] = True
-    cloned = _choose(constraints, needed, growth)
+    cloned = _choose(constraints, needed, budget)
     needed[targets[~cloned]] = True
     level = np.flatnonzero(needed)
     common = np.where(needed, np.cumsum(needed) - 1, -1)
@@ -67,29 +65,33 @@ def instantiate(constraints: Constraints, exported: np.ndarray, growth: float) -
     return Instances(function, np.concatenate(homes), common, exported, np.concatenate(links), np.concatenate(spare))
 
 
-def _choose(constraints: Constraints, needed: np.ndarray, growth: float) -> np.ndarray:
-    """Marks the pairs of call and target that get a clone: as many as the budget allows, the smallest first."""
+def _choose(constraints: Constraints, needed: np.ndarray, budget: float) -> np.ndarray:
+    """Marks the pairs of call and target that get a clone: as many as the budget allows, the smallest first.
+
+    A function that only its callbacks make too large, as a list's comparator may, is cloned without them.
+    """
     count, targets = len(constraints.functions), constraints.targets
     edge_ptr = constraints.target_ptr[constraints.calls.ptr]
-    caller = np.repeat(np.arange(count), np.diff(edge_ptr))
     callees = [each.tolist() for each in np.split(targets, edge_ptr[1:-1])]
     order = postorder(list(range(count)), callees.__getitem__)
-    rank = np.argsort(order)
-    # A call that closes a cycle goes to the common instance.
-    eligible = rank[targets] < rank[caller]
-    callees = [
-        each[chosen].tolist()
-        for each, chosen in zip(*(np.split(x, edge_ptr[1:-1]) for x in (targets, eligible)), strict=True)
-    ]
-    own = constraints.shapes["values"].tolist()
-    gains = list(map(_depends_on_context, constraints.functions))
-    budget, largest = growth * sum(own) + ALLOWANCE, _LARGEST_CLONE
+    caller, rank = np.repeat(np.arange(count), np.diff(edge_ptr)), np.argsort(order)
+    eligible = rank[targets] < rank[caller]  # a call that closes a cycle goes to the common instance
+    is_direct = np.repeat(constraints.calls.rows["pointer"] == 0, np.diff(constraints.target_ptr))
+    direct, indirect = (
+        [each.tolist() for each in np.split(targets[chosen], np.searchsorted(caller[chosen], np.arange(1, count)))]
+        for chosen in (eligible & is_direct, eligible & ~is_direct)
+    )
+    own, gains = constraints.shapes["values"].tolist(), list(map(_depends_on_context, constraints.functions))
+    largest = _LARGEST_CLONE
     while True:
-        size, is_small = own.copy(), [False] * count
+        size, is_small, keeps_callbacks = own.copy(), [False] * count, [True] * count
         for function in order:
-            size[function] += sum(size[callee] for callee in callees[function] if is_small[callee])
+            size[function] += sum(size[callee] for callee in direct[function] if is_small[callee])
             is_small[function] = gains[function] and size[function] <= largest
-        cloned = eligible & np.array(is_small)[targets]
+            callbacks = sum(size[callee] for callee in indirect[function] if is_small[callee])
+            keeps_callbacks[function] = not is_small[function] or size[function] + callbacks <= largest
+            size[function] += callbacks * keeps_callbacks[function]
+        cloned = eligible & np.array(is_small)[targets] & (is_direct | np.array(keeps_callbacks)[caller])
         common = needed.copy()
         common[targets[~cloned]] = True
         if np.array(size)[common].sum() <= budget or not largest:

@@ -58,6 +58,7 @@ EFFORTS = (
     Effort(128, 20, False, 3),
     Effort(12, 1 << 30, False, 1.1),
 )
+_LEAST_VALUES = 150_000  # a smaller program may have as many clones as one of this size
 _LEAST_VARIABLES = 1_000_000  # a smaller program may take as many steps as one of this size
 _LARGE = 200_000  # values. Such a program seldom gets by with the first effort, so the others start beside it
 _FEW = 8  # targets of a pointer whose casts are believed
@@ -80,7 +81,8 @@ def solve(program: Program, is_plain: Callable[[Symbol], bool], first: Effort | 
     def attempt(effort: Effort, scale: int = 1) -> PointsTo | Effort:
         """The solution, or the effort with which to start again."""
         try:
-            return PointsTo(constraints, instantiate(constraints, exported, effort.growth), is_plain, effort, scale)
+            budget = effort.growth * max(constraints.shapes["values"].sum(), _LEAST_VALUES)
+            return PointsTo(constraints, instantiate(constraints, exported, budget), is_plain, effort, scale)
         except OutOfRoom as error:
             return attempt(effort, 4 * scale) if error.effort == EFFORTS[-1] else _after(error.effort)
 

@@ -2,9 +2,10 @@
 #include <stdlib.h>
 struct link { struct link *next; };
 struct entry { struct link link; char *text; };
-static struct { struct link head; char *command; } list;
+struct queue { int length; struct link head; char *command; };
 int main(void) {
     struct entry *added = calloc(1, sizeof *added);
+    struct queue list;
     list.command = "true";
     list.head.next = &added->link;
     added->link.next = &list.head;
