@@ -53,8 +53,8 @@ class Effort(NamedTuple):
 
 # When one runs out of work, the solver goes on with the next. It starts again only to forget casts or clones.
 EFFORTS = (
-    Effort(1024, 15, True, 3),
-    Effort(1024, 40, False, 3),
+    Effort(4096, 15, True, 3),
+    Effort(4096, 40, False, 3),
     Effort(128, 20, False, 3),
     Effort(12, 1 << 30, False, 1.1),
 )
