@@ -1,12 +1,15 @@
 """Interprocedural mod/ref analysis (Banning, POPL 1979), one region at a time.
 
-    ref(f, r)   if f loads from r, or ref(g, r) and r is visible at a call from f to g
-    mod(f, r)   likewise for stores
-    kill(f, r)  likewise for certain overwrites, along calls that have no other target
+A call *passes* a region if a chain of pointers leads to it from an argument or a result. An instance *finds* a region
+if it names a global variable from which such a chain leads, or if a call that passes the region goes to one that finds
+it. What any other instance does to the region, it does only for the calls that have *given* it the region:
 
-A region is *visible* at a call if a chain of pointers leads to it from an argument, from a result, or from a global
-variable that the callee or its own callees name. So a function that many callers share changes only what each gave it.
-It is a *helper* for a region that it can only be given: it names no way there, and only the program's calls start it.
+    given(f, r)  if f loads from r, or given(g, r) and a call from f to g passes r
+    ref(f, r)    if given(f, r) and f finds r, or ref(g, r) and f calls g
+
+So a function that many callers share changes only what each gave it, whatever its callees name. Likewise for stores
+(mod), and for certain overwrites (kill) along calls that have no other target. An instance that does not find a
+region, and that only the program's calls start, is a *helper* for it.
 """
 
 from typing import NamedTuple
@@ -14,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from dyetrace.kernels.common import I64, allocating, subroutine
+from dyetrace.kernels.common import I64, allocating, subroutine, wide
 from dyetrace.stages.extract.ir import Groups, Records, components, grouped, record, relation
 from dyetrace.stages.extract.pointsto import ANY, GLOBAL, OUTSIDE, STACK, PointsTo
 
@@ -22,18 +25,18 @@ from .graph import FlowGraph
 from .regions import Regions
 
 REF, MOD, KILL = 1, 2, 4
-HELPS = 8  # beside the effects of a crossing: its callee is a helper
+GIVEN = 8  # times an effect: it is on a region that was given
 NONE, OF_HELPERS, ALL = range(3)  # the calls that a region crosses
 
 VERDICT = record("crosses is_single is_global has_escaped")
 # By object and by instance: the last region, plus one, for which each of these held
 _OBJECT_MARKS = record("holds")
-_INSTANCE_MARKS = record("names_holder is_affected effects")
+_INSTANCE_MARKS = record("finds is_affected effects")
 
 
 class ModRef(NamedTuple):
     verdicts: Records  # by region. A single region is one piece of memory at run time, so an overwrite kills it
-    crossings: I64  # rows of (region, link, effects)
+    crossings: I64  # rows of (region, link, effects). Those that a helper has as given are also there times GIVEN
 
 
 class Budget(NamedTuple):
@@ -126,7 +129,7 @@ def _analyze(
     of_instance: Records,
 ) -> I64:
     found = [0][:0]
-    queue = np.empty(len(of_object) + 3 * len(of_instance), np.int64)
+    queue = np.empty(len(of_object) + 6 * len(of_instance), np.int64)
     for rank in range(len(order)):
         region, verdict = order[rank], verdicts[order[rank]]
         mark, is_major = region + 1, rank < budget.major and len(found) < 3 * budget.most_crossings
@@ -147,28 +150,27 @@ def _analyze(
         count = 0
         for effect in range(3 if verdict.is_single else 2):
             for index in range(users[effect].ptr[region], users[effect].ptr[region + 1]):
-                effects = (REF, MOD, REF | MOD | KILL)[effect]
+                effects = (REF, MOD, REF | MOD | KILL)[effect] * (1 if reach == 2 else GIVEN)
                 count = _affect(users[effect].members[index], effects, mark, queue, count, of_instance)
         start, front = len(found), 0
         while front < count and work <= allowed:
             callee = queue[front]
             front += 1
-            is_seen = reach == 2 or of_instance[callee].names_holder == mark  # at every call
-            helps = 0 if is_seen or facts.is_entry[callee] else HELPS
+            given, always = divmod(wide(of_instance[callee].effects), GIVEN)
             if callee == owner:
                 continue
-            if not helps and not is_afforded and work > budget.minor_work:
-                crosses = OF_HELPERS
-                continue
-            for index in range(facts.entering.ptr[callee], facts.entering.ptr[callee + 1]):
-                link = facts.entering.members[index]
-                work += 1
-                if is_seen or _holds(facts.passed, facts.call[link], mark, of_object):
-                    effects = of_instance[callee].effects & (REF | MOD | KILL * facts.is_certain[link])
-                    count = _affect(facts.caller[link], effects, mark, queue, count, of_instance)
+            if always and not is_afforded and work > budget.minor_work:
+                crosses, always = OF_HELPERS, 0
+            for index in range(facts.entering.ptr[callee], facts.entering.ptr[callee + 1] if given or always else 0):
+                link, work = facts.entering.members[index], work + 1
+                possible = REF | MOD | KILL * facts.is_certain[link]
+                here = given & possible if given and _holds(facts.passed, facts.call[link], mark, of_object) else 0
+                if here or always:
+                    effects = always & possible
+                    count = _affect(facts.caller[link], effects | here * GIVEN, mark, queue, count, of_instance)
                     found.append(region)
                     found.append(link)
-                    found.append(effects | helps)
+                    found.append(effects | here | (0 if facts.is_entry[callee] else here * GIVEN))
         verdict.crosses = crosses if work <= allowed else NONE
         while verdict.crosses == NONE and len(found) > start:
             found.pop()
@@ -182,7 +184,7 @@ def _analyze(
 def _mark_holders(
     facts: _Facts, objects: Groups, region: int, allowed: int, queue: I64, of_object: Records, of_instance: Records
 ) -> tuple[int, int]:
-    """Marks the objects from which pointers lead to the region, and the instances that can start from a global one.
+    """Marks the objects from which pointers lead to the region, and the instances that find it.
 
     Returns the steps taken, after 0 if none is global, 1 if some are, 2 if any code may get there, or -1 to give up.
     """
@@ -206,8 +208,8 @@ def _mark_holders(
     for place in range(front):
         for index in range(facts.mentions.ptr[queue[place]], facts.mentions.ptr[queue[place] + 1]):
             instance, reach = facts.mentions.members[index], 1
-            if of_instance[instance].names_holder != mark:
-                queue[count], of_instance[instance].names_holder = instance, mark
+            if of_instance[instance].finds != mark:
+                queue[count], of_instance[instance].finds = instance, mark
                 count += 1
     while front < count:
         callee = queue[front]
@@ -215,9 +217,10 @@ def _mark_holders(
         if work > allowed:
             return -1, work
         for index in range(facts.entering.ptr[callee], facts.entering.ptr[callee + 1]):
-            caller = facts.caller[facts.entering.members[index]]
-            if of_instance[caller].names_holder != mark:
-                queue[count], of_instance[caller].names_holder = caller, mark
+            link = facts.entering.members[index]
+            caller = facts.caller[link]
+            if of_instance[caller].finds != mark and _holds(facts.passed, facts.call[link], mark, of_object):
+                queue[count], of_instance[caller].finds = caller, mark
                 count += 1
     return reach, work
 
@@ -232,10 +235,12 @@ def _holds(objects: Groups, row: int, mark: int, of_object: Records) -> bool:
 
 @subroutine
 def _affect(instance: int, effects: int, mark: int, queue: I64, count: int, of_instance: Records) -> int:
-    """Queues the instance if its effects grow, which they do at most three times. Returns the queue's new length."""
+    """Queues the instance if its effects grow, which they do at most six times. Returns the queue's new length."""
     own = of_instance[instance]
     if own.is_affected != mark:
         own.is_affected, own.effects = mark, 0
+    if own.finds == mark:
+        effects = effects % GIVEN | effects // GIVEN
     if effects & ~own.effects == 0:
         return count
     own.effects |= effects

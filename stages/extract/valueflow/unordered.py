@@ -16,7 +16,7 @@ from dyetrace.stages.extract.ir import distinct, reachable
 
 from .crossings import LOW, Crossings, keys_of
 from .graph import FlowGraph
-from .modref import ALL, HELPS, MOD, REF
+from .modref import ALL, GIVEN, MOD, REF
 from .regions import Regions
 
 
@@ -59,7 +59,7 @@ def _concurrent(graph: FlowGraph, regions: Regions, crossings: Crossings) -> I64
 
 def _outside_helpers(graph: FlowGraph, crossings: Crossings, keys: I64, effect: int, chosen: np.ndarray) -> _Accesses:
     """Links each of these loads or stores that a helper makes to the calls that lead there, which take its place."""
-    among = chosen[crossings.region] & (crossings.effects & HELPS != 0)
+    among = chosen[crossings.region] & (crossings.effects & effect * GIVEN != 0)
     calls, at_calls, helpers, in_helpers = crossings.add_nodes(effect, among)
     found = _Accesses(np.append(keys, calls), np.append(graph.events["node"][keys & LOW], at_calls))
     instances = crossings.in_instance(found.keys)
