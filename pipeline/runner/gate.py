@@ -62,8 +62,9 @@ def ignore_warnings(graph: Scope, queries: Mapping[str, Scope]) -> list[str]:
     root, given = source_root_of(graph.job), graph.job.graph
     files = {file for facts in reports.values() for file in facts.sink_files}
     if given.program:
-        read = (path for path in graph.once(Program).files if path.suffix not in (".toml", ".ll", ".bc"))
-        files.update(os.path.relpath(path, root.resolve()) for path in read)
+        read, top = graph.once(Program).files, root.resolve()
+        names = (os.path.relpath(path, top) for path in read if path.suffix not in (".toml", ".ll", ".bc"))
+        files.update(name for name in names if not name.startswith(os.pardir + os.sep))  # most are the system's headers
     texts = {name: read_source(root, name) for name in sorted({relative_name(root, file) for file in files})}
     sources = {name: source_code(name, text) for name, text in texts.items() if text and b"dyetrace" in text.lower()}
     known = {query.name for query in graph.job.query}
