@@ -1,6 +1,7 @@
 from .constraints import FEW_TARGETS, Constraints, Rows
 from .contexts import bindings
 from .dispatch import add_dispatchers
+from .names import cell_names
 from .solver import PointsTo, solve
 from .targets import ANY, GLOBAL, OUTSIDE, STACK, TEXT, WORDS
 
@@ -17,5 +18,6 @@ __all__ = [
     "Rows",
     "add_dispatchers",
     "bindings",
+    "cell_names",
     "solve",
 ]

@@ -196,7 +196,7 @@ def _moved(problem: Problem, tables: Tables, number: int, target: int) -> int:
     if result == target_at(tables, problem.fields + base.object):
         return problem.fields + base.object
     found = number_of(tables.targets, tables.target_slots, wide(counts.targets), result)
-    is_stray = is_member and result.end > base.end
+    is_stray = (is_member and result.end > base.end) or base.in_array * tables.targets[target, IS_STRAY] != 0
     tables.targets[found, IS_STRAY] = is_stray and (found == counts.targets or tables.targets[found, IS_STRAY] != 0)
     if found == counts.targets:
         counts.targets += 1

@@ -38,7 +38,7 @@ from .constraints import Constraints
 from .contexts import Instances, bindings, instantiate
 from .receivers import Receivers
 from .sets import empty_tables, members_of
-from .targets import ANY, FUNCTION, GLOBAL, HEAP, OUTSIDE, PRIVATE, STACK, WORDS, Cell
+from .targets import ANY, FUNCTION, GLOBAL, HEAP, OUTSIDE, PRIVATE, WORDS, Cell
 
 
 class Effort(NamedTuple):
@@ -156,35 +156,6 @@ class PointsTo:
         targets, cell = self.members(read + is_written)
         return cell, self.object_of(targets)
 
-    def narrowest_holders(self) -> I64:
-        """For each object, the cell with the fewest targets that points to it from another object, or 0.
-
-        Fields and global variables come before local variables, and those before temporaries.
-        """
-        cell, held = self.contents()
-        merit = 2 * (self.objects["kind"] == GLOBAL)
-        is_named = np.array([name.isidentifier() for name in self.constraints.allocation_names], bool)
-        merit[self.first_allocation : self._first_given] = is_named[self.allocation_row]
-        is_field = (self.cells["field"] > WORDS) & (self.objects["kind"][self.cells["object"]] != STACK)
-        merit = np.where(is_field, 2, np.maximum(merit[self.cells["object"]], self.cells["field"] > WORDS))
-        order = np.lexsort((-np.bincount(cell)[cell], merit[cell]))
-        order = order[(self.cells["object"][cell[order]] != held[order]) & (self.cells["object"][cell[order]] != ANY)]
-        holder = np.zeros(len(self.objects), np.int64)
-        holder[held[order]] = cell[order]
-        return holder
-
-    def is_variable(self, number: int) -> bool:
-        return self.first_symbol <= number < self.first_allocation or self.objects["kind"][number] == STACK
-
-    def object_name(self, number: int) -> str:
-        number = self.objects["site"][number] or number
-        if self.first_symbol <= number < self.first_allocation:
-            name = self.symbols[number - self.first_symbol].written
-            return name.rpartition(".")[2]  # a static local is function.name
-        if self.first_allocation <= number < self._first_given:
-            return self.constraints.allocation_names[self.allocation_row[number - self.first_allocation]]
-        return "memory from outside"
-
     def operands(self, first: np.ndarray, counts: np.ndarray, instance: I64) -> tuple[I64, I64]:
         """The variables of these runs of operands, and for each the index of its run."""
         places, index = ranges(first, counts)
@@ -247,13 +218,13 @@ class PointsTo:
         self.allocation_row, instance = spread(self.constraints.allocations.ptr, self.instances.function)
         rows = self.constraints.allocations.rows[self.allocation_row]
         self.first_symbol, self.first_allocation = 1 + fields, 1 + fields + len(self.symbols)
-        self._first_given = self.first_allocation + len(rows)
-        self._first_part = self._first_given + len(self.constraints.operands)
+        self.first_given = self.first_allocation + len(rows)
+        self._first_part = self.first_given + len(self.constraints.operands)
         self.objects = objects = np.zeros(self._first_part + 4 * len(rows), OBJECT)
         objects["kind"], objects["size"], objects["kind"][ANY] = OUTSIDE, UNBOUNDED, ANY
         named, made = (
             objects[self.first_symbol : self.first_allocation],
-            objects[self.first_allocation : self._first_given],
+            objects[self.first_allocation : self.first_given],
         )
         named["kind"] = [
             FUNCTION if each.signature is not None else GLOBAL if each.size else OUTSIDE for each in self.symbols
@@ -305,9 +276,9 @@ class PointsTo:
         self.is_root[roots], self.is_dead[roots] = True, kind == PRIVATE
         shapes = self.constraints.shapes[self.instances.function[roots]]
         places, _ = ranges(shapes["first"], shapes["parameters"])
-        self.objects["kind"][self._first_given + places] = kind
+        self.objects["kind"][self.first_given + places] = kind
         parameters, _ = self.operands(shapes["first"], shapes["parameters"], roots)
-        given = np.column_stack((parameters, self.problem.fields + self._first_given + places))
+        given = np.column_stack((parameters, self.problem.fields + self.first_given + places))
         results, _ = self.operands(shapes["first"] + shapes["parameters"], shapes["results"] * (kind == OUTSIDE), roots)
         self._propagate(_escaping(results), given[self.constraints.operands[places] != 0])
         self._settle()

@@ -8,12 +8,12 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from dyetrace.kernels.common import CALL, I64, RETURN
-from dyetrace.stages.extract.pointsto import ANY
+from dyetrace.stages.extract.pointsto import ANY, cell_names
 from dyetrace.stages.report import UNCERTAIN_TAG
 
 from .graph import FlowGraph
 from .modref import MOD, REF, ModRef
-from .regions import Regions, region_names
+from .regions import Regions
 
 LOW = (1 << 32) - 1
 
@@ -23,7 +23,7 @@ class Crossings:
 
     def __init__(self, graph: FlowGraph, regions: Regions, found: ModRef) -> None:
         self._graph, self.verdicts = graph, found.verdicts
-        self._names = np.array([graph.names[name] for name in region_names(graph.points_to, regions)], np.int64)
+        self._names = np.array([graph.names[name] for name in cell_names(graph.points_to, regions.cell)], np.int64)
         self.is_uncertain = (graph.points_to.cells["object"][regions.cell] == ANY) & graph.points_to.has_saturated()
         self.region, link, self.effects = found.crossings.T
         self.call, callee = graph.points_to.links[link].T

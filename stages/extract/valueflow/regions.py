@@ -19,8 +19,6 @@ from dyetrace.stages.extract.pointsto import ANY, TEXT, WORDS, PointsTo
 from .graph import FlowGraph
 from .local import LOAD, NOTHING
 
-_LONGEST_WAY = 3
-
 
 @dataclass(frozen=True)
 class Regions:
@@ -82,25 +80,3 @@ def _variables(points_to: PointsTo) -> tuple[csr_array, csr_array]:
 def _union(pairs: Sequence[tuple[np.ndarray, np.ndarray]], shape: tuple[int, int]) -> csr_array:
     rows, columns = map(np.concatenate, zip(*pairs, strict=True))
     return relation(rows, columns, shape)
-
-
-def region_names(points_to: PointsTo, regions: Regions) -> list[str]:
-    """A variable and its field. Heap memory is named by the way to it, as in `request->host->text`."""
-    cells, fields = points_to.cells, points_to.constraints.field_names
-    holder = points_to.narrowest_holders()
-
-    def name(cell: int, depth: int) -> str:
-        owner, field = int(cells["object"][cell]), fields[cells["field"][cell]]
-        own = points_to.object_name(owner)
-        if own == "..." and depth:
-            return ""
-        if not points_to.is_variable(owner):
-            if owner == ANY:
-                return f"any struct's {field}" if field else "memory that many pointers share"
-            way = name(holder[owner], depth + 1) if holder[owner] and depth < _LONGEST_WAY else ""
-            if depth and way.rpartition("->")[2] == field:  # one link stands for the whole list
-                return way
-            return "->".join(filter(None, (way, field))) if way or depth else f"{field} of {own}" if field else own
-        return ".".join(filter(None, (own, field)))
-
-    return [name(cell, 0) or "a temporary" for cell in regions.cell.tolist()]

@@ -1,7 +1,8 @@
 /* The head of a list is cast to an entry, but the entry's fields are never written over what follows the head. */
 #include <stdlib.h>
+#include <string.h>
 struct link { struct link *next; };
-struct entry { struct link link; char *text; };
+struct entry { struct link link; char text[8]; };
 struct queue { int length; struct link head; char *command; };
 int main(void) {
     struct entry *added = calloc(1, sizeof *added);
@@ -10,7 +11,7 @@ int main(void) {
     list.head.next = &added->link;
     added->link.next = &list.head;
     for (struct link *each = list.head.next; each != &list.head; each = each->next)
-        ((struct entry *)each)->text = getenv("IN");
+        strcpy(((struct entry *)each)->text, getenv("IN"));
     system(added->text); /* FLOW */
     system(list.command); /* CLEAN */
 }
