@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from dyetrace.kernels.common import U8, U32, Graph, pointers
+from dyetrace.kernels.common import CALL, RETURN, U8, U32, Graph, pointers
 from dyetrace.stages.model import Between, Cut
 
 from .cycles import components
@@ -16,6 +16,8 @@ from .inlining import inlined_kinds
 from .sharing import reserve
 
 BYTES_PER_NODE, BYTES_PER_EDGE = 32, 48
+# Inlining makes witnesses worse: an inlined call counts as all its steps, so they prefer other calls, however long.
+FEWEST_CROSSINGS_TO_INLINE = 350_000
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,7 @@ class Chop:
     """Has all the sources and sinks, even those that are on no path. The query's cut is already made."""
 
     origin: U32  # by node: its number in the whole graph; ascending
-    graph: Graph  # in which calls and returns that need no matching are plain
+    graph: Graph  # if it is large, calls and returns that need no matching are plain in it
     kind: U8  # by edge, as the whole graph has it
     between: Between
 
@@ -46,8 +48,9 @@ def chop(graph: Graph, cut: Cut, between: Between) -> Chop:
     number[origin] = np.arange(len(origin), dtype=np.uint32)
     columns = number[graph.col_idx[edges]], graph.kind[edges], graph.site[edges], np.zeros(len(edges), np.uint32)
     part = Graph(pointers(number[tails], len(origin)), *columns)
-    inlined = replace(part, kind=inlined_kinds(part)) if between.paths == "realizable" else part
-    return Chop(origin, inlined, part.kind, between)
+    crossings = np.count_nonzero((part.kind == CALL) | (part.kind == RETURN))
+    inlines = between.paths == "realizable" and crossings >= FEWEST_CROSSINGS_TO_INLINE
+    return Chop(origin, replace(part, kind=inlined_kinds(part)) if inlines else part, part.kind, between)
 
 
 def _on_paths(graph: Graph, cut: Cut, firsts: U32, lasts: U32) -> tuple[U32, np.ndarray, U32]:

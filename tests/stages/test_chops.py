@@ -9,11 +9,16 @@ from dyetrace.kernels.common import CALL, JUMP, NONE, PLAIN, RETURN
 from dyetrace.kernels.engine import open_engine
 from dyetrace.stages.model import Between, Cut, Seeds
 from dyetrace.stages.reference import Reference
-from dyetrace.stages.solver import Solver, chop, schedule, shrink, tails_of
+from dyetrace.stages.solver import Solver, chop, chopping, schedule, shrink, tails_of
 from dyetrace.stages.witness import ChopTracer
 from dyetrace.stages.witness.arcs import VIA
 
 LABELS = {PLAIN: "flow", CALL: "call", RETURN: "ret", JUMP: "jump"}
+
+
+@pytest.fixture(autouse=True)
+def inlining(monkeypatch):
+    monkeypatch.setattr(chopping, "FEWEST_CROSSINGS_TO_INLINE", 0)
 
 
 def nodes_of(*nodes):
@@ -77,7 +82,7 @@ def test_a_path_that_avoids_nodes_or_jumps():
     assert tracer.without_jumps().reached(nodes_of(1)).tolist() == [1]
 
 
-def test_what_is_kept_and_what_is_inlined():
+def test_what_is_kept_and_what_is_inlined(monkeypatch):
     once, twice = [(0, 1, CALL, 0), (1, 2, RETURN, 0)], [(2, 3, CALL, 1), (3, 4, RETURN, 1), (4, 3, CALL, 2)]
     aside = [(3, 5, RETURN, 2), (0, 6, PLAIN, 0), (7, 5, PLAIN, 0), (0, 8, PLAIN, 0), (8, 5, PLAIN, 0)]
     graph = graph_of(10, [(*edge, 0) for edge in once + twice + aside])
@@ -86,3 +91,6 @@ def test_what_is_kept_and_what_is_inlined():
     assert part.graph.kind.tolist() == [PLAIN, PLAIN, CALL, RETURN, RETURN, CALL]
     nowhere = chop(graph, UNCUT, between([0], []))
     assert (nowhere.origin.tolist(), len(nowhere.kind)) == ([0], 0)
+    monkeypatch.setattr(chopping, "FEWEST_CROSSINGS_TO_INLINE", 7)
+    small = chop(graph, UNCUT, between([0], [5]))
+    assert small.graph.kind.tolist() == small.kind.tolist()
