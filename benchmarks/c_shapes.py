@@ -40,7 +40,7 @@ def extract_seconds(lines: list[str]) -> float:
         (folder / "main.c").write_text("\n".join(["#include <stdlib.h>", *lines, ""]))
         time_process([sys.executable, "-m", "dyetrace.pipeline", "scan", "main.c"], folder)
         stages = json.loads((folder / "dyetrace-out/scan/run.json").read_text())["stages"]
-    return next(each["seconds"] for each in stages if each["stage"] == "extract")
+    return next(each["seconds"] for each in stages if each["name"] == "extract")
 
 
 if __name__ == "__main__":
