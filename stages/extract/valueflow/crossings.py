@@ -1,14 +1,13 @@
 """The steps of paths that name a region: where it enters or leaves a callee, and where an access must be explained.
 
-A *key* is a region, shifted by 32, and an event or instance. Each read from the memory of saturated pointers is a
-step tagged `uncertain`. If no set has saturated, ANY holds only the structs of unseen callers, which is no guess.
+A *key* is a region, shifted by 32, and an event or instance. Each read from an uncertain region is a step tagged so.
 """
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from dyetrace.kernels.common import CALL, I64, RETURN
-from dyetrace.stages.extract.pointsto import ANY, cell_names
+from dyetrace.stages.extract.pointsto import cell_names
 from dyetrace.stages.report import UNCERTAIN_TAG
 
 from .graph import FlowGraph
@@ -24,7 +23,7 @@ class Crossings:
     def __init__(self, graph: FlowGraph, regions: Regions, found: ModRef) -> None:
         self._graph, self.verdicts = graph, found.verdicts
         self._names = np.array([graph.names[name] for name in cell_names(graph.points_to, regions.cell)], np.int64)
-        self.is_uncertain = (graph.points_to.cells["object"][regions.cell] == ANY) & graph.points_to.has_saturated()
+        self._is_uncertain = regions.is_uncertain
         self.region, link, self.effects = found.crossings.T
         self.call, callee = graph.points_to.links[link].T
         self.at_call, self.in_callee = self.region << 32 | graph.call_event[self.call], self.region << 32 | callee
@@ -54,7 +53,7 @@ class Crossings:
         """A step before each of these nodes that read, or behind each that writes. Regions of one name share it."""
         graph, names = self._graph, self._names[keys >> 32]
         _, first, index = np.unique(names << 32 | nodes, return_index=True, return_inverse=True)
-        event, is_uncertain = keys[first] & LOW, self.is_uncertain[keys[first] >> 32] & (effect == REF)
+        event, is_uncertain = keys[first] & LOW, self._is_uncertain[keys[first] >> 32] & (effect == REF)
         at = graph.events["at"][event]
         texts, tags = graph.local.texts[text] * (at != 0), graph.local.tags[UNCERTAIN_TAG,] * is_uncertain
         steps = graph.add_nodes(graph.event_instance[event], at, texts, names[first], tags)

@@ -35,14 +35,19 @@ def add_memory(graph: FlowGraph) -> None:
 
 
 def _by_priority(graph: FlowGraph, regions: Regions) -> tuple[I64, int]:
-    """The regions that a tagged node may reach, and how many come first as they may lie between a source and a sink."""
+    """The regions that a tagged node may reach, and how many come first as they may lie between a source and a sink.
+
+    A way through an uncertain region does not count. In a large program that is everywhere, whatever else has order.
+    """
     arcs, node = graph.arcs(), graph.events["node"]
     (read, load), (written, store) = pairs_of(regions.loads), pairs_of(regions.stores)
     src = np.concatenate((arcs.src, node[store], graph.size + read))
     dst = np.concatenate((arcs.dst, graph.size + written, node[load]))
     count = graph.size + len(regions)
-    is_major = reachable(count, src, dst, graph.tagged("source:")) & reachable(count, dst, src, graph.tagged("sink:"))
     live = np.flatnonzero(reachable(count, src, dst, graph.tagged())[graph.size :])
+    is_certain = np.append(np.ones(graph.size, bool), ~regions.is_uncertain)[dst]
+    src, dst = src[is_certain], dst[is_certain]
+    is_major = reachable(count, src, dst, graph.tagged("source:")) & reachable(count, dst, src, graph.tagged("sink:"))
     accesses = np.diff(regions.loads.indptr) + np.diff(regions.stores.indptr)
     return live[np.lexsort((accesses[live], ~is_major[graph.size + live]))], int(is_major[graph.size :].sum())
 
@@ -56,7 +61,7 @@ def _add_versions(graph: FlowGraph, regions: Regions, crossings: Crossings) -> N
     places, index = spread(by_instance.ptr, left & LOW)
     loads, stores = keys_of(regions.loads, ordered), keys_of(regions.stores, ordered)
     overwrites = keys_of(regions.overwrites, ordered & (crossings.verdicts["is_single"] != 0))
-    readers, is_uncertain = events["node"][loads & LOW], crossings.is_uncertain[loads >> 32]
+    readers, is_uncertain = events["node"][loads & LOW], regions.is_uncertain[loads >> 32]
     readers[is_uncertain] = crossings.add_steps(loads[is_uncertain], readers[is_uncertain], REF, "read from ")
     columns = [
         ("use", loads, readers),

@@ -29,6 +29,7 @@ class Regions:
     overwrites: csr_array
     objects: csr_array
     cell: I64  # one of the region's, by which it is named
+    is_uncertain: np.ndarray  # of saturated pointers. If there are none, ANY holds only the structs of unseen callers
 
     def __len__(self) -> int:
         return len(self.cell)
@@ -54,7 +55,8 @@ def find_regions(graph: FlowGraph) -> Regions:
     _, first, region = np.unique(hashes, return_index=True, return_inverse=True)
     named = np.where(used < cells, used, used - cells + 1)
     objects = relation(region, points_to.cells["object"][named], (len(first), len(points_to.objects)))
-    return Regions(loads[first], stores[first], overwrites[first], objects, named[first])
+    is_uncertain = (points_to.cells["object"][named[first]] == ANY) & points_to.has_saturated()
+    return Regions(loads[first], stores[first], overwrites[first], objects, named[first], is_uncertain)
 
 
 def _variables(points_to: PointsTo) -> tuple[csr_array, csr_array]:
