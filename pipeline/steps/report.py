@@ -109,7 +109,9 @@ class QueryReport:
         return manifest.facts["files"] if manifest else []
 
     def _key_with(self, quoted: Mapping[str, str]) -> Key:
-        return Key(REPORT.digest(self._base.digest, sorted(quoted.items())), {**self._base.causes, **quoted})
+        files = sorted(quoted.items())  # for new answers, none is known until the report is written
+        causes = {**self._base.causes, "quoted source files": files or UNKNOWN}
+        return Key(REPORT.digest(self._base.digest, files), causes)
 
     def write(self) -> Facts:
         from dyetrace.stages.report import write_report

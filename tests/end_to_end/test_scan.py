@@ -65,7 +65,8 @@ def test_only_what_a_change_touches_is_compiled_again(compiled):
     scan(*SOURCES)
     assert (sorted(compiled), ran(scan(*reversed(SOURCES[:2]), "-Iinclude"))) == (["main.c", "run.c"], [])
     edit("include/run.h", 'getenv("X")', '"ls"')
-    assert "include/run.h changed" in scan(*SOURCES)["stages"][0]["reason"]
+    reasons = [stage["reason"] for stage in scan(*SOURCES)["stages"]]
+    assert "include/run.h changed" in reasons[0] and not any("is gone" in reason for reason in reasons)
     assert (compiled[2:], flows()) == (["main.c"], [])
     write(".", {"run.h": FILES["include/run.h"], "own.toml": '[[rule]]\nname = "sql-injection"\nenabled = false'})
     scan(*SOURCES)  # the new header hides the old one
