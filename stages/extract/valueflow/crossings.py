@@ -32,9 +32,9 @@ class Crossings:
         """From the keys of events to those of their instances."""
         return keys & ~LOW | self._graph.event_instance[keys & LOW]
 
-    def add_nodes(self, effect: int, among: np.ndarray | bool = True) -> tuple[I64, I64, I64, I64]:
+    def add_nodes(self, effect: int, only: np.ndarray | bool = True) -> tuple[I64, I64, I64, I64]:
         """For REF or MOD. Returns the keys and nodes at the calls, and those in the callees."""
-        graph, chosen = self._graph, (self.effects & effect != 0) & among
+        graph, chosen = self._graph, (self.effects & effect != 0) & only
         outer, outer_index = np.unique(self.at_call[chosen], return_inverse=True)
         inner, inner_index = np.unique(self.in_callee[chosen], return_inverse=True)
         calls, caller = graph.events[outer & LOW], graph.event_instance[outer & LOW]

@@ -7,7 +7,7 @@ What cannot be ordered so is left to `unordered`.
 
 import numpy as np
 
-from dyetrace.kernels.common import I64
+from dyetrace.kernels.common import I64, marked
 from dyetrace.stages.extract.ir import distinct, grouped, reachable, spread
 
 from . import local
@@ -31,7 +31,7 @@ def add_memory(graph: FlowGraph) -> None:
     budget = Budget(major, afforded, afforded + HELPER_CROSSINGS, MINOR_WORK)
     crossings = Crossings(graph, regions, mod_ref(graph, regions, order, budget))
     _add_versions(graph, regions, crossings)
-    add_jumps(graph, regions, crossings, np.isin(np.arange(len(regions)), order))
+    add_jumps(graph, regions, crossings, marked(len(regions), [order]))
 
 
 def _by_priority(graph: FlowGraph, regions: Regions) -> tuple[I64, int]:

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dyetrace.kernels.common import I64, JUMP
-from dyetrace.stages.extract.ir import distinct, reachable
+from dyetrace.kernels.common import I64, JUMP, marked
+from dyetrace.stages.extract.ir import among, distinct, reachable
 
 from .crossings import LOW, Crossings, keys_of
 from .graph import FlowGraph
@@ -31,12 +31,11 @@ class _Accesses(NamedTuple):
 def add_jumps(graph: FlowGraph, regions: Regions, crossings: Crossings, is_live: np.ndarray) -> None:
     concurrent = _concurrent(graph, regions, crossings)
     is_unordered = crossings.verdicts["crosses"] != ALL
-    chosen = is_live & (is_unordered | np.isin(np.arange(len(regions)), concurrent >> 32))
+    chosen = is_live & (is_unordered | marked(len(regions), [concurrent >> 32]))
     loads = _outside_helpers(graph, crossings, keys_of(regions.loads, chosen), REF, chosen)
     stores = _outside_helpers(graph, crossings, keys_of(regions.stores, chosen), MOD, chosen)
     free_loads, free_stores = (
-        is_unordered[each.keys >> 32] | np.isin(crossings.in_instance(each.keys), concurrent)
-        for each in (loads, stores)
+        is_unordered[each.keys >> 32] | among(crossings.in_instance(each.keys), concurrent) for each in (loads, stores)
     )
     _join(graph, crossings, stores, loads.where(free_loads))
     _join(graph, crossings, stores.where(free_stores), loads.where(~free_loads))
@@ -59,11 +58,11 @@ def _concurrent(graph: FlowGraph, regions: Regions, crossings: Crossings) -> I64
 
 def _outside_helpers(graph: FlowGraph, crossings: Crossings, keys: I64, effect: int, chosen: np.ndarray) -> _Accesses:
     """Links each of these loads or stores that a helper makes to the calls that lead there, which take its place."""
-    among = chosen[crossings.region] & (crossings.effects & effect * GIVEN != 0)
-    calls, at_calls, helpers, in_helpers = crossings.add_nodes(effect, among)
+    to_helpers = chosen[crossings.region] & (crossings.effects & effect * GIVEN != 0)
+    calls, at_calls, helpers, in_helpers = crossings.add_nodes(effect, to_helpers)
     found = _Accesses(np.append(keys, calls), np.append(graph.events["node"][keys & LOW], at_calls))
     instances = crossings.in_instance(found.keys)
-    is_within = np.isin(instances, helpers)
+    is_within = among(instances, helpers)
     ends = found.nodes[is_within], in_helpers[np.searchsorted(helpers, instances[is_within])]
     graph.add_arcs(*(ends if effect == MOD else ends[::-1]))
     return found.where(~is_within)
