@@ -43,4 +43,4 @@ class Evidence:
     def passes_uncertain(self, found: Witnesses) -> np.ndarray:
         if self._uncertain is None:
             return np.zeros(len(found), bool)
-        return np.diff(np.cumsum(np.append(0, np.isin(found.node, self._uncertain)))[found.ptr]) > 0
+        return found.count(np.isin(found.node, self._uncertain)) > 0

@@ -171,7 +171,7 @@ class _Sinks:
         input, then the fewest steps. The best of each other grade comes next.
         """
         group, grade, is_uncertain = self.graded(found)
-        jumps = np.diff(np.cumsum(np.append(0, found.via == JUMP))[found.ptr])
+        jumps = found.count(found.via == JUMP)
         order = np.lexsort((np.diff(found.ptr), grade, jumps, is_uncertain, -self._grades.level[grade], group))
         order = order[np.isin(group[order], groups)]
         order = order[_is_first(group[order] << 32 | self._origin[found.source[order]])]

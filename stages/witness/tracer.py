@@ -48,6 +48,10 @@ class Witnesses:
     def sink(self) -> U32:
         return self.node[self.ptr[1:] - 1]
 
+    def count(self, is_chosen: np.ndarray) -> I64:
+        """By witness: how many of its steps are chosen."""
+        return np.diff(np.cumsum(np.append(0, is_chosen))[self.ptr])
+
     @cached_property
     def folded(self) -> np.ndarray:
         return np.logical_or.reduceat(self.via == SUMMARY, self.ptr[:-1])
