@@ -169,7 +169,11 @@ LIBRARY = {
             getopt(argc, argv, "c:");
             system(optarg); // FLAW
             system(environ[0]); // FLAW
+            extern char *program_invocation_name;
+            system(program_invocation_name); // FLAW
         }""",
+    "shared memory, with bytes swapped": """#include <sys/shm.h>
+        int main(void) { char line[8]; swab(shmat(1, 0, 0), line, 8); system(line); } // FLAW""",
     "own function of a library's name": """
         static char *getpass_(const char *p) __asm__("readline");
         static char *getpass_(const char *p) { return "ls"; }

@@ -210,6 +210,10 @@ class Symbol:
         return self.cxx_name or self.name
 
 
+# A pointer that is stored here is given to a library, and one to here may be any struct that a library was given.
+KEPT_BY_LIBRARIES = Symbol("what libraries keep", exported=False)
+
+
 @dataclass
 class Program:
     """One file, or many that are linked."""

@@ -6,7 +6,6 @@ from dyetrace.stages.extract.ir import (
     EXTENT,
     INDEX,
     STRING,
-    THIS,
     UNBOUNDED,
     Allocate,
     Call,
@@ -20,13 +19,9 @@ from dyetrace.stages.extract.ir import (
 )
 
 from .formats import NUMERIC, conversions
-from .operands import Operand
+from .operands import EVERY_ARGUMENT, RESULT, Operand
 from .rules import OPENS, STREAM, Model, RuleSet, tag
-
-_EVERY_ARGUMENT = Operand("arg", 0, True, 1)
-_OBJECT = Operand("arg", THIS, False, 1)
-_CALLBACK_ARGUMENTS = 6
-_RESULT = Operand("return", 0, False, 0)
+from .states import States
 
 
 def _sanitizer_tags(model: Model, operand: Operand) -> tuple[str, ...]:
@@ -36,30 +31,14 @@ def _sanitizer_tags(model: Model, operand: Operand) -> tuple[str, ...]:
 class Expansion:
     """One call. All that it reads is read before anything is written."""
 
-    def __init__(self, rules: RuleSet, function: Function, call: Call, name: str, state: dict[str, Allocate]) -> None:
-        self._rules, self._function, self._call, self._name, self._state = rules, function, call, name, state
+    def __init__(self, rules: RuleSet, function: Function, call: Call, name: str, states: States) -> None:
+        self._rules, self._function, self._call, self._name, self._states = rules, function, call, name, states
         self._out: list[Operation] = []
         self._results = [function.new_value() for _ in call.results]
         self._positions = call.positions or range(len(call.arguments))
         self._size = EXTENT
-        self._data = 0  # what the library hands to a callback
+        self._of_callback: dict[str, int] = {}  # `data` and `reply`
         self._certain = isinstance(call.callee, Symbol)  # else this is one of several functions that may be called
-
-    def of_unknown(self) -> list[Operation]:
-        """With nothing to go by, the result is taken to depend on every argument.
-
-        A function that is passed may be called later, with what is passed along with it.
-        """
-        for callback in sorted(self._function.function_addresses.intersection(self._call.arguments)):
-            context = self._function.new_value()
-            self._out.append(Move(context, [each for each in self._call.arguments if each != callback], True))
-            self._out.append(
-                Call([], callback, [context] * _CALLBACK_ARGUMENTS, "", False, self._call.at, concurrent=True)
-            )
-        flows = [(_EVERY_ARGUMENT, _RESULT)]
-        if THIS in self._positions:  # a method of C++, which may also keep what it is given
-            flows += [(_OBJECT, _RESULT), (_EVERY_ARGUMENT, _OBJECT)]
-        return self.of(Model(flows=flows))
 
     def of(self, model: Model) -> list[Operation]:
         model = next((case for when, case in model.cases if self._has_numbers(when)), model)
@@ -82,7 +61,7 @@ class Expansion:
                 self._write(operand, self._step([], f"opened by {self._name}", (OPENS + kind,)))
         if model.stream:
             self._step(self._values(model.stream), f"read by {self._name}", (STREAM,))
-        as_number = {rule: [_RESULT] for rule in self._rules.of_text if model.number}
+        as_number = {rule: [RESULT] for rule in self._rules.of_text if model.number}
         self._sanitize(replace(model, sanitizer=as_number | model.sanitizer) if as_number else model)
         return self._out + [Move(to, [own], True) for to, own in zip(self._call.results, self._results, strict=True)]
 
@@ -91,7 +70,7 @@ class Expansion:
         if model.flows is None and any(
             operand.root == "return" for found in model.sanitizer.values() for operand in found
         ):
-            flows = [(_EVERY_ARGUMENT, _RESULT)]  # for the sake of the rules that it does not sanitise for
+            flows = [(EVERY_ARGUMENT, RESULT)]  # for the sake of the rules that it does not sanitise for
         data = [
             (self._step(self._read_formatted(source, model), f"passes through {self._name}"), to)
             for source, to in flows
@@ -122,23 +101,27 @@ class Expansion:
         return model.size is None or any(self._numbers(model.size))
 
     def _set_pointers(self, model: Model) -> None:
-        pointed = model.returns or any(target.root == "return" for _, target in model.points_into)
-        for operand in sorted({*model.allocates, *([_RESULT] if self._call.returns_pointer and not pointed else [])}):
+        pointed = model.returns or any(target.root == "return" for _, target in model.pointer_flows)
+        for operand in sorted({*model.allocates, *([RESULT] if self._call.returns_pointer and not pointed else [])}):
             fresh = self._function.new_value()
             self._out.append(Allocate(fresh, UNBOUNDED, f"memory from {self._name}", heap=True))
             self._assign(operand, fresh)
         for value in self._roots(model.returns) if model.returns else ():
-            self._assign(_RESULT, value)
+            self._assign(RESULT, value)
         for source, target in model.points_into:
             for value in self._values(source):
                 self._out.append(Offset(moved := self._function.new_value(), value, INDEX, 1))
                 self._assign(target, moved)
+        for source, target in model.stores:
+            for value in self._values(source):
+                self._assign(target, value)
 
     def _call_back(self, model: Model) -> None:
         callee, *arguments = [next(iter(self._values(operand)), 0) for operand in model.calls]
         if callee and callee not in self._function.constants:
-            signature = "p" * len(arguments)
-            self._out.append(Call([], callee, arguments, signature, False, self._call.at, concurrent=model.concurrent))
+            replies = [self._of_callback["reply"]] if "reply" in self._of_callback else []
+            call = Call(replies, callee, arguments, "p" * len(arguments), bool(replies), self._call.at)
+            self._out.append(replace(call, concurrent=model.concurrent))
 
     def _sanitize(self, model: Model) -> None:
         """Data goes through one tagged step to the sanitised operand, which holds nothing else afterwards."""
@@ -149,7 +132,7 @@ class Expansion:
                 clean = self._step(self._read(whole), text, tags)
                 self._results = [self._function.new_value() for _ in self._results]
                 self._out.append(Allocate(self._results[0], UNBOUNDED, f"memory from {self._name}", heap=True))
-                self._write(_RESULT, clean)
+                self._write(RESULT, clean)
                 continue
             for pointer in self._roots(operand) if self._certain else ():
                 self._out.append(Move(self._function.new_value(), [pointer], False, self._call.at, text, tags, pointer))
@@ -167,12 +150,15 @@ class Expansion:
         return value
 
     def _roots(self, operand: Operand) -> list[int]:
-        if operand.root == "state":
-            fresh = Allocate(self._function.new_value(), UNBOUNDED, f"the state of {self._name}", heap=False)
-            return [self._state.setdefault(self._name, fresh).result]
-        if operand.root == "data":
-            self._data = self._data or self._function.new_value()
-            return [self._data]
+        if operand.root == "state":  # a null pointer goes on where the last call stopped
+            begins = 0 not in map(self._function.constants.get, self._call.arguments)
+            return [self._states.pointer(self._function, f"the state of {self._name}", begins)]
+        if operand.root.startswith("state:"):
+            return [self._states.pointer(self._function, f"the {operand.root.replace(':', ' of ')}", begins=False)]
+        if operand.root in ("data", "reply"):
+            if operand.root not in self._of_callback:
+                self._of_callback[operand.root] = self._function.new_value()
+            return [self._of_callback[operand.root]]
         if operand.root == "return":
             return self._call.arguments[:1] if self._call.returns_struct else self._results
         left_out = self._call.no_text if operand.rest else ()

@@ -4,10 +4,12 @@ from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
-from dyetrace.stages.extract.ir import Address, Allocate, Call, Function, Move, Operation, Position, Program, Symbol
+from dyetrace.stages.extract.ir import Address, Call, Function, Move, Operation, Position, Program, Symbol
 
 from .expansion import Expansion
 from .rules import Model, RuleSet
+from .states import States
+from .unknown import data_model, pointer_effects, small_variables
 
 
 class Binding(NamedTuple):
@@ -24,28 +26,27 @@ class Library:
         self.unmodelled: set[str] = set()
         self.refined: dict[Call, Model] = {}  # the models of calls whose surroundings say more
         self._dispatched: dict[Call, set[Symbol]] = {}
+        self._states = States()
+        self._small_variables = cache(small_variables)
         self.is_plain = cache(self._is_plain)
 
     def expand_direct_calls(self, program: Program) -> None:
         for function in program.functions:
-            state: dict[str, Allocate] = {}
             for block in function.blocks:
-                block.operations = [new for old in block.operations for new in self._expand(function, old, state)]
-            function.blocks[0].operations[:0] = [*state.values(), *self._inputs(function)]
+                block.operations = [new for old in block.operations for new in self._expand(function, old)]
+            function.blocks[0].operations[:0] = self._inputs(function)
+        self._states.define_pointers()
 
     def expand_indirect_calls(self, program: Program, callees: dict[Call, list[Symbol]]) -> bool:
         """Takes note of what each call may reach. Returns whether that added a model to the program."""
         added = False
         for function in program.functions:
-            state: dict[str, Allocate] = {}
             for block in function.blocks:
                 for index, call in reversed(list(enumerate(block.operations))):
                     if isinstance(call, Call) and call in callees:
-                        block.operations[index + 1 : index + 1] = more = self._dispatch(
-                            function, call, callees[call], state
-                        )
+                        block.operations[index + 1 : index + 1] = more = self._dispatch(function, call, callees[call])
                         added |= bool(more)
-            function.blocks[0].operations[:0] = state.values()
+        self._states.define_pointers()
         return added
 
     def bind(self, caller: Function, call: Call) -> Binding:
@@ -67,43 +68,44 @@ class Library:
     def _model(self, symbol: Symbol) -> Model | None:
         return self._rules.model(symbol.written, defined=bool(symbol.definitions))
 
-    def _expand(self, function: Function, operation: Operation, state: dict[str, Allocate]) -> list[Operation]:
+    def _expand(self, function: Function, operation: Operation) -> list[Operation]:
         if isinstance(operation, Address) and operation.symbol.exported:
             kinds = self._rules.variables[operation.symbol.written] if operation.symbol.signature is None else []
             text = f"input comes from {operation.symbol.written}"
             return [operation, *self._source(function, operation.result, kinds, operation.at, text)]
         if isinstance(operation, Call) and isinstance(operation.callee, Symbol):
-            return self._call(function, operation, operation.callee, state)
+            return self._call(function, operation, operation.callee)
         return [operation]
 
-    def _dispatch(
-        self, function: Function, call: Call, symbols: list[Symbol], state: dict[str, Allocate]
-    ) -> list[Operation]:
+    def _dispatch(self, function: Function, call: Call, symbols: list[Symbol]) -> list[Operation]:
         if not symbols and call not in self._dispatched:
             self._dispatched[call] = set()
-            return Expansion(self._rules, function, call, "an unknown function", state).of_unknown()
+            return self._unknown(function, call, "an unknown function")
         known = self._dispatched.setdefault(call, set())
         others = [symbol for symbol in symbols if symbol not in known and not self.is_plain(symbol)]
         known.update(others)
         call.targets = [callee for symbol in symbols if self.is_plain(symbol) for callee in symbol.definitions]
-        expanded = [new for symbol in others for new in self._call(function, replace(call), symbol, state)]
+        expanded = [new for symbol in others for new in self._call(function, replace(call), symbol)]
         for each in expanded:
             if isinstance(each, Call) and each.targets:
                 each.callee = 0  # it stays one of several possible calls, but its target is settled
         return _one_step_a_role(expanded)
 
-    def _call(self, function: Function, call: Call, symbol: Symbol, state: dict[str, Allocate]) -> list[Operation]:
+    def _call(self, function: Function, call: Call, symbol: Symbol) -> list[Operation]:
         model, call.targets = self._model(symbol), _definitions(symbol, function)
         if call.is_inlined:
             model, call.targets = self._rules.model(symbol.name, defined=False), []
         if model is None and call.targets:
             return [call]
         name = call.via if call.via and symbol.written.startswith("std::") else self._rules.shown_name(symbol.written)
-        expansion = Expansion(self._rules, function, call, f"{name}()", state)
         if model is None:
             self.unmodelled.add(symbol.written)
-            return expansion.of_unknown()
-        return expansion.of(self.refined.get(call, model))
+            return self._unknown(function, call, f"{name}()")
+        return Expansion(self._rules, function, call, f"{name}()", self._states).of(self.refined.get(call, model))
+
+    def _unknown(self, function: Function, call: Call, name: str) -> list[Operation]:
+        expansion = Expansion(self._rules, function, call, name, self._states)
+        return [*pointer_effects(function, call, self._small_variables(function)), *expansion.of(data_model(call))]
 
     def _inputs(self, function: Function) -> list[Operation]:
         model, found = self._rules.model(function.name, defined=True), []

@@ -8,17 +8,21 @@ from pydantic import PlainValidator
 
 from dyetrace.stages.extract.ir import THIS
 
-_OPERAND = re.compile(r"(\*{0,3})(?:arg(\d+)(\.\.\.)?|(return|state|data|this))")
+_OPERAND = re.compile(r"(\*{0,3})(?:arg(\d+)(\.\.\.)?|(return|state(?::[\w-]+)?|data|reply|this))")
 
 
 class Operand(NamedTuple):
-    root: str  # arg, return, state or data
+    root: str  # arg, return, state, state:NAME, data or reply
     position: int  # of an argument, from 0
     rest: bool  # and every argument after it
     stars: int  # pointers to follow
 
     def takes(self, position: int) -> bool:
         return position == self.position or (self.rest and position > self.position)
+
+
+EVERY_ARGUMENT = Operand("arg", 0, True, 1)
+RESULT = Operand("return", 0, False, 0)
 
 
 def _operand(text: Any) -> Operand:

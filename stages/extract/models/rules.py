@@ -90,6 +90,7 @@ class FunctionEntry(_Section):
     overwrites: Several[Data] = []
     allocates: Several[Target] = []
     points_into: Several[PointerFlow] = []
+    stores: Several[PointerFlow] = []
     returns: Value | None = None
     format: Value | None = None
     calls: Several[Value] = []
@@ -108,7 +109,7 @@ class FunctionEntry(_Section):
     @model_validator(mode="after")
     def _cleans_only_text(self) -> Self:
         if any(
-            operand.stars > 1 or operand.root in ("state", "data")
+            operand.stars > 1 or operand.root not in ("arg", "return")
             for found in self.sanitizer.values()
             for operand in found
         ):
@@ -151,6 +152,7 @@ class Model:
     overwrites: list[Operand] = field(default_factory=list)
     allocates: list[Operand] = field(default_factory=list)
     points_into: list[tuple[Operand, Operand]] = field(default_factory=list)
+    stores: list[tuple[Operand, Operand]] = field(default_factory=list)
     returns: Operand | None = None
     format: Operand | None = None
     calls: list[Operand] = field(default_factory=list)
@@ -167,9 +169,13 @@ class Model:
     allocation: list[Operand] = field(default_factory=list)
 
     @property
+    def pointer_flows(self) -> list[tuple[Operand, Operand]]:
+        return self.points_into + self.stores
+
+    @property
     def replaces_body(self) -> bool:
         """A model that says where data goes stands for the function. One that only marks adds to it."""
-        effects = (self.copies, self.overwrites, self.allocates, self.points_into, self.returns, self.calls)
+        effects = (self.copies, self.overwrites, self.allocates, self.pointer_flows, self.returns, self.calls)
         return self.flows is not None or any(effects)
 
 

@@ -27,6 +27,9 @@ A set that grows past the limit again keeps only the field of no name, w, and ea
 
 That bounds each set, and so keeps the cost near linear. A set that has not saturated stays exact, also where its
 objects have escaped. Functions neither count nor are replaced, so the call graph stays as exact as it can.
+
+What is stored through a pointer to KEPT is GIVEN to a library, and a field of KEPT is that field of ANY. So a struct
+that a library gives back is known by the names of its fields, and the strings that it returns do not mix.
 """
 
 from typing import NamedTuple
@@ -41,6 +44,7 @@ from .targets import (
     ANY,
     FUNCTION,
     HEAP,
+    KEPT,
     NOWHERE,
     OUTSIDE,
     PRIVATE,
@@ -61,10 +65,12 @@ USE = record("pointer kind other amount size field")  # `other` is the result, o
 OBJECT = record("kind size leading_array instance is_once has_escaped first_cell depth site")
 _USE_WORK = 8  # a load, store or offset takes about as long as adding this many members
 ESCAPED = 0  # the set whose members' objects escape
+GIVEN = 1  # the set of what libraries were given to keep
+FEW = 8  # targets of a pointer whose casts are believed
 _DEEPEST_PART = 3
 _TWICE = 2
 EXTRA, IS_SURE, PART = 8, 9, 10  # the columns behind a row of targets or cells
-IS_LOOSE, IS_STRAY = 9, 10
+IS_USED, IS_LOOSE, IS_STRAY = 8, 9, 10  # the first two are for the fields of ANY
 
 
 class Problem(NamedTuple):
@@ -123,7 +129,7 @@ def _read(problem: Problem, cell: int) -> int:
 @subroutine
 def _pass_on(problem: Problem, tables: Tables, variable: int) -> None:
     own, pool = tables.sets[variable], tables.pool
-    if own.size - own.functions > tables.counts[0].limit and own.saturation < _TWICE and variable != ESCAPED:
+    if own.size - own.functions > tables.counts[0].limit and own.saturation < _TWICE and variable > GIVEN:
         start, size = own.start, own.size
         own.saturation, own.size, own.functions, own.room, own.done = own.saturation + 1, 0, 0, 0, 0
         _add_all(problem, tables, variable, wide(start), start + size)
@@ -152,7 +158,11 @@ def _apply(problem: Problem, tables: Tables, number: int, target: int) -> None:
     other, base = wide(use.other), target_at(tables, target)
     if use.kind > COPY and base.object != ANY and not has_room(base, use.size, problem.objects[base.object].size):
         return
-    if use.kind == LOAD or use.kind == STORE:
+    if problem.objects[base.object].kind == KEPT and use.kind == LOAD:
+        _add(problem, tables, other, target)
+    elif problem.objects[base.object].kind == KEPT and use.kind == STORE:
+        _include(problem, tables, other, wide(GIVEN))
+    elif use.kind == LOAD or use.kind == STORE:
         cell = _cell(problem, tables, target, wide(use.size), wide(1))
         if cell:
             read = _read(problem, cell)
@@ -184,9 +194,12 @@ def _part(problem: Problem, tables: Tables, cell: int, site: int) -> int:
 def _moved(problem: Problem, tables: Tables, number: int, target: int) -> int:
     use, base, counts = problem.uses[number], target_at(tables, target), tables.counts[0]
     kind, is_member = problem.objects[base.object].kind, use.kind == MEMBER or use.kind == ARRAY
-    if kind in (ANY, OUTSIDE, FUNCTION):
-        if use.field == SAME_FIELD or (kind == OUTSIDE and use.field == TEXT):
+    # A struct within one from outside has no field's name. Its position tells it from the struct around it.
+    is_inner = kind == OUTSIDE and is_member and use.field == TEXT and target == problem.fields + base.object
+    if kind in (ANY, OUTSIDE, KEPT, FUNCTION) and not is_inner:
+        if use.field == SAME_FIELD or (kind in (OUTSIDE, KEPT) and use.field == TEXT):
             return target
+        tables.targets[use.field, IS_USED] |= kind != FUNCTION
         return NOWHERE if kind == FUNCTION else wide(use.field)
     steps, size = wide(tables.targets[target, EXTRA]), wide(problem.objects[base.object].size)
     result = moved(base, wide(use.kind), wide(use.amount), wide(use.size), wide(use.field), size, steps)
@@ -212,7 +225,7 @@ def _cell(problem: Problem, tables: Tables, target: int, size: int, points: int)
     if owner.kind == ANY:
         return 1 + (WORDS if target == TEXT and points else target)
     counts.full |= counts.cells == len(tables.cells)
-    if owner.kind == FUNCTION or counts.full:
+    if owner.kind in (FUNCTION, KEPT) or counts.full:
         return 0
     cell = touched(base, size, points, wide(owner.leading_array))
     if owner.kind == OUTSIDE:

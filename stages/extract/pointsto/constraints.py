@@ -86,6 +86,11 @@ class Constraints:
         self.definition_ptr = starts([len(symbol.definitions) for symbol in self.symbols])
         self.definitions = np.array([number[each] for symbol in self.symbols for each in symbol.definitions], np.int64)
 
+    def structs(self) -> I64:
+        """By field: a number for its struct."""
+        names = [field.rpartition("+")[0] for field in self._fields if field]
+        return np.unique(["", "", *names], return_inverse=True)[1]
+
     def fits(self, calls: I64, symbols: I64) -> np.ndarray:
         """Whether the arguments of each call suit the parameters of the function beside it."""
         of_call, of_symbol, table = self._signatures

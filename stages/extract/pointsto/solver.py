@@ -19,6 +19,7 @@ import numpy as np
 
 from dyetrace.kernels.common import I64, in_parallel, own_threads
 from dyetrace.stages.extract.ir import (
+    KEPT_BY_LIBRARIES,
     UNBOUNDED,
     Call,
     Program,
@@ -33,12 +34,13 @@ from dyetrace.stages.extract.ir import (
 )
 
 from .accesses import cells_of, find_touched
-from .andersen import ESCAPED, IS_LOOSE, OBJECT, STORE_NEW, Problem, propagate, read_set
+from .andersen import ESCAPED, FEW, GIVEN, IS_LOOSE, OBJECT, STORE_NEW, Problem, propagate, read_set
 from .constraints import Constraints
 from .contexts import Instances, bindings, instantiate
+from .kept import new_escapes
 from .receivers import Receivers
 from .sets import empty_tables, members_of
-from .targets import ANY, FUNCTION, GLOBAL, HEAP, OUTSIDE, PRIVATE, WORDS, Cell
+from .targets import ANY, FUNCTION, GLOBAL, HEAP, KEPT, OUTSIDE, PRIVATE, WORDS, Cell
 
 
 class Effort(NamedTuple):
@@ -61,7 +63,6 @@ EFFORTS = (
 _LEAST_VALUES = 150_000  # a smaller program may have as many clones as one of this size
 _LEAST_VARIABLES = 1_000_000  # a smaller program may take as many steps as one of this size
 _LARGE = 200_000  # values. Such a program seldom gets by with the first effort, so the others start beside it
-_FEW = 8  # targets of a pointer whose casts are believed
 _NO_ROWS = np.zeros((0, 2), np.int64)
 
 
@@ -113,7 +114,7 @@ class PointsTo:
     ) -> None:
         self.constraints, self.instances, self.symbols = constraints, instances, list(constraints.symbols)
         self.effort = effort
-        self.first_variable = 1 + starts(constraints.shapes["values"][instances.function])
+        self.first_variable = GIVEN + 1 + starts(constraints.shapes["values"][instances.function])
         self.call_row, self.caller = spread(constraints.calls.ptr, instances.function)
         self.links = instances.links
         self.is_root = np.zeros(len(instances.function), bool)  # unseen code calls it
@@ -129,7 +130,7 @@ class PointsTo:
         self._bind(self.links)
         self._find_call_graph()
         self._mark_sure_cells()
-        self.touched = find_touched(self.problem, self.tables, self._accesses)
+        self.touched = find_touched(self.problem, self.tables, self._accesses, constraints.structs())
         if self.tables.counts["full"][0]:
             raise OutOfRoom(self.effort)
         self.cells = self.tables.cells[: self.tables.counts["cells"][0]].view(
@@ -226,9 +227,7 @@ class PointsTo:
             objects[self.first_symbol : self.first_allocation],
             objects[self.first_allocation : self.first_given],
         )
-        named["kind"] = [
-            FUNCTION if each.signature is not None else GLOBAL if each.size else OUTSIDE for each in self.symbols
-        ]
+        named["kind"] = list(map(_kind, self.symbols))
         named["size"] = [min(each.size or UNBOUNDED, UNBOUNDED) for each in self.symbols]
         named["leading_array"] = [min(each.leading_array, UNBOUNDED) for each in self.symbols]
         made["kind"], made["size"], made["instance"], made["is_once"] = (
@@ -329,6 +328,9 @@ class PointsTo:
             if not len(new) and len(objects := self._receivers.new_members()):
                 self._propagate(_NO_ROWS, objects)
                 continue
+            if not len(new) and len(structs := new_escapes(self.problem, self.tables)):
+                self._propagate(_NO_ROWS, structs)
+                continue
             if not len(new) and self.effort.believes_casts and self._believe_casts():
                 continue
             if not len(new) and not len(new := self._new_links(strict=False)):
@@ -345,7 +347,7 @@ class PointsTo:
 
     def _mark_sure_cells(self) -> None:
         sets = self.tables.sets[self._accesses["pointer"]]
-        cells_of(self.problem, self.tables, self._accesses[(sets["size"] <= _FEW) & (sets["saturation"] == 0)], True)
+        cells_of(self.problem, self.tables, self._accesses[(sets["size"] <= FEW) & (sets["saturation"] == 0)], True)
 
     def _new_links(self, strict: bool) -> I64:
         constraints, calls = self.constraints, self.indirect_calls
@@ -367,6 +369,12 @@ class PointsTo:
         call, function = call[new][index], constraints.definitions[places]
         known = among(call << 32 | function, self.links[:, 0] << 32 | self.instances.function[self.links[:, 1]])
         return np.column_stack((call, self.instances.callees(call, function), symbol[new][index]))[~known]
+
+
+def _kind(symbol: Symbol) -> int:
+    if symbol.signature is not None:
+        return FUNCTION
+    return KEPT if symbol is KEPT_BY_LIBRARIES else GLOBAL if symbol.size else OUTSIDE
 
 
 def _escaping(variables: I64) -> I64:

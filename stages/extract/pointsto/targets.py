@@ -18,6 +18,7 @@ HEAP = 3
 FUNCTION = 4
 OUTSIDE = 5  # memory that unseen code made
 PRIVATE = 6  # what a function that nothing calls is taken to be given; it shares nothing
+KEPT = 7  # the one object that stands for the structs which libraries keep; it has no cells
 
 # Fields are numbered after these two. They are the cells of ANY that an access touches if it names no field.
 TEXT = 0

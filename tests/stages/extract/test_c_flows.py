@@ -2,7 +2,9 @@
 
 import pytest
 from c_cases_calls import CALLS, LIBRARY
+from c_cases_kept import KEPT
 from c_cases_memory import LOCALS, SHARED, STRUCTS
+from c_cases_outside import OUTSIDE
 from c_programs import CLANGS, LIMITS, check, extracted, marked, reported, tighten
 
 pytestmark = pytest.mark.usefixtures("clang")
@@ -41,7 +43,7 @@ OFTEN_WRONG = {
         int main(void) { char buf[9] = "ls"; system(buf); fgets(buf, 9, stdin); }""",
 }
 
-PROGRAMS = OFTEN_WRONG | LOCALS | STRUCTS | CALLS | SHARED | LIBRARY
+PROGRAMS = OFTEN_WRONG | LOCALS | STRUCTS | CALLS | SHARED | LIBRARY | KEPT | OUTSIDE
 
 
 @pytest.mark.parametrize("name", PROGRAMS)
@@ -57,7 +59,7 @@ def test_ir_made_with_other_flags(any_clang, name, flags):
     check(any_clang, OFTEN_WRONG[name], flags=flags)
 
 
-@pytest.mark.parametrize("name", CALLS | STRUCTS | SHARED)
+@pytest.mark.parametrize("name", CALLS | STRUCTS | SHARED | KEPT | OUTSIDE)
 @pytest.mark.parametrize("limit", LIMITS)
 def test_an_analysis_out_of_room_loses_no_flow(clang, monkeypatch, name, limit):
     tighten(monkeypatch, limit)
@@ -175,3 +177,26 @@ def test_the_graph_does_not_grow_with_the_blocks_that_a_value_passes(clang):
         return len(extracted(clang, program).graph.src)
 
     assert edges(300) == edges(0)
+
+
+def test_a_rule_file_says_what_a_library_keeps(clang):
+    rules = """
+        [[function]]
+        names = "defer"
+        calls = ["arg0", "arg1"]
+        stores = "reply -> *state:done"
+        [[function]]
+        names = "next_done"
+        stores = "*State:Done -> return"
+        [[function]]
+        names = "next_failed"
+        stores = "*state:failed -> return"
+    """
+    program = """void defer(char *(*)(char *), char *); char *next_done(void), *next_failed(void);
+        char *copied(char *text) { return strdup(text); }
+        void finish(void) {
+            system(next_done()); // FLAW
+            system(next_failed());
+        }
+        int main(void) { defer(copied, in()); finish(); }"""
+    check(clang, program, rules=rules)

@@ -24,11 +24,18 @@ struct node *init(struct node *n) { n->text = new_text(); n->inner.text = new_te
 struct node *new_node(void) { return init(allocate(sizeof(struct node))); }
 struct head { char *text; }; char *tail; size_t back = sizeof(struct head);
 void make_tail(void) { struct head *h = take(sizeof *h + 8); h->text = new_text(); tail = (char *)(h + 1); }
+void hold(void *, void *), *held(void *); size_t part = 8;
 """
-SIGNATURE = "char *f{}(struct node *a, struct node *b, char *p, char **pp, int depth)"
+SIGNATURE = "static char *f{}(struct node *a, struct node *b, char *p, char **pp, int depth)"
 LOCALS = (
     "struct node x = {0}, y = {0}, *a = init(&x), *b = init(&y); char u[8] = {0}, *p = u, *q = new_text(), **pp = &q;"
 )
+# What only the run has: a library that keeps a struct, and the caller of a program that has no main
+UNSEEN = """
+void *held_node = &root;
+void hold(void *handle, void *node) { held_node = node; }
+void *held(void *handle) { return held_node; }
+"""
 OBSERVED = """
 #define system(text) (strchr(text, 'T') && printf("%d ", __LINE__))
 #line 1
@@ -50,9 +57,15 @@ class Writer:
             self.texts += ["((struct head *)(tail - back))->text"]
         self.buffers = ["(tail + (rand() & 0))"] * (seed >> 2 & 1)
         self.has_handler = seed >> 3 & 1
+        self.is_library = seed % 3 == 1
+        self.is_held = seed % 5 == 2
 
     def node(self):
-        return self.pick(self.nodes)
+        return self.pick(self.nodes + ["((struct node *)held(stdin))"] * self.is_held)
+
+    def bytes_of_node(self):
+        """What a library gives back is followed only by the names of its fields."""
+        return f"(char *){self.pick(self.nodes)}"
 
     def holder(self):
         return self.pick([*self.texts, f"{self.node()}->text", f"{self.node()}->inner.text"])
@@ -75,7 +88,8 @@ class Writer:
         return f"if (depth) {self.holder()} = {callee}({', '.join(arguments)}, depth - 1);"
 
     def statement(self):
-        node_holder = self.node().replace("(&root)", "root.next").replace("OWNER(&a->inner)", "a")
+        node_holder = self.pick(self.nodes).replace("(&root)", "root.next").replace("OWNER(&a->inner)", "a")
+        whole, text = self.bytes_of_node(), self.text()
         return self.pick(["", "", "", "if (rand() & 1) ", "while (rand() & 1) "]) + self.pick(
             [
                 f"{self.holder()} = {self.pick([self.text(), 'new_text()'])};",
@@ -87,6 +101,8 @@ class Writer:
                 f"system({self.text()});",
                 self.pick([f"set(&{self.holder()}, {self.text()});", f"renew(&{self.holder()});"]),
                 self.call(),
+                self.pick([f"memcpy({whole}, {text}, part);", f"memcpy({text}, {whole}, part);"]),
+                *[f"hold(stdin, {self.node()});"] * self.is_held,
                 *["if (depth) { last = b; kept = p; raise(SIGUSR1); }"] * self.has_handler,
             ]
         )
@@ -99,10 +115,14 @@ class Writer:
         functions = [f"{signature} {{\n{self.body(5)}\nreturn {self.text()}; }}" for signature in signatures]
         setup = "make_tail(); " + "signal(SIGUSR1, handler); " * self.has_handler
         functions += ["void handler(int n) { f0(last, &root, kept, &kept, 0); }"] * self.has_handler
-        start = f"int main(int n, char **v) {{ int depth = 3; srand(atoi(v[1])); {setup}{LOCALS}\n"
-        start += f"strcpy({self.text()}, in());"
+        setup += "hold(stdin, &root); " * self.is_held
+        main = f"int main(int n, char **v) {{ srand(atoi(v[1])); {LOCALS}"
+        start = "void start(struct node *a, struct node *b, char *p, char **pp) {" if self.is_library else main
+        first = self.pick([f"strcpy({self.text()}, in());", f"strncpy({self.bytes_of_node()}, in(), part);"])
+        start += f" int depth = 3; {setup}\n{first}"
         table = f"__typeof__(f0) *table[] = {{{', '.join(f'f{number}' for number in range(FUNCTIONS))}}};"
-        return "\n".join([HEAD, ";".join(signatures) + ";", table, *functions, start, self.body(8), self.call(), "}"])
+        seen = [HEAD, ";".join(signatures) + ";", table, *functions, start, self.body(8), self.call(), "}"]
+        return "\n".join(seen), UNSEEN + f"{main} start(a, b, p, pp); }}" * self.is_library
 
 
 def observed(clang, program, folder):
@@ -116,8 +136,8 @@ def observed(clang, program, folder):
 def test_no_observed_flow_is_missed(clang, tmp_path, monkeypatch, first):
     seen = 0
     for seed in range(first, first + 10):
-        program = Writer(seed).program()
-        flows = observed(clang, program, tmp_path)
+        program, unseen = Writer(seed).program()
+        flows = observed(clang, program + unseen, tmp_path)
         assert flows <= reported(extracted(clang, program).graph), f"seed {seed}"
         limit = ("no clones", "no order", "order only in helpers")[seed % 3]
         with monkeypatch.context() as patch:

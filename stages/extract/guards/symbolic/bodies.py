@@ -109,7 +109,7 @@ class Body:
         if isinstance(definition, Move):
             return [each for each in definition.sources if each and each not in self.function.constants]
         if isinstance(definition, Call) and (model := self.calls[definition].model):
-            inner = [source for source, to in model.points_into if to.root == "return"]
+            inner = [source for source, to in model.pointer_flows if to.root == "return"]
             given = (argument(definition, each) for each in [*inner, model.returns] if each and not each.stars)
             return [each for each in given if each and each not in self.function.constants]
         return []

@@ -136,7 +136,7 @@ class Writes:
             return WRITTEN | KEPT
         if model:
             usage |= WRITTEN * any(each.target == value for each in _of_model(body, user, model))
-            kept = [*model.calls, *(source for source, to in model.points_into if to.root != "return")]
+            kept = [*model.calls, *(source for source, to in model.pointer_flows if to.root != "return")]
             usage |= KEPT * any(argument(user, each) == value for each in kept)
         printed = self.printed(body, user)
         for callee in (self._bodies.of[target] for target in targets):
@@ -152,7 +152,7 @@ class Writes:
         if isinstance(definition, Call):
             _, model, targets = body.calls[definition]
             callee = self._bodies.callee(body, definition)
-            is_fresh = self._is_allocator(callee) if callee else model and not targets and not model.points_into
+            is_fresh = self._is_allocator(callee) if callee else model and not targets and not model.pointer_flows
             return definition if is_fresh else None
         if isinstance(definition, Address):
             return definition.symbol
@@ -207,9 +207,10 @@ def _of_model(body: Body, call: Call, model: Model) -> Iterator[Effect]:
     sourced = [each for operands in model.source.values() for each in operands]
     read = [value for source, _ in model.flows or () for value, position in positions if source.takes(position)]
     is_constant = not sourced and not model.copies and all(value in constants for value in read)
-    pointers = [*model.allocates, *(to for _, to in model.points_into)]
+    is_fresh = call.returns_pointer and not model.pointer_flows
+    pointers = [*model.allocates, *(to for _, to in model.pointer_flows)]
     for operand in {*sourced, *model.overwrites, *pointers, *(to for _, to in (model.flows or []) + model.copies)}:
-        if operand.root == "return" and call.returns_pointer and (operand in sourced or read) and not model.points_into:
+        if operand.root == "return" and is_fresh and (operand in sourced or read):
             yield Effect(call.results[0], size)
         elif operand.root == "arg" and operand.stars > 1:
             yield Effect(None, TEXT)
