@@ -115,6 +115,7 @@ void paths() {
   std::ofstream out(fs::absolute(path).parent_path()); /* FLOW */
   root /= name;
   fs::copy_file("a", root); /* FLOW */
+  for (auto &entry : fs::directory_iterator("/srv")) RUN(entry.path().string()); /* FLOW */
 }
 
 int main() { strings(), members(), views(), streams(), files(), paths(); }
