@@ -79,6 +79,16 @@ STRUCTS = {
             system(s.a); // FLAW
             system(s.b);
         }""",
+    "elements moved within an array": """
+        struct entry { char *command, *title, line[8]; };
+        int main(int n) {
+            struct entry *all = calloc(9, sizeof *all); char line[8];
+            all[1].command = line; all[1].title = "ls"; fgets(line, 8, stdin); fgets(all[2].line, 8, stdin);
+            memmove(&all[0], &all[1], n * sizeof *all);
+            system(all[0].command); // FLAW
+            system(all[1].line); // FLAW
+            system(all[0].title);
+        }""",
     "nested twice": """
         struct inner { char *p; };
         int main(void) {

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from dyetrace.stages.extract.ir import EXTENT, Load, Store
+from dyetrace.stages.extract.ir import EXTENT, INDEX, Load, Store
 
 from .operands import Operands
 from .syntax import Leaf, Type
@@ -22,6 +22,20 @@ def copy_memory(
         copy_struct(operands, target, source, [Leaf(start, word, "") for start in range(0, size, word.size)])
     else:
         copy_bytes(operands, target, source, size, holds_pointers=True)
+
+
+def counted_struct(operands: Operands, length: int, shown: list[Type]) -> Type | None:
+    """The struct that both pointers are shown to point to, if the length is a count times its size."""
+    formula = operands.function.formulas.get(length)
+    if not formula or not formula.operator.startswith("mul") or len(shown) != 2 or shown[0] != shown[1]:
+        return None
+    factors = map(operands.function.constants.get, formula.operands)
+    return shown[0] if shown[0].kind == "struct" and shown[0].size in factors else None
+
+
+def copy_elements(operands: Operands, target: int, source: int, struct: Type) -> None:
+    target, source = (operands.moved(pointer, INDEX, struct.size) for pointer in (target, source))
+    copy_struct(operands, target, source, struct.leaves())
 
 
 def copy_bytes(operands: Operands, target: int, source: int, size: int, holds_pointers: bool) -> None:

@@ -31,7 +31,7 @@ from dyetrace.stages.extract.models import has_standard_model
 
 from .calls import add_arguments, note_types
 from .conditions import note_formula, note_library_call, read_condition
-from .copies import copy_bytes, copy_memory
+from .copies import copy_bytes, copy_elements, copy_memory, counted_struct
 from .cxx import UNWIND, Runtime, note_string_test, with_plain_array_sizes
 from .module import Body, Module
 from .operands import Operands, integer
@@ -316,7 +316,8 @@ class FunctionReader(Operands):
     def _defer_copy(self, operands: list[Words]) -> None:
         """What is copied may show only in a later use of the pointers, so a gap is left to fill at the end."""
         target, source, at = self.value(operands[0]), self.value(operands[1]), self.at
-        size = int(operands[2][-1]) if len(operands) > 2 and operands[2][-1].isdigit() else 0
+        length = self.value(operands[2]) if len(operands) > 2 else 0  # va_copy has none
+        size = max(int(self.function.constants.get(length, 0)), 0)
         aligned = "align" in operands[0] and int(operands[0][operands[0].index("align") + 1]) >= self.types.pointer.size
         gap: list[Operation] = []
         self.out = []
@@ -329,6 +330,8 @@ class FunctionReader(Operands):
             variable = self._variables.get(self._read_from.get(source, 0), "")
             if (self.module.is_text(variable) or self.names.get(source) in self._measured) and not aligned:
                 copy_bytes(self, target, source, size, holds_pointers=False)
+            elif struct := counted_struct(self, length, shown):
+                copy_elements(self, target, source, struct)
             else:
                 copy_memory(self, target, source, size, aligned, shown, used)
 
