@@ -1,3 +1,4 @@
+from .andersen import FEW
 from .constraints import FEW_TARGETS, Constraints, Rows
 from .contexts import bindings
 from .dispatch import add_dispatchers
@@ -7,6 +8,7 @@ from .targets import ANY, GLOBAL, OUTSIDE, STACK, TEXT, WORDS
 
 __all__ = [
     "ANY",
+    "FEW",
     "FEW_TARGETS",
     "GLOBAL",
     "OUTSIDE",

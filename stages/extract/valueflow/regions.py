@@ -14,7 +14,7 @@ from scipy.sparse import csr_array
 
 from dyetrace.kernels.common import I64
 from dyetrace.stages.extract.ir import relation
-from dyetrace.stages.extract.pointsto import ANY, TEXT, WORDS, PointsTo
+from dyetrace.stages.extract.pointsto import ANY, FEW, TEXT, WORDS, PointsTo
 
 from .graph import FlowGraph
 from .local import LOAD, NOTHING
@@ -67,10 +67,12 @@ def _variables(points_to: PointsTo) -> tuple[csr_array, csr_array]:
     has_escaped = (points_to.objects["has_escaped"][cells["object"]] != 0) & (cells["object"] != ANY)
     escaped = np.flatnonzero(has_escaped)
     written, other = points_to.touched.overlaps.T
-    whole, part = _fields_within(points_to, has_escaped)
+    # An access to a whole struct is one to each of its fields, too.
+    whole, part = _fields_by_type(points_to, has_escaped)
+    covers = has_escaped[written] & (field[written] <= WORDS) & (field[other] > WORDS) & (cells["points"][other] == 0)
     reads = [(every, every), (escaped, len(cells) + field[escaped]), (whole, len(cells) + part)]
     writes = [(written, other), (of_any, of_any), (of_any, len(cells) + of_any - 1), (escaped, 1 + field[escaped])]
-    writes.append((whole, 1 + part))
+    writes += [(whole, 1 + part), (written[covers], 1 + field[other[covers]])]
     loose = np.flatnonzero((has_escaped | (cells["object"] == ANY)) & points_to.is_loose(field))
     for unnamed in (TEXT, WORDS):
         reads.append((loose, np.full(len(loose), len(cells) + unnamed)))
@@ -78,18 +80,19 @@ def _variables(points_to: PointsTo) -> tuple[csr_array, csr_array]:
     return _union(reads, shape), _union(writes, shape)
 
 
-def _fields_within(points_to: PointsTo, has_escaped: np.ndarray) -> tuple[I64, I64]:
-    """Pairs of an escaped cell of no name and a field that it may hold: one that it overlaps, or if it starts its
-    object, any field of a struct that the object is sure to be."""
+def _fields_by_type(points_to: PointsTo, has_escaped: np.ndarray) -> tuple[I64, I64]:
+    """Pairs of an escaped cell of no name that starts its object, and a field of a struct that the object is.
+
+    An object that seems to be more than a few structs stands for many allocations, and shows no type.
+    """
     cells, structs, fields = points_to.cells, points_to.constraints.structs(), points_to.problem.fields
-    owner, field, (cell, other) = cells["object"], cells["field"], points_to.touched.overlaps.T
-    is_whole, is_named = has_escaped & (field <= WORDS), field > WORDS
-    overlapping = is_whole[cell] & is_named[other] & (cells["points"][other] == 0)
-    sure = np.flatnonzero(has_escaped & is_named & (cells["is_sure"] != 0))
-    first = np.flatnonzero(is_whole & (cells["start"] == 0))
+    owner, field = cells["object"], cells["field"]
+    sure = np.flatnonzero(has_escaped & (field > WORDS) & (cells["is_sure"] != 0))
     types = relation(owner[sure], structs[field[sure]], (len(points_to.objects), fields))
+    first = np.flatnonzero(has_escaped & (field <= WORDS) & (cells["start"] == 0))
+    first = first[np.diff(types.indptr)[owner[first]] <= FEW]
     index, typed = (types[owner[first]] @ relation(structs, np.arange(fields), (fields, fields))).nonzero()
-    return np.append(cell[overlapping], first[index]), np.append(field[other[overlapping]], typed)
+    return first[index], typed
 
 
 def _union(pairs: Sequence[tuple[np.ndarray, np.ndarray]], shape: tuple[int, int]) -> csr_array:
