@@ -67,6 +67,13 @@ KEPT = {
             read(0, job, sizeof *job);
             system(job->line); // FLAW
         }""",
+    "read whole before it is kept": HANDLES
+    + """
+        int main(void) {
+            struct job job; void *handle = open_one();
+            read(0, &job, sizeof job); job.title = "ls"; keep(handle, &job);
+            system(((struct job *)kept(handle))->line); // FLAW
+        }""",
     "struct that no library was given": HANDLES
     + """
         int main(void) {

@@ -130,7 +130,7 @@ class PointsTo:
         self._bind(self.links)
         self._find_call_graph()
         self._mark_sure_cells()
-        self.touched = find_touched(self.problem, self.tables, self._accesses, constraints.structs())
+        self.touched = find_touched(self.problem, self.tables, self._accesses, constraints.structs)
         if self.tables.counts["full"][0]:
             raise OutOfRoom(self.effort)
         self.cells = self.tables.cells[: self.tables.counts["cells"][0]].view(
@@ -328,8 +328,8 @@ class PointsTo:
             if not len(new) and len(objects := self._receivers.new_members()):
                 self._propagate(_NO_ROWS, objects)
                 continue
-            if not len(new) and len(structs := new_escapes(self.problem, self.tables)):
-                self._propagate(_NO_ROWS, structs)
+            if not len(new) and len(kept := new_escapes(self.problem, self.tables, self.constraints.structs)):
+                self._propagate(_NO_ROWS, kept)
                 continue
             if not len(new) and self.effort.believes_casts and self._believe_casts():
                 continue

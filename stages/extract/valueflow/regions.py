@@ -85,7 +85,7 @@ def _fields_by_type(points_to: PointsTo, has_escaped: np.ndarray) -> tuple[I64, 
 
     An object that seems to be more than a few structs stands for many allocations, and shows no type.
     """
-    cells, structs, fields = points_to.cells, points_to.constraints.structs(), points_to.problem.fields
+    cells, structs, fields = points_to.cells, points_to.constraints.structs, points_to.problem.fields
     owner, field = cells["object"], cells["field"]
     sure = np.flatnonzero(has_escaped & (field > WORDS) & (cells["is_sure"] != 0))
     types = relation(owner[sure], structs[field[sure]], (len(points_to.objects), fields))
