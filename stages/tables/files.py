@@ -141,6 +141,8 @@ def _read_row_groups(data: pa.Buffer, footer: "FileMetaData", coded: list[int]) 
     from pyarrow.parquet import ParquetFile
 
     groups, advance = footer.num_row_groups, progress(footer.num_row_groups)
+    if not groups:
+        return footer.schema.to_arrow_schema().empty_table()
     step = groups // _MOST_RUNS + 1
 
     def read(start: int) -> pa.Table:
@@ -149,7 +151,7 @@ def _read_row_groups(data: pa.Buffer, footer: "FileMetaData", coded: list[int]) 
         advance(len(run))
         return table
 
-    return pa.concat_tables(in_parallel(read, range(0, groups or 1, step)))
+    return pa.concat_tables(in_parallel(read, range(0, groups, step)))
 
 
 def _survey(footer: "FileMetaData") -> tuple[int, list[int]]:
