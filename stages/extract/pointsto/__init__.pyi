@@ -1,4 +1,3 @@
-from .andersen import FEW
 from .constraints import FEW_TARGETS, Constraints, Rows
 from .contexts import bindings
 from .dispatch import add_dispatchers
@@ -8,7 +7,6 @@ from .targets import ANY, GLOBAL, OUTSIDE, STACK, TEXT, WORDS
 
 __all__ = [
     "ANY",
-    "FEW",
     "FEW_TARGETS",
     "GLOBAL",
     "OUTSIDE",

@@ -26,10 +26,10 @@ def cells_of(problem: Problem, tables: Tables, accesses: Records, are_sure: bool
     return found[: touch(problem, tables, accesses, are_sure, found)]
 
 
-def find_touched(problem: Problem, tables: Tables, accesses: Records, structs: I64) -> Touched:
+def find_touched(problem: Problem, tables: Tables, accesses: Records) -> Touched:
     cells = cells_of(problem, tables, accesses)
     overwritten, overlaps = _compare(problem, tables, accesses, cells)
-    cells = np.concatenate((cells, enclosed_cells(problem, tables, accesses, structs)))
+    cells = np.concatenate((cells, enclosed_cells(problem, tables, accesses)))
     is_void = accesses["puts_back"] != 0  # with several targets, it would only copy from each to the others
     is_void[overwritten[:, 0]] = False
     return Touched(cells[~is_void[cells[:, 0]]], overwritten, overlaps)

@@ -81,6 +81,7 @@ class Problem(NamedTuple):
     uses: Records
     objects: Records
     families: I64  # by field
+    structs: I64  # by field
     fields: int
 
 

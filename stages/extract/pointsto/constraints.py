@@ -86,7 +86,6 @@ class Constraints:
         self.definition_ptr = starts([len(symbol.definitions) for symbol in self.symbols])
         self.definitions = np.array([number[each] for symbol in self.symbols for each in symbol.definitions], np.int64)
 
-    @cached_property
     def structs(self) -> I64:
         """By field: a number for its struct."""
         names = [field.rpartition("+")[0] for field in self._fields if field]

@@ -20,13 +20,13 @@ from .sets import Tables, members_of
 from .targets import ANY, KEPT, OUTSIDE, WORDS
 
 
-def enclosed_cells(problem: Problem, tables: Tables, accesses: Records, structs: I64) -> I64:
-    """Rows of (access, cell). `structs` gives the struct of each field."""
+def enclosed_cells(problem: Problem, tables: Tables, accesses: Records) -> I64:
+    """Rows of (access, cell)."""
     if not len(used := np.flatnonzero(tables.targets[: problem.fields, IS_USED])):
         return np.zeros((0, 2), np.int64)
-    fields_of = relation(structs[used], used, (problem.fields, problem.fields))
+    fields_of = relation(problem.structs[used], used, (problem.fields, problem.fields))
     uses = problem.uses[(problem.uses["kind"] <= ARRAY) & (problem.uses["field"] > WORDS)]
-    base_of = relation(uses["pointer"], structs[uses["field"]], (len(problem.use_ptr), problem.fields))
+    base_of = relation(uses["pointer"], problem.structs[uses["field"]], (len(problem.use_ptr), problem.fields))
     bases = np.flatnonzero(np.diff(base_of.indptr))
     of_bases = _Targets(problem, tables, bases)
     is_sure = (of_bases.count(of_bases.kind != OUTSIDE) <= FEW) & (tables.sets["saturation"][bases] == 0)

@@ -15,12 +15,12 @@ from .sets import Tables, members_of
 from .targets import WORDS, Target
 
 
-def new_escapes(problem: Problem, tables: Tables, structs: I64) -> I64:
-    """The rows of (ESCAPED, target) that follow from the sets as they are. `structs` is by field."""
+def new_escapes(problem: Problem, tables: Tables) -> I64:
+    """The rows of (ESCAPED, target) that follow from the sets as they are."""
     given, _ = members_of(tables, np.array([GIVEN]))
     given, targets = given[given >= problem.fields], tables.targets[: tables.counts["targets"][0]]
     owner, field = targets[:, 0].astype(np.int64), targets[:, Target._fields.index("field")]
-    is_used = marked(problem.fields, [structs[targets[: problem.fields, IS_USED] != 0]])
-    is_shared = (field > WORDS) & is_used[structs[field]] & (problem.objects["has_escaped"][owner] == 0)
+    is_used = marked(problem.fields, [problem.structs[targets[: problem.fields, IS_USED] != 0]])
+    is_shared = (field > WORDS) & is_used[problem.structs[field]] & (problem.objects["has_escaped"][owner] == 0)
     new = given[among(owner[given], owner[is_shared])]
     return np.column_stack((np.full(len(new), ESCAPED), new))

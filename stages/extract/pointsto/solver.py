@@ -130,7 +130,7 @@ class PointsTo:
         self._bind(self.links)
         self._find_call_graph()
         self._mark_sure_cells()
-        self.touched = find_touched(self.problem, self.tables, self._accesses, constraints.structs)
+        self.touched = find_touched(self.problem, self.tables, self._accesses)
         if self.tables.counts["full"][0]:
             raise OutOfRoom(self.effort)
         self.cells = self.tables.cells[: self.tables.counts["cells"][0]].view(
@@ -195,6 +195,7 @@ class PointsTo:
             uses,
             self.objects,
             np.array(constraints.families),
+            constraints.structs(),
             fields,
         )
         self.tables = tables = empty_tables(
@@ -328,7 +329,7 @@ class PointsTo:
             if not len(new) and len(objects := self._receivers.new_members()):
                 self._propagate(_NO_ROWS, objects)
                 continue
-            if not len(new) and len(kept := new_escapes(self.problem, self.tables, self.constraints.structs)):
+            if not len(new) and len(kept := new_escapes(self.problem, self.tables)):
                 self._propagate(_NO_ROWS, kept)
                 continue
             if not len(new) and self.effort.believes_casts and self._believe_casts():

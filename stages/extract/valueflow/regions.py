@@ -14,10 +14,12 @@ from scipy.sparse import csr_array
 
 from dyetrace.kernels.common import I64
 from dyetrace.stages.extract.ir import relation
-from dyetrace.stages.extract.pointsto import ANY, FEW, TEXT, WORDS, PointsTo
+from dyetrace.stages.extract.pointsto import ANY, TEXT, WORDS, PointsTo
 
 from .graph import FlowGraph
 from .local import LOAD, NOTHING
+
+_MOST_TYPES = 8  # an object that seems to be more structs than this stands for many allocations, and shows no type
 
 
 @dataclass(frozen=True)
@@ -81,16 +83,13 @@ def _variables(points_to: PointsTo) -> tuple[csr_array, csr_array]:
 
 
 def _fields_by_type(points_to: PointsTo, has_escaped: np.ndarray) -> tuple[I64, I64]:
-    """Pairs of an escaped cell of no name that starts its object, and a field of a struct that the object is.
-
-    An object that seems to be more than a few structs stands for many allocations, and shows no type.
-    """
-    cells, structs, fields = points_to.cells, points_to.constraints.structs, points_to.problem.fields
+    """Pairs of an escaped cell of no name that starts its object, and a field of a struct that the object is."""
+    cells, structs, fields = points_to.cells, points_to.problem.structs, points_to.problem.fields
     owner, field = cells["object"], cells["field"]
     sure = np.flatnonzero(has_escaped & (field > WORDS) & (cells["is_sure"] != 0))
     types = relation(owner[sure], structs[field[sure]], (len(points_to.objects), fields))
     first = np.flatnonzero(has_escaped & (field <= WORDS) & (cells["start"] == 0))
-    first = first[np.diff(types.indptr)[owner[first]] <= FEW]
+    first = first[np.diff(types.indptr)[owner[first]] <= _MOST_TYPES]
     index, typed = (types[owner[first]] @ relation(structs, np.arange(fields), (fields, fields))).nonzero()
     return first[index], typed
 
