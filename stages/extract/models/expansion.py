@@ -120,8 +120,10 @@ class Expansion:
         callee, *arguments = [next(iter(self._values(operand)), 0) for operand in model.calls]
         if callee and callee not in self._function.constants:
             replies = [self._of_callback["reply"]] if "reply" in self._of_callback else []
-            call = Call(replies, callee, arguments, "p" * len(arguments), bool(replies), self._call.at)
-            self._out.append(replace(call, concurrent=model.concurrent))
+            signature, at = "p" * len(arguments), self._call.at
+            self._out.append(
+                Call(replies, callee, arguments, signature, bool(replies), at, concurrent=model.concurrent)
+            )
 
     def _sanitize(self, model: Model) -> None:
         """Data goes through one tagged step to the sanitised operand, which holds nothing else afterwards."""
