@@ -1,8 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
 LOWEST := build/lowest
+CHECKED := build/checked/package
+CHECKED_TESTS ?= -n auto --dist loadfile tests/kernels tests/stages/test_solver*.py
+COMPILED := $(shell find kernels stages -name '*.pyx' -o -name '*.pxd' -o -name '*.h')
 
-.PHONY: demo test test-lowest lint clean
+.PHONY: demo test test-checked test-lowest lint clean
 
 demo: .venv/installed
 	$(BIN)/dyetrace run configs/demo.toml
@@ -10,6 +13,11 @@ demo: .venv/installed
 
 test: .venv/installed-dev
 	$(BIN)/pytest -n auto --dist loadfile
+
+# The tests of compiled code, on a copy of the package in which every index is checked.
+test-checked: .venv/installed-dev
+	DYETRACE_CHECKED=1 $(BIN)/python setup.py --quiet build --build-lib $(CHECKED)
+	PYTHONPATH=$(abspath $(CHECKED)) $(BIN)/pytest -W error::pytest.PytestUnraisableExceptionWarning $(CHECKED_TESTS)
 
 # The same tests, with each dependency at the lower bound that pyproject.toml gives it.
 test-lowest: $(LOWEST)/installed
@@ -19,6 +27,7 @@ test-lowest: $(LOWEST)/installed
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	PATH=$(BIN):$$PATH cython-lint $(filter-out %.h,$(COMPILED))
 	mkdir -p build/typing/dyetrace
 	ln -sf $(abspath kernels stages pipeline) build/typing/dyetrace/
 	PYTHONPATH=build/typing $(BIN)/lint-imports --no-cache

@@ -2,6 +2,7 @@ from .arrays import I64, U8, U16, U32, U64, allocating, compiled, subroutine, un
 from .blueprint import Blueprint, blank_graph, draw_blueprint, facts_by_block
 from .codes import CALL, GROUP, JUMP, NONE, PLAIN, RETURN, SEED
 from .compiling import on_compiling
+from .components import find_components
 from .csr import MAX_EDGES, MAX_LABELS, MAX_NODES, Edges, Graph, Rules, listed_rules
 from .edge_sort import columns, concatenate, distinct, pack_ends, pointers, spread, take
 from .errors import USE_CPU, DeviceError, DeviceMemoryError
@@ -73,6 +74,7 @@ __all__ = [
     "distinct",
     "draw_blueprint",
     "facts_by_block",
+    "find_components",
     "gather",
     "in_parallel",
     "in_parallel_part",

@@ -105,6 +105,11 @@ def require_memory(needed: int, what: str) -> None:
         )
 
 
+def require_growth(needed: int) -> None:
+    """The vectors of compiled code call this as they grow."""
+    require_memory(needed, "a growing table")
+
+
 def size_text(count: int) -> str:
     return f"{count / 1e6:,.0f} MB" if count >= 10_000_000 else f"{count:,} bytes"
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dyetrace.kernels.common import NONE, U32, compiled, in_parallel, joined, wide
+from dyetrace.kernels.common import NONE, U32, compiled, find_components, in_parallel, joined, wide
 
 from .digraph import Bundle, Digraph, link
 from .sharing import even_slices, reserve, threads_for
@@ -26,11 +26,7 @@ class Components(NamedTuple):
 
 
 def components(ptr: U32, heads: U32) -> Components:
-    rows = len(ptr) - 1
-    of_row, members = np.zeros(rows, np.uint32), np.empty(rows, np.uint32)
-    total = search(ptr, heads, of_row, members, np.empty((rows, 3), np.uint32))
-    of_row += np.uint32(total)  # wraps the countdown from 2**32 round to 0
-    return Components(total, of_row, members)
+    return Components(*find_components(ptr, heads))
 
 
 def connected(rows: int, bundles: Sequence[Bundle], threads: int | None = None) -> Components:

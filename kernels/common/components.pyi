@@ -1,0 +1,3 @@
+from .arrays import U32
+
+def find_components(ptr: U32, heads: U32) -> tuple[int, U32, U32]: ...
