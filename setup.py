@@ -23,7 +23,13 @@ DIRECTIVES = {
     "show_performance_hints": not CHECKED,
 }
 # A fused multiply-add would change the last bit of a float measure, which every engine must agree on.
-FLAGS = ["-std=c++17", "-g0", "-ffp-contract=off", *(["-O1", "-DDYETRACE_CHECKED"] if CHECKED else ["-O3"])]
+FLAGS = [
+    "-std=c++17",
+    "-g0",
+    "-Wno-sign-compare",
+    "-ffp-contract=off",
+    *(["-O1", "-DDYETRACE_CHECKED"] if CHECKED else ["-O3"]),
+]
 
 
 def extension(name: str, sources: list[str]) -> Extension:

@@ -44,7 +44,7 @@ def extract_seconds(lines: list[str]) -> float:
 
 
 if __name__ == "__main__":
-    extract_seconds(switch(1))  # Numba may have to compile
+    extract_seconds(switch(1))  # loads the libraries
     for shape, size in ((switch, 200), (handlers, 100)):
         small, large = extract_seconds(shape(size)), extract_seconds(shape(10 * size))
         print(f"{shape.__name__:<10}{size:,}: {small:.1f} s, {10 * size:,}: {large:.1f} s, {large / small:.1f}-fold")

@@ -79,7 +79,7 @@ def main(graph: Path, queries: int, sources: int, workers: int, repeats: int, ba
     with TemporaryDirectory() as folder:
         write_job(Path(folder), graph, queries, sources)
         bench = Bench(Path(folder), repeats)
-        bench.run()  # compiles
+        bench.run()  # loads the libraries
         print(f"{queries} queries of {sources:,} sources, {os.cpu_count()} cores; median seconds of {repeats}")
         print(f"{'':<24}{'whole process':>14}{'job alone':>11}")
         print(f"{'threads':<24}{bench.whole_process():>14.2f}{bench.job_alone():>11.2f}", flush=True)

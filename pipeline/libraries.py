@@ -7,17 +7,15 @@ from importlib import import_module
 from dyetrace.kernels.common import Limit, limit_from_now
 
 
-def start_libraries(with_numba: bool) -> None:
+def start_libraries() -> None:
     _start_arrow()
     _start_zarr()
-    if with_numba:
-        _start_numba()
 
 
 def limit_beside_libraries(allowed: int | None) -> Limit:
     """`--memory` is for a job's data, so it begins once the libraries are in memory."""
     if allowed is not None:
-        start_libraries(with_numba=True)
+        start_libraries()
         _start_zarr().join()
     return limit_from_now(allowed)
 
@@ -35,14 +33,3 @@ def _start_zarr() -> threading.Thread:
     thread = threading.Thread(target=import_module, args=["zarr"], name="dyetrace-import")
     thread.start()
     return thread
-
-
-@cache
-def _start_numba() -> None:
-    from dyetrace.kernels.common import compiled
-
-    compiled(_nothing)()  # the first call sets up the compiler, even for code that is cached
-
-
-def _nothing() -> None:
-    pass

@@ -1,7 +1,6 @@
 from .arrays import I64, U8, U16, U32, U64, allocating, compiled, subroutine, untouched_zeros, wide
 from .blueprint import Blueprint, blank_graph, draw_blueprint, facts_by_block
 from .codes import CALL, GROUP, JUMP, NONE, PLAIN, RETURN, SEED
-from .compiling import on_compiling
 from .components import find_components
 from .csr import MAX_EDGES, MAX_LABELS, MAX_NODES, Edges, Graph, Rules, listed_rules
 from .edge_sort import columns, concatenate, distinct, pack_ends, pointers, spread, take
@@ -33,7 +32,6 @@ from .parallel import (
     usable_cores,
     where_true,
 )
-from .searching import seek
 
 __all__ = [
     "CALL",
@@ -83,7 +81,6 @@ __all__ = [
     "listed_rules",
     "marked",
     "memory_left",
-    "on_compiling",
     "own_threads",
     "pack_ends",
     "pointers",
@@ -94,7 +91,6 @@ __all__ = [
     "reporting_to",
     "require_memory",
     "return_freed_memory",
-    "seek",
     "shared_between",
     "size_text",
     "slices",

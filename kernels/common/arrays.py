@@ -7,8 +7,6 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from .compiling import listen_to_numba
-
 U8 = NDArray[np.uint8]
 U16 = NDArray[np.uint16]
 U32 = NDArray[np.uint32]
@@ -57,6 +55,5 @@ def subroutine(function: Function) -> Function:
 def _jit(function: Function, **flags: bool) -> Function:
     import numba
 
-    listen_to_numba()
     options: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, **flags}
     return cast(Function, numba.njit(**options)(function))

@@ -1,4 +1,7 @@
-"""Codes that host and device share. Each reaches WGSL from here, as a constant of the same name."""
+"""Codes that host and device share. Each reaches WGSL from here, as a constant of the same name.
+
+Compiled code needs some as it is compiled, so numbers.pxd and cpu/operators.pxd repeat those.
+"""
 
 NONE = 0xFFFFFFFF
 
@@ -14,7 +17,7 @@ SEED = 0x80000000
 # A linear dispatch is folded onto a rectangle of at most this many workgroups a side, on every adapter.
 MAX_GRID_SIDE = 65_535
 
-# Operators of the collectives and the measures; operators.py says what each does.
+# Operators of the collectives and the measures; cpu/operators.pxd says what each does.
 ADD_U32 = 0
 MAX_U32 = 1
 MIN_U32 = 2

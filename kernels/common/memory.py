@@ -16,7 +16,6 @@ T = TypeVar("T")
 
 # Compiled code, thread stacks and modules that are loaded after a limit begins. Even an empty job takes these.
 LIBRARY_BYTES = 40_000_000
-COMPILER_BYTES = 400_000_000  # more, in a process that has to compile
 
 
 class MemoryRefusal(MemoryError):
@@ -28,17 +27,12 @@ class Limit:
     allowed: int
     base: int  # resident bytes that do not count: the libraries, and the data of a program that calls dyetrace
     source: str  # completes "..., and {source} 300 MB"
-    has_compiler: bool = False
 
     def used(self, exactly: bool = False) -> int:
         """Unless `exactly`, which takes some milliseconds, this includes freed memory that the allocators keep."""
         if exactly:
             return_freed_memory()
         return max(0, resident_memory() - self.base)
-
-    def allow_for_compiler(self) -> None:
-        if self.base and not self.has_compiler:
-            self.base, self.has_compiler = self.base + COMPILER_BYTES, True
 
 
 _limits: list[Limit] = []

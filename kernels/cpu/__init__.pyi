@@ -1,4 +1,3 @@
 from .engine import CpuEngine
-from .words import ONE, lowest_bit, popcount
 
-__all__ = ["ONE", "CpuEngine", "lowest_bit", "popcount"]
+__all__ = ["CpuEngine"]

@@ -11,19 +11,16 @@ from functools import partial
 import numpy as np
 
 from dyetrace.kernels.common import (
-    U32,
     Blueprint,
     Graph,
     Rules,
     blank_graph,
-    columns,
-    compiled,
     draw_blueprint,
     progress,
     progress_part,
-    subroutine,
-    wide,
 )
+
+from .fill import fill
 
 RANGES_PER_THREAD = 4
 
@@ -36,7 +33,6 @@ def build_csr(rules: Rules, threads: int) -> Graph:
     shares = np.linspace(0, plan.nodes, threads * RANGES_PER_THREAD + 1).astype(np.uint32)
     blocks = np.searchsorted(plan.first_node, shares).tolist()
     cursors = np.searchsorted(plan.listed.src, plan.first_node[blocks])
-    lists = (plan.first_node, plan.killed, plan.carried_ptr)
     with progress_part(0.5), ThreadPoolExecutor(threads) as pool:
         advance = progress(len(blocks) - 1)
         carried = pool.map(partial(_count_carried, plan), blocks, blocks[1:])
@@ -44,9 +40,7 @@ def build_csr(rules: Rules, threads: int) -> Graph:
         row_ptr = np.zeros(plan.nodes + 1, np.uint32)
         row_ptr[-1] = places[-1]
         graph = blank_graph(row_ptr)
-        out = (graph.row_ptr, graph.col_idx, graph.kind, graph.site, graph.labels)
-        ranges = zip(blocks, blocks[1:], cursors.tolist(), places, strict=False)
-        for _ in pool.map(lambda each: fill(each, *lists, columns(plan.carried), columns(plan.listed), out), ranges):
+        for _ in pool.map(partial(fill, plan, graph), blocks, blocks[1:], cursors.tolist(), places):
             advance(1)
     return graph
 
@@ -59,47 +53,3 @@ def _count_carried(plan: Blueprint, first_block: int, end_block: int) -> int:
     kills = np.diff(through.take(word) - np.bitwise_count(words.take(word) >> (bounds & 31)))
     ways = np.diff(plan.carried_ptr[2 * first_block : 2 * end_block + 1])
     return int((np.diff(bounds) - kills) @ ways[::2] + kills @ ways[1::2])
-
-
-@compiled
-def fill(
-    work: tuple[int, int, int, int],
-    first_node: U32,
-    killed: U32,
-    carried_ptr: U32,
-    carried: tuple[np.ndarray, ...],
-    listed: tuple[np.ndarray, ...],
-    out: tuple[np.ndarray, ...],
-) -> None:
-    first_block, end_block, cursor, place = work
-    (row_ptr, _, _, _, _), (listed_src, _, _, _, _) = out, listed
-    for block in range(first_block, end_block):
-        first, end = wide(first_node[block]), wide(first_node[block + 1])
-        for node in range(first, end):
-            which = 2 * block + (killed[node >> 5] >> (node & 31) & 1)
-            row_ptr[node] = place
-            for way in range(wide(carried_ptr[which]), wide(carried_ptr[which + 1])):
-                edge = _edge(carried, way, node - first)
-                while cursor < len(listed_src) and listed_src[cursor] == node and _edge(listed, cursor, 0) < edge:
-                    place, cursor = _put(out, place, _edge(listed, cursor, 0)), cursor + 1
-                place = _put(out, place, edge)
-            while cursor < len(listed_src) and listed_src[cursor] == node:
-                place, cursor = _put(out, place, _edge(listed, cursor, 0)), cursor + 1
-
-
-@subroutine
-def _put(out: tuple[np.ndarray, ...], place: int, edge: tuple[int, int, int, int]) -> int:
-    """Returns the next place. Zeros are not written, so that pages which hold nothing else take no memory."""
-    _, col_idx, kind, site, labels = out
-    col_idx[place], its_kind, its_site, its_labels = edge
-    if its_kind or its_site:
-        kind[place], site[place] = its_kind, its_site
-    if its_labels:
-        labels[place] = its_labels
-    return place + 1
-
-
-@subroutine
-def _edge(edges: tuple[np.ndarray, ...], at: int, fact: int) -> tuple[int, int, int, int]:
-    _, dst, kind, site, labels = edges
-    return dst[at] + fact, kind[at], site[at], labels[at]

@@ -1,6 +1,6 @@
 """Block reduce and scan on the CPU: the twins of wgsl/collectives.wgsl, and the definition of its trees.
 
-A block is a multiple of 32 values, up to 1,024, in the encoding of operators.py. Each row of an array is a block.
+A block is a multiple of 32 values, up to 1,024, in the encoding of operators.pxd. Each row of an array is a block.
 - Reduce: in each group of 32, lane l combines its value with lane l ^ m's, for m = 16, 8, 4, 2, 1. Then the same is
   done to the groups' results, padded with the identity.
 - Scan: in each group, lane l takes in lane l - d, for d = 1, 2, 4, 8, 16 (Hillis and Steele, "Data parallel
@@ -9,9 +9,9 @@ A block is a multiple of 32 values, up to 1,024, in the encoding of operators.py
 
 import numpy as np
 
-from dyetrace.kernels.common import GROUP, IDENTITY, U64, compiled
+from dyetrace.kernels.common import GROUP, IDENTITY, U64
 
-from .operators import combine
+from .fold import combine_into
 
 
 def block_reduce(code: int, blocks: U64) -> U64:
@@ -31,7 +31,7 @@ def block_exclusive_scan(code: int, blocks: U64) -> U64:
 
 def combine_arrays(code: int, left: U64, right: U64) -> U64:
     result = right.copy()
-    _combine_into(code, np.broadcast_to(left, right.shape).flatten(), result.reshape(-1))
+    combine_into(code, np.broadcast_to(left, right.shape).flatten(), result.reshape(-1))
     return result
 
 
@@ -54,9 +54,3 @@ def _shifted(code: int, values: U64) -> U64:
 
 def _padded(code: int, values: U64, before: int, after: int) -> U64:
     return np.pad(values, ((0, 0), (before, after)), constant_values=np.uint64(IDENTITY[code]))
-
-
-@compiled
-def _combine_into(code: int, left: U64, right: U64) -> None:
-    for i in range(len(right)):
-        right[i] = combine(code, left[i], right[i])

@@ -24,9 +24,8 @@ from dyetrace.kernels.common import (
 )
 from dyetrace.kernels.plan import PAIRS_PER_PIECE, SLICE_LANES, Plan, Request, RowVisitor, Totals, pair_pieces
 
-from .count import count
-from .hits import hits
-from .pairs import pairs
+from .fold import fold
+from .reductions import count, hits, pairs
 from .step import step
 
 MOST_WORDS = 64  # in a row of one slice: wider rows fall out of the cache, and share fewer slots
@@ -95,7 +94,7 @@ class CpuSweep:
             sink_slots = slot[request.sink_rows] if request.folds or request.emit_pairs else slot[:0]
             if request.emit_pairs:
                 _emit_pairs(bits, sink_slots, slice_counts, request.emit_pairs)
-            folded = _fold(bits, sink_slots, request, len(slice_counts))
+            folded = [fold(bits, sink_slots, each)[: len(slice_counts)] for each in request.folds]
             advance(len(slice_counts))
             return folded
 
@@ -122,7 +121,7 @@ class CpuSweep:
         def run_slice(first: int) -> T:
             bits, slot, slot_weights = held = scratch.get()
             try:
-                used = step(plan.ptr, plan.inputs, plan.weights, first, bits, slot, slot_weights)
+                used = step(plan, first, bits, slot, slot_weights)
                 return use(first, bits[:used], slot, slot_weights[:used])
             finally:
                 scratch.put(held)
@@ -131,14 +130,6 @@ class CpuSweep:
             return list(map(run_slice, starts))
         with self._all_threads if threads == self.threads else nullcontext(), ThreadPoolExecutor(threads) as pool:
             return list(pool.map(run_slice, starts))
-
-
-def _fold(bits: U64, sink_slots: U32, request: Request, lanes: int) -> list[np.ndarray]:
-    if not request.folds:
-        return []
-    from .fold import fold
-
-    return [fold(bits, sink_slots, each)[:lanes] for each in request.folds]
 
 
 def _emit_pairs(bits: U64, sink_slots: U32, counts: U32, emit: Callable[[U32], None]) -> None:

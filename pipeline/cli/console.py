@@ -97,7 +97,6 @@ class Display(Observer):
     def __init__(self) -> None:
         self.prefix = ""  # names the job, where there are several
         self._bars = Bars()
-        self._said_compiling = False
 
     def __enter__(self) -> Self:
         return self
@@ -111,11 +110,6 @@ class Display(Observer):
     def overrun(self, message: str) -> None:
         """Nothing else stops compiled code, and the store and the results folder are made to survive a kill."""
         end_now(BAD_INPUT, lambda: _print_labelled("error", "red", f"{self.prefix}{message}, so the run was ended"))
-
-    def compiling(self) -> None:
-        if not self._said_compiling:
-            self._said_compiling = True
-            _print_labelled("note", "blue", "compiling kernels, which only the first run that needs them does")
 
     @contextmanager
     def working(self, title: str, progress: Progress) -> Iterator[None]:

@@ -1,7 +1,7 @@
 """The stages as the cache sees them, one to a file: what each one's key holds, what it needs, and what it stores.
 
 core/stage.py says what a stage is, and runs one. The work itself is in the top folder stages/.
-Every run imports these files, so each imports NumPy, Arrow and Numba only inside the functions that do the work.
+Every run imports these files, so each imports NumPy and Arrow only inside the functions that do the work.
 """
 
 import lazy_loader

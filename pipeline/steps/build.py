@@ -116,7 +116,6 @@ BUILD: Stage[Inputs | ProductInputs, Graph, Facts] = Stage(
     facts=Facts,
     figures=("layout_hash", "engine", "device"),
     unchanged="ingested columns unchanged",
-    compiles=True,
 )
 
 

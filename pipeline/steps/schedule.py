@@ -83,6 +83,5 @@ SCHEDULE: Stage[Inputs, Schedule, Facts] = Stage(
     artifact="dyetrace.stages.solver:Schedule",
     facts=Facts,
     unchanged="layout hash unchanged",
-    compiles=True,
     on_workers=True,
 )

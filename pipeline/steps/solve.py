@@ -48,7 +48,7 @@ class Batches:
         step, resolved, options = scope.step(SOLVE), scope.once(Selection).resolved, scope.once(report_options)
         with work.timing(step) as record, ExitStack() as stack:
             if record.status == "cached":
-                stack.enter_context(work.running(step.title, SOLVE.compiles, SOLVE.reads))
+                stack.enter_context(work.running(step.title, SOLVE.reads))
             from dyetrace.pipeline.solve import Problem, Targets, solve_in_batches
 
             schedule, targets = scope.ref(SCHEDULE), Targets(resolved.sinks.nodes, resolved.measures)
@@ -88,5 +88,4 @@ SOLVE: Stage[Batches, None, Facts] = Stage(
     facts=Facts,
     figures=("pairs",),
     unchanged="schedule, sources and sinks unchanged",
-    compiles=True,
 )

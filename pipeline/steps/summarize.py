@@ -67,6 +67,5 @@ SUMMARIZE: Stage[Inputs, Summaries, Facts] = Stage(
     facts=Facts,
     figures=("summary_edges",),
     unchanged="layout hash unchanged",
-    compiles=True,
     on_workers=True,
 )

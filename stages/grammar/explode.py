@@ -13,17 +13,15 @@ from dyetrace.kernels.common import (
     MAX_NODES,
     PLAIN,
     RETURN,
-    U8,
     U32,
     Edges,
     Graph,
-    compiled,
     distinct,
     pointers,
     take,
 )
 from dyetrace.stages.model import Direction, InputError, LiteralCut, rank
-from dyetrace.stages.solver import link
+from dyetrace.stages.solver import link, reached_from
 
 from .labelled import LabelledGraph
 from .layers import Bundle, Layers
@@ -93,10 +91,7 @@ def _useful(edges: Edges, nodes: int, entries: U32, exits: U32) -> tuple[Edges, 
     edges = _paired(edges)
     is_kept = np.ones(nodes, bool)
     for seeds, tails, heads in ((entries, edges.src, edges.dst), (exits, edges.dst, edges.src)):
-        graph, seen, queue = link(nodes, [(tails, heads)]), np.zeros(nodes, np.uint8), np.empty(nodes, np.uint32)
-        seen[seeds], queue[: len(seeds)] = 1, seeds
-        _spread(graph.ptr, graph.heads, seen, queue, len(seeds))
-        is_kept &= seen.view(bool)
+        is_kept &= reached_from(link(nodes, [(tails, heads)]), seeds)
     edges = _paired(take(edges, is_kept[edges.src] & is_kept[edges.dst]))
     is_kept[entries] = is_kept[exits] = True
     return edges, is_kept
@@ -107,17 +102,6 @@ def _paired(edges: Edges) -> Edges:
     sides = np.zeros((RETURN + 1, int(edges.site.max(initial=0)) + 1), bool)
     sides[edges.kind, edges.site] = True
     return take(edges, (edges.kind == PLAIN) | (sides[CALL] & sides[RETURN])[edges.site])
-
-
-@compiled
-def _spread(ptr: U32, heads: U32, seen: U8, queue: U32, count: int) -> None:
-    front = 0
-    while front < count:
-        for edge in range(ptr[queue[front]], ptr[queue[front] + 1]):
-            if not seen[heads[edge]]:
-                seen[heads[edge]], queue[count] = 1, heads[edge]
-                count += 1
-        front += 1
 
 
 def _as_graph(edges: Edges, is_kept: np.ndarray) -> tuple[Graph, U32]:

@@ -24,7 +24,6 @@ from dyetrace.kernels.common import (
     Edges,
     Rules,
     by_slices,
-    compiled,
     concatenate,
     distinct,
     facts_by_block,
@@ -34,18 +33,16 @@ from dyetrace.kernels.common import (
     progress,
     progress_part,
     require_memory,
-    seek,
     slices,
     spread,
-    subroutine,
     take,
 )
 from dyetrace.stages.model import ABSENT, InputError, owned, search
 
+from .reached_search import ReachedSearch
+
 _FACT = (1 << 32) - 1
-_EMPTY = -1
-_SPREADER = 0x9E3779B97F4A7C15 - (1 << 64)  # Fibonacci hashing
-_ROOM_BYTES = 24  # a place in the queue, and two in the hash set
+_NODE_BYTES = 16
 _EDGE_BYTES = 40
 _RULE_BYTES = 100
 
@@ -129,58 +126,13 @@ def _flow_edges(rules: Rules, blocks: int) -> Edges:
 
 
 def _search(steps: _Steps, seeds: I64) -> I64:
-    """Breadth first. When the queue is full, the size so far is checked, and the search goes on in twice the room."""
-    widest = int((np.diff(steps.carried_ptr[::2]) + np.diff(steps.listed_ptr)).max(initial=0))
-    queue = np.sort(seeds)
-    queue = queue[np.diff(queue, prepend=-1) != 0]
-    count, done, edges = len(queue), 0, 0
-    while done < count:
-        room = 1 << (count + widest).bit_length()
-        _check_size(count, edges, _ROOM_BYTES * room)
-        queue = np.concatenate((queue[:count], np.empty(room - count, np.int64)))
-        count, done, followed = _visit(steps, queue, np.full(2 * room, _EMPTY), count, done, room - widest)
-        edges += followed
-        progress(count, "nodes found so far")(done)
-    _check_size(count, edges, 16 * count + _EDGE_BYTES * edges)
-    return np.sort(queue[:count])
-
-
-def _check_size(nodes: int, edges: int, needed: int) -> None:
-    size = f"at least {nodes:,} nodes and {edges:,} edges"
-    if nodes > MAX_NODES or edges > MAX_EDGES:
-        raise InputError(f"{size} are reached, and the limits are {MAX_NODES:,} and {MAX_EDGES:,}")
-    require_memory(needed, f"exploding what is reached, {size},")
-
-
-@compiled
-def _visit(steps: _Steps, queue: I64, seen: I64, count: int, done: int, full: int) -> tuple[int, int, int]:
-    """Returns how many nodes are queued, how many of them are done, and how many edges it followed."""
-    for at in range(count):
-        _add(seen, queue, at, queue[at])
-    edges = 0
-    while done < count <= full:
-        node = queue[done]
-        block, done = node >> 32, done + 1
-        end = steps.kill_ptr[block + 1]
-        at = seek(steps.kills, steps.kill_ptr[block], end, node)
-        which = 2 * block + (at < end and steps.kills[at] == node)
-        for at in range(steps.carried_ptr[which], steps.carried_ptr[which + 1]):
-            count, edges = _add(seen, queue, count, steps.carried_dst[at] << 32 | node & _FACT), edges + 1
-        end = steps.listed_ptr[block + 1]
-        at = seek(steps.listed_src, steps.listed_ptr[block], end, node)
-        while at < end and steps.listed_src[at] == node:
-            count, edges, at = _add(seen, queue, count, steps.listed_dst[at]), edges + 1, at + 1
-    return count, done, edges
-
-
-@subroutine
-def _add(seen: I64, queue: I64, count: int, node: int) -> int:
-    """Queues the node if it is new to `seen`, an open-addressed hash set. Returns the queue's length."""
-    mixed = node * _SPREADER
-    slot = (mixed ^ mixed >> 32) * _SPREADER >> 32 & len(seen) - 1
-    while seen[slot] != node:
-        if seen[slot] == _EMPTY:
-            seen[slot] = queue[count] = node
-            return count + 1
-        slot = slot + 1 & len(seen) - 1
-    return count
+    """Each time the nodes have doubled, it checks that the graph so far could be made."""
+    walk = ReachedSearch(steps, seeds)
+    while walk.done < walk.found:
+        walk.advance(2 * walk.found)
+        size = f"at least {walk.found:,} nodes and {walk.edges:,} edges"
+        if walk.found > MAX_NODES or walk.edges > MAX_EDGES:
+            raise InputError(f"{size} are reached, and the limits are {MAX_NODES:,} and {MAX_EDGES:,}")
+        require_memory(_NODE_BYTES * walk.found + _EDGE_BYTES * walk.edges, f"exploding what is reached, {size},")
+        progress(walk.found, "nodes found so far")(walk.done)
+    return np.sort(walk.nodes())

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Report:
-    """Witnesses bring in Numba, so they are traced only when an output first asks."""
+    """Witnesses are costly, so they are traced only when an output first asks."""
 
     options: ReportOptions
     results: Results

@@ -1,6 +1,7 @@
 from .build import build, layout_hash, resident_bytes
 from .chopping import Chop, chop
 from .digraph import DROPPED, kinds_after, link, tails_of
+from .passes import reached_from
 from .schedule import Schedule, schedule
 from .skeleton import Skeleton, shrink
 from .solve import BATCH_SOURCES, Answer, Solver
@@ -21,6 +22,7 @@ __all__ = [
     "kinds_after",
     "layout_hash",
     "link",
+    "reached_from",
     "resident_bytes",
     "schedule",
     "shrink",

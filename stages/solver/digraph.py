@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dyetrace.kernels.common import NONE, SEED, U8, U32, Graph, compiled, in_parallel, subroutine, wide
+from dyetrace.kernels.common import NONE, SEED, U8, U32, Graph, in_parallel
 from dyetrace.stages.model import Cut
 
+from .passes import place_heads, to_starts
 from .sharing import even_slices, reserve, threads_for
 
 DROPPED = 255  # in place of an edge's kind
-BLOCK = 64  # of edges, which a thread skips at once if none is its own
 
 Bundle = tuple[U32, U32]  # the tails and the heads of some edges
 
@@ -70,7 +70,7 @@ def link(rows: int, bundles: Sequence[Bundle | Shifted], threads: int | None = N
 
     Each thread owns a range of the rows, and looks through all the tails for them. So it needs no memory of its own.
     """
-    listed = [Shifted(*bundle) for bundle in bundles]
+    listed = [Shifted(*(np.ascontiguousarray(ends, np.uint32) for ends in each[:2]), *each[2:]) for each in bundles]
     edges = sum(len(each.tails) for each in listed)
     if rows >= SEED or edges > NONE:
         raise MemoryError(f"a graph of {rows:,} rows and {edges:,} edges is more than 32 bits can number")
@@ -80,11 +80,11 @@ def link(rows: int, bundles: Sequence[Bundle | Shifted], threads: int | None = N
 
     def scan(own: slice, into: U32) -> None:
         for each in listed:
-            _scan(each.tails, each.heads, own.start - each.first_tail, each.first_head, ptr[1:][own], into)
+            place_heads(each.tails, each.heads, own.start - each.first_tail, each.first_head, ptr[1:][own], into)
 
     def count(own: slice) -> int:
         scan(own, heads[:0])
-        return _to_starts(ptr[1:][own])
+        return to_starts(ptr[1:][own])
 
     def place(index: int) -> None:
         scan(owned[index], heads[before[index] : before[index + 1]])
@@ -93,40 +93,3 @@ def link(rows: int, bundles: Sequence[Bundle | Shifted], threads: int | None = N
     before = np.cumsum([0, *in_parallel(count, owned, threads)], dtype=np.uint32)
     in_parallel(place, range(len(owned)), threads)
     return Digraph(ptr, heads)
-
-
-@compiled
-def count_into(counts: U32, values: U32) -> None:
-    for value in values:
-        counts[value] += 1
-
-
-@compiled
-def _scan(tails: U32, heads: U32, first_tail: int, first_head: int, cursor: U32, placed: U32) -> None:
-    """Advance the cursor of each tail from `first_tail` on, and place its head there unless `placed` is empty."""
-    first, rows = np.uint32(first_tail), np.uint32(len(cursor))
-    for start in range(0, len(tails), BLOCK):
-        stop = min(start + BLOCK, len(tails))
-        if _has_any(tails, start, stop, first, rows):
-            for edge in range(np.uint64(start), np.uint64(stop)):
-                row = np.uint32(tails[edge] - first)
-                if row < rows:
-                    if len(placed):
-                        placed[cursor[row]] = heads[edge] + first_head
-                    cursor[row] += 1
-
-
-@subroutine
-def _has_any(tails: U32, start: int, stop: int, first: np.uint32, rows: np.uint32) -> bool:
-    found = False
-    for edge in range(np.uint64(start), np.uint64(stop)):
-        found |= bool(np.uint32(tails[edge] - first) < rows)
-    return found
-
-
-@compiled
-def _to_starts(counts: U32) -> int:
-    total = wide(0)
-    for row in range(len(counts)):
-        counts[row], total = total, total + counts[row]
-    return total

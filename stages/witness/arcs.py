@@ -25,6 +25,8 @@ VIA = {PLAIN: "flow", CALL: "call", RETURN: "return", JUMP: "jump", SUMMARY: "su
 # What a path may still do. A node seen in one state need not be seen in a lower one.
 BLOCKED, INSIDE_CALL, MAY_RETURN = range(3)
 
+Routes = tuple[U32, U32, U32]  # routes end to end; where each ends; and the source of each
+
 
 class Arcs(NamedTuple):
     """A CSR. A node's row has its edges, in the order of their heads, and then its summary edges, earliest first."""

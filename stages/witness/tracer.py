@@ -13,9 +13,9 @@ from dyetrace.kernels.common import CALL, I64, JUMP, MAX_EDGES, NONE, RETURN, U8
 from dyetrace.stages.model import Cut, Direction, Paths, Seeds
 from dyetrace.stages.solver import Summaries, shrink, summarize
 
-from .arcs import BLOCKED, START, SUMMARY, Arcs, arcs_of, callees_of, moves_of, transposed, turned
-from .search import Queue, Routes, routes_from, routes_to, search
-from .unfold import FIRST_ARC, LAST_ARC, STEP_WORDS, VIA, unfold
+from .arcs import BLOCKED, START, SUMMARY, Arcs, Routes, arcs_of, callees_of, moves_of, transposed, turned
+from .search import Distances, Search
+from .unfold import unfold
 
 MAX_STEPS = 1000  # calls are opened while a witness stays within this; GitHub code scanning takes no more
 MIN_BUDGET = 10_000_000  # steps in all routes, before calls are opened
@@ -99,9 +99,7 @@ class Tracer:
 
     def reached(self, seeds: U32) -> U32:
         """Every node that the seeds reach, nearest first."""
-        queue = Queue.blank(self.arcs)
-        count = search(self.arcs, self.moves, np.array(seeds, np.uint32), self._mask(None), self.nodes, NONE, queue)
-        return queue.row[queue.found[:count]]
+        return Search(self.arcs, self.moves).reached(np.array(seeds, np.uint32), self._mask(None))
 
     def witness(self, seeds: U32, sink: int) -> Witnesses | None:
         if sink not in self.reached(seeds):
@@ -152,26 +150,19 @@ class Tracer:
         return mask
 
     def _routes_from(self, sources: Seeds, is_goal: U8, wanted: I64, most: int) -> Routes:
-        queue = Queue.blank(self.arcs)
-        return routes_from(self.arcs, self.moves, sources.ptr, sources.nodes, is_goal, wanted, most, queue)
+        return Search(self.arcs, self.moves).routes_from(sources, is_goal, wanted, most)
 
     def _routes_to(self, inward: Arcs, sources: Seeds, sinks: U32, most: int) -> Routes:
-        work = np.zeros((2, 2 * len(inward.ptr)), np.uint32)
-        return routes_to(self.arcs, inward, self.moves, sources.ptr, sources.nodes, sinks, most, work)
+        return Distances(self.arcs, inward, self.moves).routes_to(sources, sinks, most)
 
     def _unfolded(self, source: U32, routes: U32, lengths: I64) -> Witnesses:
         ends = np.cumsum(lengths)
         sink = routes[ends - 1]
         sink[lengths > 1] = self._arrivals(sink[lengths > 1])[0]
         order = np.lexsort((sink, source))
-        callees, bounds, queue = (
-            callees_of(self.summaries),
-            ((ends - lengths)[order], ends[order]),
-            Queue.blank(self.arcs),
-        )
-        steps, ptr = unfold(self.arcs, callees, moves_of("matched"), routes, *bounds, self.max_steps, queue)
-        via, site = steps[VIA::STEP_WORDS].astype(np.uint8), np.full(ptr[-1], NONE, np.uint32)
-        node = np.where(via == CALL, steps[FIRST_ARC::STEP_WORDS], steps[LAST_ARC::STEP_WORDS])
+        matched, bounds = Search(self.arcs, moves_of("matched")), ((ends - lengths)[order], ends[order])
+        node, via, ptr = unfold(matched, callees_of(self.summaries), routes, *bounds, self.max_steps)
+        site = np.full(ptr[-1], NONE, np.uint32)
         moved = via != START  # a start holds its node in place of an arc
         node[moved], site[moved] = self._arrivals(node[moved], via[moved] == CALL)
         return Witnesses(source[order], ptr, node, via, site)

@@ -55,7 +55,7 @@ def stopped(action, module, name="SIGINT"):
     script = SCRIPT.format(action=action, module=module, name=name)
     ended = subprocess.run([sys.executable, "-c", script, "run", "job.toml"], capture_output=True, timeout=30)
     # A slow start is not an error, but is reported.
-    return ended.returncode, re.sub(rb"(note: compiling.*|\w+( q)?: (running|\d+%.*))\n", b"", ended.stderr)
+    return ended.returncode, re.sub(rb"(\w+( q)?: (running|\d+%.*))\n", b"", ended.stderr)
 
 
 @pytest.mark.parametrize("action", ["send", "makes_another_error", "swallows_it"])

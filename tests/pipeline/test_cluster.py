@@ -36,10 +36,7 @@ def store(tmp_path, warnings):
 
 @pytest.fixture
 def scheduled(store):
-    """Solved once here, so that no worker has to compile."""
-    scheduled = Scheduled(store)
-    solve(store, scheduled)
-    return scheduled
+    return Scheduled(store)
 
 
 @pytest.fixture(scope="module")

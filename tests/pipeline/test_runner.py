@@ -44,7 +44,7 @@ def test_a_cached_run_imports_nothing_heavy():
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     packages = {line.split("|")[-1].strip() for line in imports.splitlines()}
     assert "pydantic" in packages
-    assert not packages & {"numpy", "numba", "pyarrow", "zarr", "scipy", "wgpu", "dask", "llvmlite", "rich"}
+    assert not packages & {"numpy", "pyarrow", "zarr", "scipy", "wgpu", "dask", "llvmlite", "rich"}
     assert snapshot("other/job/q") == snapshot(RESULTS / "q")
 
 

@@ -9,7 +9,7 @@ from graphs import UNCUT, graph_of, in_parts_of, in_small_tasks, summarized, wit
 
 from dyetrace.kernels.common import CALL, PLAIN, RETURN, MemoryRefusal
 from dyetrace.kernels.common.fractions import Progress, reporting_to
-from dyetrace.kernels.common.memory import Limit, within_limit
+from dyetrace.kernels.common.memory import Limit, limit_from_now, within_limit
 from dyetrace.kernels.engine import open_engine
 from dyetrace.pipeline.store import digest
 from dyetrace.stages.model import Seeds
@@ -54,7 +54,7 @@ def test_waves_of_small_tasks_agree_with_the_reference(budget):
 
 @pytest.mark.parametrize("budget", [None, 200])
 @pytest.mark.parametrize("part_nodes", [None, 100])
-def test_neither_threads_nor_little_memory_change_a_byte(part_nodes, budget):
+def test_threads_change_no_byte(part_nodes, budget):
     graph = procedures(0, 100)
 
     def made(threads):
@@ -69,8 +69,6 @@ def test_neither_threads_nor_little_memory_change_a_byte(part_nodes, budget):
     ):
         alone = made(1)
         assert made(5) == alone
-        with patch("dyetrace.stages.solver.summaries.waves.memory_left", lambda: 0):
-            assert made(5) == alone
 
 
 @pytest.mark.parametrize("threads", [1, 7])
@@ -108,13 +106,19 @@ def test_each_step_is_refused_without_memory_and_reports_its_progress_with_it(pa
                 step()
 
 
-def test_a_plan_that_outgrows_the_memory_is_stopped():
-    ready = schedule(shrink(procedures(0, 100), UNCUT), None, "any")
+def test_a_table_that_outgrows_the_memory_is_stopped():
+    """Each of 1,500 entries reaches each of 1,500 exits, at one site."""
+    ends, hub = range(1500), 6000
+    edges = [(at, 1500 + at, CALL, 0, 0) for at in ends] + [(3000 + at, 4500 + at, RETURN, 0, 0) for at in ends]
+    edges += [(1500 + at, hub, PLAIN, 0, 0) for at in ends] + [(hub, 3000 + at, PLAIN, 0, 0) for at in ends]
+    skeleton = shrink(graph_of(hub + 1, edges), UNCUT)
     with (
-        patch.multiple("dyetrace.stages.solver.contract", memory_left=lambda: 0, SMALL_PLAN_BYTES=2000),
-        pytest.raises(MemoryRefusal, match="more than the 2,000 bytes"),
+        with_budget(10**9),
+        patch("dyetrace.kernels.common.memory.LIBRARY_BYTES", 0),
+        within_limit(limit_from_now(20_000_000)),
+        pytest.raises(MemoryRefusal, match=r"a growing table needs about .* and --memory allows 20 MB"),
     ):
-        Planner(ready, None).plan(Seeds.single(np.arange(700)), False)
+        summarize(skeleton)
 
 
 def test_rows_with_the_same_inputs_share_a_gate():

@@ -75,7 +75,6 @@ def dyetrace(*arguments):
     with (
         patch("sys.argv", ["dyetrace", *map(str, arguments)]),
         patch("dyetrace.pipeline.cli.stopping.stop_on_signals"),
-        patch("dyetrace.pipeline.cli.console.Display.compiling"),  # whichever test comes first would be told
         patch("dyetrace.pipeline.cli.bars.LOG_INTERVAL_SECONDS", 3600),  # or a slow machine would print more
         redirect_stdout(out),
         redirect_stderr(err),

@@ -10,7 +10,7 @@ from typing import Any, cast, get_args
 from distributed import Reschedule, get_worker, versions
 from distributed.utils import sync
 
-from dyetrace.kernels.common import DeviceError, Limit, MemoryRefusal, on_compiling, within_limit
+from dyetrace.kernels.common import DeviceError, Limit, MemoryRefusal, within_limit
 from dyetrace.pipeline import version
 from dyetrace.pipeline.libraries import limit_beside_libraries
 from dyetrace.pipeline.store import Damaged, Store, StoreError
@@ -89,7 +89,7 @@ def _run(call: Call) -> Any:
         _current = None  # what it holds must not pass for part of the libraries
         _current = call.options, Worker(_own_options(call.options)), limit_beside_libraries(call.options.memory)
     _, worker, limit = _current
-    with within_limit(limit, worker.make_room), on_compiling(limit.allow_for_compiler):
+    with within_limit(limit, worker.make_room):
         return call.function(worker, store, call.task)
 
 

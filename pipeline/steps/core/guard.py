@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
-from dyetrace.kernels.common import Limit, MemoryRefusal, on_compiling, size_text, within_limit
+from dyetrace.kernels.common import Limit, MemoryRefusal, size_text, within_limit
 from dyetrace.pipeline.libraries import limit_beside_libraries
 from dyetrace.stages.model import InputError
 
@@ -27,7 +27,7 @@ def limited(title: str, resources: Resources) -> Iterator[Limit]:
         limits[allowed] = limit_beside_libraries(allowed)
     limit = limits[allowed]
     try:
-        with within_limit(limit, resources.make_room), on_compiling(limit.allow_for_compiler), ExitStack() as stack:
+        with within_limit(limit, resources.make_room), ExitStack() as stack:
             if allowed is not None:
                 stack.enter_context(_watched(limit, lambda message: resources.observer.overrun(f"{title}: {message}")))
             yield limit

@@ -25,9 +25,6 @@ class Observer:
         """Surrounds a piece of work. Several may be under way, on any threads."""
         yield
 
-    def compiling(self) -> None:
-        """Kernels are being compiled, as on the first run after installing."""
-
     def warn(self, message: str) -> None:
         pass
 

@@ -42,7 +42,6 @@ class Stage(Generic[P, A, F]):
     is_current: Callable[[F], bool] = lambda facts: True  # for a stage whose key cannot hold its version
     figures: tuple[str, ...] = ()  # the facts that run.json shows
     unchanged: str  # the reason to give for skipping it
-    compiles: bool = False  # it runs Numba code
     on_workers: bool = False  # where there is a cluster. Its inputs are then a dataclass with at least one Ref
 
     @property
@@ -128,7 +127,7 @@ class Scope:
             if facts is None:
                 record.status = "ran"
                 work.resources.release(stage.name)
-                with work.running(step.title, stage.compiles, stage.reads):
+                with work.running(step.title, stage.reads):
                     if comes_before(stage.name, "report") and not comes_before(work.settings.until, "build"):
                         work.resources.executor.start_device()
                     facts = self._make(stage, Ref(stage.name, step.key, stage.artifact))

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal, TypeVar
 
-from dyetrace.kernels.common import Progress, on_compiling, raise_if_abandoned, reporting_to
+from dyetrace.kernels.common import Progress, raise_if_abandoned, reporting_to
 from dyetrace.pipeline.job import Job, Settings
 from dyetrace.pipeline.libraries import start_libraries
 from dyetrace.pipeline.results_folder import ResultsFolder
@@ -68,16 +68,16 @@ class Workspace:
         return "its artifact was damaged" if step.key in self._damaged else self.history.why_missing(step)
 
     @contextmanager
-    def running(self, title: str, compiles: bool = False, reads: Sequence[str] = ()) -> Iterator[None]:
+    def running(self, title: str, reads: Sequence[str] = ()) -> Iterator[None]:
         """Shows the block's progress, and holds it to the memory limit. The libraries' start is no stage's time.
 
         Where memory is short, only the kinds of artifact that it `reads` stay in it.
         """
         context, resources, start = QUERY_CONTEXT.get(), self.resources, time.perf_counter()
         progress = Progress(context.abandoned if context else None)
-        with self.observer.working(title, progress), reporting_to(progress), on_compiling(self.observer.compiling):
+        with self.observer.working(title, progress), reporting_to(progress):
             raise_if_abandoned()
-            start_libraries(compiles)
+            start_libraries()
             with limited(title, resources) as limit:
                 self._clock.timed_seconds += time.perf_counter() - start
                 if limit.used() > CROWDED * limit.allowed:

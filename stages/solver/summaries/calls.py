@@ -9,10 +9,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dyetrace.kernels.common import CALL, NONE, RETURN, U32, chosen, compiled, gather, in_parallel, marked, where_true
+from dyetrace.kernels.common import (
+    CALL,
+    RETURN,
+    U8,
+    U32,
+    chosen,
+    gather,
+    in_parallel,
+    marked,
+    where_true,
+)
 
-from ..cycles import Components, components
+from ..cycles import components
 from ..digraph import Shifted, link
+from ..passes import add_highest_successor, count_into
 from ..sharing import reserve, threads_for
 from ..skeleton import Skeleton
 
@@ -87,7 +98,7 @@ def callees_first(skeleton: Skeleton, calls: Calls) -> Strata:
     component, entries = found.of_row, entry[np.flatnonzero(np.diff(entry, prepend=np.uint32(nodes)))]
     height, first_entry = np.zeros((2, found.total), np.uint32)
     height[component[entries]] = 1
-    _add_highest_successor(graph.ptr, graph.heads, found, height)
+    add_highest_successor(graph, component, found.members, height)
     # Neighbouring nodes are often facts of one procedure, which one search should walk together.
     first_entry[component[entries[::-1]]] = entries[::-1]
     keys = height[component[entries]].astype(np.int64) << 32 | first_entry[component[entries]]
@@ -102,14 +113,24 @@ def callees_first(skeleton: Skeleton, calls: Calls) -> Strata:
     )
 
 
-@compiled
-def _add_highest_successor(ptr: U32, heads: U32, found: Components, height: U32) -> None:
-    _, component, members = found
-    current, own = np.uint32(NONE), np.uint32(0)
-    for at in range(len(members) - 1, -1, -1):
-        row = members[at]
-        if component[row] != current:
-            current, own = component[row], height[component[row]]
-        for edge in range(ptr[row], ptr[row + 1]):
-            if component[heads[edge]] != current:
-                height[current] = max(height[current], own + height[component[heads[edge]]])
+class CallIndex(NamedTuple):
+    """By node. tabulation.pyx says what each field holds."""
+
+    call_ptr: U32
+    return_ptr: U32
+    open_until: U32
+    calls_many: U8
+
+    @classmethod
+    def of(cls, rows: int, calls: Calls, strata: Strata) -> "CallIndex":
+        call_ptr, return_ptr = np.zeros((2, rows + 1), np.uint32)
+        for ptr, crossings in ((call_ptr, calls.calls), (return_ptr, calls.returns)):
+            count_into(ptr[1:], crossings.inner)
+            np.cumsum(ptr, out=ptr)
+        open_until, calls_many = np.zeros(rows, np.uint32), np.zeros(rows, np.uint8)
+        until_entry, (entry, _, inputs) = np.zeros(rows, np.uint32), calls.calls
+        until_entry[strata.entries] = np.repeat(np.arange(1, len(strata.ptr), dtype=np.uint32), np.diff(strata.ptr))
+        until_call = gather(until_entry, entry)
+        np.maximum.at(open_until, inputs, until_call)
+        calls_many[inputs[until_call < gather(open_until, inputs)]] = 1
+        return cls(call_ptr, return_ptr, open_until, calls_many)

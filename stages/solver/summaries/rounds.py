@@ -1,4 +1,4 @@
-"""Summary edges for dense recursion: the rules of tabulation.py, evaluated naively, for all entries at once.
+"""Summary edges for dense recursion: the rules of tabulation.pyx, evaluated naively, for all entries at once.
 
 Each round collapses the cycles of the graph with the summaries so far, has the engine sweep a bit from every entry,
 and joins the rows of the exits with the calls of each site (hubs.py). The new hubs replace the old ones. Round k finds
@@ -13,13 +13,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dyetrace.kernels.common import I64, NONE, SEED, U32, U64, compiled
+from dyetrace.kernels.common import I64, NONE, SEED, U32, U64
 from dyetrace.kernels.engine import Engine
 from dyetrace.kernels.plan import SLICE_LANES
 
-from ..contract import Circuit, contract
+from ..contract import Circuit
 from ..cycles import collapse, connected
 from ..digraph import Digraph, Shifted, group, link, tails_in
+from ..passes import add_along
 from ..sharing import reserve
 from .calls import Calls, Crossings, Strata
 from .edges import Derived
@@ -112,8 +113,8 @@ class Rounds:
     def _join(self, dag: Digraph, entries: U32, exits: U32) -> tuple[Joined, U32]:
         is_exit = np.zeros(dag.rows, np.uint32)
         is_exit[exits] = 1
-        bits = self.lane | np.uint32(SEED)
-        circuit, gate_of = contract(dag, entries, bits, is_exit, Circuit.none())
+        circuit = Circuit()
+        gate_of = circuit.contract(dag, entries, self.lane | np.uint32(SEED), is_exit)
         plan, row_of = circuit.to_plan(int(self.lane.max()) + 1)
         exit_rows = row_of[gate_of[exits]]
         by_row = group(exit_rows, plan.rows)[1]
@@ -137,13 +138,13 @@ class Rounds:
         """By hub: how many leaves it has."""
         sizes = np.zeros(1 + self.leaves + trie.hubs, np.int64)
         sizes[1 : 1 + self.leaves] = 1
-        _add_along(sizes, trie.child, trie.parent, 0, len(trie.child), 1)
+        add_along(sizes, trie.child, trie.parent)
         return sizes
 
     def returns_under(self, trie: Joined, hub_of_return: U32) -> I64:
         """By hub: how many of these returns it leads to."""
         counts = np.bincount(hub_of_return, minlength=1 + self.leaves + trie.hubs)
-        _add_along(counts, trie.parent, trie.child, len(trie.child) - 1, -1, -1)
+        add_along(counts, trie.parent[::-1], trie.child[::-1])
         return counts
 
 
@@ -170,9 +171,3 @@ def _procedures(level: Digraph, calls: Crossings, returns: Crossings, sites: int
     for each in (calls, returns):
         joins += [(each.inner, each.site + inside), (each.outer, each.site + outside)]
     return connected(level.rows + 2 * sites, joins, threads).of_row
-
-
-@compiled
-def _add_along(counts: I64, tails: U32, heads: U32, start: int, stop: int, step: int) -> None:
-    for edge in range(start, stop, step):
-        counts[heads[edge]] += counts[tails[edge]]

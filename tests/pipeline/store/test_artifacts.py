@@ -317,7 +317,7 @@ from dyetrace.pipeline.store import Store
 with open_executor("auto", 2, None, Store("store")) as executor:
     executor.store.manifest("test", "{KEY}")
 Store("other").put("history", "{KEY}", facts={{"as": "a cached run may"}})
-print(sorted({{"numpy", "pyarrow", "zarr", "dask", "numba"}} & set(sys.modules)))
+print(sorted({{"numpy", "pyarrow", "zarr", "dask"}} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True) == "[]\n"
     assert not (tmp_path / "store").exists()

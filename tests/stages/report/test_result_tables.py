@@ -147,5 +147,5 @@ def test_what_a_cached_run_needs_imports_no_heavy_library():
     modules = ", ".join(
         f"dyetrace.stages.report.{name}" for name in ("options", "outputs", "source_text", "merge", "terminal")
     )
-    script = f"import sys, {modules}; print(*sorted({{'numpy', 'numba', 'pyarrow'}} & set(sys.modules)))"
+    script = f"import sys, {modules}; print(*sorted({{'numpy', 'pyarrow'}} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout.strip() == b""

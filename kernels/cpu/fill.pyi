@@ -1,0 +1,3 @@
+from dyetrace.kernels.common import Blueprint, Graph
+
+def fill(plan: Blueprint, graph: Graph, first_block: int, end_block: int, cursor: int, place: int) -> None: ...

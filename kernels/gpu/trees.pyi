@@ -1,0 +1,3 @@
+from dyetrace.kernels.common import U32
+
+def split_into_gates(ptr: U32, inputs: U32) -> tuple[U32, U32, U32]: ...

@@ -1,0 +1,9 @@
+from dyetrace.kernels.common import I64
+
+class ReachedSearch:
+    found: int
+    done: int
+    edges: int
+    def __init__(self, steps: object, seeds: I64) -> None: ...
+    def advance(self, most: int) -> None: ...
+    def nodes(self) -> I64: ...

@@ -1,0 +1,185 @@
+"""Shortest routes, by breadth-first search over states: a row of `Arcs`, and what the path may still do there.
+
+A route is the node that it starts at, and then its arcs. Of the shortest routes, the one taken starts at the earliest
+seed and leaves each node by the earliest arc. A search from the source finds it first. So does a walk from the source
+that is guided by distances to the sink. Routes can thus be found from whichever side needs fewer searches, and
+they depend on nothing but the graph, the query's rules and their two ends.
+"""
+
+cimport cython
+from libcpp.algorithm cimport reverse
+
+from dyetrace.kernels.common.containers cimport Vector, as_array
+from dyetrace.kernels.common.numbers cimport NONE, i64, u8, u32
+
+import numpy as np
+
+
+cdef struct Routes:
+    Vector[u32] steps  # of route after route
+    Vector[u32] ends
+    Vector[u32] sources
+
+
+cdef int _end_route(Routes &routes, u32 source) except -1 nogil:
+    routes.ends.push(routes.steps.size())
+    routes.sources.push(source)
+    return 0
+
+
+cdef tuple _as_arrays(Routes &routes):
+    steps, ends = as_array(routes.steps.release(), np.uint32), as_array(routes.ends.release(), np.uint32)
+    return steps, ends, as_array(routes.sources.release(), np.uint32)
+
+
+@cython.final
+cdef class Search:
+    """One thread's searches from sources."""
+
+    def __init__(self, arcs, moves):
+        self.ptr, self.head, self.kind, self.detail, self.moves = arcs.ptr, arcs.head, arcs.kind, arcs.detail, moves
+        self.seen = np.zeros(len(arcs.ptr) - 1, np.uint8)
+
+    def reached(self, const u32[::1] seeds, const u8[::1] is_goal):
+        """The goals that the seeds reach, nearest first."""
+        cdef size_t at
+        with nogil:
+            self.run(seeds, is_goal, NONE, NONE)
+            for at in range(self.found.size()):
+                self.found[at] = self.queue[self.found[at]].row
+        return as_array(self.found.release(), np.uint32)
+
+    def routes_from(self, sources, const u8[::1] is_goal, const i64[::1] wanted, size_t most):
+        """From each source to its goals; a search stops at the `wanted`-th. Gives up past `most` steps."""
+        cdef const u32[::1] seed_ptr = sources.ptr, seeds = sources.nodes
+        cdef Routes routes
+        cdef i64 source, goal
+        with nogil:
+            for source in range(len(wanted)):
+                self.run(seeds[seed_ptr[source] : seed_ptr[source + 1]], is_goal, wanted[source], NONE)
+                for goal in range(min(<i64>self.found.size(), wanted[source])):
+                    if routes.steps.size() > most:
+                        break
+                    self.append_route(routes.steps, self.found[goal])
+                    _end_route(routes, source)
+        return _as_arrays(routes)
+
+    cdef int run(self, const u32[::1] seeds, const u8[::1] is_goal, size_t wanted, u32 summaries_below) except -1 nogil:
+        """Fills the queue until `wanted` goals are in it."""
+        cdef size_t place
+        cdef u32 arc, head
+        cdef u8 after
+        cdef Visit at
+        self.queue.clear()
+        self.found.clear()
+        for place in range(<size_t>len(seeds)):
+            at = Visit(seeds[place], NONE, NONE, self.moves[BLOCKED, START])
+            self.seen[at.row] = at.state
+            self.queue.push(at)
+            if is_goal[at.row]:
+                self.found.push(place)
+        place = 0
+        while self.found.size() < wanted and place < self.queue.size():
+            at = self.queue[place]
+            for arc in range(self.ptr[at.row], self.ptr[at.row + 1]):
+                if self.kind[arc] == SUMMARY and self.detail[arc] >= summaries_below:
+                    break
+                head, after = self.head[arc], self.moves[at.state, self.kind[arc]]
+                if after > self.seen[head]:
+                    if is_goal[head] and self.seen[head] == BLOCKED:
+                        self.found.push(self.queue.size())
+                    self.seen[head] = after
+                    self.queue.push(Visit(head, place, arc, after))
+            place += 1
+        for place in range(self.queue.size()):
+            self.seen[self.queue[place].row] = BLOCKED
+        return 0
+
+    cdef int append_route(self, Vector[u32] &routes, u32 goal) except -1 nogil:
+        cdef size_t start = routes.size()
+        cdef Visit at = self.queue[goal]
+        while at.parent != NONE:
+            if self.kind[at.arc] != DELAY:
+                routes.push(at.arc)
+            at = self.queue[at.parent]
+        routes.push(at.row)
+        reverse(routes.begin() + start, routes.end())
+        return 0
+
+
+cdef struct State:
+    u32 row
+    u32 state
+
+
+@cython.final
+cdef class Distances:
+    """One thread's searches from sinks. `inward` is the arcs, transposed."""
+
+    cdef const u32[::1] ptr, head, inward_ptr, inward_tail
+    cdef const u8[::1] kind, inward_kind
+    cdef const u8[:, ::1] moves
+    cdef u32[:, ::1] distance  # by row and state less one: 1 at the sink, one more for each arc before it, or 0
+    cdef Vector[State] queue
+
+    def __init__(self, arcs, inward, moves):
+        self.ptr, self.head, self.kind, self.moves = arcs.ptr, arcs.head, arcs.kind, moves
+        self.inward_ptr, self.inward_tail, self.inward_kind = inward.ptr, inward.head, inward.kind
+        self.distance = np.zeros((len(arcs.ptr) - 1, 2), np.uint32)
+
+    def routes_to(self, sources, const u32[::1] sinks, size_t most):
+        """To each sink from the sources that reach it. Gives up past `most` steps."""
+        cdef const u32[::1] seed_ptr = sources.ptr, seeds = sources.nodes
+        cdef Routes routes
+        cdef i64 sink, source
+        cdef u32 seed, distance, least, nearest = 0, start = self.moves[BLOCKED, START]
+        with nogil:
+            for sink in range(len(sinks)):
+                self.measure(sinks[sink])
+                for source in range(len(seed_ptr) - 1):
+                    least = NONE
+                    for seed in range(seed_ptr[source], seed_ptr[source + 1]):
+                        distance = self.of(State(seeds[seed], start))[0]
+                        if 0 < distance < least:
+                            least, nearest = distance, seeds[seed]
+                    if least != NONE and routes.steps.size() <= most:
+                        self.descend(State(nearest, start), routes.steps)
+                        _end_route(routes, source)
+        return _as_arrays(routes)
+
+    cdef inline u32 *of(self, State at) noexcept nogil:
+        return &self.distance[at.row, at.state - 1]
+
+    cdef int measure(self, u32 sink) except -1 nogil:
+        cdef size_t place = 0
+        cdef u32 arc, state
+        cdef State at, before
+        while not self.queue.empty():
+            self.of(self.queue.pop())[0] = 0
+        for state in range(INSIDE_CALL, MAY_RETURN + 1):
+            self.queue.push(State(sink, state))
+            self.of(self.queue.back())[0] = 1
+        while place < self.queue.size():
+            at = self.queue[place]
+            for arc in range(self.inward_ptr[at.row], self.inward_ptr[at.row + 1]):
+                for state in range(INSIDE_CALL, MAY_RETURN + 1):
+                    before = State(self.inward_tail[arc], state)
+                    if self.moves[state, self.inward_kind[arc]] == at.state and not self.of(before)[0]:
+                        self.of(before)[0] = self.of(at)[0] + 1
+                        self.queue.push(before)
+            place += 1
+        return 0
+
+    cdef int descend(self, State at, Vector[u32] &route) except -1 nogil:
+        cdef u32 arc
+        cdef State after
+        route.push(at.row)
+        while self.of(at)[0] > 1:
+            for arc in range(self.ptr[at.row], self.ptr[at.row + 1]):
+                after = State(self.head[arc], self.moves[at.state, self.kind[arc]])
+                if after.state != BLOCKED and self.of(after)[0] == self.of(at)[0] - 1:
+                    at = after
+                    if self.kind[arc] != DELAY:
+                        route.push(arc)
+                    break
+        return 0
