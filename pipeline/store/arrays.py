@@ -1,25 +1,22 @@
-"""Reads and writes the arrays of one artifact through zarr: uncompressed, and cut into chunks along the first axis.
+"""Reads and writes the arrays of one artifact, and checksums each file on its way.
 
 An array costs zarr some milliseconds under the GIL however small it is, so small ones lie end to end in a plain file.
 Large ones go a chunk to a thread, so that copying and checksums run side by side. A large chunk of zeros, as in the
 labels of most graphs, is only noted in the manifest, and then takes neither disk nor, once read, memory.
 """
 
-import asyncio
-from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from math import ceil
 from typing import Any, TypeVar
 
 import numpy as np
-import zarr
-from zarr.buffer import cpu
 
 from .backends import Backend, Bytes, side_by_side
-from .checksums import CheckedReads, RecordedWrites
+from .chunked import ChunkReader, ChunkWriter, chunks_of, group_metadata
 from .hashing import digest_bytes
-from .manifest import Manifest, Packed, describe
+from .manifest import GROUP, Manifest, Packed, describe
 from .packing import as_bytes, unpack
 
 T = TypeVar("T")
@@ -36,7 +33,8 @@ class Draft:
     """An artifact being written into a folder of the store."""
 
     def __init__(self, backend: Backend, folder: str, kind: str) -> None:
-        self._backend, self._folder, self._files = backend, folder, RecordedWrites(backend, folder)
+        self._backend, self._folder = backend, folder
+        self._written: dict[str, tuple[int, str]] = {}  # bytes and digest, by path
         self.is_group = False  # until it has an array that is not packed
         self._dimensions = DIMENSIONS.get(kind, {})
         self._small: list[memoryview] = []
@@ -54,19 +52,14 @@ class Draft:
         for name, array in arrays.items():
             self.save(name, array)
         if self._packed:
-            data = np.concatenate(self._small).data
-            self._backend.write(f"{self._folder}/{SMALL_ARRAYS}", data)
-            self._files.written[SMALL_ARRAYS] = len(data), digest_bytes(data)
-        if self.is_group:
-            self._files.write_metadata()
-        files = dict(sorted(self._files.written.items()))
+            self._write_file(SMALL_ARRAYS, np.concatenate(self._small).data)
+        files = dict(sorted(self._written.items()))
         self.manifest = replace(manifest, files=files, packed=self._packed, zeros=self._zeros)
         return self.manifest
 
     def write_group(self) -> None:
         """Its attributes are the manifest."""
-        zarr.create_group(self._files, zarr_format=3, attributes=self.manifest.attributes())
-        self._files.write_metadata()
+        self._backend.write(f"{self._folder}/{GROUP}", group_metadata(self.manifest.attributes()))
 
     def save(self, name: str, array: np.ndarray) -> None:
         if array.nbytes < SMALL_BYTES and not self._dimensions:
@@ -75,32 +68,31 @@ class Draft:
         else:
             self._write(name, array)
 
-    def create(self, name: str, dtype: np.dtype, shape: tuple[int, ...], chunk_rows: int) -> zarr.Array:
+    def create(self, name: str, dtype: np.dtype, shape: tuple[int, ...], chunk_rows: int) -> ChunkWriter:
         self.is_group = True
-        return zarr.create_array(
-            self._files,
-            name=name,
-            shape=shape,
-            dtype=dtype,
-            chunks=(max(1, chunk_rows), *shape[1:]),
-            compressors=None,
-            dimension_names=[self._dimensions[name]] if name in self._dimensions else None,
-            zarr_format=3,
-            config={"write_empty_chunks": True, "order": "C"},
-        )
+
+        def write(path: str, data: Bytes) -> None:
+            self._write_file(f"{name}/{path}", data)
+
+        return ChunkWriter(write, dtype, shape, chunk_rows, self._dimensions.get(name))
+
+    def _write_file(self, path: str, data: Bytes) -> None:
+        self._written[path] = len(data), digest_bytes(data)
+        self._backend.write(f"{self._folder}/{path}", data)
 
     def _write(self, name: str, array: np.ndarray) -> None:
         count = max(1, ceil(array.nbytes / self._backend.chunk_bytes))  # equal ones, since zarr pads the last
         stored = self.create(name, array.dtype, array.shape, ceil(len(array) / count))
         zeros = []
 
-        async def write(rows: slice) -> None:
+        def write(rows: slice) -> None:
             if _may_be_omitted(array[rows]):
                 zeros.append(rows.start)
             else:
-                await stored.async_array.setitem(rows, array[rows])
+                stored.put(rows, array[rows])
 
-        _for_each(write, _chunks(stored))
+        side_by_side(write, chunks_of(stored.array))
+        stored.close()
         if zeros:
             self._zeros[name] = sorted(zeros)
 
@@ -111,7 +103,7 @@ class StreamWriter:
     def __init__(self, draft: Draft, name: str, dtype: np.dtype) -> None:
         self._draft, self._name, self._dtype = draft, name, dtype
         self._held = bytearray()
-        self._stored: zarr.Array | None = None
+        self._stored: ChunkWriter | None = None
 
     def append(self, data: Bytes) -> None:
         rest = memoryview(data)
@@ -128,9 +120,10 @@ class StreamWriter:
     def close(self) -> None:
         rest = np.frombuffer(self._held, self._dtype)
         if self._stored is None:
-            self._draft.save(self._name, rest)
-        elif len(rest):
+            return self._draft.save(self._name, rest)
+        if len(rest):
             self._stored.append(rest)
+        self._stored.close()
 
 
 class ArrayReader:
@@ -142,35 +135,38 @@ class ArrayReader:
 
     def stream(self, name: str) -> Iterator[memoryview]:
         if name in self._manifest.packed:
-            pieces: Iterable[Any] = [self._array(name)]
-        else:
-            stored = self._open(name)
-            zeros, blank = self._manifest.zeros.get(name, ()), np.broadcast_to(stored.dtype.type(0), stored.shape)
-            pieces = ((blank if rows.start in zeros else stored)[rows] for rows in _chunks(stored))
-        return map(as_bytes, pieces)
+            return iter([as_bytes(self._array(name))])
+        stored = self._open(name)
+
+        def piece(rows: slice) -> memoryview:
+            chunk = np.zeros((rows.stop - rows.start, *stored.array.shape[1:]), stored.array.dtype)
+            self._fill(name, stored, rows, chunk)
+            return as_bytes(chunk)
+
+        return map(piece, chunks_of(stored.array))
 
     def _array(self, name: str) -> np.ndarray:
         if packed := self._manifest.packed.get(name):
             # A copy is aligned, and does not keep the other small arrays in memory.
             return np.ndarray(packed.shape, packed.dtype, self._small, packed.offset).copy()
         stored = self._open(name)
-        array, read = np.zeros(stored.shape, stored.dtype), stored.async_array.get_orthogonal_selection
-        written = [rows for rows in _chunks(stored) if rows.start not in self._manifest.zeros.get(name, ())]
-        _for_each(lambda rows: read(rows, out=cpu.NDBuffer.from_numpy_array(array[rows])), written)
+        array = np.zeros(stored.array.shape, stored.array.dtype)
+        side_by_side(lambda rows: self._fill(name, stored, rows, array[rows]), chunks_of(stored.array))
         return array
+
+    def _fill(self, name: str, stored: ChunkReader, rows: slice, zeros: np.ndarray) -> None:
+        if rows.start not in self._manifest.zeros.get(name, ()):
+            stored.get(rows, zeros)
 
     @cached_property
     def _small(self) -> Bytes:
-        return self._manifest.checked(SMALL_ARRAYS, self._backend.read(f"{self._folder}/{SMALL_ARRAYS}"))
+        return self._read_file(SMALL_ARRAYS)
 
-    def _open(self, name: str) -> zarr.Array:
-        files = CheckedReads(self._backend, self._folder, self._manifest)
-        return zarr.open_array(files, path=name, mode="r", zarr_format=3)
+    def _open(self, name: str) -> ChunkReader:
+        return ChunkReader(lambda path: self._read_file(f"{name}/{path}"))
 
-
-def _chunks(array: zarr.Array) -> list[slice]:
-    rows = array.chunks[0]
-    return [slice(start, start + rows) for start in range(0, array.shape[0] if array.size else 0, rows)]
+    def _read_file(self, path: str) -> Bytes:
+        return self._manifest.checked(path, self._backend.read(f"{self._folder}/{path}"))
 
 
 def _may_be_omitted(chunk: np.ndarray) -> bool:
@@ -178,8 +174,3 @@ def _may_be_omitted(chunk: np.ndarray) -> bool:
         return False
     data = np.frombuffer(as_bytes(chunk), np.uint8)
     return not any(data[at : at + FEWEST_OMITTED_BYTES].max() for at in range(0, len(data), FEWEST_OMITTED_BYTES))
-
-
-def _for_each(move: Callable[[slice], Coroutine[Any, Any, object]], chunks: list[slice]) -> None:
-    """Each chunk gets an event loop of its own: zarr's one loop would do all the copying on a single thread."""
-    side_by_side(lambda rows: asyncio.run(move(rows)), chunks)

@@ -11,12 +11,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
 from .errors import StoreError
-
-if TYPE_CHECKING:
-    from zarr.abc.store import Store as ZarrStore
 
 Bytes = bytes | memoryview
 THREADS = 8
@@ -32,12 +29,6 @@ class File:
 class Backend(Protocol):
     location: str
     chunk_bytes: int
-
-    def zarr_store(self, read_only: bool) -> ZarrStore:
-        """The same files, for zarr to read and write arrays in."""
-
-    def explained(self, action: str) -> AbstractContextManager[None]:
-        """Turns a failure within into a StoreError."""
 
     def read(self, path: str) -> bytes | None:
         """None if there is no such file."""
@@ -74,13 +65,6 @@ class Folder:
     def __init__(self, location: str) -> None:
         self._root = Path(location).expanduser().absolute()
         self.location = str(self._root)
-
-    def zarr_store(self, read_only: bool) -> ZarrStore:
-        from zarr.storage import LocalStore
-
-        with self.explained("open"):
-            self._root.mkdir(parents=True, exist_ok=True)  # as zarr would, but with our message
-        return LocalStore(self._root, read_only=read_only)
 
     def read(self, path: str) -> bytes | None:
         with self.explained("read"), suppress(FileNotFoundError):

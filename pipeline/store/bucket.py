@@ -16,7 +16,6 @@ from .errors import StoreError
 
 if TYPE_CHECKING:
     from obstore.store import RetryConfig
-    from zarr.abc.store import Store as ZarrStore
 
 # Time ends the retries, not their number. It allows for two requests that stall until obstore's timeout of 30 s.
 RETRIES: RetryConfig = {
@@ -42,11 +41,6 @@ class Bucket:
         config: Any = {"allow_http": os.environ.get("AWS_ALLOW_HTTP", "true")}
         with self.explained("open"):
             self._objects = S3Store(bucket, prefix=unquote(prefix) or None, config=config, retry_config=RETRIES)
-
-    def zarr_store(self, read_only: bool) -> ZarrStore:
-        from zarr.storage import ObjectStore
-
-        return ObjectStore(self._objects, read_only=read_only)
 
     def read(self, path: str) -> bytes | None:
         with self.explained("read"), suppress(FileNotFoundError):

@@ -70,7 +70,7 @@ def link(rows: int, bundles: Sequence[Bundle | Shifted], threads: int | None = N
 
     Each thread owns a range of the rows, and looks through all the tails for them. So it needs no memory of its own.
     """
-    listed = [Shifted(*(np.ascontiguousarray(ends, np.uint32) for ends in each[:2]), *each[2:]) for each in bundles]
+    listed = [Shifted(_column(each[0]), _column(each[1]), *each[2:]) for each in bundles]
     edges = sum(len(each.tails) for each in listed)
     if rows >= SEED or edges > NONE:
         raise MemoryError(f"a graph of {rows:,} rows and {edges:,} edges is more than 32 bits can number")
@@ -93,3 +93,7 @@ def link(rows: int, bundles: Sequence[Bundle | Shifted], threads: int | None = N
     before = np.cumsum([0, *in_parallel(count, owned, threads)], dtype=np.uint32)
     in_parallel(place, range(len(owned)), threads)
     return Digraph(ptr, heads)
+
+
+def _column(ends: np.ndarray) -> U32:
+    return np.ascontiguousarray(ends, np.uint32)
