@@ -4,7 +4,7 @@ import threading
 from functools import cache
 from importlib import import_module
 
-from dyetrace.kernels.common import Limit, limit_from_now
+from dyetrace.kernels.common import Limit, limit_from_now, usable_cores
 
 
 def start_libraries(with_numba: bool) -> None:
@@ -26,6 +26,7 @@ def limit_beside_libraries(allowed: int | None) -> Limit:
 def _start_arrow() -> None:
     import pyarrow.compute
 
+    pyarrow.set_cpu_count(min(pyarrow.cpu_count(), usable_cores()))
     pyarrow.array([0])  # Arrow imports pandas for its first array, where that is installed
 
 

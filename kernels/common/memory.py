@@ -9,8 +9,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 from typing import Any, TypeVar
+
+from .cgroups import memory_limits
 
 T = TypeVar("T")
 
@@ -137,18 +138,5 @@ def return_freed_memory() -> None:
 def _machine_limit() -> Limit:
     import psutil
 
-    total, group = psutil.virtual_memory().total, min(_cgroup_limits(Path(os.sep)), default=None)
+    total, group = psutil.virtual_memory().total, min(memory_limits(), default=None)
     return Limit(group, 0, "the cgroup has") if group and group < total else Limit(total, 0, "the machine has")
-
-
-def _cgroup_limits(root: Path) -> Iterator[int]:
-    """Those of this process's group and of the groups above it, under cgroups v2 and v1."""
-    with suppress(OSError):
-        for line in (root / "proc/self/cgroup").read_text().splitlines():
-            _, controllers, group = line.split(":", 2)
-            if controllers and "memory" not in controllers.split(","):
-                continue
-            file = "memory/{}/memory.limit_in_bytes" if controllers else "{}/memory.max"
-            for each in (Path(group), *Path(group).parents):
-                with suppress(OSError, ValueError):  # a container does not see every group, and "max" is no limit
-                    yield int(Path(f"{root}/sys/fs/cgroup/{file.format(each)}").read_text())

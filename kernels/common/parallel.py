@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import DTypeLike
 
+from .cgroups import core_limits
 from .fractions import progress, progress_part
 from .memory import sharers, tightest_limit
 
@@ -26,7 +27,14 @@ _LIMIT_BYTES_PER_THREAD = 150_000_000  # so that the threads' scratch space is a
 
 
 def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Past a cgroup's quota, more threads would only be throttled, and more compilers would take more memory."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(cores, _quota() or cores)
+
+
+@cache
+def _quota() -> int | None:
+    return min(core_limits(), default=None)
 
 
 def own_threads(threads: int | None = None) -> int:

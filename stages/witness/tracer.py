@@ -1,6 +1,5 @@
 """Witnesses: for a source and a sink that it reaches, one short path that the query allows."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from copy import copy
@@ -9,7 +8,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from dyetrace.kernels.common import CALL, I64, JUMP, MAX_EDGES, NONE, RETURN, U8, U32, Graph, progress
+from dyetrace.kernels.common import CALL, I64, JUMP, MAX_EDGES, NONE, RETURN, U8, U32, Graph, progress, usable_cores
 from dyetrace.stages.model import Cut, Direction, Paths, Seeds
 from dyetrace.stages.solver import Summaries, shrink, summarize
 
@@ -190,7 +189,7 @@ class Tracer:
 def _gather(tasks: Iterable[Task], most: int) -> tuple[U32, U32, I64] | None:
     """The source of each route, the routes and their lengths; None if they have more than `most` steps."""
     found, steps = [], 0
-    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS))
+    pool = ThreadPoolExecutor(min(usable_cores(), MAX_THREADS))
     try:
         submitted = [(chosen, pool.submit(find, most)) for chosen, find in tasks]
         advance = progress(len(submitted))

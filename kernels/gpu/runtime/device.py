@@ -1,6 +1,5 @@
 """A wgpu device, reduced to what the kernels need: buffers, pipelines, launches and reads."""
 
-import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -11,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from dyetrace.kernels.common import DeviceError, DeviceMemoryError
+from dyetrace.kernels.common import DeviceError, DeviceMemoryError, usable_cores
 
 from .adapters import INSTALL_HINT, Adapter, hardware_adapters, list_adapters
 from .shaders import fold_dispatch, shader_source, workgroup_size
@@ -152,7 +151,7 @@ class Device:
 
     @cached_property
     def _copiers(self) -> ThreadPoolExecutor:
-        return ThreadPoolExecutor(os.cpu_count())
+        return ThreadPoolExecutor(usable_cores())
 
     @cached_property
     def _staging(self) -> Buffer:
