@@ -5,20 +5,23 @@ import pickle
 import signal
 import socket
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing
 from types import SimpleNamespace
+from urllib.error import HTTPError
+from urllib.request import urlopen
 
 import distributed.client
 import faults
 import psutil
 import pytest
 from damage import truncate
-from distributed import LocalCluster
+from distributed import Client, LocalCluster, Security
 from problems import Scheduled, lone
 from servers import dask_scheduler, dask_worker, s3_server, wait_until
 
 from dyetrace.pipeline.solve.batches import solve_in_batches
 from dyetrace.pipeline.solve.executors import RunFailure, connection, open_executor, watchdog
+from dyetrace.pipeline.solve.executors.local_cluster import start_workers
 from dyetrace.pipeline.store import Damaged, Store
 
 SEEDS = lone(range(120))
@@ -107,6 +110,26 @@ def test_a_query_that_ends_early_does_not_disturb_another(scheduler, tmp_path, m
         queries = pool.submit(end_early), pool.submit(lambda: sorted(shared.run(calls, print)))
         with dask_worker(tmp_path, scheduler):
             assert [each.result() for each in queries] == [None, [(number, number) for number in range(30)]]
+
+
+def test_a_local_cluster_serves_only_those_who_have_its_certificate():
+    with ExitStack() as cleanup:
+        cluster = start_workers(1, cleanup)
+        with Client(cluster, set_as_default=False) as owner:
+            assert owner.submit(abs, -1).result() == 1
+            (worker,) = owner.scheduler_info()["workers"].values()
+            pages = [owner.scheduler_info()["services"]["dashboard"], worker["services"]["dashboard"]]
+        address, theirs = cluster.scheduler_address, Security.temporary()
+        for where, security in (address.replace("tls:", "tcp:"), None), (address, theirs):
+            with (
+                pytest.raises(OSError),
+                Client(where, timeout=0.5, set_as_default=False, security=security) as stranger,
+            ):
+                stranger.submit(abs, -1).result()
+        assert [worker["nanny"][:4], *(each[:4] for each in cluster.scheduler_info["workers"])] == ["tls:", "tls:"]
+        for port in pages:
+            with pytest.raises(HTTPError, match="404"):
+                urlopen(f"http://127.0.0.1:{port}/health")
 
 
 def test_an_adaptive_cluster_starts_workers_for_queries_from_several_threads(store, scheduled):

@@ -1,4 +1,8 @@
-"""A Dask cluster on this machine, which listens on loopback only and ends with the run."""
+"""A Dask cluster on this machine, which ends with the run.
+
+Whoever can connect to Dask can run code as its owner, and loopback is open to every user of a machine. So each side
+must show a certificate that is made for this one cluster.
+"""
 
 import asyncio
 import logging
@@ -9,21 +13,26 @@ from contextlib import ExitStack, contextmanager, suppress
 from multiprocessing import resource_tracker
 from tempfile import TemporaryDirectory
 
-from dask.system import CPU_COUNT
+import dask
 from distributed import LocalCluster
+
+from dyetrace.kernels.common import usable_cores
 
 STOP_SECONDS = 0.3
 CLOSE_SECONDS = 10
 LOOPBACK = "127.0.0.1"
+# Dask's HTTP ports cannot be closed and ask for no certificate, so they get no pages, such as those with logs.
+NO_PAGES: dict[str, list[str]] = {f"distributed.{server}.http.routes": [] for server in ("scheduler", "worker")}
 
 
 def start_workers(workers: int, cleanup: ExitStack) -> LocalCluster:
     scratch = cleanup.enter_context(TemporaryDirectory(prefix="dyetrace-", ignore_cleanup_errors=True))
-    with _children_deaf_to_ctrl_c():
+    with _children_deaf_to_ctrl_c(), dask.config.set(NO_PAGES):
         cluster = LocalCluster(
             n_workers=workers,
-            threads_per_worker=max(1, CPU_COUNT // workers),
+            threads_per_worker=max(1, usable_cores() // workers),
             host=LOOPBACK,
+            security=True,
             dashboard_address=None,
             scheduler_kwargs={"dashboard_address": f"{LOOPBACK}:0"},  # or its HTTP port opens on every interface
             memory_limit=0,  # Dask would pause or kill a worker for holding a graph; batches are sized by --memory
