@@ -37,7 +37,11 @@ FailOn = Annotated[str | None, _flag("fail-on", "LEVEL", "Exit with 1 on a new f
 MinLevel = Annotated[str | None, _flag("min-level", "LEVEL", "Show no finding below note, warning or error.")]
 Baseline = Annotated[list[str] | None, _flag("baseline", "FILE.sarif", "Its findings are not new. May be repeated.")]
 SpreadsheetSafe = Annotated[
-    bool | None, Option("--spreadsheet-safe/--no-spreadsheet-safe", help="Keep names in CSV from being formulas.")
+    bool | None,
+    Option(
+        "--spreadsheet-safe/--no-spreadsheet-safe",
+        help="In CSV, mark as text every name that a spreadsheet would change, or none. By default, only formulas.",
+    ),
 ]
 
 

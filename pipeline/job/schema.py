@@ -219,7 +219,7 @@ class Settings(Section):
     baseline: OneOrMore[UserPath] = ()
     min_level: Choice[Level] = ReportOptions.min_level
     format: Choice[Format] = ReportOptions.format
-    spreadsheet_safe: bool = False
+    spreadsheet_safe: bool | None = None
 
     @model_validator(mode="before")
     @classmethod

@@ -27,7 +27,7 @@ class ReportOptions:
     query: str
     outputs: tuple[OutputName, ...] = ("counts",)
     format: Format = "csv"
-    spreadsheet_safe: bool = False
+    spreadsheet_safe: bool | None = None  # None marks only formulas as text
     rollups: tuple[Rollup, ...] = ()
     max_witnesses: int = 25_000
     message: str | None = None  # may hold {source}, {source_location}, {source_text}, and the same of the sink

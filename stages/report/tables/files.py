@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -20,7 +21,12 @@ NEEDS_QUOTES = r'[",;\t\r\n]|^\s|\s$'
 
 # A spreadsheet reads a word or a short integer back as it was. Anything else may be a formula, a time or a number.
 SPREADSHEET_KEEPS = r"^(?:[\pL_]|(?:0|[1-9][0-9]{0,10})$|$)"
-FORMULA_AFTER_SEPARATOR = r"([;\t\r\n][\s\x22]*)([=+\-@])"
+# A formula opens with one of these signs, which may be full-width. `->` opens none, and is common in names.
+SIGN = r"[=+@\x{ff1d}\x{ff0b}\x{ff0d}\x{ff20}]|-[^>]"
+FORMULA = rf"^\s*(?:{SIGN})"
+NOTHING_TO_RUN = r"^(?:[+-]?[0-9.]+(?:[eE][+-]?[0-9]+)?|[=+@]|(?:@|-[0-9]+:)[\pL\pN_.:$%@#]+)$"  # as -1 and @main
+# Where a spreadsheet splits on another separator than the comma, it takes no notice of a name's quotes.
+FORMULA_AFTER_SEPARATOR = rf"([;\t\r\n][\s\x22]*)({SIGN})"
 
 
 def write_table(folder: Path, stem: str, pieces: Iterator[pa.Table], options: ReportOptions) -> None:
@@ -47,7 +53,7 @@ def _write_parquet(path: Path, pieces: Iterator[pa.Table]) -> None:
         _write_behind(writer.write_table, chain([first], pieces))
 
 
-def _write_csv(path: Path, pieces: Iterator[pa.Table], spreadsheet_safe: bool) -> None:
+def _write_csv(path: Path, pieces: Iterator[pa.Table], spreadsheet_safe: bool | None) -> None:
     """Only cells that need quotes get them; Arrow's own writer would quote every name."""
 
     def write(piece: pa.Table) -> None:
@@ -77,7 +83,7 @@ def _write_behind(write: Callable[[pa.Table], None], pieces: Iterator[pa.Table])
         writing.result()
 
 
-def _cells(chunks: pa.ChunkedArray, end: str, spreadsheet_safe: bool) -> Callable[[int], pa.Array]:
+def _cells(chunks: pa.ChunkedArray, end: str, spreadsheet_safe: bool | None) -> Callable[[int], pa.Array]:
     """Gives the cells of the batch that starts at a row. A name that recurs is formatted once."""
     column = chunks.combine_chunks()
     if pa.types.is_dictionary(column.type) and not column.null_count:
@@ -88,15 +94,23 @@ def _cells(chunks: pa.ChunkedArray, end: str, spreadsheet_safe: bool) -> Callabl
     return lambda start: _formatted(column.slice(start, CSV_BATCH_ROWS), end, spreadsheet_safe)
 
 
-def _formatted(column: pa.Array, end: str, spreadsheet_safe: bool) -> pa.Array:
+def _formatted(column: pa.Array, end: str, spreadsheet_safe: bool | None) -> pa.Array:
     text = column.cast(TEXT).fill_null("")
     is_number = pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
-    return _joined(text if is_number else _quoted(_defused(text) if spreadsheet_safe else text), end)
+    return _joined(text if is_number else _quoted(_defused(text, spreadsheet_safe)), end)
 
 
-def _defused(text: pa.Array) -> pa.Array:
+def _defused(text: pa.Array, spreadsheet_safe: bool | None) -> pa.Array:
+    """An apostrophe marks text: by default before what could be run, and if asked before all that would be changed."""
+    matching = partial(pc.match_substring_regex, text)
+    if spreadsheet_safe:
+        is_marked = pc.invert(matching(SPREADSHEET_KEEPS))
+    elif spreadsheet_safe is None and matching(SIGN).true_count:
+        is_marked = pc.and_not(matching(FORMULA), matching(NOTHING_TO_RUN))
+    else:
+        return text
     text = pc.replace_substring_regex(text, FORMULA_AFTER_SEPARATOR, r"\1'\2")
-    return pc.if_else(pc.match_substring_regex(text, SPREADSHEET_KEEPS), text, _joined("'", text))
+    return pc.if_else(is_marked, _joined("'", text), text)
 
 
 def _quoted(text: pa.Array) -> pa.Array:

@@ -117,8 +117,8 @@ def test_a_stream_that_lost_pairs_is_an_error(tmp_path):
         written(results, tmp_path)
 
 
-def test_names_are_exact_by_default(tmp_path):
-    written(program([(name, name, "a") for name in ODD_NAMES]).results(), tmp_path)
+def test_names_can_be_kept_exact(tmp_path):
+    written(program([(name, name, "a") for name in ODD_NAMES]).results(), tmp_path, spreadsheet_safe=False)
     assert sorted(rows_of(tmp_path / "pairs.csv")[1:]) == [[name, name] for name in sorted(ODD_NAMES)]
 
 
