@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from dyetrace.stages.grammar import LabelledGraph, Origins
     from dyetrace.stages.model import LiteralCut
 
-PRODUCT_VERSION = 1  # raise it whenever a grammar would give another product
+PRODUCT_VERSION = 2  # raise it whenever a grammar would give another product
 
 
 @dataclass(frozen=True)
@@ -80,14 +80,14 @@ def _make(inputs: Inputs | ProductInputs, out: Ref[Graph], resources: Resources)
 
 def _make_product(inputs: ProductInputs, out: Ref[Graph], resources: Resources) -> Facts:
     from dyetrace.kernels.engine import open_engine
-    from dyetrace.stages.grammar import label_warnings, product
+    from dyetrace.stages.grammar import check_fit, product
     from dyetrace.stages.model import LiteralCut
     from dyetrace.stages.solver import layout_hash, resident_bytes
 
     grammar, host = inputs.graph.grammar, open_engine("cpu")
     start = grammar.start(inputs.start)
+    warnings = without_places(check_fit(inputs.graph), {"grammar": grammar.file})
     graph = product(inputs.graph, start, inputs.cut or LiteralCut(), resources.memory)
-    warnings = without_places(label_warnings(grammar, inputs.graph.labels), {"grammar": grammar.file})
     figures = layout_hash(graph, None), graph.nodes, len(graph.col_idx), resident_bytes(graph), host.name, host.device
     facts = Facts(*figures, start, list(astuple(graph.origins.ends)), warnings)
     resources.put(out, graph, facts)

@@ -35,7 +35,11 @@ def grammar_of(scope: Scope) -> GrammarFile | None:
 
 
 def labelled_graph(scope: Scope) -> LabelledGraph:
+    return scope.graph.once(_labelled_graph)
+
+
+def _labelled_graph(scope: Scope) -> LabelledGraph:
     from dyetrace.stages.grammar import LabelledGraph
 
-    catalog, rules = catalog_of(scope), scope.work.resources.load(rules_in(scope.ref(INGEST)))
-    return LabelledGraph(scope.graph.once(GrammarFile).parsed, catalog.nodes, rules.edges, catalog.labels)
+    rules = scope.work.resources.load(rules_in(scope.ref(INGEST)))
+    return LabelledGraph.of(scope.once(GrammarFile).parsed, rules.edges, catalog_of(scope))

@@ -170,7 +170,7 @@ def catalog_of(scope: Scope) -> Catalog:
 
 INGEST: Stage[Inputs, Ingested, Facts] = Stage(
     name="ingest",
-    version=2,
+    version=3,
     needs=(EXTRACT,),
     key=lambda scope: scope.once(_key),
     inputs=_inputs,

@@ -19,7 +19,7 @@ from dyetrace.stages.model import InputError
 from dyetrace.stages.report import ReportOptions, Rollup
 
 from .core import UNKNOWN, Scope, key_of, limited, read_facts, unknown_facts
-from .grammar import grammar_of
+from .grammar import grammar_of, labelled_graph
 from .ingest import INGEST, catalog_of
 from .input_files import InputFiles, shown_name, with_places, without_places
 
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 S = TypeVar("S", "Sources", "Sinks")
 
-VERSION = 2  # raise it whenever the same names would resolve differently
+VERSION = 3  # raise it whenever the same names would resolve differently
 SELECTORS = ("sources", "sinks", "barriers")
 MOST_KEPT_BYTES = 20_000_000
 
@@ -170,7 +170,7 @@ class Selection:
         self._resolved = None
 
     def _resolve(self) -> Resolved:
-        from dyetrace.stages.ingest import select_cut, select_literal_labels, select_sinks, select_sources
+        from dyetrace.stages.ingest import select_cut, select_sinks, select_sources
         from dyetrace.stages.model import Cut, LiteralCut
 
         query, places = self.query, self._places
@@ -179,10 +179,12 @@ class Selection:
         sinks = self._shared("sinks", lambda: select_sinks(query.sinks, *context, places["sinks"]))
         by_barrier, of_barriers = select_cut(query.barriers, (), *context, places["barriers"])
         if self._grammar:
+            from dyetrace.stages.grammar import ignored_labels
+
             grammar = self._grammar.parsed
             with self._blamed("start"):
                 grammar.start(query.start)
-            ignored, of_labels = select_literal_labels(query.ignore, context[0], places["ignore"])
+            ignored, of_labels = ignored_labels(labelled_graph(self.scope), query.ignore, places["ignore"])
             cut: Cut = LiteralCut(barriers=by_barrier.barriers, ignored=ignored)
         else:
             by_label, of_labels = select_cut(None, query.ignore, *context, places["ignore"])

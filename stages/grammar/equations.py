@@ -13,38 +13,40 @@ from collections.abc import Collection, Hashable, Mapping
 from itertools import pairwise
 
 from .automaton import BEGIN, END, Automaton, Draft
-from .syntax import INDEXED, Choice, Concatenation, Expression, Grammar, Nonterminal, Repetition, Scope, Terminal
+from .scopes import Loop, Nonterminal, Scope, Scoped, Sequence, Terminal, Union
 
 FREE_STATES = 48  # up to this size, an automaton may grow by copies of other rules
 DRAFT_GROWTH = 16  # a substitution that is this many times too large is not even tried
+# Past this many moves in all, a program wrote the grammar. Copies of its rules would multiply, and seldom end a call.
+LARGE_GRAMMAR = 500
 
 Equations = dict[Nonterminal, Automaton]
 
 
-def equations_of(grammar: Grammar, start: str) -> tuple[Equations, Nonterminal]:
+def equations_of(rules: Mapping[Nonterminal, Scoped], start: Scoped) -> tuple[Equations, Nonterminal]:
     """Also the start. A scope becomes two rules of one name: its body, which is bound, and one that only uses that."""
     equations: Equations = {}
     scopes: dict[Scope, str] = {}
 
-    def define(rule: Nonterminal, body: Expression) -> None:
+    def define(rule: Nonterminal, body: Scoped) -> None:
         draft = Draft()
         draw(draft, BEGIN, body, END)
         equations[rule] = without_end_recursion(rule, draft.finish())
 
-    def draw(draft: Draft, state: Hashable, expression: Expression, target: Hashable) -> None:
+    def draw(draft: Draft, state: Hashable, expression: Scoped, target: Hashable) -> None:
         match expression:
             case Terminal() | Nonterminal():
                 draft.add(state, expression, target)
-            case Choice(parts):
+            case Union(parts):
                 for part in parts:
                     draw(draft, state, part, target)
-            case Concatenation(()):
+            case Sequence(()):
                 draft.add(state, None, target)
-            case Concatenation(parts):
+            case Sequence(parts):
                 stops = [state, *(object() for _ in parts[1:]), target]
                 for part, (before, after) in zip(parts, pairwise(stops), strict=True):
                     draw(draft, before, part, after)
-            case Repetition(body):
+            case Loop(body):
                 before, after = object(), object()
                 draw(draft, before, body, after)
                 for tail, head in ((state, before), (after, before), (after, target)):
@@ -59,9 +61,10 @@ def equations_of(grammar: Grammar, start: str) -> tuple[Equations, Nonterminal]:
             define(Nonterminal(name), Nonterminal(name, True))
         return Nonterminal(scopes[scope])
 
-    for name, body in grammar.rules.items():
-        define(Nonterminal(name, name.endswith(INDEXED)), body)
-    root = unbound(Scope(Nonterminal(start, True))) if start.endswith(INDEXED) else Nonterminal(start)
+    for rule, body in rules.items():
+        define(rule, body)
+    root = unbound(start) if isinstance(start, Scope) else start
+    assert isinstance(root, Nonterminal)
     return needed(equations, root), root
 
 
@@ -116,9 +119,13 @@ def eliminate(equations: Equations, root: Nonterminal, rules: Collection[Nonterm
 
 
 def _next_wave(equations: Equations, waiting: set[Nonterminal]) -> Equations:
+    ready = [rule for rule in equations if rule in waiting]
+    if sum(automaton.size for automaton in equations.values()) > LARGE_GRAMMAR:
+        copies = Counter(letter for automaton in equations.values() for letter, _ in {move[1:] for move in automaton})
+        ready = [rule for rule in ready if rule.bound or copies[rule] == 1 or equations[rule].size <= 1]
     wave: Equations = {}
     used: set[Nonterminal] = set()
-    for rule in sorted((rule for rule in equations if rule in waiting), key=lambda rule: len(equations[rule])):
+    for rule in sorted(ready, key=lambda rule: len(equations[rule])):
         own = equations[rule].nonterminals
         if rule not in own and rule not in used and not any(other in wave for other in own):
             wave[rule] = equations[rule]
@@ -127,7 +134,10 @@ def _next_wave(equations: Equations, waiting: set[Nonterminal]) -> Equations:
 
 
 def substituted(automaton: Automaton, rules: Mapping[Nonterminal, Automaton], spare: int) -> Automaton:
-    """With these rules in place of their names, or as it was if it would be large and grow by over `spare` states."""
+    """With these rules in place of their names, or as it was if it would be large and grow.
+
+    It may gain `spare` states, and the moves of its copies of the rules.
+    """
     allowed = max(FREE_STATES, len(automaton) + spare)
     uses = {(it, target): rules[it] for _, it, target in automaton if isinstance(it, Nonterminal) and it in rules}
     if sum(map(len, uses.values())) > DRAFT_GROWTH * allowed:
@@ -141,4 +151,5 @@ def substituted(automaton: Automaton, rules: Mapping[Nonterminal, Automaton], sp
     for final in automaton.finals:
         draft.add(final, None, END)
     result = draft.finish()
-    return result if len(result) <= allowed else automaton
+    moves = max(LARGE_GRAMMAR, automaton.size + sum(body.size + len(body.finals) for body in uses.values()))
+    return result if len(result) <= allowed and result.size <= moves else automaton

@@ -59,7 +59,7 @@ class Product(Graph):
 
 def product(labelled: LabelledGraph, start: str, cut: LiteralCut, memory: int | None = None) -> Product:
     """The cut is made here, so nothing is left to cut from the product."""
-    machine, nodes = compile_grammar(labelled.grammar, start), labelled.nodes
+    machine, nodes = compile_grammar(labelled, start), labelled.nodes
     layers = Layers(machine, labelled, cut, memory)
     for move in machine.moves:
         layers.add(*move)

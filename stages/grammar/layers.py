@@ -8,22 +8,25 @@ p -x_i R y_i-> q     u -x_k-> v     (u, p) -call k-> (v, entry of R)
 """
 
 from collections import defaultdict
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 import psutil
 
-from dyetrace.kernels.common import CALL, I64, MAX_EDGES, NONE, PLAIN, RETURN, U32
-from dyetrace.stages.model import InputError, LiteralCut, rank
+from dyetrace.kernels.common import CALL, I64, MAX_EDGES, NONE, PLAIN, RETURN, U32, pointers
+from dyetrace.stages.model import InputError, LiteralCut
 
+from .alphabet import ANY_INDEX
 from .automaton import Letter, Span
 from .labelled import LabelledGraph
-from .machine import Machine
-from .syntax import Nonterminal, Terminal
+from .machine import Domain, Machine
+from .scopes import Nonterminal, Terminal
 
 EDGE_BYTES = 128  # at the peak of the build
 
-Ways = set[Terminal | None]  # into or out of a state. None needs no edge, and so is open at every node.
+Ways = frozenset[Terminal | None]  # into or out of a state. None needs no edge, and so is open at every node.
+ANYWHERE: Ways = frozenset([None])
 
 
 class Walks(NamedTuple):
@@ -55,15 +58,16 @@ class Layers:
         # A short grammar can ask for any size, so there is a limit even if the user sets none.
         self.memory = memory or psutil.virtual_memory().total
         self.limit = "--memory allows" if memory else "this machine has"
-        self.labels, edges = graph.grammar.label_numbers(graph.labels), graph.edges
+        edges = graph.edges
         blocked = (
             np.isin(edges.labels, cut.ignored) | np.isin(edges.src, cut.barriers) | np.isin(edges.dst, cut.barriers)
         )
         kept = np.flatnonzero(~blocked)
         self.by_label = kept[np.argsort(edges.labels[kept], kind="stable")]
-        self.sorted_labels = edges.labels[self.by_label]
-        indices, (index,) = rank([edges.site])
-        self.index_count, self.index = max(len(indices), 1), index.astype(np.int64)
+        self.label_ptr = pointers(edges.labels[self.by_label], len(graph.labels))
+        self.index_count, self.index = len(graph.alphabet.indices), graph.alphabet.index.astype(np.int64)
+        self._walks = cache(self._find_walks)
+        self._ends = cache(self._find_ends)
         self.bundles: list[Bundle] = []
         self.count = 0
         self.sites: dict[tuple[Letter, int], int] = {}
@@ -81,13 +85,14 @@ class Layers:
         nodes[within] = np.where(backward, self.edges.src[edge], self.edges.dst[edge])
         return nodes
 
-    def add(self, state: int, letter: Letter | None, target: int) -> None:
+    def add(self, state: int, letter: Letter, target: int) -> None:
         if letter is None:
             at = self._positions(state, self.ways_in[state], self.ways_out[target])
             self._keep(Bundle(state, at, target, at))
         elif isinstance(letter, Terminal):
             walks = self._walks(letter)
-            tail, head = (self._placed(state, letter, ends, walks) for ends in (walks.tail, walks.head))
+            domain = self.machine.domains[state]
+            tail, head = (self._placed(domain, letter, ends, walks) for ends in (walks.tail, walks.head))
             self._keep(Bundle(state, tail, target, head, walk=np.resize(walks.walk, len(tail))))
         else:
             # Moves that call one rule and go on alike share their returns.
@@ -115,9 +120,9 @@ class Layers:
         first, last = self.ways_out[box.entry], self.ways_in[box.exit]
         # Where only one side holds an index, only its own edges can tell which.
         if rule.bound and not holds_index:
-            before = after = {None}
+            before = after = ANYWHERE
         elif holds_index and not rule.bound:
-            first = last = {None}
+            first = last = ANYWHERE
 
         def crossing(ways_in: Ways, ways_out: Ways) -> tuple[I64, I64, I64]:
             at = self._positions(box.entry if rule.bound else state, ways_in, ways_out)
@@ -131,20 +136,24 @@ class Layers:
             self._keep(Bundle(box.exit, inner, target, outer, RETURN, sites))
 
     def _positions(self, state: int, ways_in: Ways, ways_out: Ways) -> I64:
-        """Where a move that takes no edge can be of use, to judge by the edges before it, or else by those after."""
-        for ways, side in ((ways_in, "head"), (ways_out, "tail")):
-            if None not in ways:
-                found = [np.empty(0, np.int64)]
-                for terminal in filter(None, ways):
-                    walks = self._walks(terminal)
-                    found.append(self._placed(state, terminal, getattr(walks, side), walks))
-                return np.unique(np.concatenate(found))
+        """Where a move that takes no edge can be of use, to judge by the edges before it, or by those after."""
+        sides = (ways_in, "head"), (ways_out, "tail")
+        known = [self._ends(self.machine.domains[state], ways, side) for ways, side in sides if None not in ways]
+        if known:
+            return min(known, key=len)
         self._reserve(self.size(state))
         return np.arange(self.size(state))
 
-    def _placed(self, state: int, terminal: Terminal, nodes: I64, walks: Walks) -> I64:
-        """The positions in this state of one end of these walks."""
-        match self.machine.domains[state]:
+    def _find_ends(self, domain: Domain, ways: Ways, side: str) -> I64:
+        found = [np.empty(0, np.int64)]
+        for terminal in filter(None, ways):
+            walks = self._walks(terminal)
+            found.append(self._placed(domain, terminal, getattr(walks, side), walks))
+        return np.unique(np.concatenate(found))
+
+    def _placed(self, domain: Domain, terminal: Terminal, nodes: I64, walks: Walks) -> I64:
+        """The positions of one end of these walks."""
+        match domain:
             case "edge":
                 return walks.walk
             case "indexed":
@@ -155,9 +164,12 @@ class Layers:
         self._reserve(self.index_count * len(nodes))
         return np.add.outer(np.arange(self.index_count) * self.nodes, nodes).ravel()
 
-    def _walks(self, terminal: Terminal) -> Walks:
-        label = np.uint32(self.labels.get(terminal, NONE))
-        chosen = self.by_label[self.sorted_labels.searchsorted(label) : self.sorted_labels.searchsorted(label, "right")]
+    def _find_walks(self, terminal: Terminal) -> Walks:
+        if terminal.only_index != ANY_INDEX:
+            walks = self._walks(terminal._replace(only_index=ANY_INDEX))
+            return Walks(*(column[walks.indices == terminal.only_index] for column in walks))
+        ptr = self.label_ptr
+        chosen = np.concatenate([self.by_label[ptr[label] : ptr[label + 1]] for label in terminal.labels])
         tail, head = self.edges.src[chosen].astype(np.int64), self.edges.dst[chosen].astype(np.int64)
         if terminal.backward:
             tail, head = head, tail
@@ -177,11 +189,11 @@ class Layers:
             raise InputError(f"{size}, which need about {needed:,} bytes to build, but {self.limit} {self.memory:,}")
 
 
-def _ways(machine: Machine) -> tuple[dict[int, Ways], dict[int, Ways]]:
+def _ways(machine: Machine) -> tuple[list[Ways], list[Ways]]:
     """The ways into each state, and out of it. Indexed layers are large, so there they look past moves with no edge."""
-    ways_in: dict[int, Ways] = defaultdict(set, {box.entry: {None} for box in machine.boxes.values()})
-    ways_out: dict[int, Ways] = defaultdict(set, {box.exit: {None} for box in machine.boxes.values()})
-    includes: list[tuple[Ways, Ways]] = []
+    ways_in: dict[int, set[Terminal | None]] = defaultdict(set, {box.entry: {None} for box in machine.boxes.values()})
+    ways_out: dict[int, set[Terminal | None]] = defaultdict(set, {box.exit: {None} for box in machine.boxes.values()})
+    includes = []
     for state, letter, target in machine.moves:
         if isinstance(letter, Terminal | Span):
             ways_out[state].add(letter.opening if isinstance(letter, Span) else letter)
@@ -195,4 +207,5 @@ def _ways(machine: Machine) -> tuple[dict[int, Ways], dict[int, Ways]]:
     while lacking := [(whole, part) for whole, part in includes if not part <= whole]:
         for whole, part in lacking:
             whole |= part
-    return ways_in, ways_out
+    states = range(len(machine.domains))
+    return [frozenset(ways_in[state]) for state in states], [frozenset(ways_out[state]) for state in states]

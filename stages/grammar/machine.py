@@ -11,15 +11,17 @@ from dyetrace.stages.model import InputError
 
 from .automaton import Automaton, Letter, Span
 from .equations import Equations, eliminate, equations_of, needed, substituted
+from .labelled import LabelledGraph
+from .scopes import Nonterminal, scoped_rules
 from .spans import with_spans
-from .syntax import Grammar, Nonterminal
+from .syntax import Grammar
 
-MAX_STATES = 20_000
+MAX_STATES = 200_000  # a state for each symbol that a grammar may have
 
 # Where a path can be while it is in a state: at a node; within an edge that two spans share; or, in the box of a
 # bound rule, at a node with an index in hand.
 Domain = Literal["node", "edge", "indexed"]
-Way = tuple[Letter | None, int]
+Way = tuple[Letter, int]
 ACCEPT: Way = (None, -1)
 
 
@@ -33,11 +35,12 @@ class Machine:
     start: Nonterminal
     boxes: dict[Nonterminal, Box] = field(default_factory=dict)
     domains: list[Domain] = field(default_factory=list)  # by state
-    moves: list[tuple[int, Letter | None, int]] = field(default_factory=list)  # None is the empty word
+    moves: list[tuple[int, Letter, int]] = field(default_factory=list)
 
 
-def compile_grammar(grammar: Grammar, start: str) -> Machine:
-    equations, root = equations_of(grammar, start)
+def compile_grammar(graph: LabelledGraph, start: str) -> Machine:
+    grammar = graph.grammar
+    equations, root = equations_of(*scoped_rules(graph, start))
     _refuse_too_large(grammar, equations)
     equations = with_spans(eliminate(equations, root, [rule for rule in equations if rule.bound]), root)
     # These have a box in any case, so recursion is best left to them.

@@ -1,8 +1,8 @@
-"""Reads a grammar file: rules in EBNF, or the productions of POCR's .cfg format."""
+"""Reads a grammar: rules in EBNF, or the productions that POCR's .cfg and CFPQ_PyAlgo's .cnf files list."""
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple, NoReturn
@@ -11,27 +11,49 @@ from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
 
 from dyetrace.stages.model import InputError, did_you_mean
 
-from .syntax import INDEXED, Choice, Concatenation, Expression, Grammar, Nonterminal, Repetition, Scope, Terminal
+from .syntax import (
+    EMPTY,
+    VARIABLES,
+    Choice,
+    Concatenation,
+    Expression,
+    Grammar,
+    Label,
+    Name,
+    Repetition,
+    Use,
+    reverse,
+    split_variable,
+)
 
-MAX_BYTES = 256 << 10
-MAX_SYMBOLS = 30_000
-MAX_NESTING = 100
-MAX_WARNINGS = 10
+# A grammar is compiled in Python, which takes about half a minute at these limits.
+MAX_BYTES = 4 << 20
+MAX_SYMBOLS = 200_000
+MAX_NESTING = 100  # well within Python's limit on recursion
 EMPTY_WORD = "eps"
+EMPTY_WORDS = (EMPTY_WORD, "epsilon", "ε", "ϵ", "λ")  # in any letter case
 SECTIONS = ("production", "insert", "follow", "count")
+LISTED_FORMATS = (".cfg", ".cnf")
 
-_RULE = r"""
-start: (NAME "->" choice)?
+_QUOTES = ('""', "''", "\u201c\u201d", "\u2018\u2019")  # a word processor makes the last two of the first two
+_IN_QUOTES = "|".join(f"{opening}[^{closing}]+{closing}" for opening, closing in map(tuple, _QUOTES))
+_QUOTED = rf"({_IN_QUOTES})(_[{''.join(VARIABLES)}](?!\w))?"
+_LETTER = r"((?!->|::=)[^\s|*+?()~#;→])"
+_RULES = rf"""
+start: rule? (";" rule?)*
+rule: NAME ARROW choice
 ?choice: sequence ("|" sequence)*
 ?sequence: item+
-?item: symbol | "(" choice ")" | item "*" -> star | item "+" -> plus | item "?" -> optional
-symbol: BACKWARD? (NAME | QUOTED)
-BACKWARD: "~"
-NAME: /(?!")((?!->)[^\s|*+?()~#])+/
-QUOTED: /"[^"]+"/
+?item: atom | item "*" -> star | item "+" -> plus | item "?" -> optional
+?atom: symbol | "(" choice ")" | "~" atom -> reverse
+symbol: NAME | QUOTED
+ARROW: "->" | "::=" | "→"
+NAME: /(?![{"".join(pair[0] for pair in _QUOTES)}]){_LETTER}(#?{_LETTER})*/
+QUOTED: /{_QUOTED}/
 %ignore /\s+/
 %ignore /#.*/
 """
+_WORD = re.compile(rf"{_QUOTED}(?!\S)|\S+")
 
 
 class Production(NamedTuple):
@@ -56,59 +78,53 @@ def read_grammar(path: Path) -> Grammar:
 def parse_grammar(text: str, file: str) -> Grammar:
     """The name of the `file` says which format this is."""
     lines = list(enumerate(re.split(r"\r\n?|\n", unicodedata.normalize("NFC", text)), start=1))
-    is_pocr = file.lower().endswith(".cfg")
-    productions, counted = _pocr_productions(lines, file) if is_pocr else (list(_productions(lines, file)), None)
+    is_listed = file.lower().endswith(LISTED_FORMATS)
+    productions, counted = _listed_productions(lines, file) if is_listed else (list(_productions(lines, file)), None)
     if not productions:
         raise InputError(f"{file}: the grammar has no rules")
-    resolver = _Resolver(file, productions)
+    resolver = _Resolver(file, {production.name for production in productions})
     alternatives: dict[str, list[Expression]] = {}
     for production in productions:
         alternatives.setdefault(production.name, []).append(resolver.body_of(production))
     line, start = counted or productions[0][:2]
     if start not in alternatives:
         _fail(file, line, f"{start!r} is counted, but has no production{did_you_mean(start, alternatives)}")
-    return Grammar(file, {name: Choice(tuple(parts)) for name, parts in alternatives.items()}, start, resolver.lines)
-
-
-def label_warnings(grammar: Grammar, labels: Sequence[str]) -> list[str]:
-    """About names that match no edge, and edges that a rule of the same name hides."""
-    found, terminals = grammar.label_numbers(labels), grammar.terminals()
-    causes = {
-        name: f'{name!r} is a rule, so it does not match the edges with that label; "{name}", in quotes, would'
-        for name in set(labels).intersection(grammar.rules) - {terminal.name for terminal in terminals}
-    }
-    absent = sorted({it.name for it in terminals if it not in found}, key=lambda name: (grammar.lines[name], name))
-    by_case = {choice.casefold(): choice for choice in (*grammar.rules, *labels)}
-    for name in absent[:MAX_WARNINGS]:
-        twin = by_case.get(name.casefold())
-        hint = f"; did you mean {twin!r}?" if twin else did_you_mean(name, [*labels, *grammar.rules, EMPTY_WORD])
-        causes[name] = f"{name!r} has no rule, and no edge has that label{hint}"
-    placed = sorted((grammar.lines[name], cause) for name, cause in causes.items())
-    warnings = [f"{grammar.file}, line {line}: {cause}" for line, cause in placed]
-    if len(absent) > MAX_WARNINGS:
-        warnings.append(f"{grammar.file}: {len(absent) - MAX_WARNINGS:,} more names match no edge")
-    return warnings
+    rules: dict[str, Expression] = {name: Choice(tuple(parts)) for name, parts in alternatives.items()}
+    written = {production.line for production in productions}
+    syntax = {word: line for line, text in reversed(lines) if line in written for word in _unquoted_words(text)}
+    return Grammar(file, rules, start, resolver.names, syntax)
 
 
 def _fail(file: str, line: int, cause: str) -> NoReturn:
     raise InputError(f"{file}, line {line}: {cause}") from None
 
 
+def _unquoted_words(text: str) -> Iterator[str]:
+    """Whatever on a rule's line its author may have meant as a label, up to the first word of a comment."""
+    for match in _WORD.finditer(text):
+        if (word := match[0]).startswith("#"):
+            yield from [word] * (word != "#")
+            return
+        yield word
+        yield from re.findall(r"[()]", re.sub(_QUOTED, "", word))
+
+
 @cache
 def _parser() -> Lark:
-    return Lark(_RULE, parser="lalr", lexer="basic")
+    return Lark(_RULES, parser="lalr", lexer="basic")
 
 
 def _productions(lines: list[tuple[int, str]], file: str) -> Iterator[Production]:
     for line, text in lines:
         try:
-            parts = _parser().parse(text).children
+            rules = _parser().parse(text).children
         except UnexpectedCharacters as error:
             _fail(file, line, f"the quotes at column {error.column} are empty, or never closed")
         except UnexpectedToken as error:
             _fail(file, line, _cause(error, text))
-        if parts:
-            name, body = parts
+        for rule in rules:
+            assert isinstance(rule, Tree)
+            name, _, body = rule.children
             if name == EMPTY_WORD:
                 _fail(file, line, f"{EMPTY_WORD} is the empty word, and cannot have a rule")
             assert isinstance(body, Tree)
@@ -116,23 +132,25 @@ def _productions(lines: list[tuple[int, str]], file: str) -> Iterator[Production
 
 
 def _cause(error: UnexpectedToken, text: str) -> str:
-    token = error.token
-    seen = [each.value for each in _parser().lex(text[: None if token.type == "$END" else token.start_pos])]
-    if "->" not in seen:
+    token, quoting = error.token, "; a label that has such a sign is written in quotes"
+    seen = list(_parser().lex(text[: None if token.type == "$END" else token.start_pos]))
+    seen = seen[max((at + 1 for at, each in enumerate(seen) if each == ";"), default=0) :]
+    if not any(each.type == "ARROW" for each in seen):
         hint = "; a file in POCR's format is named *.cfg" if "\t" in text.strip() and "->" not in text else ""
-        return f"a rule is written NAME -> expression, on one line{hint}"
-    if token == "->":
-        return f"there is a second '->' at column {token.column}; each rule has a line of its own"
-    if seen[-1] == "~":
-        return "'~' must be followed by a label"
+        return f"a rule is written NAME -> expression, on one line{hint or quoting * (';' in text)}"
+    if token.type == "ARROW":
+        return f"there is a second {token.value!r} at column {token.column}; each rule has a line of its own"
+    last = seen[-1].value
+    if last == "~":
+        return "'~' must be followed by a label, a rule or a group"
     if token in ("*", "+", "?"):
-        return f"nothing comes before the {token.value!r} at column {token.column}"
-    if seen[-1] in ("->", "|") or (seen[-1] == "(" and token.type != "$END"):
-        return f"nothing follows {seen[-1]!r}; the empty word is written {EMPTY_WORD}"
-    return f"the ')' at column {token.column} closes nothing" if token == ")" else "a '(' is never closed"
+        return f"nothing comes before the {token.value!r} at column {token.column}{quoting}"
+    if seen[-1].type == "ARROW" or last == "|" or (last == "(" and token.type != "$END"):
+        return f"nothing follows {last!r}; the empty word is written {EMPTY_WORD}{quoting * (last == '(')}"
+    return (f"the ')' at column {token.column} closes nothing" if token == ")" else "a '(' is never closed") + quoting
 
 
-def _pocr_productions(lines: list[tuple[int, str]], file: str) -> tuple[list[Production], tuple[int, str] | None]:
+def _listed_productions(lines: list[tuple[int, str]], file: str) -> tuple[list[Production], tuple[int, str] | None]:
     """Also the first name that is counted, and its line."""
     productions, counted, section = [], [], "production"
     for line, text in lines:
@@ -140,80 +158,62 @@ def _pocr_productions(lines: list[tuple[int, str]], file: str) -> tuple[list[Pro
             section, text = heading[1].lower(), text[heading.end() :]
             if section not in SECTIONS:
                 _fail(file, line, f"the sections are Production:, Insert:, Follow: and Count:, not {heading[1]}:")
-        names = text.split() if section == "production" else text.replace(",", " ").split()
-        if not names or names[0].startswith("#"):
-            continue
-        if section == "count":
-            counted.append((line, names[0]))
-        elif section == "production":
-            if "->" in names:
-                _fail(file, line, "a *.cfg file is in POCR's format, which has no '->'; give this file another suffix")
-            symbols = [Tree("symbol", [Token("WORD", name)]) for name in names[1:]]
-            productions.append(Production(line, names[0], Tree("sequence", list(symbols))))
+        text = re.sub(r"(^|\s)#.*", "", text if section == "production" else text.replace(",", " "))
+        words = [Token("QUOTED" if match[1] else "NAME", match[0]) for match in _WORD.finditer(text)]
+        if words and section == "count":
+            counted.append((line, words[0].value))
+        elif words and section == "production":
+            if "->" in words:
+                cause = f"a *{Path(file).suffix} file is in POCR's format, which has no '->'"
+                _fail(file, line, f"{cause}; give this file another suffix")
+            body: Tree = Tree("sequence", [Tree("symbol", [word]) for word in words[1:]])
+            productions.append(Production(line, words[0].value, body))
     return productions, counted[0] if counted else None
 
 
 class _Resolver:
-    """Tells rules from labels, and finds the scope of each index.
+    """Tells rules from labels."""
 
-    An expression is *open* if it has an index to share with the sequence around it: an indexed symbol, a sequence
-    with just one open part, a choice between open alternatives, or any of those made optional.
-    """
-
-    def __init__(self, file: str, productions: list[Production]) -> None:
-        self.file, self.line, self.symbols = file, 0, 0
-        self.lines = {production.name: production.line for production in reversed(productions)}
-        self.rules = set(self.lines)
+    def __init__(self, file: str, rules: set[str]) -> None:
+        self.file, self.rules, self.line, self.symbols = file, rules, 0, 0
+        self.names: dict[Name, int] = {}
 
     def body_of(self, production: Production) -> Expression:
-        self.line, handed = production.line, production.name.endswith(INDEXED)
-        body, _ = self._resolve(production.body, 0, handed)
-        return body if handed else _closed(body)
+        self.line = production.line
+        return self._resolve(production.body, 0)
 
-    def _resolve(self, tree: Tree, depth: int, handed: bool = False) -> tuple[Expression, bool]:
-        """The expression, and whether it is open. If its index is `handed` to the rule, it gets no scope."""
+    def _resolve(self, tree: Tree, depth: int) -> Expression:
         if depth > MAX_NESTING:
             _fail(self.file, self.line, f"this rule is nested more than {MAX_NESTING} deep")
-        if tree.data == "symbol":
-            return self._symbol([token for token in tree.children if isinstance(token, Token)])
-        hands_on = handed and tree.data in ("choice", "optional")
-        resolved = [self._resolve(child, depth + 1, hands_on) for child in tree.children if isinstance(child, Tree)]
-        parts, open_parts = tuple(part for part, _ in resolved), sum(is_open for _, is_open in resolved)
-        if tree.data == "sequence":
-            if open_parts > 1 and not handed:
-                return Scope(Concatenation(parts)), False
-            return Concatenation(parts), bool(open_parts)
-        if tree.data == "optional":
-            return Choice((*parts, Concatenation(()))), bool(open_parts)
-        if tree.data == "choice":
-            if handed or open_parts == len(parts):
-                return Choice(parts), True
-            return _closed(Choice(parts)), False
-        repeated = Repetition(_closed(parts[0]))
-        return (repeated if tree.data == "plus" else Choice((repeated, Concatenation(())))), False
+        if isinstance(token := next(iter(tree.children), None), Token):
+            return self._symbol(token)
+        parts = tuple(self._resolve(child, depth + 1) for child in tree.children if isinstance(child, Tree))
+        match tree.data:
+            case "sequence":
+                return Concatenation(parts)
+            case "choice":
+                return Choice(parts)
+            case "optional":
+                return Choice((*parts, EMPTY))
+            case "reverse":
+                return reverse(parts[0])
+            case "plus":
+                return Repetition(parts[0])
+        return Choice((Repetition(parts[0]), EMPTY))
 
-    def _symbol(self, tokens: list[Token]) -> tuple[Expression, bool]:
+    def _symbol(self, token: Token) -> Expression:
         self.symbols += 1
         if self.symbols > MAX_SYMBOLS:
             _fail(self.file, self.line, f"the rules may have at most {MAX_SYMBOLS:,} symbols in all")
-        backward, token = len(tokens) > 1, tokens[-1]
-        quoted = token.type == "QUOTED"
-        name = token.value[1:-1].strip() if quoted else token.value
-        bound = name.endswith(INDEXED) and not quoted
-        is_empty = token.type == "NAME" and name == EMPTY_WORD
-        if quoted or not (is_empty or name in self.rules):
-            self.lines.setdefault(name, self.line)
-            return Terminal(name, backward, bound), bound
-        if backward:
-            _fail(self.file, self.line, f"'~' walks an edge backwards, but {name!r} is no label")
-        return (Concatenation(()) if is_empty else Nonterminal(name, bound)), bound
-
-
-def _closed(expression: Expression) -> Expression:
-    """An index that nothing shares is any index. Its scope is then the symbol alone, so it hides no recursion."""
-    match expression:
-        case Terminal(bound=True) | Nonterminal(bound=True):
-            return Scope(expression)
-        case Concatenation(parts) | Choice(parts):
-            return type(expression)(tuple(map(_closed, parts)))
-    return expression
+        stem, variable = split_variable(token.value)
+        if token.type == "QUOTED":
+            name = Name(stem[1:-1].strip(), variable, quoted=True)
+        else:
+            for rule in (token.value, *(f"{stem}_{other}" for other in VARIABLES if variable)):
+                if rule in self.rules:
+                    return Use(rule, variable)
+            if token.value.lower() in EMPTY_WORDS:
+                return EMPTY
+            name = Name(stem, variable)
+        self.names.setdefault(name, self.line)
+        return Label(name)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from .automaton import BEGIN, END, Automaton, Draft, Letter, Span
 from .equations import Equations, needed
-from .syntax import Nonterminal, Terminal
+from .scopes import Nonterminal, Terminal
 
 
 def with_spans(equations: Equations, root: Nonterminal) -> Equations:

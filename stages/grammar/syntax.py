@@ -1,26 +1,45 @@
-"""A grammar as it was written, with its names resolved and the scope of each index made explicit.
+"""A grammar as it was written, with rules told from labels.
 
-A `bound` symbol has the index of the nearest Scope around it, or, outside any, that of its rule.
+A symbol may have a *variable*, `i`, `j` or `k`, which stands for an index. A variable has one value throughout a use
+of a rule, except that each round of a repetition has variables of its own.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeAlias
 
 from dyetrace.stages.model import InputError, did_you_mean
 
-INDEXED = "_i"
+VARIABLES = ("i", "j", "k")
 
 
-class Terminal(NamedTuple):
-    name: str
+class Name(NamedTuple):
+    """What a grammar calls some edges."""
+
+    stem: str
+    variable: str = ""
+    quoted: bool = False  # if so, the stem is a label to the letter
+
+    def __str__(self) -> str:
+        return f"{self.stem}_{self.variable}" if self.variable else self.stem
+
+
+class Label(NamedTuple):
+    name: Name
     backward: bool = False
-    bound: bool = False
+
+    @property
+    def variable(self) -> str:
+        return self.name.variable
 
 
-class Nonterminal(NamedTuple):
-    name: str
-    bound: bool = False
+class Use(NamedTuple):
+    """A rule's name on the right. If the rule has a variable, that takes the value of this one."""
+
+    rule: str
+    variable: str = ""
+    backward: bool = False
 
 
 @dataclass(frozen=True)
@@ -40,14 +59,8 @@ class Repetition:
     body: "Expression"
 
 
-@dataclass(frozen=True)
-class Scope:
-    """Matches what its body matches under some one index."""
-
-    body: "Expression"
-
-
-Expression: TypeAlias = Terminal | Nonterminal | Concatenation | Choice | Repetition | Scope
+Expression: TypeAlias = Label | Use | Concatenation | Choice | Repetition
+EMPTY = Concatenation(())
 
 
 @dataclass(frozen=True)
@@ -55,35 +68,50 @@ class Grammar:
     file: str
     rules: Mapping[str, Expression]
     default_start: str
-    lines: Mapping[str, int]  # where each rule is first defined, and each label first used
+    names: Mapping[Name, int]  # the line on which each is first used
+    # Text that was read as something other than a label, such as an operator or a rule, and its first line.
+    syntax: Mapping[str, int] = field(default_factory=dict)
 
     def start(self, name: str | None) -> str:
         if name is not None and name not in self.rules:
             raise InputError(f"{self.file} has no rule named {name!r}{did_you_mean(name, self.rules)}")
         return name or self.default_start
 
-    def terminals(self) -> list[Terminal]:
-        return sorted({terminal for body in self.rules.values() for terminal in _terminals(body)})
+    def labels(self) -> list[Label]:
+        """Each with the directions in which the default start, or any other rule, may walk it."""
+        found = {it for body in self.rules.values() for it in symbols(body) if isinstance(it, Label)}
+        reverses = any(isinstance(it, Use) and it.backward for body in self.rules.values() for it in symbols(body))
+        return sorted(found.union(Label(it.name, not it.backward) for it in found if reverses))
 
     def in_any_order(self, start: str) -> "Grammar":
-        """A grammar whose `start` derives every word over the same terminals, whatever their indices."""
-        any_word = Choice((Concatenation(()), Repetition(Choice(tuple(map(Scope, self.terminals()))))))
-        return Grammar(self.file, {start: any_word}, start, self.lines)
-
-    def label_numbers(self, labels: Sequence[str]) -> dict[Terminal, int]:
-        """The label that each terminal names, if the graph has it. `x_i` names `x` unless there is a label `x_i`."""
-        numbers = {label: number for number, label in enumerate(labels)}
-        stems = {it: it.name.removesuffix(INDEXED) if it.bound else it.name for it in self.terminals()}
-        found = {terminal: numbers.get(terminal.name, numbers.get(stem)) for terminal, stem in stems.items()}
-        return {terminal: number for terminal, number in found.items() if number is not None}
+        """A grammar whose `start` derives every word over the same labels, whatever their indices."""
+        return replace(self, rules={start: Choice((EMPTY, Repetition(Choice(tuple(self.labels())))))})
 
 
-def _terminals(expression: Expression) -> Iterator[Terminal]:
+def split_variable(text: str) -> tuple[str, str]:
+    """`load_i` is the stem `load` with the variable `i`."""
+    match = re.fullmatch(rf"(.+)_([{''.join(VARIABLES)}])", text)
+    return (match[1], match[2]) if match else (text, "")
+
+
+def symbols(expression: Expression) -> Iterator[Label | Use]:
     match expression:
-        case Terminal():
-            yield expression
         case Concatenation(parts) | Choice(parts):
             for part in parts:
-                yield from _terminals(part)
-        case Repetition(body) | Scope(body):
-            yield from _terminals(body)
+                yield from symbols(part)
+        case Repetition(body):
+            yield from symbols(body)
+        case _:
+            yield expression
+
+
+def reverse(expression: Expression) -> Expression:
+    """Matches the same paths, walked from their other end."""
+    match expression:
+        case Concatenation(parts):
+            return Concatenation(tuple(map(reverse, reversed(parts))))
+        case Choice(parts):
+            return Choice(tuple(map(reverse, parts)))
+        case Repetition(body):
+            return Repetition(reverse(body))
+    return expression._replace(backward=not expression.backward)

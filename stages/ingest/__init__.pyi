@@ -1,5 +1,5 @@
 from .graph import Ingested, ingest
-from .select import Sinks, Sources, select_cut, select_literal_labels, select_sinks, select_sources
+from .select import Sinks, Sources, select_cut, select_sinks, select_sources
 
 __all__ = [
     "Ingested",
@@ -7,7 +7,6 @@ __all__ = [
     "Sources",
     "ingest",
     "select_cut",
-    "select_literal_labels",
     "select_sinks",
     "select_sources",
 ]

@@ -9,7 +9,7 @@ from dyetrace.stages.tables import Reader, tags_schema
 from .edge_list import read_edge_list, read_literal_edges
 from .node_tables import number_tags, read_locations
 from .numbered import renumber
-from .rule_tables import read_rule_tables
+from .rule_tables import check_request, read_rule_tables
 
 _EMPTY = "the graph is empty"
 
@@ -33,15 +33,18 @@ def ingest(graph: GraphInput | NumberedGraph, *, literal: bool = False, reached:
         raise InputError("shape is for rule tables: the nodes of an edge list are the names in it")
     if graph.edges is None and any(graph.labels.values()):
         raise InputError("[graph.labels] is for edge lists: in rule tables, the inter table has a column `kind`")
+    if graph.edges is None:
+        check_request(graph, reached)
     reader = Reader(graph.options)
+    parts = ("proc", "block", "fact") if graph.edges is None else ("node",)
+    tagged = reader.read(graph.tables.get("tags") if graph.tags is None else graph.tags, tags_schema(parts))
     with progress_part(0.5 if reached else 0.95):
         if graph.edges is None:
-            rules, numbering, sites, labels = read_rule_tables(graph, reader, reached=reached)
+            rules, numbering, sites, labels = read_rule_tables(graph, reader, tagged, reached=reached)
         else:
             rules, numbering, sites, labels = (read_literal_edges if literal else read_edge_list)(graph, reader)
     if not numbering.nodes:
         reader.warnings.append(_EMPTY)
-    tagged = reader.read(graph.tables.get("tags") if graph.tags is None else graph.tags, tags_schema(numbering.parts))
     if reached:
         from .reached import explode_reached
 
@@ -49,7 +52,7 @@ def ingest(graph: GraphInput | NumberedGraph, *, literal: bool = False, reached:
         with progress_part(0.45):
             rules, rows = explode_reached(rules, numbering.zero_facts(), seeds[seeds != ABSENT])
         numbering = replace(numbering, reached=rows)
-    tags = number_tags(tagged, numbering, reader.warnings)
+    tags = number_tags(tagged, numbering)
     located = graph.tables.get("locations") if graph.locations is None else graph.locations
     catalog = Catalog(numbering, sites, labels, tags, read_locations(located, numbering, reader))
     return Ingested(rules, catalog, tuple(reader.warnings))

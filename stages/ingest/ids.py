@@ -14,18 +14,18 @@ Column = tuple[str, str]  # (table, column)
 
 # Each column of blocks or facts, and the column that names its procedure. The inter table is read as two: `passes`
 # holds its rows with facts, and `inter` the others.
-_BLOCKS: dict[Column, Column] = {
+BLOCKS: dict[Column, Column] = {
     ("intra", "src_block"): ("intra", "proc"),
     ("intra", "dst_block"): ("intra", "proc"),
     **{(table, "block"): (table, "proc") for table in ("kill", "gen", "flow")},
     **{(table, f"{end}_block"): (table, f"{end}_proc") for table in ("inter", "passes") for end in ("src", "dst")},
 }
-_FACTS: dict[Column, Column] = {
+FACTS: dict[Column, Column] = {
     **{(table, "fact"): (table, "proc") for table in ("kill", "gen", "facts")},
     **{("flow", f"{end}_fact"): ("flow", "proc") for end in ("src", "dst")},
     **{("passes", f"{end}_fact"): ("passes", f"{end}_proc") for end in ("src", "dst")},
 }
-_PROCS = list(dict.fromkeys([*_BLOCKS.values(), *_FACTS.values()]))
+PROCS = list(dict.fromkeys([*BLOCKS.values(), *FACTS.values()]))
 
 
 @dataclass(frozen=True)
@@ -51,10 +51,10 @@ class Ids:
 
 def ids_in_shape(tables: Mapping[str, Rows], shape: tuple[int, int, int]) -> Ids:
     procs, blocks, facts = shape
-    columns = {column: _bounded(tables, column, procs, "procs") for column in _PROCS}
-    for column, proc in _BLOCKS.items():
+    columns = {column: _bounded(tables, column, procs, "procs") for column in PROCS}
+    for column, proc in BLOCKS.items():
         columns[column] = columns[proc] * np.uint32(blocks) + _bounded(tables, column, blocks, "blocks")
-    columns |= {column: _bounded(tables, column, facts, "facts") for column in _FACTS}
+    columns |= {column: _bounded(tables, column, facts, "facts") for column in FACTS}
     block_ptr = np.arange(procs + 1, dtype=np.uint32) * np.uint32(blocks)
     numbering = Numbering(tuple(map(Vocabulary, shape)))
     return Ids(numbering, block_ptr, np.full(procs, facts, np.uint32), numbering.zero_facts(), columns)
@@ -71,23 +71,23 @@ def _bounded(tables: Mapping[str, Rows], column: Column, bound: int, what: str) 
 
 def ids_by_name(tables: Mapping[str, Rows]) -> Ids:
     advance = progress(5)
-    procs, proc_ids = number(*(tables[table].names(name) for table, name in _PROCS))
-    columns = dict(zip(_PROCS, proc_ids, strict=True))
+    procs, proc_ids = number(*(tables[table].names(name) for table, name in PROCS))
+    columns = dict(zip(PROCS, proc_ids, strict=True))
     advance(1)
-    blocks, block_ids = number(*(tables[table].names(name) for table, name in _BLOCKS))
+    blocks, block_ids = number(*(tables[table].names(name) for table, name in BLOCKS))
     advance(1)
     block_keys, places = _rank_within(
-        [columns[proc] for proc in _BLOCKS.values()], block_ids, blocks.size, np.arange(procs.size)
+        [columns[proc] for proc in BLOCKS.values()], block_ids, blocks.size, np.arange(procs.size)
     )
-    columns |= zip(_BLOCKS, places, strict=True)
+    columns |= zip(BLOCKS, places, strict=True)
     del block_ids
     advance(1)
 
     group = _join_procedures(procs.size, columns["inter", "src_proc"], columns["inter", "dst_proc"])
     zeros = pa.array(np.zeros(procs.size, np.uint32))
-    facts, fact_ids = number(*(tables[table].names(name) for table, name in _FACTS), zeros)
+    facts, fact_ids = number(*(tables[table].names(name) for table, name in FACTS), zeros)
     advance(1)
-    owners: list[np.ndarray] = [*(columns[proc] for proc in _FACTS.values()), np.arange(procs.size)]
+    owners: list[np.ndarray] = [*(columns[proc] for proc in FACTS.values()), np.arange(procs.size)]
     fact_keys, positions = _rank_within(owners, fact_ids, facts.size, group)
     del fact_ids
     layout = Layout(block_keys, fact_keys, group)
@@ -97,7 +97,7 @@ def ids_by_name(tables: Mapping[str, Rows]) -> Ids:
         by_slices(lambda at, proc: at - fact_start.take(proc), np.uint32, *pair)
         for pair in zip(positions[:-1], owners[:-1], strict=True)
     )
-    columns |= zip(_FACTS, slots, strict=True)
+    columns |= zip(FACTS, slots, strict=True)
     return Ids(
         numbering,
         layout.block_ptr.astype(np.uint32),

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dyetrace.kernels.common import CALL, RETURN, U8, U32, by_slices, chosen, gather, marked
-from dyetrace.stages.model import Cells, clean_name, encode, number
+from dyetrace.stages.model import ABSENT, Cells, clean_name, encode, find_respelled, number
 from dyetrace.stages.tables import Rows, check_labels, filled, filtered, first
 
 
@@ -44,6 +44,12 @@ def number_sites(rows: Rows, kind: U8, cells: Cells, warnings: list[str]) -> tup
     called = marked(names.size + 1, [chosen(site, kind == CALL)])
     orphans = by_slices(lambda kinds, sites: (kinds == RETURN) & ~called.take(sites), bool, kind, site)
     if (row := first(orphans)) is not None:
+        lone, calls = np.unique(site[orphans]), names.names(np.flatnonzero(called))
+        twins = find_respelled(names.names(lone), calls)
+        if (at := first(twins != ABSENT)) is not None:
+            row = int((orphans & (site == lone[at])).argmax())
+            cause = f"no call has the site {str(cells[row].as_py())!r} of this return"
+            rows.fail(row, f"{cause}; did you mean {calls[twins[at]].as_py()!r}?")
         cause = f"no call has the site {str(cells[row].as_py())!r} of this return, so it never matches one"
         warnings.append(rows.note(orphans, cause))
     return names.all(), site

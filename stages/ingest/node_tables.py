@@ -7,14 +7,14 @@ import pyarrow.compute as pc
 from dyetrace.stages.model import ABSENT, Locations, Numbering, Table, Tags, as_numpy, number, whole_numbers
 from dyetrace.stages.tables import Reader, Rows, first, locations_schema, require_room_to_number
 
-from .mistakes import warn_of_twins
+from .twins import refuse_twins
 
 
-def number_tags(rows: Rows, numbering: Numbering, warnings: list[str]) -> Tags:
+def number_tags(rows: Rows, numbering: Numbering) -> Tags:
     require_room_to_number(rows)
     nodes = numbering.find_rows([rows[part] for part in numbering.parts])
     names, (tag,) = number(rows["tag"])
-    warn_of_twins("tag", names, warnings)
+    refuse_twins("tag", names, [(rows, "tag")])
     ptr, tagged = group_nodes(tag[nodes != ABSENT], nodes[nodes != ABSENT], names.size)
     strays = rows.keep(nodes == ABSENT)
     lines = pa.array(strays.numbers, pa.int64()).cast(pa.string())

@@ -13,6 +13,7 @@ from dyetrace.kernels.common import (
     U32,
     Edges,
     Rules,
+    by_slices,
     chosen,
     concatenate,
     gather,
@@ -20,22 +21,31 @@ from dyetrace.kernels.common import (
     marked,
     progress_part,
 )
-from dyetrace.stages.model import ROLES, GraphInput, InputError, Numbering, advising_reached, did_you_mean, encode
+from dyetrace.stages.model import (
+    ROLES,
+    GraphInput,
+    InputError,
+    Numbering,
+    advising_reached,
+    did_you_mean,
+    encode,
+    owned,
+)
 from dyetrace.stages.tables import RULES, Reader, Rows, check_nodes, filtered, first, require_room_to_number
 
 from . import mistakes
 from .ids import Ids, ids_by_name, ids_in_shape, largest_procedure
-from .marks import number_labels, number_sites
+from .marks import has_site, number_labels, number_sites
+from .undefined import refuse_undefined
 
-_KINDS = {"": PLAIN, "call": CALL, "return": RETURN, "jump": JUMP}
+_KINDS = {"": PLAIN, "plain": PLAIN, "call": CALL, "return": RETURN, "jump": JUMP}
 _UNKNOWN_KIND = 255
 
 
 def read_rule_tables(
-    graph: GraphInput, reader: Reader, *, reached: bool = False
+    graph: GraphInput, reader: Reader, tagged: Rows, *, reached: bool = False
 ) -> tuple[Rules, Numbering, pa.Array, tuple[str, ...]]:
     """If only what is `reached` will be exploded, the whole graph may be of any size."""
-    _check_request(graph, reached)
     with progress_part(0.35):
         tables = _read_tables(graph, reader)
     require_room_to_number(*tables.values())
@@ -50,8 +60,10 @@ def read_rule_tables(
             check_nodes(ids.numbering.nodes, largest_procedure(ids.numbering))
 
     leads_on = marked(ids.block_ptr[-1], [ids["intra", "src_block"]])
-    mistakes.warn_of_rules(tables, ids, leads_on, reader.warnings)
-    mistakes.warn_of_calls(inter, passes, kind, site, ids, reader.warnings)
+    refuse_undefined(tables, tagged, ids)
+    mistakes.check_rules(tables, ids, leads_on, reader.warnings)
+    mistakes.check_kinds(inter, reader.warnings)
+    sites, site = _sites_by_caller(inter, passes, kind, sites, site, ids)
     live = gather(leads_on, ids["flow", "block"])  # the other flow rules make no edge, so no edge has their labels
     live_labels = filtered(pa.table([tables["flow"]["label"]], ["label"]), live)["label"]
     labelled = [tables["intra"]["label"], live_labels, inter["label"]]
@@ -70,7 +82,8 @@ def read_rule_tables(
     return rules, ids.numbering, sites, labels
 
 
-def _check_request(graph: GraphInput, reached: bool) -> None:
+def check_request(graph: GraphInput, reached: bool) -> None:
+    """Refuses what is wrong before any table is read."""
     for role in graph.tables:
         if role not in ROLES:
             raise InputError(f"{role!r} is no table{did_you_mean(role, ROLES) or ': they are ' + ', '.join(ROLES)}")
@@ -103,7 +116,7 @@ def _kinds(inter: Rows) -> U8:
     kind = gather(np.array([_KINDS.get(word.lower(), _UNKNOWN_KIND) for word in spelled.to_pylist()], np.uint8), codes)
     if (row := first(kind == _UNKNOWN_KIND)) is not None:
         word = inter.cell("kind", row)
-        inter.fail(row, f"kind is call, return, jump or empty, not {word!r}{did_you_mean(word.lower(), _KINDS)}")
+        inter.fail(row, f"kind is call, return, jump, plain or empty, not {word!r}{did_you_mean(word.lower(), _KINDS)}")
     return kind
 
 
@@ -113,6 +126,33 @@ def _has_facts(inter: Rows) -> np.ndarray:
         given, lacking = ("src_fact", "dst_fact") if src[row] else ("dst_fact", "src_fact")
         inter.fail(row, f"{given} without {lacking}: give both, 0 and 0 to pass nothing, or neither to pass every fact")
     return src
+
+
+def _sites_by_caller(
+    inter: Rows, passes: np.ndarray, kind: U8, names: pa.Array, site: U32, ids: Ids
+) -> tuple[pa.Array, U32]:
+    """A name that calls in several procedures have, as a line's number may be, is another site in each of them."""
+    caller = np.empty(len(inter), np.uint32)
+    for table, rows in (("inter", ~passes), ("passes", passes)):
+        ends = ids[table, "src_proc"], ids[table, "dst_proc"]
+        caller[rows] = by_slices(np.where, np.uint32, chosen(kind, rows) == CALL, *ends)
+    is_call = kind == CALL
+    some_caller, is_shared = np.zeros(len(names), np.uint32), np.zeros(len(names) + 1, bool)
+    some_caller[site[is_call]] = caller[is_call]
+    is_shared[site[is_call][caller[is_call] != some_caller[site[is_call]]]] = True
+    if not is_shared.any():
+        return names, site
+    sited = has_site(kind)
+    own_caller = np.where(is_shared[site], caller, 0)
+    keys, position = np.unique(owned(site[sited], own_caller[sited]), return_inverse=True)
+    name, numbers = np.zeros(len(keys), np.int64), np.zeros_like(site)
+    name[position], numbers[sited] = site[sited], position
+    if (row := first(sited & is_shared[site] & ~marked(len(keys), [numbers[is_call]])[numbers])) is not None:
+        cause = (
+            f"several procedures call at the site {inter.cell('site', row)!r}, but not {inter.cell('dst_proc', row)!r}"
+        )
+        inter.fail(row, f"{cause}, to which this row returns; give each call a site of its own")
+    return names.take(name), numbers
 
 
 def _intra_edges(ids: Ids, labels: U32) -> Edges:

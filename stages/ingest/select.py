@@ -1,5 +1,6 @@
 """Resolves a query's selectors to CSR rows: seeds, sinks, and what is cut out of the graph."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -22,12 +23,12 @@ from dyetrace.stages.model import (
     Table,
     Tag,
     clean_name,
-    did_you_mean,
     number,
+    unknown_name,
 )
 from dyetrace.stages.tables import Reader, Rows, Schema, first, require_room_to_number
 
-from .edge_list import SPELLINGS
+from .edge_labels import SPELLINGS
 from .marks import label_key
 from .node_tables import differ, group_nodes
 
@@ -80,25 +81,15 @@ def select_cut(
             key = SPELLINGS.get(key, key)
         if key in catalog.labels:
             mask |= 1 << catalog.labels.index(key)
+        elif (stem := re.sub(r"(_|--?)?[0-9]+$", "", key)) != key and SPELLINGS.get(stem, stem) in catalog.labels:
+            raise InputError(f"{where}: no edge has the ignored label {label!r}; a label's number is no part of it")
         else:
-            warnings.append(f"{where}: no edge has the ignored label {label!r}{did_you_mean(key, catalog.labels)}")
+            warnings.append(unknown_name(f"{where}: no edge has the ignored label {label!r}", key, catalog.labels))
     if barriers is None or (isinstance(barriers, Sequence) and not barriers):
         return Cut(mask), tuple(warnings)
     selection = _Selection(catalog, options, missing, where)
     nodes, _ = selection.resolve(barriers, "barriers")
     return Cut(mask, np.unique(nodes).astype(np.uint32)), (*warnings, *selection.warnings)
-
-
-def select_literal_labels(ignore: Sequence[str], catalog: Catalog, where: str) -> tuple[U32, tuple[str, ...]]:
-    """The numbers of the labels to ignore under a grammar. As there, `x_i` names `x` unless there is a label `x_i`."""
-    numbers = {label: number for number, label in enumerate(catalog.labels)}
-    found, warnings = set(), []
-    for label in map(clean_name, ignore):
-        if (number := numbers.get(label, numbers.get(label.removesuffix("_i")))) is not None:
-            found.add(number)
-        else:
-            warnings.append(f"{where}: no edge has the ignored label {label!r}{did_you_mean(label, numbers)}")
-    return np.array(sorted(found), np.uint32), tuple(warnings)
 
 
 class _Selection:
@@ -169,13 +160,14 @@ class _Selection:
 
     def _tagged(self, name: str, optional: bool) -> U32:
         tags = self.catalog.tags
-        tag = tags.names.find(pa.array([name]))[0]
+        tag, known = tags.names.find(pa.array([name]))[0], tags.names.all().to_pylist()
         if tag == ABSENT:
-            known = tags.names.all().to_pylist()
-            hint = did_you_mean(name, known) if known else ": the graph has no tags"
             if not optional:
-                self.reader.warnings.append(f"{self.where}: the tag {name!r} selects nothing{hint}")
+                cause = f"{self.where}: the tag {name!r} selects nothing{'' if known else ': the graph has no tags'}"
+                self.reader.warnings.append(unknown_name(cause, name, known))
             return np.empty(0, np.uint32)
+        if not optional and (twin := next((it for it in known if it != name and it.lower() == name.lower()), None)):
+            raise InputError(f"{self.where}: nodes have the tag {name!r} and the tag {twin!r}; write each in one way")
         strays = tags.strays.filter(pc.equal(tags.strays["tag"], name))
         if len(strays):
             stray = strays.slice(0, 1).to_pylist()[0]

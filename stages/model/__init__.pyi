@@ -2,8 +2,9 @@ from .errors import InputError, advising_reached, did_you_mean
 from .front_end import Dependencies, Extraction, FileCache, FrontEnd, Kept, Part
 from .inputs import ROLES, GraphInput, Missing, Node, ReadOptions, Selector, Table, Tag, column_key, find_tables
 from .names import Catalog, Locations, Tags, clean_name
+from .near_misses import NearMisses, find_respelled, respelled, unknown_name
 from .numbered import NumberedGraph
-from .numbering import Layout, Numbering, owned
+from .numbering import Layout, Numbering, owned, unowned
 from .question import Between, Cut, Direction, LiteralCut, Paths, Seeds
 from .ranks import rank
 from .string_sort import encode
@@ -28,6 +29,7 @@ __all__ = [
     "LiteralCut",
     "Locations",
     "Missing",
+    "NearMisses",
     "Node",
     "NumberedGraph",
     "Numbering",
@@ -47,11 +49,15 @@ __all__ = [
     "column_key",
     "did_you_mean",
     "encode",
+    "find_respelled",
     "find_tables",
     "is_numbers",
     "number",
     "owned",
     "rank",
+    "respelled",
     "search",
+    "unknown_name",
+    "unowned",
     "whole_numbers",
 ]

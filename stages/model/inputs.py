@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 ROLES = ("intra", "inter", "gen", "kill", "flow", "facts", "tags", "locations")
 _FORMATS = (".csv", ".tsv", ".facts", ".parquet", ".csv.gz", ".tsv.gz", ".facts.gz")
 _NEVER_TABLES = (".toml", ".md")  # a job file or a README beside the tables gets no warning
+_SET_ASIDE = re.compile(r"(~|\.(bak|old|orig|off|disabled|py|sh|dl))$")  # a backup, or what wrote the tables
+_SLIP = 0.75  # difflib's likeness of `kill` and `kil`, `kills` or `klil`
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,7 @@ def find_tables(folder: Path, known: Collection[Path] = ()) -> tuple[dict[str, P
     roles = {role + suffix: role for role in ROLES for suffix in _FORMATS}
     used = {path.resolve() for path in known}
     tables: dict[str, Path] = {}
-    warnings = []
+    others = []
     for path in files:
         role = roles.get(path.name.lower())
         if role in tables:
@@ -72,15 +74,19 @@ def find_tables(folder: Path, known: Collection[Path] = ()) -> tuple[dict[str, P
         if role:
             tables[role] = path
         elif path.suffix.lower() not in _NEVER_TABLES and path.resolve() not in used:
-            warnings.append(f"{path.name} in {folder} is no table, and was not read{_nearest_file(path)}")
+            others.append(path)
+    warnings = [f"{path.name} in {folder} is no table, and was not read{_nearest_file(path, ROLES)}" for path in others]
     if "intra" not in tables:
         expected = "intra.csv, intra.tsv, intra.facts or intra.parquet"
         raise InputError("\n".join([f"{folder}: the intra table is missing: expected {expected}", *warnings]))
+    for path in others:
+        if not _SET_ASIDE.search(path.name) and (hint := _nearest_file(path, set(ROLES) - set(tables), _SLIP)):
+            raise InputError(f"{path} is not named as a table is{hint} If it is none, move it out of the folder")
     return tables, warnings
 
 
-def _nearest_file(path: Path) -> str:
+def _nearest_file(path: Path, roles: Collection[str], likeness: float = 0.65) -> str:
     stem, dot, rest = path.name.lower().partition(".")
     suffix = dot + rest if dot + rest in _FORMATS else ".csv"
-    nearest = get_close_matches(stem, ROLES, n=1, cutoff=0.65)  # by stem, as a shared suffix makes any names alike
+    nearest = get_close_matches(stem, roles, n=1, cutoff=likeness)  # by stem, as a shared suffix makes any names alike
     return f"; did you mean {nearest[0] + suffix!r}?" if nearest else ""

@@ -26,6 +26,11 @@ def owned(owners: np.ndarray, names: np.ndarray) -> I64:
     return owners.astype(np.int64) << _NAME_BITS | names
 
 
+def unowned(keys: I64) -> tuple[I64, I64]:
+    """The inverse of `owned`."""
+    return keys >> _NAME_BITS, keys & _NAME_MASK
+
+
 @dataclass(frozen=True)
 class Layout:
     """Which blocks and facts each procedure has, if no shape is declared. Procedures of one group share their facts."""

@@ -1,7 +1,8 @@
-"""The plain solver for grammars, which `--check` runs. It shares nothing with the compiler but the syntax tree.
+"""The plain solver for grammars, which `--check` runs. It shares with the compiler only the rules as they were written
+and the edges that each name stands for.
 
 It is Earley's parser ("An efficient context-free parsing algorithm", CACM 1970), with a graph's nodes in place of
-the positions in a text. An item also holds the index that its symbols share, or None while any would do.
+the positions in a text. An item also holds the values that its variables have taken so far.
 """
 
 from collections import defaultdict
@@ -9,18 +10,21 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from dyetrace.stages.grammar import (
+    ANY_INDEX,
     Choice,
     Concatenation,
     Expression,
+    Label,
     LabelledGraph,
-    Nonterminal,
     Repetition,
-    Scope,
-    Terminal,
+    Use,
+    split_variable,
 )
 from dyetrace.stages.model import Direction, LiteralCut
 
-Symbol = Terminal | str | int  # a number stands for a part of a rule
+Symbol = Label | Use | int  # a number stands for a part of a rule
+Values = frozenset[tuple[str, int]]  # variables and their indices
+NO_VALUES: Values = frozenset()
 
 
 class Item(NamedTuple):
@@ -28,46 +32,40 @@ class Item(NamedTuple):
     origin: int
     rest: tuple[Symbol, ...]
     node: int
-    shared: int | None
+    values: Values
 
 
 class GrammarReference:
     def __init__(self, graph: LabelledGraph, start: str, cut: LiteralCut, direction: Direction) -> None:
-        edges, labels = graph.edges, graph.labels
-        self.start, self.labels, self.backward = start, set(labels), direction == "backward"
+        self.rules, self.matches, edges = graph.grammar.rules, graph.alphabet.matches, graph.edges
         self.productions: dict[Symbol, list[tuple[Symbol, ...]]] = {}
-        self.scopes: set[Symbol] = set()
-        for name, body in graph.grammar.rules.items():
-            self.productions[name] = [(self._symbol(body),)]
-        self.steps: dict[tuple[int, str, bool], list[tuple[int, int]]] = defaultdict(list)
+        self.repetitions: set[Symbol] = set()
+        self.start = Use(start, backward=direction == "backward")
+        self.steps: dict[tuple[int, bool], list[tuple[int, int, int]]] = defaultdict(list)
         barriers, ignored = set(cut.barriers.tolist()), set(cut.ignored.tolist())
-        columns = (column.tolist() for column in (edges.src, edges.dst, edges.labels, edges.site))
+        columns = (column.tolist() for column in (edges.src, edges.dst, edges.labels, graph.alphabet.index))
         for src, dst, label, index in zip(*columns, strict=True):
             if label not in ignored and src not in barriers and dst not in barriers:
-                self.steps[src, labels[label], self.backward].append((dst, index))
-                self.steps[dst, labels[label], not self.backward].append((src, index))
+                self.steps[src, False].append((dst, label, index))
+                self.steps[dst, True].append((src, label, index))
         self.items: set[Item] = set()
         self.waiting: dict[tuple[Symbol, int], list[Item]] = defaultdict(list)
-        self.ends: dict[tuple[Symbol, int], set[tuple[int, int | None]]] = {}
+        self.ends: dict[tuple[Symbol, int], set[tuple[int, Values]]] = {}
 
-    def _symbol(self, expression: Expression) -> Symbol:
-        if isinstance(expression, Terminal):
-            return expression
-        if isinstance(expression, Nonterminal):
-            return expression.name
+    def _symbol(self, expression: Expression, backward: bool) -> Symbol:
+        if isinstance(expression, Label | Use):
+            return expression._replace(backward=expression.backward != backward)
         symbol = len(self.productions)
         productions = self.productions[symbol] = []
         match expression:
             case Concatenation(parts):
-                productions.append(tuple(map(self._symbol, parts[::-1] if self.backward else parts)))
+                productions.append(tuple(self._symbol(part, backward) for part in (parts[::-1] if backward else parts)))
             case Choice(parts):
-                productions += [(self._symbol(part),) for part in parts]
+                productions += [(self._symbol(part, backward),) for part in parts]
             case Repetition(body):
-                once = self._symbol(body)
+                once = self._symbol(body, backward)
                 productions += [(once,), (symbol, once)]
-            case Scope(body):
-                productions.append((self._symbol(body),))
-                self.scopes.add(symbol)
+                self.repetitions.add(symbol)
         return symbol
 
     def reached(self, seeds: Iterable[int]) -> list[int]:
@@ -83,26 +81,41 @@ class GrammarReference:
     def _predict(self, symbol: Symbol, node: int) -> list[Item]:
         if (symbol, node) in self.ends:
             return []
+        if isinstance(symbol, Use) and symbol not in self.productions:
+            self.productions[symbol] = [(self._symbol(self.rules[symbol.rule], symbol.backward),)]
         self.ends[symbol, node] = set()
-        return [Item(symbol, node, production, node, None) for production in self.productions[symbol]]
+        return [Item(symbol, node, production, node, NO_VALUES) for production in self.productions[symbol]]
+
+    def _handed_up(self, item: Item) -> Values:
+        """A group shares its variables with what is around it, a rule only its own, and a repetition none."""
+        if isinstance(item.head, Use):
+            own, theirs = split_variable(item.head.rule)[1], item.head.variable
+            return frozenset((theirs, index) for variable, index in item.values if variable == own and theirs)
+        return NO_VALUES if item.head in self.repetitions else item.values
 
     def _next(self, item: Item) -> list[Item]:
         if not item.rest:
-            end = item.node, None if item.head in self.scopes else item.shared
+            end = item.node, self._handed_up(item)
             self.ends[item.head, item.origin].add(end)
             return [after for parent in self.waiting[item.head, item.origin] for after in _advanced(parent, [end])]
         symbol = item.rest[0]
-        if isinstance(symbol, Terminal):
-            label = symbol.name[:-2] if symbol.bound and symbol.name not in self.labels else symbol.name
-            steps = self.steps.get((item.node, label, symbol.backward), [])
-            return _advanced(item, [(node, index if symbol.bound else None) for node, index in steps])
+        if isinstance(symbol, Label):
+            match = self.matches[symbol.name]
+            ends = [
+                (node, frozenset([(symbol.variable, index)] * bool(symbol.variable)))
+                for node, label, index in self.steps.get((item.node, symbol.backward), [])
+                if label in match.labels and match.only_index in (ANY_INDEX, index)
+            ]
+            return _advanced(item, ends)
         self.waiting[symbol, item.node].append(item)
         return self._predict(symbol, item.node) + _advanced(item, self.ends[symbol, item.node])
 
 
-def _advanced(item: Item, ends: Iterable[tuple[int, int | None]]) -> list[Item]:
+def _advanced(item: Item, ends: Iterable[tuple[int, Values]]) -> list[Item]:
+    """Only by the ends that give no variable a second value."""
+    joined = ((node, item.values | values) for node, values in ends)
     return [
-        Item(item.head, item.origin, item.rest[1:], node, item.shared if index is None else index)
-        for node, index in ends
-        if index is None or item.shared in (None, index)
+        Item(item.head, item.origin, item.rest[1:], node, values)
+        for node, values in joined
+        if len(dict(values)) == len(values)
     ]

@@ -8,6 +8,7 @@ from pathlib import Path
 from dyetrace.stages.model import InputError
 
 from .schemas import EDGES, Schema, lacking_columns, match_columns
+from .stray_lines import COMMENT
 from .text import SPACES, Form, split_line
 
 _SEPARATORS = "\t,;"
@@ -40,45 +41,79 @@ class FormFinder:
         if not self.lines:
             return Form("\t", False, self.schema.columns, (), len(self.data), 1)
         bare = self._without_header()
-        form = None if self.suffix == ".facts" else self._with_header(may_lack_one=bare is not None)
-        if form:
+        if form := self._with_header(may_lack_one=bare is not None):
             return form
         if bare is None:
             raise self._no_header()
-        self._warn_if_header_like(bare)
+        self._refuse_if_header_like(bare)
         return bare
 
     def _keys(self, line: _Line, separator: str) -> list[str]:
         return match_columns(split_line(line.text, separator), self.schema, self.aliases)
 
     def _with_header(self, may_lack_one: bool) -> Form | None:
-        for index, line in enumerate(self.lines):
-            for separator in self.declared + _SEPARATORS + SPACES * (self.schema is EDGES):
+        is_facts = self.suffix == ".facts"  # it has no quotes or titles, but a header may have been added by hand
+        for index, line in enumerate(self.lines[:1] if is_facts else self.lines):
+            for separator in "\t" if is_facts else self.declared + _SEPARATORS + SPACES * (self.schema is EDGES):
                 keys = self._keys(line, separator)
                 if not set(self.schema.required) <= set(keys):
                     continue
+                if COMMENT.match(line.text) and "src" not in line.text.lower().split("\t") and self.schema is EDGES:
+                    continue  # `# from to` is a comment, though a table's first column may be named #
                 above = self.lines[:index]
                 below_data = any(self._could_be_row(other, separator) for other in above)
-                if may_lack_one and self._could_be_data(keys, separator, below_data):
+                if may_lack_one and self._is_data(index, keys, separator, below_data):
                     return None
                 self._skip_title(above, line, below_data)
                 names = tuple(split_line(line.text, separator))
-                return Form(separator, separator != SPACES, tuple(keys), names, line.end, line.number + 1)
+                quoted = separator != SPACES and not is_facts
+                return Form(separator, quoted, tuple(keys), names, line.end, line.number + 1)
         return None
 
     def _could_be_row(self, line: _Line, separator: str) -> bool:
+        if self.schema is EDGES and COMMENT.match(line.text):
+            return False
         return sum(map(bool, split_line(line.text, separator))) >= len(self.schema.required)
 
-    def _could_be_data(self, keys: list[str], separator: str, below_data: bool) -> bool:
-        """Whether a line that looks like a header could be a row, since nodes may be called `src`, `dst` or `node`."""
+    def _is_data(self, index: int, keys: list[str], separator: str, below_data: bool) -> bool:
+        """Whether a line that looks like a header is a row, since nodes may be called `src`, `sink` or `node`."""
         known = sum(key in self.schema.columns for key in keys)
         if known >= _NAMES_THAT_ARE_NO_CHANCE:
             return False
         if below_data:
             return True
-        if known == len(keys):
-            return self.header is False and self.schema.header_may_be_data
-        return self.schema is EDGES and separator in "\t " and self.suffix not in (".csv", ".tsv")
+        if self.header is False and known == len(keys):
+            return self.schema.header_may_be_data
+        if self.schema is not EDGES or separator not in "\t ":
+            return False
+        line, below = self.lines[index], [split_line(other.text, separator) for other in self.lines[index + 1 :]]
+        ends = [split_line(line.text, separator)[keys.index(end)] for end in EDGES.required]
+        is_table = self.suffix in (".csv", ".tsv")
+        is_plain_header = known == len(keys) and not re.search(r"(?i)sink|call|^[uv]$", ends[1])
+        if is_table and [end.lower() for end in ends] == ["src", "dst"]:
+            return False
+        if self.header is False or not below:
+            return self.header is False or not is_plain_header
+        are_nodes = any(self._is_cell_elsewhere(end, line) for end in ends)
+        are_numbers = all(
+            _is_integer(cells[keys.index(end)])
+            for cells in below[:1]
+            for end in EDGES.required
+            if keys.index(end) < len(cells)
+        )
+        if are_nodes and (not is_plain_header or ends != ["src", "dst"]):
+            return True
+        if not are_nodes and (is_plain_header or are_numbers):
+            return False
+        advice = "under [graph], header = true says that it is the header, and header = false that it is an edge"
+        raise InputError(f"{self.path}, line {line.number}: {line.text[:80]!r} may be a header or an edge; {advice}")
+
+    def _is_cell_elsewhere(self, word: str, line: _Line) -> bool:
+        """In a line that is no repeat of this one."""
+        cell, text = word.encode(), line.text.encode()
+        if self.data.find(cell, line.end) < 0:
+            return False
+        return bool(re.search(rb"(?<!\S)%s(?!\S)" % re.escape(cell), self.data[line.end :].replace(text + b"\n", b"")))
 
     def _skip_title(self, above: list[_Line], header: _Line, could_be_data: bool) -> None:
         if could_be_data:
@@ -118,14 +153,15 @@ class FormFinder:
         spaced = self.suffix != ".csv" and len(words) > 1 and not words[0].endswith(separator)
         return SPACES if spaced or separator == "\t" else separator
 
-    def _warn_if_header_like(self, form: Form) -> None:
+    def _refuse_if_header_like(self, form: Form) -> None:
+        """Only some of its names are those of columns. A node may well be called `src`, but no block `block`."""
         line = self.lines[0]
         keys = self._keys(line, form.separator)
         named = any(key == column for key, column in zip(keys, self.schema.required, strict=False))
-        if named and not any(map(_is_integer, keys)):
-            columns = self.schema.describe()
-            why = "a .facts file has none" if self.suffix == ".facts" else f"a header has the columns {columns}"
-            self.warnings.append(f"{self.path}, line {line.number}: looks like a header, but is read as a row: {why}")
+        if named and self.header is None and not self.schema.header_may_be_data and not any(map(_is_integer, keys)):
+            cause = f"this may be a row, or a header that {lacking_columns(keys, self.schema)}"
+            advice = "under [graph], columns maps other names to those, and header = false says that it is a row"
+            raise InputError(f"{self.path}, line {line.number}: {cause}; {advice}")
 
     def _no_header(self) -> InputError:
         candidates = [

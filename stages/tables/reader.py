@@ -17,8 +17,8 @@ from .files import load_parquet, load_text
 from .header import FormFinder
 from .python_tables import unnamed_columns
 from .rows import Origin, Rows, blank_cells, filled, first, is_filled, tidy
-from .schemas import EDGES, RULES, Schema, lacking_columns, match_columns, read_aliases
-from .stray_lines import comments, repeated_headers
+from .schemas import CALL_OR_RETURN, EDGES, RULES, Schema, lacking_columns, match_columns, meant_column, read_aliases
+from .stray_lines import comments, has_comments, repeated_headers
 from .text import SPACES, Form, split_cells, split_line
 from .values import typed_columns
 
@@ -71,7 +71,7 @@ class Reader:
 
     def _read_typed(self, table: pa.Table, schema: Schema, origin: Origin) -> Rows:
         keys = match_columns(table.column_names, schema, self.aliases)
-        if keys and table.column_names == unnamed_columns(len(keys)):
+        if is_unnamed := bool(keys) and table.column_names == unnamed_columns(len(keys)):
             if not len(schema.required) <= len(keys) <= len(schema.columns):
                 raise InputError(f"{origin.path}: a row is {schema.describe()}, and these have {len(keys)} cells")
             keys = list(schema.columns[: len(keys)])
@@ -86,7 +86,7 @@ class Reader:
             for key, column in zip(keys, table.columns, strict=True)
         ]
         rows = self._assemble(origin, range(1, table.num_rows + 1), keys, columns, schema)
-        return _checked(rows, schema, None)
+        return _checked(replace(rows, has_header=not is_unnamed), schema, None)
 
     def _read_text(self, path: Path, schema: Schema) -> Rows:
         with progress_part(0.15):
@@ -97,13 +97,13 @@ class Reader:
         with progress_part(0.7):
             (*columns, excess), numbers = split_cells(path, data, form)
         rows = self._assemble(Origin(str(path), path.name, "line"), numbers, form.columns, columns, schema)
-        kept = ~comments(rows, self.warnings) if schema is EDGES and b"#" in data else np.ones(len(rows), bool)
+        kept = ~comments(rows, self.warnings) if schema is EDGES and has_comments(data) else np.ones(len(rows), bool)
         if (row := first(kept & filled(tidy(excess, compose=False)))) is not None:
             expected = ", ".join(form.columns) if form.header else f"{schema.describe()}, with no header"
             rows.fail(row, f"too many cells: the columns are {expected} (cells are split on {_name(form.separator)})")
         if form.header:
             _refuse_other_separator(rows, columns[0], kept, schema, form)
-        rows = replace(rows, decimal_comma_likely=form.separator == ";")
+        rows = replace(rows, has_header=bool(form.header), decimal_comma_likely=form.separator == ";")
         return _checked(rows.keep(kept & ~repeated_headers(rows, form, schema, self.warnings)), schema, form)
 
     def _assemble(
@@ -122,11 +122,22 @@ class Reader:
             for key in schema.columns
         }
         others = {key: column for key, column in named.items() if key not in schema.columns}
-        for key in others:
-            hint = did_you_mean(key, [column for column in schema.optional if column not in named])
-            if not schema.keeps_others:
-                self.warnings.append(f"{origin.path}: the column {key!r} is not used{hint}")
+        lacking = [column for column in schema.optional if column not in named]
+        for key in () if schema.keeps_others else others:
+            meant = meant_column(key, lacking) or _column_of_calls(others[key], schema, lacking)
+            if meant:
+                advice = f'under [graph.columns], {key} = "{meant}" says that it is, and {key} = "" that it is not'
+                raise InputError(f"{origin.path}: the column {key!r} may be the {meant}; {advice}")
+            self.warnings.append(f"{origin.path}: the column {key!r} is not used{did_you_mean(key, lacking)}")
         return Rows(origin, numbers, pa.table(cells), pa.table(others if schema.keeps_others else {}))
+
+
+def _column_of_calls(cells: pa.ChunkedArray, schema: Schema, lacking: Sequence[str]) -> str | None:
+    """Whatever its name, a column that says `call` and `return` is probably the one that makes edges so."""
+    column = "label" if schema is EDGES else "kind"
+    if column not in lacking or cells.type != pa.string():
+        return None
+    return column if pc.any(pc.match_substring_regex(cells, CALL_OR_RETURN)).as_py() else None
 
 
 def _is_name(value: object) -> bool:

@@ -26,6 +26,7 @@ class Rows:
     numbers: range | I64  # the line number of each row, from 1
     cells: pa.Table  # every column of the schema, as `Cells`; "" where there is none
     others: pa.Table = field(default_factory=lambda: pa.table({}))  # the user's own columns, in their own types
+    has_header: bool = True  # if not, the columns were known only by their order
     decimal_comma_likely: bool = False
 
     def __len__(self) -> int:

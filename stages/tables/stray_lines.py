@@ -1,5 +1,7 @@
 """Finds lines that parse as rows but are not data: comments, titles, and unknown or repeated headers."""
 
+import re
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -17,16 +19,30 @@ _END = (
     r"|node[_ ]?[12])([_ ]?(node|id|name))*$"
 )
 _COMMENT_MARKS = ("#", "%", "//")
+COMMENT = re.compile(r"^(#+|%+|//+)(\s|$)")  # only those with # may stand below the first edge
+_OPENING_BYTES = 4096
 _ARROWS = ("->", "-->", "--", "=>", "\u2192")
 _FIRST_ROWS = 20
+
+
+def has_comments(data: bytes) -> bool:
+    """Whether it is worth looking for them."""
+    return b"#" in data or data[:_OPENING_BYTES].lstrip().startswith((b"%", b"//"))
 
 
 def comments(rows: Rows, warnings: list[str]) -> np.ndarray:
     """Marks comment lines, which published edge lists often have. `#1` may be a node, but `#from to` is a comment."""
     found = as_numpy(pc.starts_with(rows["src"], "#"))
     src, dst = rows["src"].filter(found), rows["dst"].filter(found)
-    found[found] = _match(src, r"^#(\s|$)") | (_match(src, _END) & _match(dst, _END) & ~_match(dst, "^#"))
+    found[found] = _match(src, r"^#+(\s|$)") | (_match(src, _END) & _match(dst, _END) & ~_match(dst, "^#"))
+    opening = np.logical_and.accumulate(_match(rows["src"][:_FIRST_ROWS], COMMENT.pattern))
+    found[: len(opening)] |= opening
     if found.any():
+        marks = pc.unique(rows["src"].filter(found))
+        if pc.any(pc.is_in(rows["dst"].filter(~found), marks)).as_py():
+            row = int(found.argmax())
+            cause = f"this may be a comment or an edge, since {rows.cell('src', row)!r} is a node"
+            rows.fail(row, f"{cause}; remove the comments, or rename the node")
         warnings.append(rows.note(found, "skipped as a comment"))
     return found
 
@@ -80,7 +96,7 @@ def refuse_arrows(rows: Rows) -> None:
         rows.fail(0, f"write an edge as `src dst`, with no {rows.cell('dst', 0)!r} between them")
 
 
-def warn_of_titles(rows: Rows, names: Vocabulary, src: np.ndarray, dst: np.ndarray, warnings: list[str]) -> None:
+def refuse_titles(rows: Rows, names: Vocabulary, src: np.ndarray, dst: np.ndarray, warnings: list[str]) -> None:
     """With no header to find, a title or an unknown header shows only by how it differs from the edges below it."""
     numeric = as_numpy(pc.ascii_is_decimal(names.all() if names.texts is None else names.texts))
     words = by_slices(lambda one, other: ~(numeric[one] & numeric[other]), bool, src, dst)
@@ -89,10 +105,14 @@ def warn_of_titles(rows: Rows, names: Vocabulary, src: np.ndarray, dst: np.ndarr
         suspects, why = words, "later nodes are all numbers"
     else:
         suspects, why = _unconnected_headers(rows, names, src, dst), "no other edge has these nodes"
-    if (row := first(suspects)) is not None:
-        edge = f"{rows.cell('src', row)!r} -> {rows.cell('dst', row)!r}"
-        cause = f"read as the edge {edge}, though {why}; remove it if it is a title, a comment or a header"
-        warnings.append(rows.note(suspects, cause))
+    if (row := first(suspects)) is None:
+        return
+    edge = f"the edge {rows.cell('src', row)!r} -> {rows.cell('dst', row)!r}"
+    if numeric[src[suspects]].any() or numeric[dst[suspects]].any():  # as in `entry 0`
+        warnings.append(rows.note(suspects, f"read as {edge}, though {why}; remove it if it is a title"))
+    else:
+        advice = "remove it, or set header = false in [graph] if it is an edge"
+        rows.fail(row, f"this may be {edge}, or a title, a comment or a header, since {why}; {advice}")
 
 
 def _unconnected_headers(rows: Rows, names: Vocabulary, src: np.ndarray, dst: np.ndarray) -> np.ndarray:

@@ -109,8 +109,8 @@ def test_grammars_with_one_layout_keep_their_own_witnesses():
 
 
 def test_a_warning_is_repeated_by_a_cached_run():
-    edit("flow.grammar", "open_i", "opne_i")
-    warning = "flow.grammar, line 2: 'opne_i' has no rule, and no edge has that label; did you mean 'open'?"
+    edit("flow.grammar", "open_i", "enter_i")
+    warning = "flow.grammar, line 2: 'enter_i' has no rule, and no edge has that label"
     assert run_job()["warnings"] == run_job()["warnings"] == [warning]
 
 

@@ -20,6 +20,17 @@ ALIAS = "V -> (M? abar)* (M | fbar_i V f_i)? (a M?)*\nM -> dbar V d\n"
 UNCUT = LiteralCut()
 
 
+def _ingested(edges):
+    rows = [edge.split() for edge in edges.split(";")] if isinstance(edges, str) else edges
+    table = table_of("src dst label index", rows) if isinstance(rows, list) else rows
+    return ingest(GraphInput(edges=table), literal=True)
+
+
+def labelled(grammar, edges):
+    read = _ingested(edges)
+    return LabelledGraph.of(parse_grammar(grammar, "g"), read.rules.edges, read.catalog)
+
+
 @dataclass
 class Question:
     graph: LabelledGraph
@@ -31,10 +42,8 @@ class Question:
     @classmethod
     def of(cls, grammar, edges, start=None, cut=UNCUT, direction="forward", file="test.grammar"):
         """`edges` is a file, rows of (src, dst, label, index), or text such as "x y f 1; y z a"."""
-        rows = [edge.split() for edge in edges.split(";")] if isinstance(edges, str) else edges
-        table = table_of("src dst label index", rows) if isinstance(rows, list) else rows
-        read, grammar = ingest(GraphInput(edges=table), literal=True), parse_grammar(grammar, file)
-        graph = LabelledGraph(grammar, read.catalog.nodes, read.rules.edges, read.catalog.labels)
+        read, grammar = _ingested(edges), parse_grammar(grammar, file)
+        graph = LabelledGraph.of(grammar, read.rules.edges, read.catalog)
         return cls(graph, read.catalog, grammar.start(start), cut, direction)
 
     def __post_init__(self):
@@ -78,9 +87,7 @@ class Question:
             assert not np.isin(found.node[step - 1 : step + 1], self.cut.barriers).any()
             word.append((*(at, at + 1)[::order], found.label[step], found.site[step]))
         src, dst, label, index = np.array(word, np.uint32).reshape(-1, 4).T
-        line = LabelledGraph(
-            self.graph.grammar, len(word) + 1, type(edges)(src, dst, None, index, label), self.graph.labels
-        )
+        line = LabelledGraph.of(self.graph.grammar, type(edges)(src, dst, None, index, label), self.catalog)
         assert len(word) in _OneWay(line, self.start, UNCUT, self.direction).reached([0])
 
 
@@ -95,7 +102,8 @@ class _OneWay(GrammarReference):
 def random_grammar(rng):
     """Ambiguous, recursive on any side, with empty words, indices and backward edges."""
     names = ["S", *rng.sample(["A", "B", "R_i", "Q_i"], rng.randint(0, 3))]
-    symbols = [*names, *names, "a", "b", "~a", "x_i", "y_i", "x_i", "y_i", "~x_i", "y", "eps"]
+    symbols = [*names, *names, "a", "b", "~a", "x_i", "y_i", "x_i", "y_i", "~x_i", "y", "eps", "x_j", "y_j"]
+    symbols += ["~" + rng.choice(names), rng.choice(names).replace("_i", "_j"), "x_2"]
 
     def item(depth):
         text = f"({choice(depth - 1)})" if depth and rng.random() < 0.25 else rng.choice(symbols)

@@ -2,12 +2,11 @@
 
 import numpy as np
 import pytest
-from grammars import ALIAS, UNCUT, Question
+from grammars import ALIAS, UNCUT, Question, labelled
 
 from dyetrace.kernels.common import CALL, RETURN
 from dyetrace.stages.grammar.explode import product
 from dyetrace.stages.grammar.machine import compile_grammar
-from dyetrace.stages.grammar.reader import parse_grammar
 from dyetrace.stages.model import InputError
 
 ALIAS_IN_NORMAL_FORM = """
@@ -21,8 +20,9 @@ Back -> Back Back | M abar | abar | eps
 
 
 def machine(text):
-    grammar = parse_grammar(text, "g")
-    return compile_grammar(grammar, grammar.default_start)
+    labels = {"a", "b", "abar", "d", "dbar", "f", "fbar", "call", "ret", "x", *(f"l{k}" for k in range(400))}
+    graph = labelled(text, [("p", "q", label) for label in labels])
+    return compile_grammar(graph, graph.grammar.default_start)
 
 
 @pytest.mark.parametrize(
@@ -62,6 +62,20 @@ def test_rules_that_double_stay_calls():
     assert Question.of(rules, "p q a; q r a; r p a").pairs() == "p>q q>r r>p"  # 2**40 is 1 modulo 3
 
 
+@pytest.mark.parametrize(
+    "rules",
+    [
+        "S ->" + " a?" * 400,
+        "S ->" + "".join(f" l{k}?" for k in range(400)),
+        "".join(f"A{k} -> a A{(k + 1) % 400} | b A{(7 * k + 3) % 400} | eps\n" for k in range(400)),
+        "".join(f"A{k} -> a? A{(k + 1) % 400} b? | x\n" for k in range(400)),
+    ],
+    ids=["optional", "different optional", "mutual", "nested optional"],
+)
+def test_a_generated_grammar_gives_a_machine_of_its_own_size(rules):
+    assert len(machine(rules).moves) <= 6 * 400
+
+
 def test_many_labels():
     rules = "S -> eps | " + " | ".join(f"open{k} S close{k}" for k in range(200))
     rows = [row for k in range(200) for row in ((f"in{k}", "f", f"open{k}"), ("f", f"out{k}", f"close{k}"))]
@@ -77,6 +91,6 @@ def test_too_many_states_are_refused(monkeypatch):
 
 
 def test_a_product_that_needs_too_much_memory_is_refused():
-    graph = Question.of("S -> R_i y_i\nR_i -> a R_i b | x_i", [(k, k + 1, "x", k) for k in range(30)]).graph
+    graph = Question.of("S -> R_i x_i\nR_i -> a R_i b | x_i", [(k, k + 1, "xab"[k % 3], k) for k in range(30)]).graph
     with pytest.raises(InputError, match="--memory allows 10,000"):
         product(graph, "S", UNCUT, memory=10_000)

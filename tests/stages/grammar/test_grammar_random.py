@@ -7,7 +7,7 @@ import pytest
 from grammars import random_question
 
 from dyetrace.kernels.engine import open_engine
-from dyetrace.stages.grammar import equations
+from dyetrace.stages.grammar import automaton, equations
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -22,6 +22,17 @@ def test_rules_that_are_too_large_to_substitute_stay_calls(monkeypatch):
     monkeypatch.setattr(equations, "DRAFT_GROWTH", 0.05)
     rng = random.Random(5)
     for _ in range(60):
+        grammar, question = random_question(rng)
+        assert question.solved() == question.expected(), grammar
+
+
+@pytest.mark.parametrize("visits", [0, 1, 2])
+def test_automata_that_are_too_costly_to_simplify_stay_as_they_are(monkeypatch, visits):
+    monkeypatch.setattr(automaton, "FREE_VISITS", 0)
+    monkeypatch.setattr(automaton, "VISITS_PER_MOVE", visits)
+    monkeypatch.setattr(equations, "LARGE_GRAMMAR", 0)
+    rng = random.Random(visits)
+    for _ in range(40):
         grammar, question = random_question(rng)
         assert question.solved() == question.expected(), grammar
 

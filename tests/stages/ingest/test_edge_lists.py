@@ -48,7 +48,7 @@ def test_names_may_hold_what_does_not_split_them(from_file):
 def test_commas_need_a_header_unless_the_first_row_is_integers(from_file):
     assert edges_of(from_file("1,2\n2,3,a\n", "graph.csv")) == {"1 2", "2 3 +a"}
     assert edges_of(from_file("x, y, a\n", header=False)) == {"x y +a"}
-    for content in "1,2,a\n", "1, 2, a\n", "source,target\n1,2\n":
+    for content in "1,2,a\n", "1, 2, a\n", "left,right\n1,2\n":
         with pytest.raises(InputError, match=r"line 1: .* is no header.*src, dst \[, label, site\]"):
             from_file(content)
 
@@ -66,7 +66,7 @@ def test_comments_and_titles(from_file, separator):
     commented = from_file("# A graph of five nodes and four edges\n# from to\n" + edges)
     assert edges_of(commented) == EDGES
     assert "line 1 (and 1 more): skipped as a comment" in commented.warnings[0]
-    assert "line 1: read as the edge 'from' -> 'to'" in from_file(f"from{separator}to\n" + edges).warnings[0]
+    assert "line 1: read as the edge 'Table' -> '1'" in from_file(f"Table{separator}1\n" + edges).warnings[0]
     with pytest.raises(InputError, match=r"line 1: dst is missing.*remove the line if it is a title"):
         from_file("Edges\n" + edges)
 
@@ -112,13 +112,7 @@ def test_listed_labels():
 @pytest.mark.parametrize(
     ("rows", "warning"),
     [
-        ("a b call 1; b c ret 1; b d ret 01; b e ret 2", "row 3 (and 1 more): no call has the site '01'"),
-        (
-            "a b call_1; b c return_1; c d return_value",
-            "row 2: 'return_1' marks a plain edge; a return is written 'ret_1'",
-        ),
-        ("1 2; 2.0 3", "'2' and '2.0' are two different nodes"),
-        ("1 100000; 1e+05 3", "'100000' and '1e+05' are two different nodes"),
+        ("a b call 1; b c ret 1; b d ret 3; b e ret 2", "row 3 (and 1 more): no call has the site '3'"),
         ("", "the graph is empty"),
     ],
 )

@@ -45,6 +45,10 @@ def select(selector, content, edges="a b; b c"):
         ("src,dst\na,b\nsrc,dst\nb,c\n", "line 3: skipped as a repeat of the header"),
         ('\ufeff"Src","Dst"\r\na,b\r\n\ufeff"Src","Dst"\r\nb,c\r\n', "line 3: skipped as a repeat of the header"),
         ("src dst label site\na b\nsrc dst label site\nb c\n", "line 3: skipped as a repeat of the header"),
+        ("from\tto\na\tb\nb\tc\n", None),
+        ("Target Source\nb a\nc b\n", None),
+        ("from to\na b\nfrom to\nb c\n", "line 3: skipped as a repeat of the header"),
+        ("% asym unweighted\n% 2 3 3\na b\nb c\n", "line 1 (and 1 more): skipped as a comment"),
         ("#from to\na b\nb c\n", "line 1: skipped as a comment"),
         ("#FromNodeId\tToNodeId\na\tb\nb\tc\n", "line 1: skipped as a comment"),
     ],
@@ -61,29 +65,54 @@ def test_a_repeated_header_may_have_the_users_own_names():
 
 
 @pytest.mark.parametrize(
-    ("content", "warning"),
+    ("content", "message"),
     [
-        ("from\tto\na\tb\nb\tc\n", "line 1: read as the edge 'from' -> 'to'"),
-        ("Source Target\na b\n", "line 1: read as the edge 'Source' -> 'Target'"),
-        ("#my graph\na b\n", "line 1: read as the edge '#my' -> 'graph'"),
-        ("% asym unweighted\na b\n", "line 1: read as the edge '%' -> 'asym'"),
-        ("a b\nsrc dst\nb c\n", "line 2: read as the edge 'src' -> 'dst'"),
-        ("src,dst\nx,src\nsrc,dst\n", "line 3: looks like a repeat of the header, but is read as a row"),
-        ("1 2\n\uff12 3\n", r"two different nodes: '2' and '\uff12'"),
-        ("a b\nb\u200b c\n", r"two different nodes: 'b' and 'b\u200b'"),
-        ("a é1\né\uff11 c\n", "look alike"),
-        ("1 -2\n-2.0 3\n", "'-2' and '-2.0' are two different nodes"),
+        ("#my graph\na b\n", "line 1: this may be the edge '#my' -> 'graph', or a title"),
+        ("my graph\n1 2\n", "line 1: this may be the edge 'my' -> 'graph', or a title"),
+        ("a b\nsrc dst\nb c\n", "line 2: this may be the edge 'src' -> 'dst'"),
+        ("source sink\na b\n", "line 1: 'source sink' may be a header or an edge"),
+        ("src dst\ndst b\n", "line 1: 'src dst' may be a header or an edge"),
     ],
 )
-def test_what_may_be_an_edge_is_kept_and_told(content, warning):
-    result = read(content)
-    assert len(edges_of(result)) == content.count("\n") - content.startswith("src,")
-    assert any(warning in told for told in result.warnings)
+def test_what_may_be_an_edge_is_one_only_with_no_header(content, message):
+    with pytest.raises(InputError, match=message):
+        read(content)
+    assert edges_of(read(content, header=False)) == set(content.splitlines())
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("1 2\n\uff12 3\n", r"line 2: '2' and '\\uff12' would be two different nodes"),
+        ("a b\nb\u200b c\n", r"line 2: 'b' and 'b\\u200b'"),
+        ("a é1\né\uff11 c\n", "line 2: .* would be two different nodes"),
+        ("1 -2\n-2.0 3\n", "line 2: '-2' and '-2.0'"),
+        ("1 100000\n1e+05 3\n", "line 2: '100000' and '1e.05'"),
+        ("a #\n# b\n", "line 2: this may be a comment or an edge"),
+    ],
+)
+def test_names_that_would_cut_the_graph_are_refused(content, message):
+    with pytest.raises(InputError, match=message):
+        read(content)
+
+
+def test_a_repeat_of_the_header_is_a_row_where_nodes_have_its_names():
+    result = read("src,dst\nx,src\nsrc,dst\n")
+    assert edges_of(result) == {"x src", "src dst"}
+    assert "line 3: looks like a repeat of the header, but is read as a row" in result.warnings[0]
 
 
 @pytest.mark.parametrize(
     "content",
-    ["%1 %2\n%3 %4\n", "#1 a\na b\n", "source sink\nsource a\n", "graph node\n", "é è\n\uff12 3\n", "[a] {b}\n"],
+    [
+        "1 1.0\n1.0 1.1\n",
+        "%1 %2\n%3 %4\n",
+        "#1 a\na b\n",
+        "source sink\nsource a\n",
+        "graph node\n",
+        "é è\n\uff12 3\n",
+        "[a] {b}\n",
+    ],
 )
 def test_odd_names_are_edges_like_any_other(content):
     result = read(content)

@@ -26,7 +26,8 @@ def random_tables(rng, facts):
 
     def inter():
         passed = (fact(), fact()) if rng.random() < 0.8 else ("", "")
-        return proc(), block(), proc(), block(), rng.choice(["call", "return", "jump"]), rng.choice("st"), *passed
+        kind, src, dst = rng.choice(["call", "return", "jump"]), proc(), proc()
+        return src, block(), dst, block(), kind, rng.choice("st") + (src if kind == "call" else dst), *passed
 
     makers = {
         "intra": lambda: (proc(), block(), block(), label()),
@@ -37,7 +38,9 @@ def random_tables(rng, facts):
         "tags": lambda: (proc(), block(), fact(), rng.choice("ab")),
         "locations": lambda: (proc(), block(), "a.c", rng.choice("123")),
     }
-    return {role: [make() for _ in range(rng.choice([0, 3, 14]))] for role, make in makers.items()}
+    tables = {role: [make() for _ in range(rng.choice([0, 3, 14]))] for role, make in makers.items()}
+    dead_ends = {row[:2] for row in tables["inter"]} - {row[:2] for row in tables["intra"]}
+    return tables | {role: [row for row in tables[role] if row[:2] not in dead_ends] for role in ("gen", "flow")}
 
 
 @pytest.mark.parametrize("shape", [None, (3, 4, 6)])

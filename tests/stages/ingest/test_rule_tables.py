@@ -81,7 +81,7 @@ def test_an_id_outside_the_shape(name):
     [
         ("p 0 q 0 call s x", "src_fact without dst_fact"),
         ("p 0 q 0 call s - x", "dst_fact without src_fact"),
-        ("p 0 q 0 retrun s", "kind is call, return, jump or empty, not 'retrun'; did you mean 'return'"),
+        ("p 0 q 0 retrun s", "kind is call, return, jump, plain or empty, not 'retrun'; did you mean 'return'"),
         ("p 0 q 0 call", "a call needs a site"),
     ],
 )
@@ -95,12 +95,13 @@ def test_bad_inter_rows(inter, message):
     [
         ({"kill": "p 0 x; p 0 0"}, "the kill table, row 2: kills the zero fact"),
         ({"gen": "p 0 x; p 1 x"}, "the gen table, row 2: block '1' of 'p' has no way out"),
-        ({"flow": "p 1 x y", "inter": "p 1 q 0 jump"}, "the flow table, row 1: block '1' of 'p' has no way out"),
+        ({"flow": "p 1 x y", "inter": "p 1 q 0 jump - x x"}, "the flow table, row 1: block '1' of 'p' has no way out"),
         ({"inter": "p 0 q 0 call s; q 0 p 1 return t"}, "row 2: no call has the site 't'"),
-        ({"inter": "p 0 q 0 call s; r 0 q 0 call s 0 0"}, "row 2: the site 's' is in several callers, 'p' and 'r'"),
-        ({"inter": "p 0 q 0; q 0 p 1 - s"}, "row 1 (and 1 more): with no kind, an inter row is a plain edge"),
-        ({"facts": "P x"}, "the facts table, row 1: no rule names the procedure 'P'"),
-        ({"gen": "p 0 0.0"}, "'0' and '0.0' are two different facts"),
+        (
+            {"inter": "p 0 q 0; q 0 p 1; q 0 p 0 plain"},
+            "row 1 (and 1 more): with no kind, an inter row is a plain edge",
+        ),
+        ({"facts": "q x"}, "the facts table, row 1: no rule names the procedure 'q'"),
         ({"locations": "p 2 a.c 1"}, "row 1: locates a block that the graph does not have"),
     ],
 )

@@ -93,9 +93,7 @@ def test_missing_nodes_name_their_line_or_are_skipped(file):
 
 
 def test_selecting_nothing_is_told(file):
-    assert select_sinks(Tag("out"), *context()).warnings == (
-        "here: the tag 'out' selects nothing; did you mean 'Out'?",
-    )
+    assert select_sinks(Tag("clean"), *context()).warnings == ("here: the tag 'clean' selects nothing",)
     assert select_sinks(Tag("out", optional=True), *context()).warnings == ()
     sources = select_sources(file(""), *context())
     assert (len(sources.seeds), sources.warnings) == (0, ("here: there are no sources",))
@@ -121,9 +119,9 @@ def test_rows_that_share_a_name_are_one_source(file):
 
 
 def test_ignored_labels():
-    cut, warnings = select_cut(None, ["ALIAS", "ret_i", "alais"], *context())
+    cut, warnings = select_cut(None, ["ALIAS", "ret_i", "heap"], *context())
     assert [label for bit, label in enumerate(EDGES.labels) if cut.ignored_labels >> bit & 1] == ["alias", "return"]
-    assert warnings == ("here: no edge has the ignored label 'alais'; did you mean 'alias'?",)
+    assert warnings == ("here: no edge has the ignored label 'heap'",)
     unused = ingest_rules(intra="p 0 1", flow="p 1 x y alias").catalog
     assert "no edge has the ignored label" in select_cut(None, ["alias"], *context(unused))[1][0]
 

@@ -17,6 +17,8 @@ from dyetrace.stages.model import GraphInput, rank
 def random_table(rng, role, names):
     columns = {column: rng.choice(names, 60) for column in COLUMNS[role].split()}
     words = {"kind": ["call", "return", "jump"], "label": ["call", "ret"] if role == "edges" else ["", "a", "B"]}
+    if role == "inter":
+        columns["site"] = columns["dst_proc"] = columns["src_proc"]  # so that each site has one caller
     return pa.table(columns | {column: rng.choice(words[column], 60) for column in words.keys() & columns.keys()})
 
 

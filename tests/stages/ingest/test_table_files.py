@@ -136,11 +136,11 @@ def test_souffle_files_have_no_quoting(name):
     assert read('p\t0\t"x, y"\np\t1\t"\n', name)[0] == [("p", "0", '"x, y"'), ("p", "1", '"')]
 
 
-@pytest.mark.parametrize(("name", "header"), [("kill.facts", "proc\tblock\tfact"), ("kill.csv", "proc\tbb\tvar")])
-def test_a_header_that_is_read_as_a_row_is_told(name, header):
-    rows, _, (warning,) = read(header + "\np\t0\tx\n", name)
-    assert len(rows) == 2
-    assert "line 1: looks like a header" in warning
+def test_a_header_where_tools_write_none():
+    assert read("proc\tblock\tfact\np\t0\tx\n", "kill.facts")[0] == [("p", "0", "x")]
+    with pytest.raises(InputError, match="line 1: this may be a row, or a header that lacks block, fact"):
+        read("proc\tbb\tvar\np\t0\tx\n")
+    assert len(read("proc\tbb\tvar\np\t0\tx\n", header=False)[0]) == 2
 
 
 def test_when_a_file_may_lack_a_header():
@@ -164,8 +164,13 @@ def test_other_names_for_columns():
         read(CLEAN, columns={"function": "prok"})
 
 
-def test_a_mistyped_optional_column_is_told():
-    assert "'lable' is not used; did you mean 'label'" in read("proc,src_block,dst_block,lable\n", schema=INTRA)[2][0]
+def test_a_column_that_may_be_an_optional_one_has_to_be_mapped():
+    content = "proc,src_block,dst_block,lable,cost\np,0,1,a,7\n"
+    with pytest.raises(InputError, match="the column 'lable' may be the label"):
+        read(content, schema=INTRA)
+    for meant, label in ("label", "a"), ("", ""):
+        rows, _, warnings = read(content, schema=INTRA, columns={"lable": meant})
+        assert (rows, warnings) == ([("p", "0", "1", label)], ["kill.csv: the column 'cost' is not used"])
 
 
 @pytest.mark.parametrize("name", ["kill.csv", "kill.tsv", "kill.facts", "kill.parquet"])
@@ -254,13 +259,22 @@ def test_files_that_cannot_be_read():
 
 
 def test_a_folder_of_tables(tmp_path):
-    for name in "Intra.CSV", "gen.facts.gz", "kil.tsv", "flow.txt", "notes.csv", "sources.csv", "job.toml", ".hidden":
+    for name in (
+        "Intra.CSV",
+        "gen.facts.gz",
+        "kill.csv.bak",
+        "gen.txt",
+        "notes.csv",
+        "sources.csv",
+        "job.toml",
+        ".hidden",
+    ):
         (tmp_path / name).touch()
     tables, warnings = find_tables(tmp_path, known=[Path("sources.csv")])
     assert tables == {"intra": tmp_path / "Intra.CSV", "gen": tmp_path / "gen.facts.gz"}
     assert [warning.replace(f" in {tmp_path} is no table, and was not read", "") for warning in warnings] == [
-        "flow.txt; did you mean 'flow.csv'?",
-        "kil.tsv; did you mean 'kill.tsv'?",
+        "gen.txt; did you mean 'gen.csv'?",
+        "kill.csv.bak; did you mean 'kill.csv'?",
         "notes.csv",
     ]
     (tmp_path / "gen.parquet").touch()
