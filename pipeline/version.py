@@ -1,3 +1,3 @@
 """The release number. Workers must run the same one as the job that uses them."""
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"

@@ -1,7 +1,8 @@
-"""Stores that release 0.1.0 (commit 468bee4) wrote must always open.
+"""Stores that a release wrote must always open: format 1 of commit 468bee4, and format 2 of commit f7d313d.
 
-The archive has two jobs, one on an edge list and one, in `taint`, on rule tables with tags and locations. Beside each
-is what that release made of it with `dyetrace run job.toml --engine cpu --store store --out released`.
+Each archive has a job on an edge list and one, in `taint`, on rule tables with tags and locations. That of format 2
+also has one with a grammar, in `alias`. Beside each job is what the release made of it with
+`dyetrace run job.toml --engine cpu --store store --out released`.
 """
 
 import json
@@ -12,7 +13,7 @@ from pathlib import Path
 
 import pytest
 import zarr
-from jobs import JOB, dyetrace, ran, run_job, snapshot, write
+from jobs import JOB, dyetrace, edit, ran, run_job, snapshot, write
 
 from dyetrace.kernels.common import U32
 from dyetrace.kernels.common.csr import Graph
@@ -27,10 +28,14 @@ from dyetrace.stages.ingest.graph import Ingested
 from dyetrace.stages.solver.schedule import Schedule
 
 
-@pytest.fixture
-def store(tmp_path, monkeypatch):
-    with tarfile.open(Path(__file__).parents[1] / "fixtures" / "store-format-1.tar.gz") as archive:
-        archive.extractall(tmp_path, filter="data")
+def unpack(format, folder):
+    with tarfile.open(Path(__file__).parents[1] / "fixtures" / f"store-format-{format}.tar.gz") as archive:
+        archive.extractall(folder, filter="data")
+
+
+@pytest.fixture(params=[1, 2])
+def store(request, tmp_path, monkeypatch):
+    unpack(request.param, tmp_path)
     monkeypatch.chdir(tmp_path)
     return Store("store")
 
@@ -93,6 +98,17 @@ def test_the_releases_graph_is_read_again_once_from_its_input_files(released):
     assert snapshot("dyetrace-out/job/q") == snapshot("released/job/q")
     assert ran(run_job("--store", "store")) == []
     assert dyetrace("cache", "verify", "--store", "store").status == 0
+
+
+@pytest.mark.parametrize("by_id", [False, True])
+def test_a_graph_that_was_stored_for_a_grammar(tmp_path, monkeypatch, by_id):
+    unpack(2, tmp_path)
+    monkeypatch.chdir(tmp_path / "alias")
+    graph_id = json.loads(Path("released/job/run.json").read_text())["graph_id"]
+    if by_id:
+        edit("job.toml", 'edges = "expressions.csv"', f'stored = "{graph_id}"')
+    assert run_job("--store", "store", "--engine", "cpu")["graph_id"] == graph_id
+    assert snapshot("dyetrace-out/job/q") == snapshot("released/job/q")
 
 
 def test_a_graph_that_an_older_reader_misread_is_replaced_only_by_a_job_with_its_files(project, monkeypatch):

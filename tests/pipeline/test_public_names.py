@@ -1,6 +1,6 @@
-"""A program written against release 0.1.0 keeps working: names may be added, but none removed or renamed.
+"""A program written against an earlier release keeps working: names may be added, but none removed or renamed.
 
-fixtures/public-names.txt is what `public_names` gave on that release. Add to it at each release.
+fixtures/public-names.txt is what `public_names` gave on each release, the latest being commit f7d313d.
 """
 
 import inspect
