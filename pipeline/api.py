@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import json
 import logging
 import os
 from collections.abc import Callable, Mapping, Set
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from dyetrace.stages.model import InputError
 from dyetrace.stages.report import FINDINGS_OUTPUTS
@@ -16,7 +17,19 @@ from dyetrace.stages.report import FINDINGS_OUTPUTS
 from .job import Graph, Job, Query, Settings, load_job, validated
 from .runner import JobRun, Runner
 from .solve.executors import EngineOptions, InProcess
-from .steps import BUILD, INGEST, SCHEDULE, SOLVE, Batches, Selection, catalog_of, report_options, results_of
+from .stage_names import STAGE_NAMES
+from .steps import (
+    BUILD,
+    INGEST,
+    SCHEDULE,
+    SOLVE,
+    Batches,
+    Selection,
+    catalog_of,
+    explanation_of,
+    report_options,
+    results_of,
+)
 from .steps.core import Observer, Resources, Scope, Workspace
 from .store import Store
 
@@ -25,6 +38,7 @@ if TYPE_CHECKING:
 
     Tables = dict[str, pa.Table]
 
+T = TypeVar("T")
 PathLike = str | os.PathLike[str]
 
 
@@ -128,13 +142,30 @@ class Prepared:
 
     def solve(self, query: Query | Mapping[str, Any] | None = None, /, **keys: Any) -> Tables:
         """The outputs of a Query, or of its keys, as Arrow tables. Writes no result file."""
-        if keys or not isinstance(query, Query):
-            given = {key: getattr(query, key) for key in query.model_fields_set} if isinstance(query, Query) else query
-            query = validated(Query, {**(given or {}), **keys})
+        query = _as_query(query, keys)
         if files_only := sorted(FINDINGS_OUTPUTS.intersection(query.outputs)):
             raise InputError(f"{files_only[0]} is a file, which run() writes; solve() gives witnesses as a table")
+        return self._ask(query, _tables_in_memory)
+
+    def why(self, source: Any, sink: Any, /, **keys: Any) -> dict[str, Any]:
+        """What `dyetrace why --json` gives. The keys are a query's, which needs no sources here."""
+        source, sink = (json.dumps(it) if isinstance(it, list | tuple) else str(it) for it in (source, sink))
+        query = validated(Query, {"sources": "all", **keys})
+        return {"query": query.name} | self._ask(query, lambda scope: explanation_of(scope, source, sink)).as_json()
+
+    def _ask(self, query: Query, answer: Callable[[Scope], T]) -> T:
+        """What is made for one question's barriers, ignored labels or ends stays in memory, and out of the store."""
         self._work.warnings.clear()
-        return self._work.despite_damage(lambda: _tables_in_memory(self._graph.for_query(query)))
+        is_shared = query.barriers is None and not (query.ignore or query.chop or query.require)
+        self._work.resources.unstored_kinds = ("slice",) if is_shared else STAGE_NAMES
+        return self._work.despite_damage(lambda: answer(self._graph.for_query(query)))
+
+
+def _as_query(query: Query | Mapping[str, Any] | None, keys: Mapping[str, Any]) -> Query:
+    if isinstance(query, Query) and not keys:
+        return query
+    given = {key: getattr(query, key) for key in query.model_fields_set} if isinstance(query, Query) else query
+    return validated(Query, {**(given or {}), **keys})
 
 
 def prepare(

@@ -13,7 +13,10 @@ MAX_LABELS = 32
 
 @dataclass(frozen=True)
 class Edges:
-    """Edges as columns. `site` is 0 unless `kind` is a call or a return; `labels` is a bit mask."""
+    """Edges as columns. `labels` is a bit mask.
+
+    `site` is that of a call or a return. A plain edge has 0 there, or one more than the number of its index.
+    """
 
     src: U32
     dst: U32

@@ -20,6 +20,7 @@ from .values import (
     Choice,
     EdgesValue,
     FileName,
+    GrammarValue,
     OneOrMore,
     PathOrUrl,
     SelectorValue,
@@ -98,7 +99,7 @@ class Graph(Section):
     header: bool | None = None
     columns: dict[str, str] = {}
     labels: dict[Literal["call", "return", "plain"], OneOrMore[str]] = {}
-    grammar: UserPath | None = None
+    grammar: GrammarValue | None = None
     include: OneOrMore[UserPath] = ()
     define: OneOrMore[str] = ()
     rules: OneOrMore[UserPath] = ()
@@ -155,6 +156,7 @@ class Query(Section):
     ignore: OneOrMore[str] = ()
     paths: Choice[Literal["matched", "descending", "realizable", "any"]] = "realizable"
     start: str | None = None
+    require: OneOrMore[GrammarValue] = ()
     direction: Choice[Literal["forward", "backward"]] = "forward"
     chop: bool = False
     missing: Choice[Missing] = "error"
@@ -189,6 +191,8 @@ class Query(Section):
                 raise Misplaced(["outputs"], f"{output} shows findings, so this query needs sinks of its own")
         if self.measure and "counts" not in self.outputs:
             raise Misplaced(["outputs"], 'measures are columns of the counts, so add "counts"')
+        if self.uncertain_level and self.require:
+            raise Misplaced(["uncertain_level"], "the paths of a required grammar are not weighed")
         if self.uncertain_level and self.group != "sink":
             raise Misplaced(["uncertain_level"], 'paths are weighed for each sink, so add group = "sink"')
         _refuse_repeats("rollup", (each.name for each in self.rollup))

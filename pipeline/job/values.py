@@ -31,6 +31,10 @@ def _path_or_url(value: Any, info: ValidationInfo) -> str:
     return value if isinstance(value, str) and "://" in value else str(_path(value, info))
 
 
+def _grammar(value: Any, info: ValidationInfo) -> Path | str:
+    return value if isinstance(value, str) and re.search("->|::=|\u2192", value) else _path(value, info)
+
+
 def _table(value: Any, info: ValidationInfo) -> Any:
     if _job_folder(info) or isinstance(value, str | os.PathLike):
         return _path(value, info)
@@ -129,6 +133,7 @@ def _listed(value: Any) -> Any:
 
 UserPath = Annotated[Path, PlainValidator(_path)]  # relative to the job file
 PathOrUrl = Annotated[str, PlainValidator(_path_or_url)]
+GrammarValue = Annotated[Path | str, PlainValidator(_grammar)]  # a file, or the rules themselves
 TableValue = Annotated[Any, PlainValidator(_table)]  # a Path, or a pa.Table
 EdgesValue = Annotated[Any, PlainValidator(_edges)]  # likewise
 TablesValue = Annotated[Any, PlainValidator(_tables)]  # a folder, or tables by role

@@ -6,14 +6,15 @@ import numpy as np
 
 from dyetrace.kernels.common import I64, U32, progress
 from dyetrace.pipeline.errors import WrongAnswer
-from dyetrace.pipeline.steps import BUILD, SOLVE, Batches, Selection, labelled_graph, results_of
+from dyetrace.pipeline.steps import BUILD, SLICE, SOLVE, Batches, Selection, inputs_of, labelled_graph, results_of
 from dyetrace.pipeline.steps.core import Scope
+from dyetrace.stages.languages import reading_of
 from dyetrace.stages.measures import evaluate, finish_measure
-from dyetrace.stages.reference import GrammarReference, Reference, ReferenceMeasure
+from dyetrace.stages.reference import GrammarReference, LanguagesReference, Reference, ReferenceMeasure
 
 
 def check(scope: Scope, count: int) -> int:
-    """Compares counts, measures, any pairs, and hits if the sample is every source. Returns the sample's size."""
+    """Compares counts, measures, any pairs, and hits and a slice if the sample is every source. Returns its size."""
     query, resolved, solution = scope.query, scope.once(Selection).resolved, scope.once(Batches).joined
     seeds, sinks, answer = resolved.sources.seeds, resolved.sinks.nodes, solution.answer
     rng = np.random.default_rng(int(scope.key(SOLVE).digest, 16))
@@ -44,15 +45,32 @@ def check(scope: Scope, count: int) -> int:
         advance(1)
     if answer.hits is not None and len(sample) == len(seeds) and not np.array_equal(hits, answer.hits):
         _fail(scope, None, "the sinks have other hits")
+    if SLICE.applies(scope) and len(sample) == len(seeds):
+        _check_slice(scope, reference if isinstance(reference, LanguagesReference) else _languages_reference(scope))
     return len(sample)
 
 
-def _reference(scope: Scope) -> Reference | GrammarReference:
+def _reference(scope: Scope) -> Reference | GrammarReference | LanguagesReference:
     query, selection = scope.query, scope.once(Selection)
+    if query.require:
+        return _languages_reference(scope)
     if scope.job.graph.grammar is None:
         return Reference(scope.load(BUILD), selection.resolved.cut, query.paths, query.direction)
     graph = labelled_graph(scope)
     return GrammarReference(graph, graph.grammar.start(query.start), selection.literal_cut, query.direction)
+
+
+def _languages_reference(scope: Scope) -> LanguagesReference:
+    inputs, asked = inputs_of(scope), scope.once(Selection)
+    given = inputs.input(scope.work.resources)
+    required = [reading_of(given, grammar) for grammar in inputs.required]
+    return LanguagesReference(given, scope.query.start, inputs.cut, asked.between(), required, asked.is_exact)
+
+
+def _check_slice(scope: Scope, reference: LanguagesReference) -> None:
+    expected, found = reference.given.chosen(np.array(reference.slice(), np.int64)), scope.load(SLICE)
+    if not all(map(np.array_equal, vars(expected).values(), vars(found).values())):
+        _fail(scope, None, f"the slice has other edges: {len(expected.src):,} and not {len(found.src):,}")
 
 
 def _listed_sinks(pieces: Iterator[U32], reached: U32, sample: I64) -> Iterator[U32]:

@@ -40,7 +40,7 @@ class QueryRun:
             self.turns.end([stage.name])
         if reaches(self.work, "solve"):  # the report may have solved lost batches again, on another engine
             self.solved_by = batches.solved_by or (scope.facts(SOLVE).engine, scope.facts(SOLVE).device)
-        self.figures = figures | {"solved": batches.solved_sources}
+        self.figures = figures | {"exact": scope.once(Selection).is_exact, "solved": batches.solved_sources}
         batches.forget()  # or memory would grow with the number of queries
         scope.once(Selection).forget()
 
@@ -53,7 +53,8 @@ class QueryRun:
 
     def _expect_solving(self) -> None:
         scope, work = self.scope, self.work
-        if reaches(work, "solve") and not work.dry and not scope.job.graph.grammar and not scope.is_cached(SCHEDULE):
+        is_plain = not (scope.job.graph.grammar or scope.query.require)  # so that the job's graph is the one solved
+        if reaches(work, "solve") and not work.dry and is_plain and not scope.is_cached(SCHEDULE):
             asked = scope.once(Selection).facts
             work.resources.executor.expect(
                 scope.facts(BUILD).edges, asked.sources, asked.sinks * len(scope.query.measure)
@@ -62,8 +63,9 @@ class QueryRun:
     def _solve(self, is_last: bool) -> Figures:
         """Runs the solve stage, and any check of its answers before a report is made of them."""
         scope, work = self.scope, self.work
-        if is_last and not scope.once(report_options).needs_witnesses and not work.settings.check:
-            work.resources.release("build", "chop", "origins", "summarize")  # nothing reads them again
+        is_traced = scope.once(report_options).needs_witnesses or "slice" in scope.query.outputs
+        if is_last and not is_traced and not work.settings.check:
+            work.resources.release("build", "require", "chop", "origins", "summarize")  # nothing reads them again
         figures = run_stage(scope, SOLVE)
         if scope.query.has_own_sinks:
             figures["findings"] = figures["pairs"]
@@ -124,9 +126,9 @@ def _in_common(scope: Scope) -> dict[str, Hashable]:
     The keys themselves would do, but under a grammar they are not known until the query has built its own graph.
     """
     asked, query = scope.once(Selection), scope.query
-    cut = asked.facts.cut, query.start, chop_key(scope)
+    cut = asked.facts.cut, query.start, asked.digests.get("require"), chop_key(scope)
     schedule = cut, asked.paths, query.direction
-    common = {"summarize": cut, "schedule": schedule, "solve": (schedule, asked.facts.targets)}
+    common = {"require": cut, "summarize": cut, "schedule": schedule, "solve": (schedule, asked.facts.targets)}
     return {stage.name: common[stage.name] for stage in stages_of(scope) if stage.name in common}
 
 

@@ -5,11 +5,13 @@ from .extract import EXTRACT, Program
 from .grammar import labelled_graph
 from .ingest import INGEST, GraphFiles, catalog_of
 from .registry import STAGES
-from .report import REPORT, QueryReport, labelled_tracer, merge_findings, program_warnings, results_of
+from .report import REPORT, QueryReport, merge_findings, program_warnings, results_of
+from .require import inputs_of
 from .schedule import SCHEDULE
 from .selection import Selection, report_options
+from .slice import SLICE
 from .solve import SOLVE, Batches
-from .summarize import summaries_of
+from .tracing import explanation_of
 
 __all__ = [
     "BUILD",
@@ -17,6 +19,7 @@ __all__ = [
     "INGEST",
     "REPORT",
     "SCHEDULE",
+    "SLICE",
     "SOLVE",
     "STAGES",
     "Baselines",
@@ -27,11 +30,11 @@ __all__ = [
     "Selection",
     "catalog_of",
     "chop_key",
+    "explanation_of",
+    "inputs_of",
     "labelled_graph",
-    "labelled_tracer",
     "merge_findings",
     "program_warnings",
     "report_options",
     "results_of",
-    "summaries_of",
 ]

@@ -54,7 +54,7 @@ def _key(scope: Scope) -> Key:
     causes = {"ingested columns": ingested.rules, "shape": ingested.shape}
     if not (grammar := grammar_of(scope)):
         return Key(BUILD.digest(ingested.rules, ingested.shape), causes)
-    causes |= {"names": ingested.catalog, grammar.path.name: grammar.digest}
+    causes |= {"names": ingested.catalog, grammar.name: grammar.digest}
     return Key(BUILD.digest(ingested.rules, ingested.catalog, grammar.digest, PRODUCT_VERSION), causes)
 
 
@@ -97,7 +97,8 @@ def _make_product(inputs: ProductInputs, out: Ref[Graph], resources: Resources) 
 
 def _after(scope: Scope, facts: Facts) -> None:
     scope.work.resources.release("rules")
-    scope.work.warn(*with_places(known(facts.warnings), {"grammar": str(scope.job.graph.grammar)}))
+    if (warnings := known(facts.warnings)) and (grammar := grammar_of(scope)):
+        scope.work.warn(*with_places(warnings, {"grammar": grammar.file}))
 
 
 def origins_in(product: Ref[Graph]) -> Ref[Origins]:

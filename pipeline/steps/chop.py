@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from dyetrace.pipeline.store import digest
 
-from .build import BUILD
 from .core import Ref, Resources, Scope
+from .require import graph_of
 from .selection import Selection
 
 if TYPE_CHECKING:
@@ -25,7 +25,9 @@ def _sharing(scope: Scope) -> list[Selection]:
     """Queries that differ only in their sources and sinks have one chop, and so one set of summary edges."""
 
     def kind(each: Selection) -> object:
-        return each.facts.cut, each.query.paths, each.query.direction, bool(each.facts.sources and each.facts.sinks)
+        query, has_ends = each.query, bool(each.facts.sources and each.facts.sinks)
+        graph = query.start, each.digests.get("require"), each.is_exact or each.facts.ends
+        return graph, each.facts.cut, query.paths, query.direction, has_ends
 
     own = scope.once(Selection)
     return [own, *(each for each in scope.graph.once(_selections) if kind(each) == kind(own))]
@@ -38,10 +40,14 @@ def between_of(scope: Scope) -> Between | None:
 
     from dyetrace.stages.model import Between
 
-    resolved, nodes = [each.resolved for each in _sharing(scope)], scope.facts(BUILD).nodes
-    sources = [each.sources.seeds.nodes for each in resolved]
-    sinks = [np.arange(nodes, dtype=np.uint32) if each.sinks.nodes is None else each.sinks.nodes for each in resolved]
-    return Between(np.unique(np.concatenate(sources)), np.unique(np.concatenate(sinks)), query.paths, query.direction)
+    own = [each.between() for each in _sharing(scope)]
+    sources, sinks = (np.unique(np.concatenate([getattr(it, end) for it in own])) for end in ("sources", "sinks"))
+    between = Between(sources, sinks, scope.once(Selection).paths, query.direction)
+    if ends := scope.facts(graph_of(scope)).ends:
+        from dyetrace.stages.grammar import Ends
+
+        return Ends(*ends).placed(between)
+    return between
 
 
 def chop_key(scope: Scope) -> tuple[str, ...]:

@@ -38,6 +38,7 @@ class Facts:
     warnings: list[str] = field(default_factory=list)
     version: int = 1  # the first version did not record itself
     literal: bool = False  # the labels were kept as they are, for a grammar
+    doubts: dict[str, str] = field(default_factory=dict)  # as `Ingested` has them
 
 
 class GraphFiles:
@@ -131,7 +132,7 @@ def _inputs(scope: Scope) -> Inputs:
 
 
 def _make(inputs: Inputs, out: Ref[Ingested], resources: Resources) -> Facts:
-    from dyetrace.stages.ingest import ingest
+    from dyetrace.stages.ingest import Ingested, ingest
 
     resources.release_all_but("extract")  # all else in memory is of an earlier graph
     if inputs.extracted:
@@ -143,10 +144,11 @@ def _make(inputs: Inputs, out: Ref[Ingested], resources: Resources) -> Facts:
     inputs.given.files.check_unchanged()
     resources.release("extract")
     return_freed_memory()  # the tables', which later stages, using NumPy and not Arrow, could not reuse
-    rules, catalog = resources.hold(rules_in(out), result.rules), resources.hold(_catalog_in(out), result.catalog)
+    rules, catalog = resources.hold(rules_in(out), result.rules), resources.hold(catalog_in(out), result.catalog)
     shape, warnings = list(catalog.shape or ()) or None, without_places(result.warnings, inputs.given.places)
-    facts = Facts(digest(rules), digest(catalog), shape, warnings, INGEST.version, inputs.given.literal)
-    resources.store.put(out.kind, out.key, replace(result, warnings=()), asdict(facts))
+    doubts = {label: without_places([it], inputs.given.places)[0] for label, it in (result.doubts or {}).items()}
+    facts = Facts(digest(rules), digest(catalog), shape, warnings, INGEST.version, inputs.given.literal, doubts)
+    resources.store.put(out.kind, out.key, Ingested(result.rules, result.catalog, ()), asdict(facts))
     return facts
 
 
@@ -160,12 +162,12 @@ def rules_in(ingested: Ref[Ingested]) -> Ref[Rules]:
     return Ref(ingested.kind, ingested.key, "dyetrace.kernels.common:Rules", "rules")
 
 
-def _catalog_in(ingested: Ref[Ingested]) -> Ref[Catalog]:
+def catalog_in(ingested: Ref[Ingested]) -> Ref[Catalog]:
     return Ref(ingested.kind, ingested.key, "dyetrace.stages.model:Catalog", "catalog")
 
 
 def catalog_of(scope: Scope) -> Catalog:
-    return scope.work.resources.load(_catalog_in(scope.ref(INGEST)))
+    return scope.work.resources.load(catalog_in(scope.ref(INGEST)))
 
 
 INGEST: Stage[Inputs, Ingested, Facts] = Stage(

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,21 +15,19 @@ from dyetrace.pipeline.store import digest, digest_file
 from dyetrace.stages.report import source_digests
 
 from .baselines import Baselines
-from .build import BUILD, build_of, origins_in
-from .chop import between_of, chop_of
-from .core import UNKNOWN, Key, Ref, Scope, Stage, Workspace, known, read_facts
+from .core import UNKNOWN, Key, Scope, Stage, Workspace, known, read_facts
 from .extract import EXTRACT
-from .ingest import INGEST, catalog_of, rules_in
+from .ingest import INGEST, catalog_of
+from .require import graph_of
 from .selection import Selection, report_options
+from .slice import SLICE
 from .solve import SOLVE, Batches
-from .summarize import SUMMARIZE, summaries_of
+from .tracing import labelled, tracer_of
 
 if TYPE_CHECKING:
     from dyetrace.kernels.common import U32
-    from dyetrace.stages.model import Between
     from dyetrace.stages.report import Findings, Results
     from dyetrace.stages.solver import Answer
-    from dyetrace.stages.witness import ChopTracer, LabelledTracer, Tracer
 
 
 @dataclass(frozen=True)
@@ -45,36 +43,11 @@ def results_of(scope: Scope, answer: Answer, pairs: Callable[[], Iterator[U32]] 
     """An answer, with the names that go with it and a way to trace its paths."""
     from dyetrace.stages.report import Results
 
-    query, resolved = scope.query, scope.once(Selection).resolved
-
-    @cache
-    def tracer() -> Tracer | ChopTracer | LabelledTracer:
-        from dyetrace.stages.witness import Tracer
-
-        if scope.job.graph.grammar:
-            return labelled_tracer(scope)
-        if between := between_of(scope):
-            return _chop_tracer(scope, between)
-        return Tracer(scope.load(BUILD), summaries_of(scope), resolved.cut, query.paths, query.direction)
-
-    return Results(catalog_of(scope), resolved.sources, resolved.sinks, answer, resolved.measures, pairs, tracer)
-
-
-def _chop_tracer(scope: Scope, between: Between) -> ChopTracer:
-    from dyetrace.stages.witness import ChopTracer
-
-    resources, cut = scope.work.resources, scope.once(Selection).resolved.cut
-    ref: Ref[ChopTracer] = Ref("tracer", scope.key(SUMMARIZE).digest, "dyetrace.stages.witness:ChopTracer")
-    chop, summaries = chop_of(scope.ref(BUILD), cut, between, resources), summaries_of(scope)
-    return resources.made(ref, lambda: ChopTracer.of(chop, summaries))
-
-
-def labelled_tracer(scope: Scope) -> LabelledTracer:
-    from dyetrace.stages.witness import LabelledTracer
-
-    load, product = scope.work.resources.load, scope.ref(build_of(scope))
-    edges, summaries = load(rules_in(scope.ref(INGEST))).edges, summaries_of(scope)
-    return LabelledTracer(edges, load(product), load(origins_in(product)), summaries, scope.query.direction)
+    resolved, tracer = scope.once(Selection).resolved, cache(partial(tracer_of, scope))
+    more: dict[str, Any] = {"labelled": partial(labelled, scope), "slice": partial(scope.load, SLICE)}
+    return Results(
+        catalog_of(scope), resolved.sources, resolved.sinks, answer, resolved.measures, pairs, tracer, **more
+    )
 
 
 class QueryReport:
@@ -95,7 +68,9 @@ class QueryReport:
         options["baseline"] = digest(repr(self._baselines))
         causes = {"answers": answer, "names, tags or locations": names, "set names or sink columns": shown}
         # Two products may have one layout, and yet stand for other edges.
-        product = {"grammar": scope.key(build_of(scope)).digest} if scope.job.graph.grammar else {}
+        product = (
+            {"grammar": scope.key(graph_of(scope)).digest} if scope.job.graph.grammar or scope.query.require else {}
+        )
         self._base = Key(REPORT.digest(answer, names, shown, options, *product.values()), causes | options | product)
         self.key = self._key_with(source_digests(self._root, self._quoted_files()))
         self._written = False
@@ -157,8 +132,8 @@ class QueryReport:
 
 REPORT: Stage[QueryReport, None, Facts] = Stage(
     name="report",
-    version=6,
-    needs=(SOLVE,),
+    version=8,
+    needs=(SOLVE, SLICE),
     per_query=True,
     key=lambda scope: scope.once(QueryReport).key,
     inputs=lambda scope: scope.once(QueryReport),

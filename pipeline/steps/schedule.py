@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 
 from dyetrace.kernels.common import progress_part
 
-from .build import BUILD, build_of
+from .build import BUILD
 from .chop import between_of, chop_of, skeleton_of
 from .core import Key, Ref, Resources, Scope, Stage
+from .require import REQUIRE, graph_of
 from .selection import Selection
 from .summarize import SUMMARIZE
 
@@ -26,7 +27,7 @@ class Inputs:
     cut: Cut
     paths: Paths
     direction: Direction
-    ends: list[int] | None  # of a grammar's product
+    ends: list[int] | None  # of a product
     between: Between | None
 
 
@@ -40,13 +41,13 @@ def _key(scope: Scope) -> Key:
         scope.key(SUMMARIZE),
         {"paths": scope.once(Selection).paths, "direction": scope.query.direction},
     )
-    ends = [scope.facts(build_of(scope)).ends] if scope.job.graph.grammar else []
+    ends = [scope.facts(graph_of(scope)).ends] if scope.job.graph.grammar or scope.query.require else []
     return Key(SCHEDULE.digest(summaries.digest, choices, *ends), {**summaries.causes, **choices})
 
 
 def _inputs(scope: Scope) -> Inputs:
     query, summaries = scope.query, scope.ref(SUMMARIZE) if SUMMARIZE.applies(scope) else None
-    build, asked = build_of(scope), scope.once(Selection)
+    build, asked = graph_of(scope), scope.once(Selection)
     graph, ends = scope.ref(build), scope.facts(build).ends
     return Inputs(graph, summaries, asked.solver_cut, asked.paths, query.direction, ends, between_of(scope))
 
@@ -75,7 +76,7 @@ def _make(inputs: Inputs, out: Ref[Schedule], resources: Resources) -> Facts:
 SCHEDULE: Stage[Inputs, Schedule, Facts] = Stage(
     name="schedule",
     version=7,
-    needs=(BUILD, SUMMARIZE),
+    needs=(BUILD, REQUIRE, SUMMARIZE),
     per_query=True,
     key=_key,
     inputs=_inputs,

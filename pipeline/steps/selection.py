@@ -5,6 +5,7 @@ The stages' keys hold digests of those rows. The store keeps the digests, so tha
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
@@ -19,14 +20,14 @@ from dyetrace.stages.model import InputError
 from dyetrace.stages.report import ReportOptions, Rollup
 
 from .core import UNKNOWN, Scope, key_of, limited, read_facts, unknown_facts
-from .grammar import grammar_of, labelled_graph
-from .ingest import INGEST, catalog_of
+from .grammar import grammar_of, labelled_graph, required_by, required_grammar
+from .ingest import INGEST, GraphFiles, catalog_of
 from .input_files import InputFiles, shown_name, with_places, without_places
 
 if TYPE_CHECKING:
     from dyetrace.stages.ingest import Sinks, Sources
     from dyetrace.stages.measures import Measure
-    from dyetrace.stages.model import Cut, LiteralCut, Paths
+    from dyetrace.stages.model import Between, Cut, LiteralCut, Paths
 
 S = TypeVar("S", "Sources", "Sinks")
 
@@ -46,13 +47,15 @@ class Resolved:
 
 @dataclass(frozen=True)
 class Facts:
-    cut: str  # these four are digests
+    cut: str  # these five are digests
+    ends: str  # the nodes of the sources, and the sinks
     seeds: str
     targets: str  # the sinks, and their values for measures
     shown: str  # the names of sets of sources, and the columns of the sinks
     sources: int
     sinks: int
     warnings: list[str]
+    is_exact: bool  # whether all the required grammars are regular
 
 
 def report_options(scope: Scope) -> ReportOptions:
@@ -68,6 +71,8 @@ def report_options(scope: Scope) -> ReportOptions:
         levels=dict(sorted(query.levels.items())),
         uncertain_level=query.uncertain_level,
         group=query.group,
+        has_grammar=scope.job.graph.grammar is not None,
+        is_exact=scope.once(Selection).is_exact,
         triaged=query.has_own_sinks and bool(settings.baseline or query.levels or query.group == "sink"),
     )
     if not options.needs_findings:
@@ -88,29 +93,50 @@ class Selection:
         self._selectors = {role: getattr(query, role) for role in SELECTORS}
         self.digests = {role: self.files.digest(it, partial(self._where, role)) for role, it in self._selectors.items()}
         self._resolved: Resolved | None = None
-        self._grammar = grammar_of(scope)
+        self._grammar, self.required = grammar_of(scope), required_by(scope, query)
+        self.vouching = list(
+            self.required
+        )  # the grammars whose labels are no calls, besides those of the job's queries
+        if self.required:
+            self.digests["require"] = digest([each.digest for each in self.required])
         if self._grammar:
-            self.digests["grammar"] = digest(self.files.digest(self._grammar.path, self._where), query.start)
+            self.digests["grammar"] = digest(self._grammar.digest, query.start)
             if "paths" in query.model_fields_set:
                 raise InputError(f"{self._where('paths')}: the grammar says which paths count, so leave this key out")
             if query.uncertain_level:
                 raise InputError(f"{self._where('uncertain_level')}: a grammar's paths are not weighed")
-            if query.chop:
-                raise InputError(f"{self._where('chop')}: a grammar's paths may go against edges, so it has no chop")
         elif query.start is not None:
             raise InputError(f"{self._where('start')}: names a rule of a grammar, but [graph] has no grammar")
 
     @property
-    def paths(self) -> Paths:
-        """What the solver is asked. The paths of a grammar are the matched paths of its product."""
+    def own_paths(self) -> Paths:
+        """The paths of a grammar are the matched paths of its product."""
         return "matched" if self._grammar else self.query.paths
 
     @property
+    def is_exact(self) -> bool:
+        return not self.required or self.facts.is_exact is not False
+
+    @property
+    def paths(self) -> Paths:
+        """What the solver is asked. What refinement leaves is a graph of plain edges."""
+        return self.own_paths if self.is_exact else "any"
+
+    def between(self) -> Between:
+        import numpy as np
+
+        from dyetrace.stages.model import Between
+
+        sources, sinks = np.unique(self.resolved.sources.seeds.nodes), self.resolved.sinks.nodes
+        sinks = np.arange(catalog_of(self.scope).nodes, dtype=np.uint32) if sinks is None else sinks
+        return Between(sources, sinks, self.own_paths, self.query.direction)
+
+    @property
     def solver_cut(self) -> Cut:
-        """What the solver is to cut. A grammar's product is made with the cut in it."""
+        """What the solver is to cut. A product is made with the cut in it."""
         from dyetrace.stages.model import Cut
 
-        return Cut() if self._grammar else self.resolved.cut
+        return Cut() if self._grammar or self.required else self.resolved.cut
 
     @property
     def literal_cut(self) -> LiteralCut:
@@ -127,6 +153,7 @@ class Selection:
         work, catalog = self.work, self.scope.facts(INGEST).catalog
         if catalog == UNKNOWN:
             return unknown_facts(Facts)
+        self._refuse_doubts()
         asked = self.query.model_dump(include={"ignore", "missing", "measure", "rollup"})
         key = key_of("select", VERSION, catalog, self.digests, read_options_of(work.job), asked)
         manifest = work.store.manifest("select", key) if work.keeps_selections and not work.settings.force else None
@@ -138,6 +165,16 @@ class Selection:
             work.warn(*with_places(facts.warnings, self._places))
         return facts
 
+    def _refuse_doubts(self) -> None:
+        """A label that may be a call or a return is a plain edge once any query of the job requires a grammar of it."""
+        if not (doubts := self.scope.facts(INGEST).doubts):
+            return
+        grammars = [*self.vouching, *(each for query in self.work.job.query for each in required_by(self.scope, query))]
+        named = {text.lower() for each in grammars for name in each.parsed.names for text in (name.stem, str(name))}
+        for label, message in doubts.items():
+            if not any(re.fullmatch(rf"{re.escape(name)}([\W\d_].*)?", label) for name in named):
+                raise InputError(*with_places([message], self.scope.graph.once(GraphFiles).places))
+
     def _describe(self) -> Facts:
         resolved = self.resolved
         sources, sinks = resolved.sources, resolved.sinks
@@ -145,13 +182,22 @@ class Selection:
             self.forget()  # every query is described before the first one runs
         return Facts(
             cut=digest(resolved.cut),
+            ends=digest(sources.seeds.nodes, sinks.nodes),
             seeds=digest(sources.seeds),
             targets=digest(sinks.nodes, [measure.fold for measure in resolved.measures]),
             shown=digest(sources.names, sinks.columns),
             sources=len(sources.seeds),
             sinks=self._count(sinks),
             warnings=without_places(resolved.warnings, self._places),
+            is_exact=self._are_regular(),
         )
+
+    def _are_regular(self) -> bool:
+        if not self.required:
+            return True
+        from dyetrace.stages.grammar import is_regular
+
+        return all(is_regular(required_grammar(each)) for each in self.required)
 
     @cached_property
     def _places(self) -> dict[str, str]:

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 from dyetrace.kernels.common import progress_part
 from dyetrace.pipeline.store import digest
 
-from .build import BUILD, build_of
+from .build import BUILD
 from .chop import between_of, chop_key, skeleton_of
 from .core import Key, Ref, Resources, Scope, Stage
+from .require import REQUIRE, graph_of
 from .selection import Selection
 
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ class Facts:
 
 
 def _key(scope: Scope) -> Key:
-    layout, selection = scope.facts(build_of(scope)).layout_hash, scope.once(Selection)
+    layout, selection = scope.facts(graph_of(scope)).layout_hash, scope.once(Selection)
     causes = {"layout hash": layout, "ignore": scope.query.ignore, **selection.causes("barriers")}
     if scope.query.chop:
         causes["the chop"] = digest(chop_key(scope))
@@ -57,11 +58,11 @@ def summaries_of(scope: Scope) -> Summaries | None:
 SUMMARIZE: Stage[Inputs, Summaries, Facts] = Stage(
     name="summarize",
     version=6,
-    needs=(BUILD,),
+    needs=(BUILD, REQUIRE),
     per_query=True,
     applies=lambda scope: scope.query.paths != "any",  # where calls need not match, no summary is needed
     key=_key,
-    inputs=lambda scope: Inputs(scope.ref(build_of(scope)), scope.once(Selection).solver_cut, between_of(scope)),
+    inputs=lambda scope: Inputs(scope.ref(graph_of(scope)), scope.once(Selection).solver_cut, between_of(scope)),
     make=_make,
     artifact="dyetrace.stages.solver:Summaries",
     facts=Facts,

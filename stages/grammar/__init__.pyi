@@ -1,9 +1,10 @@
-from .alphabet import ANY_INDEX
-from .explode import Ends, Origins, product
+from .alphabet import ANY_INDEX, alphabet_of
+from .explode import Ends, Origins, Product, product, trimmed
 from .labelled import LabelledGraph
+from .machine import is_regular
 from .mistakes import check_fit, ignored_labels
 from .reader import parse_grammar, read_grammar
-from .syntax import Choice, Concatenation, Expression, Grammar, Label, Repetition, Use, split_variable
+from .syntax import Choice, Concatenation, Expression, Grammar, Label, Repetition, Use, split_variable, symbols
 
 __all__ = [
     "ANY_INDEX",
@@ -15,12 +16,17 @@ __all__ = [
     "Label",
     "LabelledGraph",
     "Origins",
+    "Product",
     "Repetition",
     "Use",
+    "alphabet_of",
     "check_fit",
     "ignored_labels",
+    "is_regular",
     "parse_grammar",
     "product",
     "read_grammar",
     "split_variable",
+    "symbols",
+    "trimmed",
 ]

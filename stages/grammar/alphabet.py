@@ -38,6 +38,7 @@ class Alphabet:
     matches: Mapping[Name, Match]
     index: U32  # by edge: a number below `len(indices)`
     indices: pa.Array  # their names. The edges that have no index share the empty one, which is number 0
+    invisible: int | None = None  # a label whose edges may stand anywhere in a word, and are no part of it
 
 
 def alphabet_of(grammar: Grammar, labels: Sequence[str], edges: Edges, sites: pa.Array) -> Alphabet:

@@ -66,6 +66,11 @@ class Automaton:
         return frozenset(letter for _, letter, _ in self if isinstance(letter, Nonterminal))
 
     @cached_property
+    def rules(self) -> frozenset[Nonterminal]:
+        """All that it uses, also within spans."""
+        return self.nonterminals.union(map(Nonterminal, self.callees))
+
+    @cached_property
     def callees(self) -> frozenset[str]:
         """The rules within its spans."""
         return frozenset(letter.callee for _, letter, _ in self if isinstance(letter, Span))

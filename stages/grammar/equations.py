@@ -71,7 +71,7 @@ def equations_of(rules: Mapping[Nonterminal, Scoped], start: Scoped) -> tuple[Eq
 def needed(equations: Equations, root: Nonterminal) -> Equations:
     rules, seen = [root], {root}
     for rule in rules:
-        used = equations[rule].nonterminals.union(map(Nonterminal, equations[rule].callees)) - seen
+        used = equations[rule].rules - seen
         seen |= used
         rules += sorted(used)
     return {rule: equations[rule] for rule in rules}

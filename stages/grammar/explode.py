@@ -4,7 +4,8 @@ The start derives a path from u to v just if a matched path leads from (u, its e
 on no path from such an entry to such an exit are left out. The others are numbered by state, and then by position.
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -20,7 +21,7 @@ from dyetrace.kernels.common import (
     pointers,
     take,
 )
-from dyetrace.stages.model import Direction, InputError, LiteralCut, rank
+from dyetrace.stages.model import Between, Direction, InputError, LiteralCut, rank
 from dyetrace.stages.solver import link, reached_from
 
 from .labelled import LabelledGraph
@@ -39,6 +40,11 @@ class Ends:
     def firsts(self, direction: Direction) -> tuple[int, int]:
         """Where node 0 starts as a source, and where it is reached as a sink."""
         return (self.entry, self.exit) if direction == "forward" else (self.exit, self.entry)
+
+    def placed(self, between: Between) -> Between:
+        """With the product's nodes for the input's."""
+        first_source, first_sink = map(np.uint32, self.firsts(between.direction))
+        return replace(between, sources=between.sources + first_source, sinks=between.sinks + first_sink)
 
 
 @dataclass(frozen=True)
@@ -68,17 +74,32 @@ def product(labelled: LabelledGraph, start: str, cut: LiteralCut, memory: int | 
     keys, (ids,) = rank([np.concatenate([entries, exits, *tails, *heads])])
     if len(keys) > MAX_NODES:
         raise InputError(f"with this grammar the graph would have {len(keys):,} nodes, and the limit is {MAX_NODES:,}")
-    ends, (src, dst) = ids[: 2 * nodes], np.split(ids[2 * nodes :], 2)
+    src, dst = np.split(ids[2 * nodes :], 2)
     _, (site,) = rank([_column(bundles, "site", np.int64)])
     found = Edges(src, dst, _column(bundles, "kind", np.uint8), site, _column(bundles, "walk", np.uint32))
     bundles.clear()
-    found, is_kept = _useful(found, len(keys), ends[:nodes], ends[nodes:])
-    keys = keys[is_kept]
-    graph, walk = _as_graph(found, is_kept)
     first = (int(np.searchsorted(keys, base[state])) for state in machine.boxes[machine.start])
     state = np.searchsorted(base, keys, side="right") - 1
-    origins = Origins(Ends(nodes, *first), layers.nodes_at(state, keys - base[state]), walk)
-    return Product(**vars(graph), origins=origins)
+    return trimmed(found, layers.nodes_at(state, keys - base[state]), Ends(nodes, *first), _paired)
+
+
+def trimmed(edges: Edges, node: U32, ends: Ends, usable: Callable[[Edges], Edges] = lambda edges: edges) -> Product:
+    """The product of the edges and nodes on some path from an entry to an exit, matched or not, and of all those ends.
+
+    The `labels` of the edges hold their walks, and `node` gives the input's node for each of theirs.
+    """
+    edges, is_kept = usable(edges), np.ones(len(node), bool)
+    entries, exits = (np.arange(first, first + ends.nodes, dtype=np.uint32) for first in (ends.entry, ends.exit))
+    for seeds, tails, heads in ((entries, edges.src, edges.dst), (exits, edges.dst, edges.src)):
+        is_kept &= reached_from(link(len(node), [(tails, heads)]), seeds)
+    edges = usable(take(edges, is_kept[edges.src] & is_kept[edges.dst]))
+    is_kept[entries] = is_kept[exits] = True
+    before = np.concatenate([np.zeros(1, np.uint32), np.cumsum(is_kept, dtype=np.uint32)])
+    site = np.where(edges.kind == PLAIN, np.uint32(0), edges.site)
+    edges = distinct(Edges(before[edges.src], before[edges.dst], edges.kind, site, edges.labels))
+    origins = Origins(Ends(ends.nodes, int(before[ends.entry]), int(before[ends.exit])), node[is_kept], edges.labels)
+    row_ptr = pointers(edges.src, int(before[-1]))
+    return Product(row_ptr, edges.dst, edges.kind, edges.site, np.zeros_like(edges.site), origins)
 
 
 def _column(bundles: list[Bundle], name: str, dtype: type) -> np.ndarray:
@@ -86,33 +107,8 @@ def _column(bundles: list[Bundle], name: str, dtype: type) -> np.ndarray:
     return np.concatenate([np.empty(0, dtype), *parts], dtype=dtype, casting="unsafe")
 
 
-def _useful(edges: Edges, nodes: int, entries: U32, exits: U32) -> tuple[Edges, np.ndarray]:
-    """The edges and nodes on some path from an entry to an exit, matched or not. Those ends are all kept."""
-    edges = _paired(edges)
-    is_kept = np.ones(nodes, bool)
-    for seeds, tails, heads in ((entries, edges.src, edges.dst), (exits, edges.dst, edges.src)):
-        is_kept &= reached_from(link(nodes, [(tails, heads)]), seeds)
-    edges = _paired(take(edges, is_kept[edges.src] & is_kept[edges.dst]))
-    is_kept[entries] = is_kept[exits] = True
-    return edges, is_kept
-
-
 def _paired(edges: Edges) -> Edges:
     """Without the calls and returns whose site lacks the other."""
     sides = np.zeros((RETURN + 1, int(edges.site.max(initial=0)) + 1), bool)
     sides[edges.kind, edges.site] = True
     return take(edges, (edges.kind == PLAIN) | (sides[CALL] & sides[RETURN])[edges.site])
-
-
-def _as_graph(edges: Edges, is_kept: np.ndarray) -> tuple[Graph, U32]:
-    """`labels` holds each edge's walk. Of edges that differ in nothing else, one is enough."""
-    number = np.cumsum(is_kept, dtype=np.uint32) - np.uint32(1)
-    site = np.where(edges.kind == PLAIN, np.uint32(0), edges.site)
-    edges = distinct(Edges(number[edges.src], number[edges.dst], edges.kind, site, edges.labels))
-    is_last = np.ones(len(edges.site), bool)
-    is_last[:-1] = np.any(
-        [column[1:] != column[:-1] for column in (edges.src, edges.dst, edges.kind, edges.site)], axis=0
-    )
-    edges = take(edges, is_last)
-    row_ptr = pointers(edges.src, int(np.count_nonzero(is_kept)))
-    return Graph(row_ptr, edges.dst, edges.kind, edges.site, np.zeros_like(edges.site)), edges.labels

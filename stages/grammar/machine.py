@@ -7,12 +7,18 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from dyetrace.stages.model import InputError
+import numpy as np
+import pyarrow as pa
 
+from dyetrace.kernels.common import Edges
+from dyetrace.stages.model import InputError, Vocabulary
+
+from .alphabet import Alphabet, Match
 from .automaton import Automaton, Letter, Span
 from .equations import Equations, eliminate, equations_of, needed, substituted
 from .labelled import LabelledGraph
-from .scopes import Nonterminal, scoped_rules
+from .recursion import cycles_of, without_mutual_recursion
+from .scopes import Nonterminal, Terminal, scoped_rules
 from .spans import with_spans
 from .syntax import Grammar
 
@@ -38,23 +44,41 @@ class Machine:
     moves: list[tuple[int, Letter, int]] = field(default_factory=list)
 
 
-def compile_grammar(graph: LabelledGraph, start: str) -> Machine:
+def _solved(graph: LabelledGraph, start: str) -> tuple[Equations, Nonterminal]:
     grammar = graph.grammar
     equations, root = equations_of(*scoped_rules(graph, start))
     _refuse_too_large(grammar, equations)
+    equations = without_mutual_recursion(equations, root)
     equations = with_spans(eliminate(equations, root, [rule for rule in equations if rule.bound]), root)
     # These have a box in any case, so recursion is best left to them.
     boxed = {root} | {Nonterminal(name) for automaton in equations.values() for name in automaton.callees}
     equations = eliminate(equations, root, [rule for rule in equations if not rule.bound and rule not in boxed])
     equations = _unfolded(eliminate(equations, root, boxed), root)
     _refuse_too_large(grammar, equations)
+    return equations, root
+
+
+def compile_grammar(graph: LabelledGraph, start: str) -> Machine:
+    equations, root = _solved(graph, start)
     machine = Machine(root)
     boxes: dict[tuple[Automaton, bool], Box] = {}
     for rule, automaton in equations.items():
         if (automaton, rule.bound) not in boxes:
             boxes[automaton, rule.bound] = _add_box(machine, automaton, rule.bound)
         machine.boxes[rule] = boxes[automaton, rule.bound]
+    if (label := graph.alphabet.invisible) is not None:
+        states = (state for state, domain in enumerate(machine.domains) if domain != "edge")
+        machine.moves.extend((state, Terminal((label,)), state) for state in states)
     return machine
+
+
+def is_regular(grammar: Grammar) -> bool:
+    """Whether the recursion of its first rule all turns into loops, so that a stack of bounded depth serves it."""
+    matches = {name: Match((number,)) for number, name in enumerate(grammar.names)}
+    none, labels = np.empty(0, np.uint32), tuple(map(str, matches))
+    edges, alphabet = Edges(none, none, none.astype(np.uint8), none, none), Alphabet(matches, none, pa.array([""]))
+    equations, _ = _solved(LabelledGraph(grammar, Vocabulary(0), edges, labels, alphabet), grammar.default_start)
+    return not cycles_of(equations)
 
 
 def _refuse_too_large(grammar: Grammar, equations: Equations) -> None:

@@ -83,6 +83,10 @@ class Grammar:
         reverses = any(isinstance(it, Use) and it.backward for body in self.rules.values() for it in symbols(body))
         return sorted(found.union(Label(it.name, not it.backward) for it in found if reverses))
 
+    @property
+    def goes_backward(self) -> bool:
+        return any(symbol.backward for body in self.rules.values() for symbol in symbols(body))
+
     def in_any_order(self, start: str) -> "Grammar":
         """A grammar whose `start` derives every word over the same labels, whatever their indices."""
         return replace(self, rules={start: Choice((EMPTY, Repetition(Choice(tuple(self.labels())))))})

@@ -1,3 +1,4 @@
+from .edge_labels import known_label
 from .graph import Ingested, ingest
 from .select import Sinks, Sources, select_cut, select_sinks, select_sources
 
@@ -6,6 +7,7 @@ __all__ = [
     "Sinks",
     "Sources",
     "ingest",
+    "known_label",
     "select_cut",
     "select_sinks",
     "select_sources",

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dyetrace.kernels.common import CALL, JUMP, MAX_LABELS, PLAIN, RETURN, U8, gather
-from dyetrace.stages.model import Cells, InputError, NearMisses, as_numpy, did_you_mean, encode
+from dyetrace.stages.model import Catalog, Cells, InputError, NearMisses, as_numpy, did_you_mean, encode
 from dyetrace.stages.tables import Rows, first
 
 from .marks import label_key
@@ -27,6 +27,11 @@ _SEPARATOR = r"(?:--|[_:.#@=/ -])"
 _SUFFIX = rf"[0-9]+|\(.+\)|\[.+\]|\{{.+\}}|<.+>|{_SEPARATOR}.*"
 _AROUND_SITE = rf"(?s)^(?:[(\[{{<](.+)[)\]}}>]|{_SEPARATOR}(.*))$"
 _SURE_SUFFIX = rf"^(?:{_SEPARATOR}?[0-9]+$|[(\[{{<:]|--)"  # a word after another separator may be part of the label
+# Where there are too many labels, those such as `load_17`, and then those such as `load_next`, are one with an index.
+_FAMILIES = (
+    rf"(?s)^(?P<stem>.*?[^0-9])(?P<suffix>{_SEPARATOR}[0-9]+)$",
+    rf"(?s)^(?P<stem>\pL+)(?P<suffix>{_SUFFIX})$",
+)
 # Words that other tools have for calls and returns. With a number, such a label is unlikely to be a plain edge.
 _LIKE_CALLS = (
     "invoke",
@@ -53,7 +58,8 @@ class EdgeLabels:
     names: pa.Array  # as `ignore` knows them
     codes: np.ndarray
     kind: U8
-    site: Cells
+    site: Cells  # of a plain edge, its index
+    doubts: dict[str, str]  # labels that may be calls or returns, each with the error for a job that leaves it open
 
 
 def listed_kinds(lists: Mapping[str, Sequence[str]]) -> dict[str, int]:
@@ -91,8 +97,16 @@ def read_labels(rows: Rows, listed: Mapping[str, int]) -> EdgeLabels:
         carries = may_carry & (is_sure | is_paired)
         _refuse_lone_words(rows, codes, carries & is_word & ~is_paired & (kinds != PLAIN), is_word & is_paired)
         names, kinds, is_known = meaning(carries)
-    _refuse_unknown_calls(rows, lower, codes, ~is_known)
-    return EdgeLabels(names, codes, gather(kinds, codes), _merge_sites(rows, site, carries, codes))
+    is_folded = np.zeros(len(names), bool)
+    for pattern in _FAMILIES:
+        if len(pc.unique(names.filter(pc.not_equal(names, "")))) > MAX_LABELS:
+            stem, suffix = pc.extract_regex(spelled, pattern).flatten()
+            folds = as_numpy(stem.is_valid()) & ~is_known & ~is_folded
+            names = pc.if_else(folds, pc.utf8_lower(stem), names)
+            site = pc.if_else(folds, pc.replace_substring_regex(suffix, _AROUND_SITE, r"\1\2"), site)
+            is_folded |= folds
+    doubts = _doubts(rows, names, codes, ~is_known, is_folded)
+    return EdgeLabels(names, codes, gather(kinds, codes), _merge_sites(rows, site, carries | is_folded, codes), doubts)
 
 
 def _split(spelled: pa.Array, listed: Mapping[str, int]) -> tuple[pa.Array, pa.Array, np.ndarray]:
@@ -124,22 +138,26 @@ def _refuse_lone_words(rows: Rows, codes: np.ndarray, is_lone: np.ndarray, is_pa
         rows.fail(row, f"{label!r} may be a plain edge, or carry a site that no other edge pairs with; {advice}")
 
 
-def _refuse_unknown_calls(rows: Rows, lower: pa.Array, codes: np.ndarray, is_unknown: np.ndarray) -> None:
+def _doubts(
+    rows: Rows, names: pa.Array, codes: np.ndarray, is_unknown: np.ndarray, is_folded: np.ndarray
+) -> dict[str, str]:
     """If a call were taken for a plain edge, the query would silently lose its context."""
-    advice = "list it in [graph.labels] under call, return or plain"
-    if (row := first(gather(is_unknown, codes) & rows.filled("site"))) is not None:
-        label, site = rows.cell("label", row), rows.cell("site", row)
+    stems = pc.extract_regex(names, r"^(?P<stem>.*?[^0-9])[0-9]+[)\]]?$").flatten()[0]
+    stems = pc.replace_substring_regex(pc.if_else(is_unknown, stems, None), rf"(.){_SEPARATOR}?[(\[]?$", r"\1")
+    near = NearMisses(["call", "return"])
+    alike = [it for it in pc.unique(stems).drop_null()[:MAX_LABELS].to_pylist() if it in _LIKE_CALLS or near.of(it)]
+    is_doubtful = gather(is_folded | _is_in(stems, alike), codes) | (gather(is_unknown, codes) & rows.filled("site"))
+    doubtful, (_, name_of) = np.flatnonzero(is_doubtful), encode(names)
+    doubts = {}
+    for row in np.sort(doubtful[np.unique(name_of[codes[doubtful]], return_index=True)[1]])[: MAX_LABELS + 1].tolist():
+        label, site, name = rows.cell("label", row), rows.cell("site", row), names[codes[row]].as_py()
         if not label:
             rows.fail(row, f"the site {site!r} has no label to say whether this is a call or a return")
-        hint = did_you_mean(label_key(label), SPELLINGS)
-        rows.fail(row, f"the label {label!r} comes with the site {site!r}, but is no call or return: {advice}{hint}")
-    numbered = pc.extract_regex(lower, rf"^(?P<stem>.*?[^0-9]){_SEPARATOR}??[(\[]?[0-9]+[)\]]?$").flatten()[0]
-    stems, near = pc.utf8_rtrim(pc.if_else(is_unknown, numbered, None), "_:.#@=/ -"), NearMisses(["call", "return"])
-    for stem in pc.unique(stems).drop_null().to_pylist()[:MAX_LABELS]:
-        if stem in _LIKE_CALLS or near.of(stem):
-            row = int(gather(as_numpy(pc.equal(stems, stem).fill_null(False)), codes).argmax())
-            cause = f"the label {rows.cell('label', row)!r} may be a call or a return with its site"
-            rows.fail(row, f"{cause}; to say what {stem!r} is, {advice}")
+        cause = f"comes with the site {site!r}, but is no call or return" if site else "may be a call or a return"
+        advice = f"list {(stems[codes[row]].as_py() or name)!r} in [graph.labels] under call, return or plain"
+        hint = did_you_mean(name, SPELLINGS) * bool(site)
+        doubts[name] = f"{rows.where(row)}: the label {label!r} {cause}: {advice}, or name it in `require`{hint}"
+    return doubts
 
 
 def _merge_sites(rows: Rows, own_site: pa.Array, carries: np.ndarray, codes: np.ndarray) -> Cells:
@@ -159,3 +177,9 @@ def _is_in(words: pa.Array, known: Mapping[str, object] | Sequence[str]) -> np.n
 
 def _look_up(keys: pa.Array, values: Mapping[str, object], value_type: pa.DataType) -> pa.Array:
     return pa.array(values.values(), value_type).take(pc.index_in(keys, pa.array(values, pa.string())))
+
+
+def known_label(label: str, catalog: Catalog) -> str:
+    """As a graph without a grammar has it: in lower case, and in an edge list with one name for all returns."""
+    key = label_key(label)
+    return SPELLINGS.get(key, key) if key not in catalog.labels and len(catalog.parts) == 1 else key

@@ -27,6 +27,7 @@ def read_edge_list(graph: GraphInput, reader: Reader) -> tuple[Rules, Numbering,
     rows = _read_rows(graph, reader)
     names, src, dst = _number_nodes(rows, reader)
     read = read_labels(rows, listed)
+    reader.doubts |= read.doubts
     with progress_part(0.05):
         sites, site = number_sites(rows, read.kind, read.site, reader.warnings)
     labels, (masks,) = number_labels([read.names], rows.origin.path)

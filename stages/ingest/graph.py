@@ -1,6 +1,6 @@
 """The ingest stage: from users' tables to integer rules, and a catalog of the names behind them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from dyetrace.kernels.common import Rules, progress_part
 from dyetrace.stages.model import ABSENT, Catalog, GraphInput, InputError, NumberedGraph
@@ -19,6 +19,8 @@ class Ingested:
     rules: Rules
     catalog: Catalog
     warnings: tuple[str, ...]
+    # Labels that were read as plain edges, though they may be calls: the error for each, unless a query says otherwise.
+    doubts: dict[str, str] | None = field(default=None, metadata={"optional": True})
 
 
 def ingest(graph: GraphInput | NumberedGraph, *, literal: bool = False, reached: bool = False) -> Ingested:
@@ -55,4 +57,4 @@ def ingest(graph: GraphInput | NumberedGraph, *, literal: bool = False, reached:
     tags = number_tags(tagged, numbering)
     located = graph.tables.get("locations") if graph.locations is None else graph.locations
     catalog = Catalog(numbering, sites, labels, tags, read_locations(located, numbering, reader))
-    return Ingested(rules, catalog, tuple(reader.warnings))
+    return Ingested(rules, catalog, tuple(reader.warnings), reader.doubts)

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dyetrace.kernels.common import CALL, RETURN, U8, U32, by_slices, chosen, gather, marked
+from dyetrace.kernels.common import CALL, PLAIN, RETURN, U8, U32, by_slices, chosen, gather, marked
 from dyetrace.stages.model import ABSENT, Cells, clean_name, encode, find_respelled, number
 from dyetrace.stages.tables import Rows, check_labels, filled, filtered, first
 
@@ -34,13 +34,18 @@ def has_site(kind: U8) -> np.ndarray:
 
 
 def number_sites(rows: Rows, kind: U8, cells: Cells, warnings: list[str]) -> tuple[pa.Array, U32]:
-    """Returns the names of the call sites, and the number of each edge's site."""
+    """Returns the names of the call sites, and the number of each edge's site.
+
+    The index of a plain edge is among those names too, and its number is one higher, so that 0 is none.
+    """
     sited = has_site(kind)
     if (row := first(sited & ~filled(cells))) is not None:
         rows.fail(row, f"a {'call' if kind[row] == CALL else 'return'} needs a site")
-    names, (numbers,) = number(filtered(pa.table([cells], ["site"]), sited)["site"])
+    indexed = (kind == PLAIN) & filled(cells)
+    names, (numbers,) = number(filtered(pa.table([cells], ["site"]), sited | indexed)["site"])
     site = np.zeros(len(kind), np.uint32)
-    site[sited] = numbers
+    site[sited | indexed] = numbers
+    site += indexed
     called = marked(names.size + 1, [chosen(site, kind == CALL)])
     orphans = by_slices(lambda kinds, sites: (kinds == RETURN) & ~called.take(sites), bool, kind, site)
     if (row := first(orphans)) is not None:

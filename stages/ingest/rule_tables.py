@@ -30,6 +30,7 @@ from dyetrace.stages.model import (
     did_you_mean,
     encode,
     owned,
+    unowned,
 )
 from dyetrace.stages.tables import RULES, Reader, Rows, check_nodes, filtered, first, require_room_to_number
 
@@ -142,17 +143,14 @@ def _sites_by_caller(
     is_shared[site[is_call][caller[is_call] != some_caller[site[is_call]]]] = True
     if not is_shared.any():
         return names, site
-    sited = has_site(kind)
-    own_caller = np.where(is_shared[site], caller, 0)
-    keys, position = np.unique(owned(site[sited], own_caller[sited]), return_inverse=True)
-    name, numbers = np.zeros(len(keys), np.int64), np.zeros_like(site)
-    name[position], numbers[sited] = site[sited], position
-    if (row := first(sited & is_shared[site] & ~marked(len(keys), [numbers[is_call]])[numbers])) is not None:
-        cause = (
-            f"several procedures call at the site {inter.cell('site', row)!r}, but not {inter.cell('dst_proc', row)!r}"
-        )
-        inter.fail(row, f"{cause}, to which this row returns; give each call a site of its own")
-    return names.take(name), numbers
+    shared = np.flatnonzero(has_site(kind) & is_shared[site])
+    keys, position = np.unique(owned(site[shared], caller[shared]), return_inverse=True)
+    if (at := first(~marked(len(keys), [position[is_call[shared]]])[position])) is not None:
+        cause = f"several procedures call at the site {inter.cell('site', shared[at])!r}"
+        returns = f"but not {inter.cell('dst_proc', shared[at])!r}, to which this row returns"
+        inter.fail(shared[at], f"{cause}, {returns}; give each call a site of its own")
+    site[shared] = len(names) + position
+    return pa.concat_arrays([names, names.take(unowned(keys)[0])]), site
 
 
 def _intra_edges(ids: Ids, labels: U32) -> Edges:

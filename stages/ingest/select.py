@@ -28,8 +28,7 @@ from dyetrace.stages.model import (
 )
 from dyetrace.stages.tables import Reader, Rows, Schema, first, require_room_to_number
 
-from .edge_labels import SPELLINGS
-from .marks import label_key
+from .edge_labels import known_label
 from .node_tables import differ, group_nodes
 
 _SKIP_ADVICE = ' (missing = "skip" leaves such nodes out)'
@@ -76,12 +75,10 @@ def select_cut(
 ) -> tuple[Cut, tuple[str, ...]]:
     mask, warnings = 0, []
     for label in ignore:
-        key = label_key(label)
-        if key not in catalog.labels and len(catalog.parts) == 1:
-            key = SPELLINGS.get(key, key)
+        key = known_label(label, catalog)
         if key in catalog.labels:
             mask |= 1 << catalog.labels.index(key)
-        elif (stem := re.sub(r"(_|--?)?[0-9]+$", "", key)) != key and SPELLINGS.get(stem, stem) in catalog.labels:
+        elif (stem := re.sub(r"(_|--?)?[0-9]+$", "", key)) != key and known_label(stem, catalog) in catalog.labels:
             raise InputError(f"{where}: no edge has the ignored label {label!r}; a label's number is no part of it")
         else:
             warnings.append(unknown_name(f"{where}: no edge has the ignored label {label!r}", key, catalog.labels))

@@ -1,5 +1,6 @@
 from .grammar import GrammarReference
+from .languages import LanguagesReference
 from .measures import ReferenceMeasure
 from .paths import Reference
 
-__all__ = ["GrammarReference", "Reference", "ReferenceMeasure"]
+__all__ = ["GrammarReference", "LanguagesReference", "Reference", "ReferenceMeasure"]

@@ -14,13 +14,13 @@ import pyarrow.compute as pc
 
 from dyetrace.kernels.common import I64, JUMP, U32
 from dyetrace.stages.model import Catalog, Seeds
-from dyetrace.stages.witness import ChopTracer, LabelledTracer, Tracer, Witnesses
+from dyetrace.stages.witness import ChopTracer, LabelledTracer, Tracer, Witnesses, joined
 
 from .evidence import UNCERTAIN, Evidence
 from .grades import Grades
 from .options import ReportOptions
 from .results import Results
-from .traced import Traced, joined
+from .traced import Traced
 from .triage import LEVELS, UNCERTAIN_TAG, Inputs, Level
 
 MAX_PATHS = 4

@@ -10,6 +10,9 @@ from .triage import Grading, Level
 
 GroupBy = Literal["pair", "sink"]
 
+SUPERSET = (
+    "a required grammar is not regular, so the pairs are a superset: one may have no path that all languages accept"
+)
 MIN_PATH_BYTES = 100_000_000
 PATH_BYTES_PER_WITNESS = 4_000
 
@@ -44,6 +47,8 @@ class ReportOptions:
     of_program: bool = False  # the graph is a front end's, whose columns count bytes
     warnings: tuple[str, ...] = ()  # the front end's
     incomplete: bool = False  # the front end left out files, so a finding that is missing may still be there
+    has_grammar: bool = False  # the graph has its own, so its edges have a label's number and an index
+    is_exact: bool = True  # if not, the pairs are a superset
     triaged: bool = False  # its findings are made and counted even if no output shows them
 
     @property

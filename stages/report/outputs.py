@@ -18,7 +18,7 @@ class Output:
 
     name: str
     # Findings are witnesses put into words, so they need witnesses too, and a query with sinks of its own.
-    needs: Literal["counts", "pairs", "hits", "witnesses", "findings"]
+    needs: Literal["counts", "pairs", "hits", "slice", "witnesses", "findings"]
     table: str | None = None  # (Report) -> a stream of Arrow tables, which Python callers also get
     file: str | None = None  # None if the file is that table, as CSV or Parquet
     write: str | None = None  # (path, Report) -> notices; it writes `file`
@@ -36,6 +36,7 @@ OUTPUTS = {
         Output("counts", needs="counts", table="tables.streams:counts"),
         Output("pairs", needs="pairs", table="tables.streams:pairs"),
         Output("hits", needs="hits", table="tables.streams:hits"),
+        Output("slice", needs="slice", table="tables.slices:edges"),
         Output(
             "witnesses",
             needs="witnesses",

@@ -30,7 +30,7 @@ class Report:
     def traced(self) -> Traced:
         from .traced import trace
 
-        return trace(self.results, self.options.max_witnesses)
+        return trace(self.results, self.options.max_witnesses, self.options.is_exact)
 
     @cached_property
     def findings(self) -> Findings:

@@ -1,14 +1,14 @@
 """What the earlier stages hand to `report`, and the names of its sources and sinks."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 
-from dyetrace.kernels.common import U32
+from dyetrace.kernels.common import U32, Edges
 from dyetrace.stages import measures as measuring
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from dyetrace.stages.measures import Measure
     from dyetrace.stages.model import Catalog
     from dyetrace.stages.solver import Answer
-    from dyetrace.stages.witness import ChopTracer, LabelledTracer, Tracer
+    from dyetrace.stages.witness import ChopTracer, LabelledTracer, Tracer, Witnesses
 
 Columns = dict[str, pa.Array]
 
@@ -30,6 +30,9 @@ class Results:
     measures: Sequence["Measure"] = ()
     pairs: Callable[[], Iterator[U32]] | None = None  # sink positions, source after source, cut anywhere
     tracer: Callable[[], "Tracer | ChopTracer | LabelledTracer"] | None = None
+    _: KW_ONLY
+    labelled: Callable[["Witnesses"], "Witnesses"] = lambda found: found  # adds the labels of their steps
+    slice: Callable[[], Edges] | None = None
 
     @property
     def sink_count(self) -> int:

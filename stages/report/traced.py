@@ -1,7 +1,6 @@
 """Traces a query's witnesses, and finds the steps that they share, so that each is put into words only once."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -25,6 +24,7 @@ class Traced:
         codes = _codes(arrivals.astype(np.int64) << 32 | found.depth << 3 | found.via)
         if isinstance(found, LabelledWitnesses):
             codes = _codes(codes.astype(np.int64) << 33 | found.label.astype(np.int64) << 1 | found.against)
+            codes = _codes(codes.astype(np.int64) << 32 | found.index)
         distinct = np.empty(codes.max(initial=-1) + 1, np.int64)
         distinct[codes] = np.arange(len(codes))
         return cls(found, distinct, codes, notices)
@@ -33,27 +33,13 @@ class Traced:
         return np.split(self.codes, self.witnesses.ptr[1:])[:-1]
 
 
-def trace(results: Results, limit: int) -> Traced:
+def trace(results: Results, limit: int, is_exact: bool = True) -> Traced:
     assert results.tracer is not None
-    if results.pair_count and limit:
+    if (results.pair_count and limit) or not is_exact:  # a table of no witnesses has `proved` too
         found = results.tracer().witnesses(results.sources.seeds, results.sinks.nodes, results.answer.reached, limit)
     else:
         found = Witnesses.none()
     return Traced.of(found, _notices(len(found), results.pair_count, limit))
-
-
-def joined(parts: Sequence[Witnesses], chosen: np.ndarray | None = None) -> Witnesses:
-    """The witnesses of all parts, or the chosen ones of those."""
-    parts = [part for part in parts if len(part)] or parts[:1]
-    lengths = np.concatenate([np.diff(part.ptr) for part in parts])
-    chosen = np.arange(len(lengths)) if chosen is None else chosen
-    ptr = np.append(0, np.cumsum(lengths[chosen]))
-    steps = np.arange(ptr[-1]) + np.repeat(np.cumsum(lengths)[chosen] - ptr[1:], lengths[chosen])
-    columns = {
-        name: np.concatenate([getattr(part, name) for part in parts])[chosen if name == "source" else steps]
-        for name in (field.name for field in fields(parts[0]) if field.name != "ptr")
-    }
-    return type(parts[0])(ptr=ptr, **columns)
 
 
 def _codes(keys: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Makes the outputs that a query asks for, as files or as Arrow tables."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +10,7 @@ import pyarrow as pa
 from dyetrace.kernels.common import progress_part
 
 from .findings import Findings
-from .options import ReportOptions
+from .options import SUPERSET, ReportOptions
 from .outputs import OUTPUTS, load
 from .report import Report
 from .results import Results
@@ -52,4 +53,8 @@ def result_tables(options: ReportOptions, results: Results) -> dict[str, pa.Tabl
         for name, output in OUTPUTS.items()
         if output.table and name in options.outputs
     }
-    return tables | {name: decoded(table) for name, table in rollup_tables(options.rollups, results).items()}
+    tables |= {name: decoded(table) for name, table in rollup_tables(options.rollups, results).items()}
+    if options.is_exact:
+        return tables
+    logging.getLogger("dyetrace").warning("%s: %s", options.query, SUPERSET)
+    return {name: table.replace_schema_metadata({"exact": "false"}) for name, table in tables.items()}

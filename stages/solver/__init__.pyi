@@ -1,9 +1,11 @@
 from .build import build, layout_hash, resident_bytes
 from .chopping import Chop, chop
 from .digraph import DROPPED, kinds_after, link, tails_of
+from .intersection import common_pairs
 from .passes import reached_from
 from .schedule import Schedule, schedule
 from .skeleton import Skeleton, shrink
+from .slicing import slice_of
 from .solve import BATCH_SOURCES, Answer, Solver
 from .summaries import Derivation, Summaries, summarize
 
@@ -19,6 +21,7 @@ __all__ = [
     "Summaries",
     "build",
     "chop",
+    "common_pairs",
     "kinds_after",
     "layout_hash",
     "link",
@@ -26,6 +29,7 @@ __all__ = [
     "resident_bytes",
     "schedule",
     "shrink",
+    "slice_of",
     "summarize",
     "tails_of",
 ]

@@ -42,7 +42,8 @@ class Planner:
         self.schedule, self.threads, interior = schedule, threads, schedule.interior
         everywhere = len(schedule.lower if interior is None else interior.parts.row_of), 0, 0
         nodes, self.first_source, first_sink = schedule.ends or everywhere
-        self.sinks = slice(first_sink, first_sink + nodes) if sinks is None else self._own(sinks, first_sink)
+        start = first_sink if schedule.origin is None else int(np.searchsorted(schedule.origin, first_sink))
+        self.sinks = slice(start, start + nodes) if sinks is None else self._own(sinks, first_sink)
         reserve(4 * schedule.dag.rows * (interior is None), "counting the sinks of each row")
         self.sinks_at = np.zeros(schedule.dag.rows, np.uint32)
         if interior is None:
@@ -71,8 +72,8 @@ class Planner:
 
     def _own(self, nodes: U32, first: int) -> U32:
         """The schedule's numbers for these sources or sinks."""
-        origin = self.schedule.origin
-        return (nodes if origin is None else np.searchsorted(origin, nodes).astype(np.uint32)) + np.uint32(first)
+        origin, nodes = self.schedule.origin, nodes + np.uint32(first)
+        return nodes if origin is None else np.searchsorted(origin, nodes).astype(np.uint32)
 
     def _through_schedule(self, starts: U32, values: U32, circuit: Circuit) -> U32:
         layers = [self.schedule.lower, *([self.schedule.upper] if len(self.schedule.upper) else [])]

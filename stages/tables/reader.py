@@ -33,6 +33,7 @@ class Reader:
         self.header = options.header
         self.aliases = read_aliases(options.columns)
         self.warnings: list[str] = []
+        self.doubts: dict[str, str] = {}  # as `Ingested` has them
 
     def read(self, table: Table | None, schema: Schema) -> Rows:
         """Drops empty rows, and refuses a row that lacks a required cell. If `table` is None, there are no rows."""

@@ -1,27 +1,38 @@
+from .arcs import VIA
 from .chopped import ChopTracer
-from .labelled import LabelledTracer, LabelledWitnesses
+from .joining import joined
+from .labelled import LabelledTracer, LabelledWitnesses, with_labels
 from .path_text import Place, Step, outline, path_text
-from .places import places_of, step_columns, steps_of
+from .places import label_names, names_or_null, places_of, step_columns, steps_of
 from .printable import printable
+from .refined import RefinedTracer
 from .tracer import Tracer, Witnesses
 from .why import Explanation, explain
 from .why_grammar import explain_by_grammar
+from .why_required import explain_required
 
 __all__ = [
+    "VIA",
     "ChopTracer",
     "Explanation",
     "LabelledTracer",
     "LabelledWitnesses",
     "Place",
+    "RefinedTracer",
     "Step",
     "Tracer",
     "Witnesses",
     "explain",
     "explain_by_grammar",
+    "explain_required",
+    "joined",
+    "label_names",
+    "names_or_null",
     "outline",
     "path_text",
     "places_of",
     "printable",
     "step_columns",
     "steps_of",
+    "with_labels",
 ]

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from dyetrace.kernels.common import NONE, Graph
+from dyetrace.kernels.common import NONE, PLAIN, Graph
 from dyetrace.stages.model import Cut, Direction, Paths
 
 from .arcs import reversed_kinds
@@ -14,7 +14,7 @@ from .path_text import Step
 from .tracer import Witnesses
 
 Cause = Literal[
-    "barrier", "ignored_label", "mismatched_return", "unmatched_return", "unmatched_call", "jump", "grammar"
+    "barrier", "ignored_label", "mismatched_return", "unmatched_return", "unmatched_call", "jump", "grammar", "require"
 ]
 
 
@@ -40,7 +40,7 @@ def labels_on(
     sites = np.where(path.site == NONE, 0, path.site)[1:]
     for index, (tail, head, kind, site) in enumerate(zip(tails, heads, kinds, sites, strict=True), start=1):
         row = slice(graph.row_ptr[tail], graph.row_ptr[tail + 1])
-        same = (graph.col_idx[row] == head) & (graph.kind[row] == kind) & (graph.site[row] == site)
+        same = (graph.col_idx[row] == head) & (graph.kind[row] == kind) & ((graph.site[row] == site) | (kind == PLAIN))
         ignored = graph.labels[row][same] & cut.ignored_labels
         if len(ignored) and ignored.all():
             mask = int(np.bitwise_or.reduce(ignored))

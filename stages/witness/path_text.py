@@ -31,13 +31,13 @@ class Step:
     via: str
     site: str | None
     depth: int
-    label: str | None = None  # with `index`, of the edge, under a grammar
+    label: str | None = None  # with `index`, of the edge
     index: str | None = None
 
     @property
     def edge(self) -> str | None:
-        """As a grammar writes it, with its index in brackets."""
-        if self.label is None:
+        """As a grammar writes it, with its index in brackets. A call, a return or a jump is shown as that."""
+        if self.label is None or self.via not in ("flow", "back"):
             return None
         return "~" * (self.via == "back") + self.label + ("" if self.index is None else f"[{self.index}]")
 

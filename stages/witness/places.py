@@ -24,14 +24,22 @@ def places_of(catalog: "Catalog", rows: U32) -> list[Place]:
 
 
 def step_columns(catalog: "Catalog", found: Witnesses, at: np.ndarray) -> dict[str, pa.Array]:
-    """How each of these steps was taken: `via` and `site`, and under a grammar `label` and `index`."""
+    """How each of these steps was taken: `via` and `site`, and if they are known `label` and `index`."""
     via = pa.array([VIA.get(code) for code in range(max(VIA) + 1)]).take(found.via[at])
-    site = _names(catalog.sites, found.site[at])
+    columns = {"via": via, "site": names_or_null(catalog.sites, found.site[at])}
     if not isinstance(found, LabelledWitnesses):
-        return {"via": via, "site": site}
-    label = _names(pa.array(catalog.labels, pa.string()), found.label[at])
-    via = pc.if_else(found.against[at], "back", via)
-    return {"via": via, "site": pa.nulls(len(at), pa.string()), "label": label, "index": site}
+        return columns
+    label, index = label_names(catalog, found.label[at], found.literal), names_or_null(catalog.sites, found.index[at])
+    return columns | {"via": pc.if_else(found.against[at], "back", via), "label": label, "index": index}
+
+
+def label_names(catalog: "Catalog", labels: U32, literal: bool) -> pa.Array:
+    """Of labels by their number, or else of masks. An edge of rule tables may have several, which `+` joins."""
+    if literal:
+        return names_or_null(pa.array(catalog.labels, pa.string()), labels)
+    masks, codes = np.unique(labels, return_inverse=True)
+    names = ("+".join(name for bit, name in enumerate(catalog.labels) if mask >> bit & 1) for mask in masks.tolist())
+    return pa.array([name or None for name in names], pa.string()).take(codes)
 
 
 def steps_of(catalog: "Catalog", found: Witnesses, at: np.ndarray | None = None) -> list[Step]:
@@ -41,5 +49,5 @@ def steps_of(catalog: "Catalog", found: Witnesses, at: np.ndarray | None = None)
     return [Step(place, **how) for place, how in zip(places_of(catalog, found.node[at]), taken, strict=True)]
 
 
-def _names(names: pa.Array, numbers: U32) -> pa.Array:
+def names_or_null(names: pa.Array, numbers: U32) -> pa.Array:
     return names.take(pa.array(numbers, mask=numbers == NONE))

@@ -64,6 +64,26 @@ cdef class Search:
                     _end_route(routes, source)
         return _as_arrays(routes)
 
+    def routes_between(self, sources, goals, size_t most):
+        """From each source to those of its own goals that it reaches. Gives up past `most` steps."""
+        cdef const u32[::1] seed_ptr = sources.ptr, seeds = sources.nodes, goal_ptr = goals.ptr, nodes = goals.nodes
+        cdef u8[::1] is_goal = np.zeros(len(self.seen), np.uint8)
+        cdef Routes routes
+        cdef size_t source, at, wanted
+        with nogil:
+            for source in range(<size_t>len(seed_ptr) - 1):
+                for at in range(goal_ptr[source], goal_ptr[source + 1]):
+                    is_goal[nodes[at]] = True
+                wanted = goal_ptr[source + 1] - goal_ptr[source]
+                self.run(seeds[seed_ptr[source] : seed_ptr[source + 1]], is_goal, wanted, NONE)
+                for at in range(self.found.size()):
+                    if routes.steps.size() <= most:
+                        self.append_route(routes.steps, self.found[at])
+                        _end_route(routes, source)
+                for at in range(goal_ptr[source], goal_ptr[source + 1]):
+                    is_goal[nodes[at]] = False
+        return _as_arrays(routes)
+
     cdef int run(self, const u32[::1] seeds, const u8[::1] is_goal, size_t wanted, u32 summaries_below) except -1 nogil:
         """Fills the queue until `wanted` goals are in it."""
         cdef size_t place

@@ -125,6 +125,14 @@ class Tracer:
             raise RuntimeError("the search for witnesses and the solver disagree on what is reached")
         return self._unfolded(source, routes, lengths)
 
+    def between(self, sources: Seeds, goals: Seeds) -> Witnesses:
+        """From each source to those of its own goals that it reaches, while the routes stay within a budget."""
+        most, asked = max(MIN_BUDGET, BUDGET_PER_WITNESS * len(goals.nodes)), np.flatnonzero(np.diff(goals.ptr))
+        search = Search(self.arcs, self.moves)
+        routes, ends, owners = search.routes_between(sources.take(asked), goals.take(asked), min(most, MAX_EDGES))
+        lengths = np.diff(ends, prepend=0).astype(np.int64)
+        return self._unfolded(asked[owners].astype(np.uint32), routes, lengths)
+
     def _tasks(self, sources: Seeds, is_sink: U8, reached: U32, wanted: I64) -> Iterator[Task]:
         whole = np.flatnonzero((wanted == reached) & (wanted > 0))
         seeds = sources.take(whole)

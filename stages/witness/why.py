@@ -16,6 +16,7 @@ from dyetrace.stages.model import Cut, Direction, Paths
 from dyetrace.stages.solver import Summaries, shrink, summarize
 
 from .arcs import tails_of_arcs
+from .labelled import with_labels
 from .obstacles import Cause, Obstacle, barriers_on, context_on, labels_on
 from .path_text import Place, Step, path_text
 from .places import places_of, steps_of
@@ -34,6 +35,7 @@ PHRASES: dict[Cause, str] = {
     "unmatched_call": "an unmatched call",
     "jump": "a jump",
     "grammar": "the grammar",
+    "require": "the required grammar",
 }
 
 
@@ -47,6 +49,8 @@ class Explanation:
     obstacles: tuple[Obstacle, ...] = ()
     ends: tuple[Place, ...] = ()  # where the flow ends, farthest first, if no lifted rule would bring it to the sink
     ends_left_out: int = 0
+    proved: bool | None = None  # where the answer is a superset: whether every language accepts the witness
+    language: str | None = None  # the required grammar that stops the flow
 
     @property
     def folded(self) -> bool:
@@ -55,7 +59,9 @@ class Explanation:
     def as_json(self) -> dict[str, Any]:
         keys = ["via", "site", "depth", *(["label", "index"] if any(step.label for step in self.steps) else [])]
         steps = [asdict(step.place) | {key: getattr(step, key) for key in keys} for step in self.steps]
-        return asdict(replace(self, steps=())) | {"steps": steps, "folded": self.folded}
+        known = {key: value for key, value in asdict(replace(self, steps=())).items() if value is not None}
+        listed = {key: list(known[key]) for key in ("causes", "obstacles", "ends")}
+        return known | listed | {"steps": steps, "folded": self.folded}
 
     def text(self) -> Text:
         lines = [Text(printable(self._verdict()), "bold")]
@@ -73,11 +79,14 @@ class Explanation:
         return Text("\n").join(lines)
 
     def _verdict(self) -> str:
+        if self.proved is False:
+            doubt = "no path was found that every language accepts, and this is one that the query allows otherwise"
+            return f"{self.source} may reach {self.sink}: {doubt}:"
         if self.reached:
             return f"{self.source} reaches {self.sink}:"
         if not self.causes:
             return f"{self.source} does not reach {self.sink}: no edges lead there. The flow ends at:"
-        causes = " and ".join(PHRASES[cause] for cause in self.causes)
+        causes = " and ".join(PHRASES[cause] for cause in self.causes) + f" {self.language}" * bool(self.language)
         verb = "stands" if len(self.causes) == 1 else "stand"
         return f"{self.source} does not reach {self.sink}: {causes} {verb} in the way of this path:"
 
@@ -98,13 +107,14 @@ def explain(
     ends = name or ", ".join(seed_names), sink_name
     tracer = Tracer(graph, summaries, cut, paths, direction)
     if path := tracer.witness(seeds, sink):
-        return Explanation(*ends, True, tuple(steps_of(catalog, path)))
+        return Explanation(*ends, True, tuple(steps_of(catalog, with_labels(path, graph, cut, direction))))
     if not Tracer(graph, None, Cut(), "any", direction).witness(seeds, sink):
         rows = _dead_ends(tracer, seeds)
         shown = tuple(places_of(catalog, rows[:MAX_ENDS]))
         return Explanation(*ends, False, ends=shown, ends_left_out=len(rows) - len(shown))
     path, lifted = _blocked_path(graph, summaries, cut, paths, direction, seeds, sink)
-    steps = tuple(steps_of(catalog, path))
+    own_cut = Cut() if "ignored_label" in lifted else cut
+    steps = tuple(steps_of(catalog, with_labels(path, graph, own_cut, direction)))
     found = [*barriers_on(path, steps, cut), *labels_on(path, graph, cut, direction, catalog.labels)]
     obstacles = tuple(sorted([*found, *context_on(steps, paths)], key=lambda obstacle: obstacle.step))
     # What was lifted is a cause even where it hides inside a folded call.

@@ -43,7 +43,7 @@ def explain_by_grammar(
 
     def tracer_of(graph: LabelledGraph, cut: LiteralCut) -> LabelledTracer:
         made = product(graph, start, cut)
-        return LabelledTracer(graph.edges, made, made.origins, summarize(shrink(made, Cut())), direction)
+        return LabelledTracer(tracer.given, made, made.origins, summarize(shrink(made, Cut())), "matched", direction)
 
     loose = replace(graph, grammar=graph.grammar.in_any_order(start))
     if not tracer_of(loose, LiteralCut()).witness(seeds, sink):
@@ -81,5 +81,5 @@ def _dead_ends(tracer: LabelledTracer, seeds: U32) -> U32:
     graph, reached = tracer.graph, tracer.reached(seeds)[::-1]
     tails = np.repeat(tracer.origins.node, np.diff(graph.row_ptr))
     heads = tracer.origins.node[graph.col_idx]
-    ends = reached[~np.isin(reached, (heads if tracer.backward else tails)[tails != heads])]
+    ends = reached[~np.isin(reached, (heads if tracer.direction == "backward" else tails)[tails != heads])]
     return ends if len(ends) else reached[:1]

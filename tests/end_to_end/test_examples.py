@@ -59,3 +59,14 @@ def test_the_alias_grammar_tells_the_fields_apart(example):
     result = example("alias", engine="cpu")
     assert pairs(result, "points-to") == {("&x", "p"), ("&y", "q")}
     assert pairs(result, "same-location") == {("s->first", "s->first"), ("s->first", "t->first")}
+
+
+def test_calls_and_fields_together_leave_the_real_flow(example):
+    result = example("fields", engine="cpu")
+    assert {sink for _, sink in pairs(result, "calls-alone")} == {"print", "system"}
+    witnesses = result.tables("calls-and-fields")["witnesses"].select(["sink", "proved"]).to_pylist()
+    assert witnesses == [{"sink": "print", "proved": True}]
+
+
+def test_only_one_file_is_used_after_it_is_closed(example):
+    assert pairs(example("typestate", engine="cpu"), "use-after-close") == {("copy:6", "copy:9")}

@@ -11,6 +11,7 @@ from dyetrace.stages.grammar.explode import product
 from dyetrace.stages.grammar.labelled import LabelledGraph
 from dyetrace.stages.grammar.reader import parse_grammar
 from dyetrace.stages.ingest.graph import ingest
+from dyetrace.stages.languages import Input
 from dyetrace.stages.model import Catalog, GraphInput, LiteralCut, Seeds
 from dyetrace.stages.reference.grammar import GrammarReference
 from dyetrace.stages.solver import Solver
@@ -73,7 +74,14 @@ class Question:
         return " ".join(f"{names[source]}>{names[sink]}" for source, own in enumerate(sinks) for sink in own)
 
     def tracer(self):
-        return LabelledTracer(self.graph.edges, self.product, self.product.origins, self.summaries, self.direction)
+        return LabelledTracer(
+            Input.of(self.graph, self.catalog),
+            self.product,
+            self.product.origins,
+            self.summaries,
+            "matched",
+            self.direction,
+        )
 
     def replay(self, found, number):
         """Each step of this witness is an edge that the cut leaves, and the grammar derives the word of those."""
@@ -82,10 +90,10 @@ class Question:
         steps = range(found.ptr[number] + 1, found.ptr[number + 1])
         for at, step in enumerate(steps):
             order = -1 if found.against[step] else 1
-            assert (*found.node[step - 1 : step + 1].tolist()[::order], found.label[step], found.site[step]) in known
+            assert (*found.node[step - 1 : step + 1].tolist()[::order], found.label[step], found.index[step]) in known
             assert found.label[step] not in self.cut.ignored
             assert not np.isin(found.node[step - 1 : step + 1], self.cut.barriers).any()
-            word.append((*(at, at + 1)[::order], found.label[step], found.site[step]))
+            word.append((*(at, at + 1)[::order], found.label[step], found.index[step]))
         src, dst, label, index = np.array(word, np.uint32).reshape(-1, 4).T
         line = LabelledGraph.of(self.graph.grammar, type(edges)(src, dst, None, index, label), self.catalog)
         assert len(word) in _OneWay(line, self.start, UNCUT, self.direction).reached([0])

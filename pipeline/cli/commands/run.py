@@ -142,7 +142,9 @@ def _findings(figures: Mapping[str, Any]) -> str:
     parts = [_counted(figures["sources"], "source"), _counted(figures["sinks"], "sink")]
     if figures["pairs"] is not None:
         key, noun = ("findings", "finding") if "findings" in figures else ("pairs", "reached pair")
-        parts.append(_counted(figures[key], noun))
+        parts.append(_counted(figures[key], noun) + ("" if figures["exact"] else " at most (a superset)"))
+    if figures.get("slice_edges") is not None:
+        parts.append(f"{_counted(figures['slice_edges'], 'edge')} in the slice")
     if "checked" in figures:
         parts.append(f"the reference solver agrees on {_counted(figures['checked'], 'source')}")
     return ", ".join(parts)

@@ -1,7 +1,7 @@
 """`dyetrace why`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -9,12 +9,8 @@ from dyetrace.pipeline.cli import options
 from dyetrace.pipeline.cli.console import Display, print_json
 from dyetrace.pipeline.job import Job, Query, load_job
 from dyetrace.pipeline.runner import Runner
-from dyetrace.pipeline.steps import BUILD, Selection, catalog_of, labelled_graph, labelled_tracer, summaries_of
-from dyetrace.pipeline.steps.core import Scope
+from dyetrace.pipeline.steps import explanation_of
 from dyetrace.stages.model import InputError, did_you_mean
-
-if TYPE_CHECKING:
-    from dyetrace.stages.witness import Explanation
 
 NODE_HELP = 'A node as results write it, or ["proc", "block", "fact"].'
 
@@ -31,9 +27,9 @@ def why(
 ) -> None:
     """Show one path from SOURCE to SINK, step by step, or where the flow stops."""
     loaded = load_job(job)
-    asked = _chosen(loaded, job, query).model_copy(update={"chop": False})  # the two nodes may lie outside it
+    asked = _chosen(loaded, job, query)
     with Display() as display, Runner(options.settings_from({"store": store}), display) as runner:
-        explanation = runner.ask(loaded, lambda graph: _explain(graph.for_query(asked), source, sink))
+        explanation = runner.ask(loaded, lambda graph: explanation_of(graph.for_query(asked), source, sink))
     if as_json:
         print_json({"query": asked.name} | explanation.as_json())
     else:
@@ -49,25 +45,3 @@ def _chosen(job: Job, path: Path, name: str | None) -> Query:
     if name is not None and name not in queries:
         raise InputError(f"{path} has no query {name!r}{did_you_mean(name, queries) or ', only ' + ', '.join(queries)}")
     return queries[name or next(iter(queries))]
-
-
-def _explain(scope: Scope, source: str, sink: str) -> "Explanation":
-    import numpy as np
-
-    from dyetrace.stages.witness import explain, explain_by_grammar
-
-    query, resolved, catalog = scope.query, scope.once(Selection).resolved, catalog_of(scope)
-    scope.work.warn(*resolved.warnings)
-    names = resolved.sources.names
-    position = -1 if names is None else names.index(source.encode(errors="replace").decode()).as_py()
-    if position < 0:
-        seeds, name = np.array([catalog.find_text(source)], np.uint32), None
-    else:
-        seeds, name = resolved.sources.seeds.take(np.array([position])).nodes, source
-    sink_row = catalog.find_text(sink)
-    if scope.job.graph.grammar:
-        labelled, cut, tracer = labelled_graph(scope), scope.once(Selection).literal_cut, labelled_tracer(scope)
-        start = labelled.grammar.start(query.start)
-        return explain_by_grammar(labelled, start, cut, query.direction, tracer, catalog, seeds, sink_row, name)
-    summaries, graph = summaries_of(scope), scope.load(BUILD)
-    return explain(graph, summaries, resolved.cut, query.paths, query.direction, catalog, seeds, sink_row, name)

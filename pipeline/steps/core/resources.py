@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import asdict, dataclass, field, make_dataclass
@@ -81,6 +81,8 @@ class Resources:
     ) -> None:
         self.executor, self.store, self.memory, self.observer = executor, executor.store, memory, observer
         self.shared = shared or Shared()
+        self.unstored_kinds: Collection[str] = ()  # those that are of use to the current question only
+        self._unstored: dict[str, tuple[str, Any, Any]] = {}  # by kind: the latest of those, with its key and facts
 
     @contextmanager
     def in_context(self, context: QueryContext) -> Iterator[None]:
@@ -96,7 +98,16 @@ class Resources:
 
     def put(self, ref: Ref[A], value: A, facts: Any) -> None:
         self.hold(ref, value)
-        self.store.put(ref.kind, ref.key, value, asdict(facts))
+        if ref.kind in self.unstored_kinds:
+            self._unstored[ref.kind] = ref.key, value, facts
+        else:
+            self.store.put(ref.kind, ref.key, value, asdict(facts))
+
+    def unstored_facts(self, kind: str, key: str) -> Any:
+        """None if that artifact is not the latest, which is then let go."""
+        if self._unstored.get(kind, (key,))[0] != key:
+            del self._unstored[kind]
+        return self._unstored[kind][2] if kind in self._unstored else None
 
     def load(self, ref: Ref[A]) -> A:
         return self._once(ref, ref.slot, lambda: self._read(ref, resolve_name(ref.type)))
@@ -115,6 +126,8 @@ class Resources:
             return self.hold(ref, make())
 
     def _read(self, ref: Ref[A], cls: type[A]) -> A:
+        if (unstored := self._unstored.get(ref.kind)) and unstored[0] == ref.key:
+            return getattr(unstored[1], ref.field) if ref.field else unstored[1]
         if ref.field is None:
             return self.store.get(ref.kind, ref.key, cls)
         return getattr(self.store.get(ref.kind, ref.key, make_dataclass("Part", [(ref.field, cls)])), ref.field)

@@ -150,6 +150,8 @@ class Scope:
         if work.is_forced(step) and not given:
             record.reason = "forced"
             return None
+        if stage.per_query and (unstored := work.resources.unstored_facts(step.stage, step.key)):
+            return unstored
         manifest = None if step.key == UNKNOWN else work.store.manifest(step.stage, step.key)
         if manifest is None:
             record.reason = work.why_missing(step)
