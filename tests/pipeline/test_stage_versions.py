@@ -40,24 +40,8 @@ sinks = "sinks.csv"
 outputs = ["counts", "pairs", "hits", "witnesses", "sarif", "html"]
 measure = { name = "total", value = "cost" }
 """,
-    # IR and not C, so that the version of clang does not count.
     "program.toml": '[graph]\nprogram = "a.ll"\n',
-    "a.ll": """\
-@kept = global ptr null
-declare ptr @getenv(ptr)
-declare i32 @system(ptr)
-define void @keep(ptr %text) {
-  store ptr %text, ptr @kept
-  ret void
-}
-define i32 @main() {
-  %input = call ptr @getenv(ptr null)
-  call void @keep(ptr %input)
-  %command = load ptr, ptr @kept
-  %status = call i32 @system(ptr %command)
-  ret i32 %status
-}
-""",
+    "a.ll": PINS.with_name("pinned.ll").read_text(),  # it has structs, the heap, indirect calls and checks
 }
 
 
