@@ -12,7 +12,7 @@ from dyetrace.kernels.cpu.build import build_csr
 from dyetrace.stages.extract.analysis import analyze
 from dyetrace.stages.extract.llvm.program import parse
 from dyetrace.stages.extract.models import SHIPPED, RuleFile, RuleSet
-from dyetrace.stages.extract.pointsto import solver
+from dyetrace.stages.extract.pointsto import efforts
 from dyetrace.stages.extract.valueflow import memory_ssa
 from dyetrace.stages.ingest.graph import ingest
 from dyetrace.stages.ingest.select import select_cut, select_sinks, select_sources
@@ -44,8 +44,8 @@ CLANGS = _installed_clangs() or ["clang"]
 
 # Each makes a small program take a way that only large ones need.
 LIMITS = {
-    "saturated sets": [(solver, "EFFORTS", [solver.Effort(1, 1000, False, 3)])],
-    "no clones": [(solver, "EFFORTS", [effort._replace(growth=0) for effort in solver.EFFORTS])],
+    "saturated sets": [(efforts, "EFFORTS", [efforts.Effort(1, 1000, False, 3)])],
+    "no clones": [(efforts, "EFFORTS", [effort._replace(growth=0) for effort in efforts.EFFORTS])],
     "no order": [(memory_ssa, "CROSSINGS", -(10**9)), (memory_ssa, "MINOR_WORK", -1)],
 }
 LIMITS["order only in helpers"] = [*LIMITS["no order"], (memory_ssa, "HELPER_CROSSINGS", 2 * 10**9)]

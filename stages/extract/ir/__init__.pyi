@@ -1,4 +1,4 @@
-from .digraphs import components, reachable, relation
+from .digraphs import components, relation
 from .encoding import encode, link, outline_of
 from .long_jumps import pass_long_jumps_up, with_long_jumps
 from .names import Name, decayed, is_reference, parse_name, template_arguments, written
@@ -34,6 +34,7 @@ from .operations import (
 )
 from .outline import Outline
 from .promote import drop_copies, operands_of, promote, substitute
+from .reachability import reachable
 from .rows import Groups, Records, among, distinct, grouped, ranges, record, records, spread, starts
 from .ssa import Dominance, Versions, dominance, in_loops, postorder, reverse_postorder, with_narrow_joins
 

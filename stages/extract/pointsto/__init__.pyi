@@ -1,9 +1,10 @@
+from .andersen import ANY, GLOBAL, OUTSIDE, STACK, TEXT, WORDS
 from .constraints import FEW_TARGETS, Constraints, Rows
 from .contexts import bindings
 from .dispatch import add_dispatchers
 from .names import cell_names
-from .solver import PointsTo, solve
-from .targets import ANY, GLOBAL, OUTSIDE, STACK, TEXT, WORDS
+from .solution import PointsTo
+from .solver import solve
 
 __all__ = [
     "ANY",

@@ -28,17 +28,15 @@ from dyetrace.stages.extract.ir import (
     starts,
 )
 
-from .andersen import COPY, LOAD, STORE, STORE_NEW, USE
+from .andersen import ACCESS, COPY, HEAP, LOAD, OFFSET, SAME_FIELD, STACK, STORE, STORE_NEW, TEXT, USE, WORDS
 from .stores import Stores
-from .targets import BACK, HEAP, SAME_FIELD, STACK, TEXT, WORDS
 
-ACCESS = record("pointer size points overwrites puts_back")
 ADDRESS = record("value symbol")
 ALLOCATION = record("value kind size in_loop")
 # `first` is where its arguments start among the operands, and `receiver` where `this` is. Its results follow.
-CALL = record("pointer first arguments results in_loop receiver")
+CALL_SHAPE = record("pointer first arguments results in_loop receiver")
 # Likewise for its parameters, and the values that stand for what it returns.
-FUNCTION = record("values first parameters results is_variadic")
+FUNCTION_SHAPE = record("values first parameters results is_variadic")
 
 FEW_TARGETS = 4  # an indirect call that has had no more so far gets contexts for them, as a direct one does
 
@@ -72,8 +70,8 @@ class Constraints:
         for function in self.functions:
             shapes.append(self._add_function(function))
             ends.append(list(map(len, self._rows)))
-        self.shapes, self.operands = records(shapes, FUNCTION), np.array(self._operands, np.int64)
-        tables = zip(np.array(ends).T, self._rows, (USE, ACCESS, ADDRESS, ALLOCATION, CALL), strict=True)
+        self.shapes, self.operands = records(shapes, FUNCTION_SHAPE), np.array(self._operands, np.int64)
+        tables = zip(np.array(ends).T, self._rows, (USE, ACCESS, ADDRESS, ALLOCATION, CALL_SHAPE), strict=True)
         built = [Rows(ptr, records(rows, dtype)) for ptr, rows, dtype in tables]
         self.uses, self.accesses, self.addresses, self.allocations, self.calls = built
         number = {function: index for index, function in enumerate(self.functions)}
@@ -124,16 +122,16 @@ class Constraints:
             for each in block.operations:
                 if isinstance(each, Offset):
                     amount = max(-UNBOUNDED, min(each.amount, UNBOUNDED))
-                    size = BACK if each.how == INDEX and _may_go_back(function, each) else min(each.size, UNBOUNDED)
-                    uses.append((each.base, each.how, each.result, amount, size, self._field(each.field)))
+                    step = each.how, amount, self._field(each.field), each.how == INDEX and _may_go_back(function, each)
+                    uses.append((each.base, OFFSET, each.result, min(each.size, UNBOUNDED), 0, *step))
                 elif isinstance(each, Load):
                     accesses.append((each.pointer, size := min(each.size, UNBOUNDED), each.points, 0, 0))
                     if each.points:
-                        uses.append((each.pointer, LOAD, each.result, 0, size, 0))
+                        uses.append(_use(each.pointer, LOAD, each.result, size))
                 elif isinstance(each, Move):
                     if each.points:
                         uses += [
-                            (source, COPY, each.result, 0, 0, 0)
+                            _use(source, COPY, each.result)
                             for source in each.sources
                             if source and source not in stored_at_once
                         ]
@@ -141,7 +139,7 @@ class Constraints:
                     size = min(each.size, UNBOUNDED)
                     accesses.append((each.pointer, size, each.points, min(each.overwrites, UNBOUNDED), each.puts_back))
                     if each.points and each.source and not each.puts_back:
-                        uses += [(each.pointer, STORE, new, 0, size, 0) for new in stores.new_values(each)]
+                        uses += [_use(each.pointer, STORE, new, size) for new in stores.new_values(each)]
                 elif isinstance(each, Call):
                     pointer = each.callee if isinstance(each.callee, int) else 0
                     first = len(self._operands)
@@ -154,12 +152,12 @@ class Constraints:
                 elif isinstance(each, Allocate):
                     if store := stored_at_once.get(each.result):
                         number = len(allocations) - first_allocation
-                        uses.append((store.pointer, STORE_NEW, 0, number, min(store.size, UNBOUNDED), 0))
+                        uses.append(_use(store.pointer, STORE_NEW, 0, min(store.size, UNBOUNDED), site=number))
                     kind = HEAP if each.heap else STACK
                     allocations.append((each.result, kind, min(each.size, UNBOUNDED), in_loop or each.is_many))
                     self.allocation_names.append(each.name)
                 elif isinstance(each, Return):
-                    uses += [(value, COPY, function.values + at, 0, 0, 0) for at, value in enumerate(each.values)]
+                    uses += [_use(value, COPY, function.values + at) for at, value in enumerate(each.values)]
                     returned = max(returned, len(each.values))
         first = len(self._operands)
         self._operands += [parameter.value if parameter.points else 0 for parameter in function.parameters]
@@ -174,6 +172,11 @@ class Constraints:
             key = name.rstrip("0123456789"), field.rpartition("+")[2]
             self.families.append(self._by_name.setdefault(key, self._fields[field]))
         return self._fields[field]
+
+
+def _use(pointer: int, kind: int, other: int, size: int = 0, site: int = 0) -> tuple[int, ...]:
+    """A row of USE that is no offset."""
+    return pointer, kind, other, size, site, 0, 0, TEXT, False
 
 
 def _may_go_back(function: Function, offset: Offset) -> bool:

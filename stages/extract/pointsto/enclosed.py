@@ -13,32 +13,32 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from dyetrace.kernels.common import I64
-from dyetrace.stages.extract.ir import ARRAY, Records, relation
+from dyetrace.stages.extract.ir import ARRAY, MEMBER, relation
 
-from .andersen import FEW, IS_USED, Problem
-from .sets import Tables, members_of
-from .targets import ANY, KEPT, OUTSIDE, WORDS
+from .andersen import ANY, KEPT, OUTSIDE, WORDS
+from .solution import FEW_TO_BELIEVE, PointsTo
 
 
-def enclosed_cells(problem: Problem, tables: Tables, accesses: Records) -> I64:
+def enclosed_cells(points_to: PointsTo) -> I64:
     """Rows of (access, cell)."""
-    if not len(used := np.flatnonzero(tables.targets[: problem.fields, IS_USED])):
+    if not len(used := np.flatnonzero(points_to.fields["is_used"])):
         return np.zeros((0, 2), np.int64)
-    fields_of = relation(problem.structs[used], used, (problem.fields, problem.fields))
-    uses = problem.uses[(problem.uses["kind"] <= ARRAY) & (problem.uses["field"] > WORDS)]
-    base_of = relation(uses["pointer"], problem.structs[uses["field"]], (len(problem.use_ptr), problem.fields))
+    fields, struct, uses = len(points_to.fields), points_to.fields["struct_type"], points_to.uses
+    owner, accesses = points_to.solver.memory.target_table()["object"], points_to.accesses
+    fields_of = relation(struct[used], used, (fields, fields))
+    uses = uses[np.isin(uses["how"], (MEMBER, ARRAY)) & (uses["field"] > WORDS)]
+    base_of = relation(uses["pointer"], struct[uses["field"]], (points_to.variables + 1, fields))  # the last is empty
     bases = np.flatnonzero(np.diff(base_of.indptr))
-    of_bases = _Targets(problem, tables, bases)
-    is_sure = (of_bases.count(of_bases.kind != OUTSIDE) <= FEW) & (tables.sets["saturation"][bases] == 0)
+    of_bases = _Targets(points_to, owner, bases)
+    is_sure = (of_bases.count(of_bases.kind != OUTSIDE) <= FEW_TO_BELIEVE) & ~points_to.is_saturated()[bases]
     encloses = of_bases.holders()[is_sure].T.tocsr() @ base_of[bases[is_sure]]
-    owner = tables.targets[: encloses.shape[0], 0]
-    inner = np.flatnonzero(problem.objects["kind"][owner] == OUTSIDE)
-    encloses += relation(problem.fields + owner[inner], inner, (len(owner), len(owner))) @ encloses
+    inner = np.flatnonzero(points_to.objects["kind"][owner] == OUTSIDE)
+    encloses += relation(fields + owner[inner], inner, (len(owner), len(owner))) @ encloses
 
-    of_accesses = _Targets(problem, tables, accesses["pointer"])
+    of_accesses = _Targets(points_to, owner, accesses["pointer"])
     is_untyped = of_accesses.count((of_accesses.kind == KEPT) | (of_accesses.targets <= WORDS)) > 0
     touched = of_accesses.holders() @ encloses + base_of[np.where(is_untyped, accesses["pointer"], -1)]
-    while (deeper := touched + touched @ fields_of @ encloses[: problem.fields]).nnz > touched.nnz:
+    while (deeper := touched + touched @ fields_of @ encloses[:fields]).nnz > touched.nnz:
         touched = deeper
     access, field = (touched @ fields_of).nonzero()
     return np.column_stack((access, 1 + field)).astype(np.int64)
@@ -47,10 +47,10 @@ def enclosed_cells(problem: Problem, tables: Tables, accesses: Records) -> I64:
 class _Targets:
     """Those of several pointers, end to end."""
 
-    def __init__(self, problem: Problem, tables: Tables, pointers: I64) -> None:
-        self.targets, self._pointer = members_of(tables, pointers)
-        self.kind = problem.objects["kind"][tables.targets[self.targets, 0]]
-        self._shape = len(pointers), int(tables.counts["targets"][0])
+    def __init__(self, points_to: PointsTo, owner: np.ndarray, pointers: np.ndarray) -> None:
+        self.targets, self._pointer = points_to.members(pointers)
+        self.kind = points_to.objects["kind"][owner[self.targets]]
+        self._shape = len(pointers), len(owner)
 
     def count(self, is_chosen: np.ndarray) -> I64:
         return np.bincount(self._pointer[is_chosen], minlength=self._shape[0])

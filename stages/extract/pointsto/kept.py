@@ -10,17 +10,17 @@ import numpy as np
 from dyetrace.kernels.common import I64, marked
 from dyetrace.stages.extract.ir import among
 
-from .andersen import ESCAPED, GIVEN, IS_USED, Problem
-from .sets import Tables, members_of
-from .targets import WORDS, Target
+from .andersen import ESCAPED, IN_LIBRARIES, WORDS
+from .solution import PointsTo
 
 
-def new_escapes(problem: Problem, tables: Tables) -> I64:
+def new_escapes(points_to: PointsTo) -> I64:
     """The rows of (ESCAPED, target) that follow from the sets as they are."""
-    given, _ = members_of(tables, np.array([GIVEN]))
-    given, targets = given[given >= problem.fields], tables.targets[: tables.counts["targets"][0]]
-    owner, field = targets[:, 0].astype(np.int64), targets[:, Target._fields.index("field")]
-    is_used = marked(problem.fields, [problem.structs[targets[: problem.fields, IS_USED] != 0]])
-    is_shared = (field > WORDS) & is_used[problem.structs[field]] & (problem.objects["has_escaped"][owner] == 0)
-    new = given[among(owner[given], owner[is_shared])]
-    return np.column_stack((np.full(len(new), ESCAPED), new))
+    fields, (kept, _) = points_to.fields, points_to.members(np.array([IN_LIBRARIES]))
+    if len(kept := kept[kept >= len(fields)]):  # the fields of ANY have escaped already
+        targets = points_to.solver.memory.target_table()
+        owner, field, struct = targets["object"].astype(np.int64), targets["field"], fields["struct_type"]
+        is_used = marked(len(fields), [struct[fields["is_used"] != 0]])
+        is_shared = (field > WORDS) & is_used[struct[field]] & (points_to.objects["has_escaped"][owner] == 0)
+        kept = kept[among(owner[kept], owner[is_shared])]
+    return np.column_stack((np.full(len(kept), ESCAPED), kept))

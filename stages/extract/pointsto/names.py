@@ -4,8 +4,8 @@ import numpy as np
 
 from dyetrace.kernels.common import I64
 
-from .solver import PointsTo
-from .targets import ANY, GLOBAL, STACK, WORDS
+from .andersen import ANY, GLOBAL, STACK, WORDS
+from .solution import PointsTo
 
 _LONGEST_WAY = 3
 
@@ -39,7 +39,7 @@ def _best_holders(points_to: PointsTo) -> I64:
     owner, has_field = points_to.cells["object"], points_to.cells["field"] > WORDS
     merit = 2 * (kind == GLOBAL)
     is_named = np.array([name.isidentifier() for name in points_to.constraints.allocation_names], bool)
-    merit[points_to.first_allocation : points_to.first_given] = is_named[points_to.allocation_row]
+    merit[points_to.first_allocation : points_to.first_parameter] = is_named[points_to.allocation_row]
     merit = np.where(has_field & (kind[owner] != STACK), 2, np.maximum(merit[owner], has_field))
     order = np.lexsort((-np.bincount(cell)[cell], merit[cell]))
     order = order[(owner[cell[order]] != held[order]) & (owner[cell[order]] != ANY)]
@@ -53,6 +53,6 @@ def _object_name(points_to: PointsTo, number: int) -> str:
     if points_to.first_symbol <= number < points_to.first_allocation:
         name = points_to.symbols[number - points_to.first_symbol].written
         return name.rpartition(".")[2]  # a static local is function.name
-    if points_to.first_allocation <= number < points_to.first_given:
+    if points_to.first_allocation <= number < points_to.first_parameter:
         return points_to.constraints.allocation_names[points_to.allocation_row[number - points_to.first_allocation]]
     return "memory from outside"

@@ -6,17 +6,15 @@ t ∈ pts(this of m)   if t ∈ pts(receiver), the call reaches m, and a vtable 
 import numpy as np
 
 from dyetrace.kernels.common import I64
-from dyetrace.stages.extract.ir import Symbol, among, distinct, relation
+from dyetrace.stages.extract.ir import among, distinct, relation
 
-from .andersen import Problem, read_set
-from .sets import Tables, members_of
-from .targets import ANY, OUTSIDE
+from .andersen import ANY, OUTSIDE
+from .solution import PointsTo
 
 
 class Receivers:
-    def __init__(self, problem: Problem, tables: Tables, symbols: list[Symbol]) -> None:
-        self._problem, self._tables = problem, tables
-        self._first_symbol = 1 + problem.fields
+    def __init__(self, points_to: PointsTo) -> None:
+        self._points_to, self._first_symbol, symbols = points_to, points_to.first_symbol, points_to.symbols
         vtables = [number for number, each in enumerate(symbols) if each.size and each.name.startswith("_ZTV")]
         self._is_vtable = self._marked(self._first_symbol + np.array(vtables, np.int64))
         self._links = np.zeros((0, 3), np.int64)
@@ -31,8 +29,8 @@ class Receivers:
         receivers, parameters, symbols = self._links.T
         if not len(receivers):
             return np.zeros((0, 2), np.int64)
-        targets, link = members_of(self._tables, receivers)
-        suits = self._suits(self._tables.targets[targets, 0].astype(np.int64), self._first_symbol + symbols[link])
+        targets, link = self._points_to.members(receivers)
+        suits = self._suits(self._points_to.object_of(targets), self._first_symbol + symbols[link])
         new = distinct((parameters[link] << 32 | targets)[suits])
         new = new[~among(new, self._passed)]
         self._passed = np.append(self._passed, new)
@@ -44,15 +42,15 @@ class Receivers:
         chosen = self._is_vtable[table]
         known = relation(holder[chosen], table[chosen], shape) @ relation(*self._held(self._is_vtable), shape)
         has, method = known.nonzero()
-        is_unknown = (np.diff(known.indptr) == 0) | (self._problem.objects["kind"] == OUTSIDE)
+        is_unknown = (np.diff(known.indptr) == 0) | (self._points_to.objects["kind"] == OUTSIDE)
         return is_unknown[objects] | among(objects << 32 | methods, has.astype(np.int64) << 32 | method)
 
     def _held(self, holders: np.ndarray) -> tuple[I64, I64]:
         """Pairs of one of these objects and an object to which a pointer was written in it."""
-        owner = self._tables.cells[: self._tables.counts["cells"][0], 0]
+        owner = self._points_to.solver.memory.cell_table()["object"]
         cells = np.flatnonzero(holders[owner] & (owner != ANY))
-        targets, index = members_of(self._tables, read_set(len(self._problem.use_ptr) - 1, cells) + 1)
-        return owner[cells[index]], self._tables.targets[targets, 0]
+        targets, index = self._points_to.members(self._points_to.solver.written_set(cells))
+        return owner[cells[index]], self._points_to.object_of(targets)
 
     def _marked(self, objects: I64) -> np.ndarray:
-        return np.bincount(objects, minlength=len(self._problem.objects)) > 0
+        return np.bincount(objects, minlength=len(self._points_to.objects)) > 0

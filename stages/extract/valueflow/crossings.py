@@ -7,25 +7,30 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from dyetrace.kernels.common import CALL, I64, RETURN
+from dyetrace.stages.extract.ir import Records
 from dyetrace.stages.extract.pointsto import cell_names
 from dyetrace.stages.report import UNCERTAIN_TAG
 
 from .graph import FlowGraph
-from .modref import MOD, REF, ModRef
+from .modref import MOD, REF
 from .regions import Regions
 
 LOW = (1 << 32) - 1
 
 
 class Crossings:
-    """A crossing is a region at a link from a call to a callee."""
+    """A crossing is a region at a link from a call to a callee. It takes what `mod_ref` returns."""
 
-    def __init__(self, graph: FlowGraph, regions: Regions, found: ModRef) -> None:
-        self._graph, self.verdicts = graph, found.verdicts
+    def __init__(self, graph: FlowGraph, regions: Regions, verdicts: Records, found: Records) -> None:
+        self._graph, self.verdicts = graph, verdicts
         self._names = np.array([graph.names[name] for name in cell_names(graph.points_to, regions.cell)], np.int64)
         self._is_uncertain = regions.is_uncertain
-        self.region, link, self.effects = found.crossings.T
-        self.call, callee = graph.points_to.links[link].T
+        self.region, self.effects, self.of_helper = (
+            found["region"].astype(np.int64),
+            found["effects"],
+            found["of_helper"],
+        )
+        self.call, callee = graph.points_to.links[found["link"]].T
         self.at_call, self.in_callee = self.region << 32 | graph.call_event[self.call], self.region << 32 | callee
 
     def in_instance(self, keys: I64) -> I64:

@@ -8,8 +8,7 @@ from dyetrace.kernels.common import CALL, I64, PLAIN, RETURN
 from dyetrace.stages.extract.ir import Records, record, spread, starts
 from dyetrace.stages.extract.pointsto import PointsTo, bindings
 
-from . import local
-from .local import NOTHING, LocalFlows
+from .local import CALL_EVENT, LOAD_EVENT, NOTHING, STORE_EVENT, LocalFlows, Numbers
 
 NODE = record("instance at text name tags")  # a step's words are its text, and then the name of some memory
 
@@ -30,7 +29,7 @@ class Arcs(NamedTuple):
 class FlowGraph:
     def __init__(self, points_to: PointsTo, flows: LocalFlows) -> None:
         self.points_to, self.local = points_to, flows
-        self.names = local.Numbers({"": 0})
+        self.names = Numbers({"": 0})
         function = points_to.instances.function
         base = starts(np.diff(flows.nodes.ptr)[function])
         self._nodes: list[Records] = []
@@ -48,8 +47,8 @@ class FlowGraph:
         self.events = events = flows.events.rows[rows]
         events["node"] += np.where(events["node"], base[self.event_instance], 0)
         events["block"] += flows.first_block[function[self.event_instance]]
-        self.access_event = np.flatnonzero(events["kind"] <= local.STORE)
-        self.call_event = np.flatnonzero(events["kind"] == local.CALL)
+        self.access_event = np.flatnonzero(np.isin(events["kind"], (LOAD_EVENT, STORE_EVENT)))
+        self.call_event = np.flatnonzero(events["kind"] == CALL_EVENT)
 
         call, callee = points_to.links.T
         paired = bindings(points_to.constraints, points_to.call_row[call], function[callee])

@@ -31,9 +31,9 @@ from dyetrace.stages.extract.pointsto import Constraints, Rows
 
 ARGUMENT_TAG = "argument"
 NOTHING = 0  # the node of a constant, which no edge leaves
-LOAD, STORE, CALL, RETURN = range(4)
+LOAD_EVENT, STORE_EVENT, CALL_EVENT, RETURN_EVENT = range(4)
 
-NODE = record("at text tags")  # a node with a text is a step of paths; the others only join edges
+LOCAL_NODE = record("at text tags")  # a node with a text is a step of paths; the others only join edges
 FLOW = record("src dst")
 EVENT = record("kind block node at text")  # a call's `text` says that memory is passed, and the next that it comes back
 
@@ -64,7 +64,7 @@ class LocalFlows:
                 starts([len(getattr(each, name)) for each in lowered]),
                 records([row for each in lowered for row in getattr(each, name)], dtype),
             )
-            for name, dtype in (("nodes", NODE), ("flows", FLOW), ("events", EVENT))
+            for name, dtype in (("nodes", LOCAL_NODE), ("flows", FLOW), ("events", EVENT))
         )
         self.operands = np.array([node for each in lowered for node in each.operands], np.int64)
         # Blocks are numbered through all functions.
@@ -141,7 +141,7 @@ class _Lowering:
         if isinstance(each, Load):
             self._flow(each.pointer, self._node(each.result))
             self._describe(node := self._define(each.result), each.at, each.text)
-            self.events.append((LOAD, block, node, at, 0))
+            self.events.append((LOAD_EVENT, block, node, at, 0))
         elif isinstance(each, Move):
             for source in each.sources:
                 self._flow(source, self._node(each.result))
@@ -153,7 +153,7 @@ class _Lowering:
             if each.source and each.source not in self._function.constants:
                 self._flow(each.source, node := self._new())
                 self._describe(node, each.at, each.text)
-            self.events.append((STORE, block, node, at, 0))
+            self.events.append((STORE_EVENT, block, node, at, 0))
         elif isinstance(each, Call):
             self._add_call(each, block)
         elif isinstance(each, Return):
@@ -163,7 +163,7 @@ class _Lowering:
                     self._describe(
                         node, each.at, f"{'thrown' if each.raises else 'returned'} by {self._function.name}()"
                     )
-            self.events.append((RETURN, block, NOTHING, at, 0))
+            self.events.append((RETURN_EVENT, block, NOTHING, at, 0))
 
     def _add_call(self, call: Call, block: int) -> None:
         is_named = len(call.targets) == 1 and not call.targets[0].synthetic
@@ -185,4 +185,4 @@ class _Lowering:
             self.operands.append(node)
         text = self._owner.texts[f"passed to {name} in "]
         self._owner.texts.setdefault(f"comes back from {name} in ", text + 1)
-        self.events.append((CALL, block, NOTHING, self._owner.positions[call.at], text))
+        self.events.append((CALL_EVENT, block, NOTHING, self._owner.positions[call.at], text))

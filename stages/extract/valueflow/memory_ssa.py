@@ -10,10 +10,11 @@ import numpy as np
 from dyetrace.kernels.common import I64, marked
 from dyetrace.stages.extract.ir import distinct, grouped, reachable, spread
 
-from . import local
+from .call_facts import Budget, call_facts, region_users
 from .crossings import LOW, Crossings, keys_of, pairs_of
 from .graph import FlowGraph
-from .modref import KILL, MOD, NONE, REF, Budget, mod_ref
+from .local import RETURN_EVENT
+from .modref import KILL, MOD, NO_CALLS, REF, mod_ref
 from .regions import Regions, find_regions
 from .unordered import add_jumps
 from .versions import EFFECT, connect_versions
@@ -29,7 +30,8 @@ def add_memory(graph: FlowGraph) -> None:
     order, major = _by_priority(graph, regions)
     afforded = CROSSINGS + len(graph.events)
     budget = Budget(major, afforded, afforded + HELPER_CROSSINGS, MINOR_WORK)
-    crossings = Crossings(graph, regions, mod_ref(graph, regions, order, budget))
+    verdicts, found = mod_ref(call_facts(graph.points_to), region_users(graph, regions), order, budget)
+    crossings = Crossings(graph, regions, verdicts, found)
     _add_versions(graph, regions, crossings)
     add_jumps(graph, regions, crossings, marked(len(regions), [order]))
 
@@ -53,10 +55,10 @@ def _by_priority(graph: FlowGraph, regions: Regions) -> tuple[I64, int]:
 
 
 def _add_versions(graph: FlowGraph, regions: Regions, crossings: Crossings) -> None:
-    events, ordered = graph.events, crossings.verdicts["crosses"] != NONE
+    events, ordered = graph.events, crossings.verdicts["crosses"] != NO_CALLS
     passed, passing, entered, entry = crossings.add_nodes(REF)
     received, receiving, left, exit_ = crossings.add_nodes(MOD)
-    returns = np.flatnonzero(events["kind"] == local.RETURN)
+    returns = np.flatnonzero(events["kind"] == RETURN_EVENT)
     by_instance = grouped(graph.event_instance[returns], returns, len(graph.points_to.is_root))
     places, index = spread(by_instance.ptr, left & LOW)
     loads, stores = keys_of(regions.loads, ordered), keys_of(regions.stores, ordered)

@@ -17,7 +17,7 @@ from dyetrace.stages.extract.ir import relation
 from dyetrace.stages.extract.pointsto import ANY, TEXT, WORDS, PointsTo
 
 from .graph import FlowGraph
-from .local import LOAD, NOTHING
+from .local import LOAD_EVENT, NOTHING
 
 _MOST_TYPES = 8  # an object that seems to be more structs than this stands for many allocations, and shows no type
 
@@ -42,7 +42,7 @@ def find_regions(graph: FlowGraph) -> Regions:
     reads, writes = _variables(points_to)
     cells, variables = reads.shape
     event, cell = graph.access_event[points_to.touched.cells[:, 0]], points_to.touched.cells[:, 1]
-    is_load = events["kind"][event] == LOAD
+    is_load = events["kind"][event] == LOAD_EVENT
     is_store = ~is_load & (events["node"][event] != NOTHING)
     loads = reads.T.tocsr() @ relation(cell[is_load], event[is_load], (cells, len(events)))
     read = np.flatnonzero(np.diff(loads.indptr))
@@ -63,7 +63,7 @@ def find_regions(graph: FlowGraph) -> Regions:
 
 def _variables(points_to: PointsTo) -> tuple[csr_array, csr_array]:
     """The variables that a load from each cell uses, and those that a store to it defines."""
-    cells, fields = points_to.cells, points_to.problem.fields
+    cells, fields = points_to.cells, len(points_to.fields)
     every, field, shape = np.arange(len(cells)), cells["field"], (len(cells), len(cells) + fields)
     of_any = 1 + np.arange(fields)
     has_escaped = (points_to.objects["has_escaped"][cells["object"]] != 0) & (cells["object"] != ANY)
@@ -84,7 +84,7 @@ def _variables(points_to: PointsTo) -> tuple[csr_array, csr_array]:
 
 def _fields_by_type(points_to: PointsTo, has_escaped: np.ndarray) -> tuple[I64, I64]:
     """Pairs of an escaped cell of no name that starts its object, and a field of a struct that the object is."""
-    cells, structs, fields = points_to.cells, points_to.problem.structs, points_to.problem.fields
+    cells, structs, fields = points_to.cells, points_to.fields["struct_type"], len(points_to.fields)
     owner, field = cells["object"], cells["field"]
     sure = np.flatnonzero(has_escaped & (field > WORDS) & (cells["is_sure"] != 0))
     types = relation(owner[sure], structs[field[sure]], (len(points_to.objects), fields))

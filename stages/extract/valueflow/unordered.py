@@ -16,7 +16,7 @@ from dyetrace.stages.extract.ir import among, distinct, reachable
 
 from .crossings import LOW, Crossings, keys_of
 from .graph import FlowGraph
-from .modref import ALL, GIVEN, MOD, REF
+from .modref import ALL_CALLS, MOD, REF
 from .regions import Regions
 
 
@@ -30,7 +30,7 @@ class _Accesses(NamedTuple):
 
 def add_jumps(graph: FlowGraph, regions: Regions, crossings: Crossings, is_live: np.ndarray) -> None:
     concurrent = _concurrent(graph, regions, crossings)
-    is_unordered = crossings.verdicts["crosses"] != ALL
+    is_unordered = crossings.verdicts["crosses"] != ALL_CALLS
     chosen = is_live & (is_unordered | marked(len(regions), [concurrent >> 32]))
     loads = _outside_helpers(graph, crossings, keys_of(regions.loads, chosen), REF, chosen)
     stores = _outside_helpers(graph, crossings, keys_of(regions.stores, chosen), MOD, chosen)
@@ -45,7 +45,7 @@ def _concurrent(graph: FlowGraph, regions: Regions, crossings: Crossings) -> I64
     """The keys of the instances that may access a region at any time."""
     points_to, verdicts = graph.points_to, crossings.verdicts
     callers, callees = crossings.in_instance(crossings.at_call), crossings.in_callee
-    is_global = (verdicts["is_global"] != 0) & (verdicts["crosses"] == ALL)
+    is_global = (verdicts["is_global"] != 0) & (verdicts["crosses"] == ALL_CALLS)
     own = np.concatenate([keys_of(each, is_global) for each in (regions.loads, regions.stores)])
     keys = distinct(np.concatenate((callers, callees, crossings.in_instance(own))))
     is_main = np.array([each.name == "main" for each in points_to.constraints.functions])[points_to.instances.function]
@@ -58,7 +58,7 @@ def _concurrent(graph: FlowGraph, regions: Regions, crossings: Crossings) -> I64
 
 def _outside_helpers(graph: FlowGraph, crossings: Crossings, keys: I64, effect: int, chosen: np.ndarray) -> _Accesses:
     """Links each of these loads or stores that a helper makes to the calls that lead there, which take its place."""
-    to_helpers = chosen[crossings.region] & (crossings.effects & effect * GIVEN != 0)
+    to_helpers = chosen[crossings.region] & (crossings.of_helper & effect != 0)
     calls, at_calls, helpers, in_helpers = crossings.add_nodes(effect, to_helpers)
     found = _Accesses(np.append(keys, calls), np.append(graph.events["node"][keys & LOW], at_calls))
     instances = crossings.in_instance(found.keys)

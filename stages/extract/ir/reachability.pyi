@@ -1,0 +1,3 @@
+import numpy as np
+
+def reachable(count: int, src: np.ndarray, dst: np.ndarray, roots: np.ndarray) -> np.ndarray: ...

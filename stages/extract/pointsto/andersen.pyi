@@ -1,0 +1,69 @@
+from typing import TypeVar
+
+import numpy as np
+
+from dyetrace.kernels.common import I64, U8
+from dyetrace.stages.extract.ir import Records
+
+ANY: int
+GLOBAL: int
+STACK: int
+HEAP: int
+FUNCTION: int
+OUTSIDE: int
+PRIVATE: int
+KEPT: int
+
+SAME_FIELD: int
+TEXT: int
+WORDS: int
+
+VAGUE: int
+NOWHERE: int
+
+ESCAPED: int
+IN_LIBRARIES: int
+FIRST_VARIABLE: int
+
+OFFSET: int
+COPY: int
+LOAD: int
+STORE: int
+STORE_NEW: int
+
+OBJECT: np.dtype
+FIELD: np.dtype
+USE: np.dtype
+ACCESS: np.dtype
+
+_Cells = TypeVar("_Cells", int, np.ndarray)
+
+class Memory:
+    def __init__(self, objects: Records, fields: Records, first_spare: int) -> None: ...
+    def move(self, target: int, offset: dict[str, int]) -> int: ...
+    def part_in(self, cell: int, site: int) -> int: ...
+    def aliases(self) -> I64: ...
+    def overwritten(self, cells: I64, sizes: np.ndarray) -> I64: ...
+    def object_of(self, targets: I64) -> I64: ...
+    def target_table(self) -> Records: ...
+    def cell_table(self) -> Records: ...
+
+class Sets:
+    @property
+    def queued(self) -> int: ...
+    def members(self, sets: np.ndarray) -> tuple[I64, I64]: ...
+    def sizes(self, sets: np.ndarray) -> I64: ...
+    def saturation(self) -> U8: ...
+
+class Solver:
+    def __init__(self, memory: Memory, uses: Records, use_ptr: I64) -> None: ...
+    @property
+    def memory(self) -> Memory: ...
+    @property
+    def sets(self) -> Sets: ...
+    def allow(self, limit: int, work: int, room: int | None) -> None: ...
+    def is_full(self) -> bool: ...
+    def propagate(self, subsets: I64, members: I64) -> None: ...
+    def touch(self, accesses: Records, are_sure: bool = False) -> I64: ...
+    def read_set(self, cells: _Cells) -> _Cells: ...
+    def written_set(self, cells: _Cells) -> _Cells: ...

@@ -1,0 +1,94 @@
+# What the points-to solver is given: objects, fields, and the uses and accesses of pointers.
+#
+# A *variable* is one value of the program in one calling context. An *object* is a variable of the source, a function, or
+# the memory from one allocation in one context. A *field* is a member of one struct type, whatever object it lies in.
+
+ctypedef i32 ObjectId
+ctypedef i32 FieldId
+ctypedef i32 TargetId  # a position in an object; see targets.pxi
+ctypedef i32 CellId  # some bytes of an object; likewise
+ctypedef i32 SetId  # a points-to set: ESCAPED, IN_LIBRARIES, one for each variable, and then two for each cell
+ctypedef i32 Flag  # 0 or 1
+
+cpdef enum:  # kinds of object
+    ANY  # the one object, also numbered 0, that stands for all escaped ones. Its fields are told apart by name
+    GLOBAL
+    STACK
+    HEAP
+    FUNCTION
+    OUTSIDE  # memory that unseen code made
+    PRIVATE  # what a function that nothing calls is taken to be given. It shares nothing
+    KEPT  # the one object that stands for the structs which libraries keep. It has no cells
+
+cpdef enum:  # The program's fields are numbered after these.
+    SAME_FIELD = -1  # in an offset: the result is in the field that the base was in
+    TEXT  # no field, in an access that moves no pointer
+    WORDS  # no field, in an access that may move one
+
+cpdef enum:  # The sets of variables are numbered after these.
+    ESCAPED  # the objects of its members escape
+    IN_LIBRARIES  # what libraries were given to keep
+    FIRST_VARIABLE
+
+cpdef enum:  # kinds of use
+    OFFSET  # other = pointer + amount
+    COPY  # other = pointer
+    LOAD  # other = *pointer
+    STORE  # *pointer = other
+    STORE_NEW  # *pointer = malloc(), where nothing else uses the result
+
+
+cdef struct Object:
+    i32 kind
+    i32 size  # in bytes, or UNBOUNDED
+    i32 leading_array  # the size of the array that a struct variable starts with, or 0
+    i32 instance  # of an allocation: the function, in one context, that makes it
+    Flag is_once  # it is allocated at most once in each run of that instance
+    # The solver fills in the rest.
+    Flag has_escaped  # saturated pointers or unseen code may reach it, so it shares its fields with ANY
+    CellId last_cell  # its newest cell, which starts the list of them all, or NO_CELL
+    i32 depth  # of a part: 1, and one more for each part that it hangs from. 0 for any other object
+    ObjectId site  # of a part: the first allocation that it stood for, by which it is named
+
+
+cdef struct Field:
+    FieldId family  # the first field with its name and offset, as in a base and a derived struct
+    i32 struct_type  # a number that the fields of one struct share
+    # The solver fills in the rest.
+    Flag is_used  # some pointer points to this field of ANY by its name
+    Flag is_loose  # a set that saturated twice has lost this field's name
+
+
+# An operation that makes a pointer, or moves one through memory.
+cdef struct Use:
+    SetId pointer
+    i32 kind
+    SetId other  # the result, or what is stored
+    i32 size  # the bytes that are loaded or stored, or those of the member that an offset leads to
+    ObjectId site  # of STORE_NEW: the allocation
+    # The rest is for an OFFSET.
+    i32 how  # MEMBER, ARRAY, ELEMENTS, BYTES or INDEX, as in ir/operations.py
+    i32 amount  # in bytes. For an INDEX, those of one element
+    FieldId field  # that it leads to
+    Flag may_go_back  # an INDEX may be negative
+
+
+# A load or store, of a pointer or of any other data.
+cdef struct Access:
+    SetId pointer
+    i32 size  # in bytes, or EXTENT or STRING
+    Flag points  # what it moves may be a pointer
+    i32 overwrites  # the bytes that are certain to lose what they held. UNBOUNDED for a whole string
+    Flag puts_back  # it stores what that same place held, after a check
+
+
+# The same structs as NumPy record types. Cython turns a struct into a dict, which names its members in order.
+cdef Object blank_object
+cdef Field blank_field
+cdef Use blank_use
+cdef Access blank_access
+
+OBJECT = ir.record(" ".join(<dict>blank_object))
+FIELD = ir.record(" ".join(<dict>blank_field))
+USE = ir.record(" ".join(<dict>blank_use))
+ACCESS = ir.record(" ".join(<dict>blank_access))
