@@ -1,7 +1,7 @@
 # What the points-to solver is given: objects, fields, and the uses and accesses of pointers.
 #
-# A *variable* is one value of the program in one calling context. An *object* is a variable of the source, a function, or
-# the memory from one allocation in one context. A *field* is a member of one struct type, whatever object it lies in.
+# A *variable* is one value of the program in one calling context. An *object* is a variable of the source, a function,
+# or the memory from one allocation in one context. A *field* is a member of one struct type, in whatever object.
 
 ctypedef i32 ObjectId
 ctypedef i32 FieldId

@@ -85,7 +85,7 @@ class Reference:
                     self._sure.add(cell)
 
     def _size(self) -> int:
-        return sum(map(len, (*self.sets.values(), self.cells, self.escaped, self.loose)))
+        return sum(map(len, self.sets.values())) + len(self.cells) + len(self.escaped) + len(self.loose)
 
     def _add(self, number: int, targets: Iterable[int]) -> None:
         for target in list(targets):
