@@ -36,7 +36,7 @@ from .symbolic import (
     variable_at,
 )
 
-COPY, INDEXING = "unbounded-copy", "unchecked-index"
+COPY_RULE, INDEX_RULE = "unbounded-copy", "unchecked-index"
 _STEPS = 96
 _LONGEST_CHAIN = 3
 _MOST_CHAINS = 24
@@ -68,7 +68,7 @@ class Bounds:
                         body,
                         call,
                         call.at,
-                        COPY,
+                        COPY_RULE,
                         text,
                         verdict.suspects,
                         not copy.counts and not copy.texts,
@@ -83,7 +83,7 @@ class Bounds:
                 verdict = self._in_contexts(body, partial(self._judge_index, body.points[access], at, pointer, size))
                 if verdict.suspects and verdict.size:
                     text = f"indexes an array of {verdict.size // offset.amount:,} elements"
-                    add_sink(self._edits, body, access, at, INDEXING, text, verdict.suspects)
+                    add_sink(self._edits, body, access, at, INDEX_RULE, text, verdict.suspects)
                     break
 
     def _may_have_size(self, body: Body, pointer: int, depth: int = 0) -> bool:
@@ -143,7 +143,7 @@ class Bounds:
         suspects = [each for value in blamed for each in suspects_of(frame, value, prover.known) if not each.is_text]
         if not is_below:
             suspects += [each for value in blamed for each in limits_of(frame, value, prover.known)]
-        suspects = self._unaccepted(frame, point, INDEXING, suspects)
+        suspects = self._unaccepted(frame, point, INDEX_RULE, suspects)
         return Verdict(suspects, bool(suspects) and prover.search.needs_caller, room)
 
     def _judge_copy(self, call: Call, model: Model, copy: Copy, frame: Frame) -> Verdict:
@@ -173,7 +173,7 @@ class Bounds:
             return Verdict([Suspect(copy.target, True)], False, buffer.size.number)
         else:
             suspects = []
-        suspects = self._unaccepted(frame, point, COPY, suspects)
+        suspects = self._unaccepted(frame, point, COPY_RULE, suspects)
         return Verdict(suspects, bool(suspects) and prover.search.needs_caller, buffer.size.number)
 
     def _fits(self, prover: Prover, buffer: Buffer, length: Term, unit: int) -> bool:

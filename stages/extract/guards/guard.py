@@ -7,7 +7,7 @@ from dyetrace.stages.extract.models import Library, RuleSet
 
 from .allocations import RULE, Allocations
 from .barriers import Barriers
-from .bounds import COPY, INDEXING, Bounds
+from .bounds import COPY_RULE, INDEX_RULE, Bounds
 from .edits import Edits
 from .emptying import empty_at_call, empty_at_stores, widen_sanitized
 from .numbers import becomes_character, follow_case_tables, guard_printed_digits, guard_printed_numbers
@@ -19,7 +19,7 @@ def apply_guards(program: Program, library: Library, rules: RuleSet) -> None:
     edits = Edits(Bodies(program, library), rules)
     barriers, enabled = Barriers(edits), {rule.name for rule in rules.enabled}
     bounds, allocations = Bounds(edits, barriers), Allocations(edits, barriers)
-    sinks = {COPY: bounds.add_copies, INDEXING: bounds.add_indices, RULE: allocations.add_sinks}
+    sinks = {COPY_RULE: bounds.add_copies, INDEX_RULE: bounds.add_indices, RULE: allocations.add_sinks}
     for body in (edits.bodies.of[function] for function in program.functions if not function.is_library):
         barriers.add(body)
         for add_sinks in (each for rule, each in sinks.items() if rule in enabled):

@@ -1,4 +1,4 @@
-from .andersen import ANY, GLOBAL, OUTSIDE, STACK, TEXT, WORDS
+from .andersen import ANY, GLOBAL, NO_FIELD, OUTSIDE, STACK, WORDS
 from .constraints import FEW_TARGETS, Constraints, Rows
 from .contexts import bindings
 from .dispatch import add_dispatchers
@@ -10,9 +10,9 @@ __all__ = [
     "ANY",
     "FEW_TARGETS",
     "GLOBAL",
+    "NO_FIELD",
     "OUTSIDE",
     "STACK",
-    "TEXT",
     "WORDS",
     "Constraints",
     "PointsTo",

@@ -15,7 +15,7 @@ PRIVATE: int
 KEPT: int
 
 SAME_FIELD: int
-TEXT: int
+NO_FIELD: int
 WORDS: int
 
 VAGUE: int

@@ -30,6 +30,7 @@ Which sets saturate depends on the order of the work, so a change of that order 
 """
 
 cimport cython
+from libc.stdint cimport INT64_MAX
 
 from dyetrace.kernels.common.containers cimport HashTable, Vector, as_array
 from dyetrace.kernels.common.numbers cimport NONE, i32, i64, u8
@@ -45,15 +46,15 @@ include "sets.pxi"
 
 cdef enum:
     WORK_OF_USE = 8  # a load, store or offset takes about as long as offering a set this many members
-    # For each unit of `room`. They hold a run to about a kilobyte for each variable and object of the program.
+    # For each target that there is room for. They keep an attempt that goes astray to a few kilobytes a variable.
     EDGES_IN_ROOM = 32
-    WORDS_IN_ROOM = 256
+    WORDS_IN_ROOM = 256  # of `Sets.space`
     MOST_WORDS = 0x7FFFFFFF  # 8 GB, however large the program
 
 
 @cython.final
 cdef class Solver:
-    cdef readonly Memory memory
+    cdef readonly Memory memory  # the objects, with their targets and cells
     cdef readonly Sets sets
     cdef const Use[::1] uses  # sorted by their pointer
     cdef const i64[::1] use_ptr  # the variable v has uses[use_ptr[v]:use_ptr[v + 1]]
@@ -72,7 +73,7 @@ cdef class Solver:
     def allow(self, i64 limit, i64 work, room):
         """Sets the budget from here on. `room` is the most targets, and the most cells, or None for any number."""
         self.limit, self.work, self.has_room_limit = limit, work, room is not None
-        self.memory.room = room or MOST_WORDS
+        self.memory.room = INT64_MAX if room is None else room
 
     cpdef bint is_full(self) noexcept nogil:
         """Whether it has outgrown its room. Its sets are then of no use."""
@@ -280,7 +281,7 @@ cdef class Solver:
             self.memory.fields[field].is_loose = True
             self.add_subset_later(self.read(cell_in_any(field)), self.read(cell_in_any(WORDS)))
             self.add_subset_later(self.written(cell_in_any(WORDS)), self.written(cell_in_any(field)))
-        return TEXT
+        return NO_FIELD
 
     cdef int add_subset_later(self, SetId subset, SetId superset) except -1 nogil:
         """Safe in the midst of `add_all`. The subset passes everything on again, so it must have no uses."""

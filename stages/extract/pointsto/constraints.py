@@ -28,7 +28,7 @@ from dyetrace.stages.extract.ir import (
     starts,
 )
 
-from .andersen import ACCESS, COPY, HEAP, LOAD, OFFSET, SAME_FIELD, STACK, STORE, STORE_NEW, TEXT, USE, WORDS
+from .andersen import ACCESS, COPY, HEAP, LOAD, NO_FIELD, OFFSET, SAME_FIELD, STACK, STORE, STORE_NEW, USE, WORDS
 from .stores import Stores
 
 ADDRESS = record("value symbol")
@@ -59,10 +59,13 @@ class Constraints:
         self.symbols: dict[Symbol, int] = {}
         self.call_list: list[Call] = []
         self.allocation_names: list[str] = []
-        self.field_names = ["", ""]  # TEXT and WORDS
-        self.families = [TEXT, WORDS]  # by field: the first with its name and offset, as in a base and a derived struct
+        self.field_names = ["", ""]  # NO_FIELD and WORDS
+        self.families = [
+            NO_FIELD,
+            WORDS,
+        ]  # by field: the first that has its name and offset
         self._program_names = program.field_names
-        self._fields: dict[str | None, int] = {None: SAME_FIELD, "": TEXT}
+        self._fields: dict[str | None, int] = {None: SAME_FIELD, "": NO_FIELD}
         self._by_name: dict[tuple[str, str], int] = {}
         self._operands: list[int] = []
         self._rows: tuple[list[tuple[int, ...]], ...] = ([], [], [], [], [])
@@ -176,7 +179,7 @@ class Constraints:
 
 def _use(pointer: int, kind: int, other: int, size: int = 0, site: int = 0) -> tuple[int, ...]:
     """A row of USE that is no offset."""
-    return pointer, kind, other, size, site, 0, 0, TEXT, False
+    return pointer, kind, other, size, site, 0, 0, NO_FIELD, False
 
 
 def _may_go_back(function: Function, offset: Offset) -> bool:

@@ -34,10 +34,10 @@ cdef inline CellId cell_in_any(FieldId field) noexcept nogil:
 
 @cython.final
 cdef class Memory:
-    cdef Object[::1] objects
-    cdef Field[::1] fields
-    cdef HashTable[Target, TargetFacts] targets
-    cdef HashTable[Cell, CellFacts] cells
+    cdef Object[::1] objects  # by ObjectId
+    cdef Field[::1] fields  # by FieldId
+    cdef HashTable[Target, TargetFacts] targets  # an entry's number is its TargetId
+    cdef HashTable[Cell, CellFacts] cells  # likewise its CellId
     cdef ObjectId next_part  # the objects from here on are spare, and become parts
     cdef i64 room  # the most targets, and the most cells, that the solver may meet
     cdef bint is_full  # it has needed more
@@ -47,12 +47,12 @@ cdef class Memory:
         self.objects, self.fields, self.next_part = objects, fields, first_spare
         cdef i32 number
         with nogil:
-            self.cells.add(Cell(ANY, 0, -1, 0, 0, TEXT, False, False))  # NO_CELL, which equals no other
+            self.cells.add(Cell(ANY, 0, -1, 0, 0, NO_FIELD, False, False))  # NO_CELL, which equals no other
             for number in range(fields.shape[0]):
                 self.targets.add(Target(ANY, 0, 0, 0, 0, 0, number, NO_ARRAY))
                 self.cells.add(Cell(ANY, 0, 0, 0, 0, number, False, False))
             for number in range(objects.shape[0]):
-                self.targets.add(Target(number, 0, 0, objects[number].size, 0, 0, TEXT, NO_ARRAY))
+                self.targets.add(Target(number, 0, 0, objects[number].size, 0, 0, NO_FIELD, NO_ARRAY))
 
     cdef inline Object *owner(self, TargetId target) noexcept nogil:
         return &self.objects[self.targets.key(target).object]
@@ -66,10 +66,10 @@ cdef class Memory:
         cdef i32 kind = self.objects[base.object].kind
         # A struct within one from outside has no field's name. Its position tells it from the struct around it.
         cdef bint is_inner_struct = (
-            kind == OUTSIDE and selects_member(offset) and offset.field == TEXT and target == self.start_of(base.object)
+            kind == OUTSIDE and selects_member(offset) and offset.field == NO_FIELD and target == self.start_of(base.object)
         )
         if kind in (ANY, OUTSIDE, KEPT, FUNCTION) and not is_inner_struct:  # these have no positions
-            if offset.field == SAME_FIELD or (kind in (OUTSIDE, KEPT) and offset.field == TEXT):
+            if offset.field == SAME_FIELD or (kind in (OUTSIDE, KEPT) and offset.field == NO_FIELD):
                 return target
             if kind == FUNCTION:
                 return NOWHERE
@@ -97,7 +97,7 @@ cdef class Memory:
         """The cell that an access touches, or NO_CELL."""
         cdef Object *owner = self.owner(target)
         if owner.kind == ANY:
-            return cell_in_any(WORDS if target == TEXT and points else target)
+            return cell_in_any(WORDS if target == NO_FIELD and points else target)
         cdef CellId new = self.cells.size()
         self.is_full |= new >= self.room
         if owner.kind in (FUNCTION, KEPT):

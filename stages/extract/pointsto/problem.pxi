@@ -2,6 +2,7 @@
 #
 # A *variable* is one value of the program in one calling context. An *object* is a variable of the source, a function,
 # or the memory from one allocation in one context. A *field* is a member of one struct type, in whatever object.
+# A *part* is an object that the solver makes: the heap memory that one cell owns, as `b->text` (see memory.pxi).
 
 ctypedef i32 ObjectId
 ctypedef i32 FieldId
@@ -22,8 +23,8 @@ cpdef enum:  # kinds of object
 
 cpdef enum:  # The program's fields are numbered after these.
     SAME_FIELD = -1  # in an offset: the result is in the field that the base was in
-    TEXT  # no field, in an access that moves no pointer
-    WORDS  # no field, in an access that may move one
+    NO_FIELD  # as for the characters of a string
+    WORDS  # what NO_FIELD becomes in an access that may move a pointer, so that pointers and text stay apart
 
 cpdef enum:  # The sets of variables are numbered after these.
     ESCAPED  # the objects of its members escape
@@ -39,7 +40,7 @@ cpdef enum:  # kinds of use
 
 
 cdef struct Object:
-    i32 kind
+    i32 kind  # ANY to KEPT, above
     i32 size  # in bytes, or UNBOUNDED
     i32 leading_array  # the size of the array that a struct variable starts with, or 0
     i32 instance  # of an allocation: the function, in one context, that makes it
@@ -61,8 +62,8 @@ cdef struct Field:
 
 # An operation that makes a pointer, or moves one through memory.
 cdef struct Use:
-    SetId pointer
-    i32 kind
+    SetId pointer  # the variable whose targets it acts on
+    i32 kind  # OFFSET to STORE_NEW, above
     SetId other  # the result, or what is stored
     i32 size  # the bytes that are loaded or stored, or those of the member that an offset leads to
     ObjectId site  # of STORE_NEW: the allocation

@@ -21,12 +21,12 @@ from .andersen import (
     IN_LIBRARIES,
     KEPT,
     LOAD,
+    NO_FIELD,
     NOWHERE,
     OFFSET,
     OUTSIDE,
     PRIVATE,
     STORE,
-    TEXT,
     VAGUE,
     WORDS,
     Solver,
@@ -94,8 +94,8 @@ class Reference:
                 self.escaped |= {owner} - {ANY}
                 target = field
                 if self._saturation[number] > 1:
-                    self.loose |= {field} - {TEXT, WORDS}
-                    target = TEXT
+                    self.loose |= {field} - {NO_FIELD, WORDS}
+                    target = NO_FIELD
             self.sets[number].add(target)
 
     def _apply(self, use: Row, target: int) -> None:
@@ -121,7 +121,7 @@ class Reference:
     def _cell(self, target: int, size: int, points: bool) -> Cell | None:
         position = self._targets[target]
         owner = self._objects[position["object"]]
-        field = WORDS if points and position["field"] == TEXT else position["field"]
+        field = WORDS if points and position["field"] == NO_FIELD else position["field"]
         if owner["kind"] in (ANY, FUNCTION, KEPT):
             return _in_any(field) if owner["kind"] == ANY else None
         start, end, stride, limit = (position[name] for name in ("start", "end", "stride", "limit"))

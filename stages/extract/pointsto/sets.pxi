@@ -9,7 +9,7 @@ cdef enum:
 cdef enum:  # how far a set has saturated
     EXACT
     BY_FIELD  # once: it holds only functions, and fields of ANY
-    NAMELESS  # twice: of those fields it holds only TEXT
+    NAMELESS  # twice: of those fields it holds only NO_FIELD
 
 
 # Members are in order of arrival.
@@ -20,7 +20,7 @@ cdef struct Set:
     EdgeId last_edge  # its newest edge to a superset, which starts the list of them all, or NO_EDGE
     SetId next_queued  # the set behind it in the queue, if there is one
     i32 table  # where in `tables` its members are while it is not SMALL; 0 until it first grows so far
-    u8 is_queued
+    u8 is_queued  # it has members that are not yet passed on
     u8 saturation  # EXACT, BY_FIELD or NAMELESS
     TargetId few[SMALL]  # its members while it is SMALL
 
@@ -33,9 +33,9 @@ cdef struct Edge:
 @cython.final
 cdef class Sets:
     cdef Vector[Set] all  # by SetId
-    cdef Vector[HashTable[TargetId]] tables
-    cdef Vector[Edge] edges
-    cdef SetId first_queued, last_queued
+    cdef Vector[HashTable[TargetId]] tables  # the members of the large sets
+    cdef Vector[Edge] edges  # by EdgeId
+    cdef SetId first_queued, last_queued  # the ends of the queue, which is linked by `next_queued`
     cdef readonly i64 queued  # how many sets are in the queue
     cdef i64 space  # in words, a measure of all that the sets have ever held. The solver has a budget for it
 

@@ -41,7 +41,7 @@ class PointsTo(Layout):
         self.solver = solver = Solver(Memory(self.objects, self.fields, self.first_spare), self.uses, use_ptr)
         self._allow(effort)
         # Each field of ANY holds what is written to it, and if it has a name, a pointer to memory from outside.
-        of_any = 1 + np.arange(len(self.fields))
+        of_any = 1 + np.arange(len(self.fields))  # the numbers of those cells, and also of those objects
         named = of_any[WORDS + 1 :]
         self.propagate(
             np.column_stack((solver.written_set(of_any), solver.read_set(of_any))),

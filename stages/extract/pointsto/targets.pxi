@@ -46,7 +46,7 @@ cdef enum:
     MOST_STEPS = 24  # deeper than structs nest. Only casts in a loop get here
     WORD_BYTES = 4  # a shift in bytes that is no multiple of this is taken to go through text
 
-cdef Target NO_TARGET = Target(NOWHERE, 0, 0, 0, 0, 0, TEXT, NO_ARRAY)
+cdef Target NO_TARGET = Target(NOWHERE, 0, 0, 0, 0, 0, NO_FIELD, NO_ARRAY)
 
 
 cdef bint selects_member(const Use &offset) noexcept nogil:
@@ -117,10 +117,10 @@ cdef Target shifted(Target base, const Use &offset, const Target &anywhere, i32 
     if to > object_size:
         return NO_TARGET
     if base.stride:
-        return Target(base.object, to, to, to + base.stride, base.stride, base.limit, TEXT, NO_ARRAY)
+        return Target(base.object, to, to, to + base.stride, base.stride, base.limit, NO_FIELD, NO_ARRAY)
     if base.at == 0 and object_size == UNBOUNDED:
-        return Target(base.object, to, to, object_size, 0, 0, TEXT, A_TAIL)
-    return Target(base.object, to, 0, object_size, 0, 0, TEXT, NO_ARRAY)
+        return Target(base.object, to, to, object_size, 0, 0, NO_FIELD, A_TAIL)
+    return Target(base.object, to, 0, object_size, 0, 0, NO_FIELD, NO_ARRAY)
 
 
 cdef Target indexed(Target base, i32 element, const Target &anywhere) noexcept nogil:
@@ -137,7 +137,7 @@ cdef Target indexed(Target base, i32 element, const Target &anywhere) noexcept n
 
 
 cdef Cell touched(const Target &target, i32 size, bint points, i32 leading_array) noexcept nogil:
-    cdef FieldId field = WORDS if target.field == TEXT and points else target.field
+    cdef FieldId field = WORDS if target.field == NO_FIELD and points else target.field
     if target.at == VAGUE:
         return Cell(target.object, target.start, target.end, target.stride, target.limit, field, False, points)
     cdef i32 end = target.end

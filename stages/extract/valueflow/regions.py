@@ -14,7 +14,7 @@ from scipy.sparse import csr_array
 
 from dyetrace.kernels.common import I64
 from dyetrace.stages.extract.ir import relation
-from dyetrace.stages.extract.pointsto import ANY, TEXT, WORDS, PointsTo
+from dyetrace.stages.extract.pointsto import ANY, NO_FIELD, WORDS, PointsTo
 
 from .graph import FlowGraph
 from .local import LOAD_EVENT, NOTHING
@@ -76,7 +76,7 @@ def _variables(points_to: PointsTo) -> tuple[csr_array, csr_array]:
     writes = [(written, other), (of_any, of_any), (of_any, len(cells) + of_any - 1), (escaped, 1 + field[escaped])]
     writes += [(whole, 1 + part), (written[covers], 1 + field[other[covers]])]
     loose = np.flatnonzero((has_escaped | (cells["object"] == ANY)) & points_to.is_loose(field))
-    for unnamed in (TEXT, WORDS):
+    for unnamed in (NO_FIELD, WORDS):
         reads.append((loose, np.full(len(loose), len(cells) + unnamed)))
         writes.append((loose, np.full(len(loose), 1 + unnamed)))
     return _union(reads, shape), _union(writes, shape)

@@ -9,7 +9,7 @@ import pytest
 from dyetrace.kernels.common import Limit, MemoryRefusal, limit_from_now, within_limit
 from dyetrace.stages.extract import ir
 from dyetrace.stages.extract.pointsto import andersen
-from dyetrace.stages.extract.pointsto.andersen import COPY, FIRST_VARIABLE, LOAD, OFFSET, STORE, STORE_NEW, TEXT
+from dyetrace.stages.extract.pointsto.andersen import COPY, FIRST_VARIABLE, LOAD, NO_FIELD, OFFSET, STORE, STORE_NEW
 from dyetrace.stages.extract.pointsto.reference import Reference
 
 VARIABLES, OBJECTS, SPARE = 30, 9, 6
@@ -54,7 +54,7 @@ class Problem:
     def use(self):
         """An offset leads to a later variable, so that few are in loops."""
         pick, ends = self.pick, [self.variable(), self.variable()]
-        field = pick([TEXT, *range(2, len(FAMILIES))])
+        field = pick([NO_FIELD, *range(2, len(FAMILIES))])
         use = pick(
             [
                 {"kind": COPY},
@@ -147,7 +147,7 @@ MEMBER_AT_16, ARRAY_AT_16 = offset(ir.MEMBER, 16, 8, 2), offset(ir.ARRAY, 16, 32
     [
         (64, [MEMBER_AT_16], {"at": 16, "end": 24, "field": 2}),
         (16, [MEMBER_AT_16], None),
-        (64, [MEMBER_AT_16, offset(ir.BYTES, -16)], {"at": 0, "end": 64, "field": TEXT}),
+        (64, [MEMBER_AT_16, offset(ir.BYTES, -16)], {"at": 0, "end": 64, "field": NO_FIELD}),
         (64, [ARRAY_AT_16, offset(ir.ELEMENTS, 8)], {"at": 24, "start": 16, "end": 48}),
         (64, [ARRAY_AT_16, offset(ir.BYTES, 8)], {"at": andersen.VAGUE, "start": 16, "end": 48}),
         (64, [ARRAY_AT_16, offset(ir.ELEMENTS, 8), offset(ir.INDEX, 8)], {"at": 16, "stride": 8, "limit": 48}),

@@ -9,7 +9,7 @@ from .libc import CASE_TABLES, plain_name
 from .prover import Allowance, Prover, Search
 from .relevance import OfNumbers, OfStrings
 from .terms import ARITHMETIC, WIDEST, Term
-from .writes import FOLLOWED, KEPT, TEXT, WRITTEN
+from .writes import FOLLOWED, RETAINED, TEXT, WRITTEN
 
 __all__ = [
     "ARITHMETIC",
@@ -19,8 +19,8 @@ __all__ = [
     "EVERYTHING",
     "FIRST_DECLARED",
     "FOLLOWED",
-    "KEPT",
     "NEVER",
+    "RETAINED",
     "TEXT",
     "WIDEST",
     "WRITTEN",

@@ -12,7 +12,7 @@ from dyetrace.stages.extract.ir import INDEX, UNBOUNDED, Address, Allocate, Call
 from .bodies import Bodies, Body, Point, argument
 from .libc import CHARACTER_READERS, OF_NUMBER, OF_TEXT, SEARCHES, plain_name
 from .terms import LONGEST_TEXT, WIDEST, Term, Terms, range_of
-from .writes import KEPT, TEXT, Access, Effect, Writes
+from .writes import RETAINED, TEXT, Access, Effect, Writes
 
 LARGEST_HELPER = 64  # blocks
 DEEPEST_HELPER = 3
@@ -178,7 +178,7 @@ class Frame:
             access = outer[0].access(outer[1], size, field or own, offset is not None)
             return access if offset is None or access.offset is None else access._replace(offset=access.offset + offset)
         owner = self.shared.writes.owner(self.body, root)
-        is_private = isinstance(owner, Allocate | Call) and not self.shared.writes.usage(self.body, root) & KEPT
+        is_private = isinstance(owner, Allocate | Call) and not self.shared.writes.usage(self.body, root) & RETAINED
         return Access(owner, offset if owner else None, size, field or own, is_private, root in self.body.parameters)
 
     def version(self, access: Access, point: Point) -> Version:

@@ -15,7 +15,7 @@ from .bodies import Bodies, Body, argument
 TEXT, RAW = 1, 0  # in place of a scalar's size: characters, and bytes of any type
 # What is done with a pointer. To follow it is to load another pointer through it.
 WRITTEN, STORED, RETURNED, FOLLOWED = 1, 2, 4, 8
-KEPT = STORED | RETURNED
+RETAINED = STORED | RETURNED
 _DEEPEST_CALL = 8
 _MOST_EFFECTS = 48
 _SMALL_ALLOCATOR = 16  # blocks
@@ -109,11 +109,11 @@ class Writes:
         """All that is done with a pointer, and with those that are made from it."""
         if (body, root) not in self._usages:
             if self._depth >= _DEEPEST_CALL:
-                return WRITTEN | KEPT
-            self._usages[body, root], self._depth = WRITTEN | KEPT, self._depth + 1
+                return WRITTEN | RETAINED
+            self._usages[body, root], self._depth = WRITTEN | RETAINED, self._depth + 1
             usage, derived, seen = 0, [root], {root}
             for value in derived:
-                usage |= KEPT * (body.place(value).root != root)
+                usage |= RETAINED * (body.place(value).root != root)
                 for user in body.users.get(value, ()):
                     usage |= self.use(body, user, value)
                     made = user.results if isinstance(user, Call) else [getattr(user, "result", 0)]
@@ -133,11 +133,11 @@ class Writes:
         assert isinstance(user, Call)
         (_, model, targets), usage = body.calls[user], 0
         if isinstance(user.callee, int):
-            return WRITTEN | KEPT
+            return WRITTEN | RETAINED
         if model:
             usage |= WRITTEN * any(each.target == value for each in _of_model(body, user, model))
             kept = [*model.calls, *(source for source, to in model.pointer_flows if to.root != "return")]
-            usage |= KEPT * any(argument(user, each) == value for each in kept)
+            usage |= RETAINED * any(argument(user, each) == value for each in kept)
         printed = self.printed(body, user)
         for callee in (self._bodies.of[target] for target in targets):
             parameters = callee.function.parameters
@@ -174,7 +174,7 @@ class Writes:
     def is_constant(self, symbol: Symbol) -> bool:
         """Whether a variable keeps the literals that it starts with."""
         uses = (self.usage(body, value) for body, value in self._bodies.mentions[symbol])
-        return bool(symbol.size) and not any(usage & (WRITTEN | KEPT) for usage in uses)
+        return bool(symbol.size) and not any(usage & (WRITTEN | RETAINED) for usage in uses)
 
     def printed(self, body: Body, call: Call) -> dict[int, str]:
         """The conversion of each argument, by its index, if this is a call of the program's own kind of printf."""
