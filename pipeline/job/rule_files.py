@@ -1,6 +1,7 @@
 """Reads the rule files of a scan. They are TOML, so their mistakes are worded like those of a job file."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
 
 from dyetrace.stages.extract.models import EVERY_RULE, SHIPPED, RuleFile, RuleSet
@@ -12,7 +13,7 @@ from .schema import JobFile
 
 def load_rules(paths: Sequence[Path]) -> RuleSet:
     """The shipped rules, extended by these files."""
-    files = [_rule_file(path) for path in (*SHIPPED, *paths)]
+    files = [*_shipped_files(), *map(_rule_file, paths)]
     rules = RuleSet(content for _, content in files)
     for file, content in files:
         for key, what, name, known in _references(content, rules):
@@ -20,6 +21,12 @@ def load_rules(paths: Sequence[Path]) -> RuleSet:
                 hint = did_you_mean(name, known) or f"; there are {', '.join(sorted(known))}"
                 raise InputError(f"{file.place(key)}: there is no {what} {name!r}{hint}")
     return rules
+
+
+@cache
+def _shipped_files() -> list[tuple[JobFile, RuleFile]]:
+    """A scan asks for its rules twice: for its queries, and for its front end."""
+    return list(map(_rule_file, SHIPPED))
 
 
 def _rule_file(path: Path) -> tuple[JobFile, RuleFile]:
