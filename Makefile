@@ -2,14 +2,20 @@ PYTHON ?= python3
 BIN := .venv/bin
 LOWEST := build/lowest
 CHECKED := build/checked/package
-CHECKED_TESTS ?= -n auto --dist loadfile tests/kernels tests/stages/test_solver*.py
-COMPILED := $(shell find kernels stages -name '*.pyx' -o -name '*.pxd' -o -name '*.h')
+CHECKED_TESTS ?= -n auto --dist loadfile tests/kernels tests/stages/test_*.py tests/stages/ingest/test_reached.py \
+	$(addprefix tests/stages/extract/test_,points_to.py efforts.py c_marked.py)
+COMPILED := $(shell find kernels stages -name '*.pyx' -o -name '*.px[di]' -o -name '*.h')
 
-.PHONY: demo test test-checked test-lowest lint clean
+.PHONY: demo build test test-checked test-lowest lint clean compiler
 
 demo: .venv/installed
 	$(BIN)/dyetrace run configs/demo.toml
 	@echo "Open dyetrace-out/demo/report.html to see each finding beside its source."
+
+# Compiles what has changed. The tests do that by themselves.
+build: .venv/installed-dev
+	$(BIN)/python setup.py --quiet build_ext --inplace
+	touch .venv/installed
 
 test: .venv/installed-dev
 	$(BIN)/pytest -n auto --dist loadfile
@@ -35,11 +41,17 @@ lint: .venv/installed-dev
 
 clean:
 	rm -rf .venv build dist *.egg-info .dyetrace dyetrace-out
+	find kernels stages -name '*.so' -delete
 
-$(BIN)/pip:
+compiler:
+	@echo '#include <Python.h>' | $(CXX) -E -x c++ - >/dev/null 2>&1 \
+		-I"$$($(PYTHON) -c 'import sysconfig; print(sysconfig.get_path("include"))')" \
+		|| { echo "dyetrace needs a C++ compiler and Python's headers: on Debian, apt install g++ python3-dev" >&2; exit 1; }
+
+$(BIN)/pip: | compiler
 	$(PYTHON) -m venv .venv
 
-.venv/installed: pyproject.toml | $(BIN)/pip
+.venv/installed: pyproject.toml setup.py $(COMPILED) | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
@@ -48,7 +60,7 @@ $(BIN)/pip:
 	touch $@ .venv/installed
 
 # The tools of `dev` have no bounds, so only the product's own dependencies are pinned.
-$(LOWEST)/installed: pyproject.toml
+$(LOWEST)/installed: pyproject.toml | compiler
 	$(PYTHON) -m venv --clear $(LOWEST)
 	$(LOWEST)/bin/pip install --quiet uv
 	$(LOWEST)/bin/uv pip compile --quiet --python $(LOWEST) --resolution lowest-direct --no-deps --extra s3 \

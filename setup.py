@@ -32,9 +32,13 @@ FLAGS = [
 ]
 
 
-def extension(name: str, sources: list[str]) -> Extension:
-    headers = [str(header) for folder in FOLDERS for header in Path(folder).rglob("*.h")]
-    return Extension(name, sources, language="c++", extra_compile_args=FLAGS, include_dirs=["."], depends=headers)
+def files(pattern: str) -> list[Path]:
+    return sorted(file for folder in FOLDERS for file in Path(folder).rglob(pattern))
+
+
+def extension(name: str, source: Path) -> Extension:
+    depends = ["setup.py", *map(str, files("*.h"))]
+    return Extension(name, [str(source)], language="c++", extra_compile_args=FLAGS, include_dirs=["."], depends=depends)
 
 
 def installed_layout() -> str:
@@ -48,11 +52,13 @@ def installed_layout() -> str:
 
 
 if __name__ == "__main__":
-    sources = sorted(source for folder in FOLDERS for source in Path(folder).rglob("*.pyx"))
-    modules = [extension(".".join(("dyetrace", *source.with_suffix("").parts)), [str(source)]) for source in sources]
+    modules = {".".join(("dyetrace", *source.with_suffix("").parts)): source for source in files("*.pyx")}
+    for built in files("*.so"):  # one whose source is gone would hide a .py file of the same name
+        if ".".join(("dyetrace", *built.parent.parts, built.name.partition(".")[0])) not in (*modules, SHARED):
+            built.unlink()
     setup(
         ext_modules=cythonize(
-            [Extension(SHARED, [], extra_compile_args=["-g0", "-O1"]), *modules],
+            [Extension(SHARED, [], extra_compile_args=["-g0", "-O1"]), *map(extension, modules, modules.values())],
             build_dir=str(BUILD / "generated"),
             include_path=[installed_layout(), "."],
             compiler_directives=DIRECTIVES,

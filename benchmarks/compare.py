@@ -65,7 +65,7 @@ class Comparison:
 
     def peers(self):
         whole = self.loaded.whole_schedule
-        yield BASELINE, self.time_peer(Bfs(whole), probe=128)
+        yield BASELINE, self.time_peer(Bfs(whole, self.scratch), probe=128)
         if find_spec("graphblas"):
             from peers.msbfs import MultiSourceBfs
 

@@ -1,4 +1,4 @@
-from .arrays import I64, U8, U16, U32, U64, allocating, compiled, subroutine, untouched_zeros, wide
+from .arrays import I64, U8, U16, U32, U64, untouched_zeros
 from .blueprint import Blueprint, blank_graph, draw_blueprint, facts_by_block
 from .codes import CALL, GROUP, JUMP, NONE, PLAIN, RETURN, SEED
 from .components import find_components
@@ -62,12 +62,10 @@ __all__ = [
     "MemoryRefusal",
     "Progress",
     "Rules",
-    "allocating",
     "blank_graph",
     "by_slices",
     "chosen",
     "columns",
-    "compiled",
     "concatenate",
     "distinct",
     "draw_blueprint",
@@ -95,11 +93,9 @@ __all__ = [
     "size_text",
     "slices",
     "spread",
-    "subroutine",
     "take",
     "untouched_zeros",
     "usable_cores",
     "where_true",
-    "wide",
     "within_limit",
 ]

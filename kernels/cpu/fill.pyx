@@ -7,7 +7,7 @@ from dyetrace.kernels.common.numbers cimport u8, u32
 
 cdef struct Edge:  # the fields are in the order by which a row is sorted
     u32 head
-    u8 kind
+    u32 kind
     u32 site
     u32 labels
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-
-from rich.text import Text
+from typing import TYPE_CHECKING
 
 from .printable import printable
+
+if TYPE_CHECKING:
+    from rich.text import Text
 
 MAX_INDENT = 24
 VIA_STYLES = {"start": "bold", "flow": "dim", "call": "cyan", "return": "cyan", "jump": "magenta", "summary": "yellow"}
@@ -42,8 +44,10 @@ class Step:
         return "~" * (self.via == "back") + self.label + ("" if self.index is None else f"[{self.index}]")
 
 
-def path_text(steps: Sequence[Step], remarks: Mapping[int, str] | None = None) -> Text:
+def path_text(steps: Sequence[Step], remarks: Mapping[int, str] | None = None) -> "Text":
     """A line a step, indented by call depth. A remark goes under the step whose index it has."""
+    from rich.text import Text  # every report imports this file, and few print a path
+
     width = max(len(printable(step.place.where)) for step in steps)
     lines = []
     for index, step in enumerate(steps):

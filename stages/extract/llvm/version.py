@@ -22,7 +22,7 @@ def refuse_newer(name: str, content: bytes) -> None:
     if theirs > ours:
         raise InputError(
             f"{name}: its IR is from clang {theirs}, but llvmlite {llvmlite.__version__} reads only up to LLVM {ours}. "
-            f"Upgrade llvmlite and numba, or compile with clang {ours} or older; for C files, name it in DYETRACE_CLANG"
+            f"Upgrade llvmlite, or compile with clang {ours} or older; for C files, name it in DYETRACE_CLANG"
         )
 
 
