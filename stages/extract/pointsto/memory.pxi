@@ -65,9 +65,8 @@ cdef class Memory:
         cdef Target base = self.targets.key(target)
         cdef i32 kind = self.objects[base.object].kind
         # A struct within one from outside has no field's name. Its position tells it from the struct around it.
-        cdef bint is_inner_struct = (
-            kind == OUTSIDE and selects_member(offset) and offset.field == NO_FIELD and target == self.start_of(base.object)
-        )
+        cdef bint is_unnamed_member = selects_member(offset) and offset.field == NO_FIELD
+        cdef bint is_inner_struct = kind == OUTSIDE and is_unnamed_member and target == self.start_of(base.object)
         if kind in (ANY, OUTSIDE, KEPT, FUNCTION) and not is_inner_struct:  # these have no positions
             if offset.field == SAME_FIELD or (kind in (OUTSIDE, KEPT) and offset.field == NO_FIELD):
                 return target
