@@ -17,7 +17,7 @@ cdef struct Visit:
     u32 row
     u32 parent  # a place in the queue, or NONE at a seed
     u32 arc  # from there
-    u8 state
+    u32 state
 
 
 @cython.final
