@@ -40,7 +40,7 @@ cdef class Lockstep:
         self.ptr, self.head, self.kind, self.site, self.walk = second
 
     def number(self, u32 first, u32 second, u32 count):
-        """Numbers the states (first + u, second + u) with an empty stack, for u below `count`. Gives the first number."""
+        """Numbers the states (first + u, second + u) with an empty stack, for u below `count`. Gives the first."""
         cdef u32 node
         with nogil:
             for node in range(count):
@@ -89,12 +89,14 @@ cdef class Lockstep:
     cdef int leave(self, u32 number) except -1 nogil:
         """An edge that stands for no walk is taken alone."""
         cdef State state = self.states.key(number)
+        cdef State after = state
         cdef u32 edge
         for edge in range(self.first_ptr[state.first], self.first_ptr[state.first + 1]):
+            after.first = self.first_head[edge]
             if self.first_walk[edge] == NONE:
-                self.add(number, edge, State(self.first_head[edge], state.second, state.stack))
+                self.add(number, edge, after)
             else:
-                self.follow(number, edge, State(self.first_head[edge], state.second, state.stack), self.first_walk[edge])
+                self.follow(number, edge, after, self.first_walk[edge])
         return self.follow(number, NONE, state, NONE)
 
     cdef int follow(self, u32 tail, u32 first_edge, State state, u32 walk) except -1 nogil:
