@@ -94,13 +94,13 @@ class AutoEngine:
         return work(engine)
 
     def _forgo(self, saving: float) -> None:
-        """Work to come is unknown, so the GPU starts once it would have saved half of what its start takes.
+        """Work to come is unknown, so the GPU starts once it would have saved what its start takes.
 
         It starts in the background. Only work that saves more than the whole start waits for it.
         """
         with self._lock:
             self._forgone_seconds += saving
-            if self._start is None and self._forgone_seconds > GPU_START_SECONDS / 2:
+            if self._start is None and self._forgone_seconds > GPU_START_SECONDS:
                 starter = ThreadPoolExecutor(1)
                 self._start = starter.submit(self._open_gpu)
                 starter.shutdown(wait=False)
@@ -119,7 +119,7 @@ class AutoEngine:
 
 
 def _saving(inputs: int, lanes: int, folded: int, threads: int) -> float:
-    """The seconds by which a GPU that is ready is expected to beat the CPU. `folded` counts values of measures."""
+    """The seconds by which a GPU that is ready is expected to beat the CPU. `folded` counts a request's `folds`."""
     per_lane = inputs / CPU_INPUT_LANES_PER_SECOND + folded / CPU_SINK_LANES_PER_SECOND
     return per_lane * lanes / threads - inputs * GPU_SECONDS_PER_INPUT
 

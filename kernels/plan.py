@@ -45,6 +45,7 @@ class Request:
     hits: bool = False
     folds: Sequence["Fold"] = ()
     emit_pairs: Callable[[U32], None] | None = None  # takes the sinks of lane after lane, in pieces
+    row_folds: Sequence["Fold"] = ()  # whose values are by row, and whose operator is ADD_U64 or MAX_U32
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,7 @@ class Totals:
     counts: U32  # by lane: the weight of the rows that it reaches
     hits: U32 | None  # by row: how many lanes reach it
     folds: tuple[np.ndarray, ...]  # by lane
+    row_folds: tuple[np.ndarray, ...] = ()
 
 
 def pair_pieces(counts: U32, most_lanes: int, most_pairs: int) -> Iterator[tuple[int, int]]:

@@ -27,6 +27,7 @@ from .steps import (
     Selection,
     catalog_of,
     explanation_of,
+    measures_of,
     report_options,
     results_of,
 )
@@ -115,7 +116,7 @@ def _tables_in_memory(scope: Scope) -> Tables:
     from .solve import solve_in_memory
 
     schedule, resolved, options = scope.load(SCHEDULE), scope.once(Selection).resolved, scope.once(report_options)
-    executor, sinks, measures = scope.work.resources.executor, resolved.sinks.nodes, resolved.measures
+    executor, sinks, measures = scope.work.resources.executor, resolved.sinks.nodes, measures_of(scope)
     engine, threads = executor.engine(), executor.options.threads
     solver = Solver(engine, schedule, sinks, hits=options.needs_hits, measures=measures, threads=threads)
     answer, pairs = solve_in_memory(solver, resolved.sources.seeds, options.needs_pairs)
@@ -157,7 +158,7 @@ class Prepared:
         """What is made for one question's barriers, ignored labels or ends stays in memory, and out of the store."""
         self._work.warnings.clear()
         is_shared = query.barriers is None and not (query.ignore or query.chop or query.require)
-        self._work.resources.unstored_kinds = ("slice",) if is_shared else STAGE_NAMES
+        self._work.resources.unstored_kinds = ("measure", "slice") if is_shared else STAGE_NAMES
         return self._work.despite_damage(lambda: answer(self._graph.for_query(query)))
 
 

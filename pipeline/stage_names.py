@@ -5,7 +5,9 @@ The list holds names, because a job's `until` and `force` are checked against it
 
 from typing import Literal, get_args
 
-StageName = Literal["extract", "ingest", "build", "require", "summarize", "schedule", "solve", "slice", "report"]
+StageName = Literal[
+    "extract", "ingest", "build", "measure", "require", "summarize", "schedule", "solve", "slice", "report"
+]
 STAGE_NAMES: tuple[StageName, ...] = get_args(StageName)
 
 

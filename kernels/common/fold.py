@@ -31,7 +31,7 @@ IDENTITY = {
 @dataclass(frozen=True)
 class Fold:
     code: int  # an operator of codes.py
-    values: U64  # [columns, sinks]; each column is reduced by itself
+    values: np.ndarray  # [columns, sinks]; each column is reduced by itself. 32 bits stand for the low half of 64
 
     def blank(self, lanes: int) -> U64:
         """The raw result, [lanes, columns], of sources that reach nothing."""

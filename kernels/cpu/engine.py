@@ -14,8 +14,10 @@ from dyetrace.kernels.common import (
     U32,
     U64,
     DeviceMemoryError,
+    Fold,
     Graph,
     Rules,
+    codes,
     memory_left,
     own_threads,
     progress,
@@ -25,7 +27,7 @@ from dyetrace.kernels.common import (
 from dyetrace.kernels.plan import PAIRS_PER_PIECE, SLICE_LANES, Plan, Request, RowVisitor, Totals, pair_pieces
 
 from .fold import fold
-from .reductions import count, hits, pairs
+from .reductions import count, highest, hits, pairs, slot_sums
 from .step import step
 
 MOST_WORDS = 64  # in a row of one slice: wider rows fall out of the cache, and share fewer slots
@@ -86,7 +88,7 @@ class CpuSweep:
 
         def reduce(first: int, bits: U64, slot: U32, slot_weights: U32) -> list[np.ndarray]:
             slice_counts = counts[first : first + 64 * self.words]
-            count(bits, slot_weights, slice_counts)
+            slice_counts[:] = count(bits, slot_weights.astype(np.uint64))[: len(slice_counts)]
             if row_hits is not None:
                 hits(bits, slot_weights)
                 with hits_lock:
@@ -94,12 +96,14 @@ class CpuSweep:
             sink_slots = slot[request.sink_rows] if request.folds or request.emit_pairs else slot[:0]
             if request.emit_pairs:
                 _emit_pairs(bits, sink_slots, slice_counts, request.emit_pairs)
-            folded = [fold(bits, sink_slots, each)[: len(slice_counts)] for each in request.folds]
+            folded = [fold(bits, sink_slots, each) for each in request.folds]
+            folded += [_fold_rows(bits, slot, each) for each in request.row_folds]
             advance(len(slice_counts))
-            return folded
+            return [each[: len(slice_counts)] for each in folded]
 
         folded = self._each_slice(self.words, 1 if request.emit_pairs else self.threads, reduce)  # pairs leave in order
-        return Totals(counts, row_hits, tuple(np.concatenate(parts) for parts in zip(*folded, strict=True)))
+        results = tuple(np.concatenate(parts) for parts in zip(*folded, strict=True))
+        return Totals(counts, row_hits, results[: len(request.folds)], results[len(request.folds) :])
 
     def visit_rows(self, rows: U32, visit: RowVisitor) -> None:
         words = -(-min(self.plan.lanes, SLICE_LANES) // 64)
@@ -130,6 +134,12 @@ class CpuSweep:
             return list(map(run_slice, starts))
         with self._all_threads if threads == self.threads else nullcontext(), ThreadPoolExecutor(threads) as pool:
             return list(pool.map(run_slice, starts))
+
+
+def _fold_rows(bits: U64, slot: U32, fold: Fold) -> U64:
+    if fold.code == codes.MAX_U32:
+        return np.column_stack([highest(bits, slot, ranks) for ranks in fold.values])
+    return np.column_stack([count(bits, slot_sums(slot, column, len(bits))) for column in fold.values])
 
 
 def _emit_pairs(bits: U64, sink_slots: U32, counts: U32, emit: Callable[[U32], None]) -> None:

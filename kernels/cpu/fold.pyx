@@ -65,7 +65,8 @@ cdef class _Folder:
     cdef u64 identity
     cdef const u32[:, ::1] bits
     cdef const u32[::1] sink_rows
-    cdef const u64[:, :] values  # by column and sink
+    cdef const u32[:, ::1] values  # by column; a sink has `value_words` of them
+    cdef i64 value_words
     cdef Vector[Stack] stacks  # by word
     cdef u64[:, :, :, ::1] results  # by word, place in its stack, column and lane
     # Of the group in hand:
@@ -74,7 +75,9 @@ cdef class _Folder:
 
     def __init__(self, bits, sink_rows, fold):
         self.code, self.identity = fold.code, IDENTITY[fold.code]
-        self.bits, self.sink_rows, self.values = bits, np.ascontiguousarray(sink_rows), fold.values
+        self.bits, self.sink_rows = bits, np.ascontiguousarray(sink_rows)
+        self.values = np.ascontiguousarray(fold.values).view(np.uint32)
+        self.value_words = fold.values.itemsize // 4
         self.stacks.resize(bits.shape[1])
         results = np.empty((bits.shape[1], STACK_DEPTH, len(fold.values), LANES), np.uint64)
         results[:, 0] = self.identity
@@ -110,13 +113,17 @@ cdef class _Folder:
             sink = first + REVERSED[leaf]
             self.rows[leaf] = self.sink_rows[sink] if sink <= last else 0
             for column in range(len(self.values)):
-                self.tables[column, leaf // 4, 1 << (leaf % 4)] = self.values[column, min(sink, last)]
+                self.tables[column, leaf // 4, 1 << (leaf % 4)] = self.value(column, min(sink, last))
         for column in range(len(self.values)):
             for nibble in range(16):
                 left = LEFT_SUBTREE[nibble]
                 for which in range(8 if left else 0):
                     table = &self.tables[column, which, 0]
                     table[nibble] = combine(self.code, table[left], table[nibble ^ left])
+
+    cdef inline u64 value(self, i64 column, i64 sink) noexcept nogil:
+        cdef const u32 *words = &self.values[column, sink * self.value_words]
+        return words[0] | <u64>words[1] << 32 if self.value_words == 2 else words[0]
 
     cdef inline void push(self, size_t word, Subtree subtree, const u32 *patterns) noexcept nogil:
         cdef Stack *stack = &self.stacks[word]

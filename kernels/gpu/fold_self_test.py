@@ -31,7 +31,9 @@ def self_test(device: Device, code: int) -> None:
         return
     bits, sink_rows, fold = _sample(code)
     on_device = DeviceBits.of_matrix(device, bits.view(np.uint32)[None])
-    if not np.array_equal(fold_gpu.fold(device, on_device, sink_rows, fold), fold_cpu.fold(bits, sink_rows, fold)):
+    if not np.array_equal(
+        fold_gpu.Folder(device, sink_rows, fold).reduce(on_device), fold_cpu.fold(bits, sink_rows, fold)
+    ):
         raise DeviceError(f"{device.adapter.name} gives other float bits than the CPU, and so cannot compute a measure")
 
 
@@ -47,7 +49,10 @@ def _sample(code: int) -> tuple[U64, U32, Fold]:
     if code != codes.ADD_SCALED:
         floats[rng.random(SINKS) < 0.5] *= -1
     sink_rows[: 2 * count], floats[: 2 * count] = np.arange(1, first_random_row), np.tile(special, 2)
-    values = floats.view(np.uint32).astype(np.uint64)
+    sink_rows[SINKS // 2 :] = sink_rows[SINKS // 2 :: 8].repeat(8)  # groups with few rows take another path
+    values = floats.view(np.uint32)
     if code != codes.ADD_F32:
-        values |= rng.integers(codes.NEGLIGIBLE_SHIFT, 3 * codes.NEGLIGIBLE_SHIFT, SINKS, np.uint64) << np.uint64(32)
+        values = values | rng.integers(
+            codes.NEGLIGIBLE_SHIFT, 3 * codes.NEGLIGIBLE_SHIFT, SINKS, np.uint64
+        ) << np.uint64(32)
     return np.packbits(reaches, axis=1, bitorder="little").view(np.uint64), sink_rows, Fold(code, values[None])

@@ -6,7 +6,17 @@ import numpy as np
 
 from dyetrace.kernels.common import I64, U32, progress
 from dyetrace.pipeline.errors import WrongAnswer
-from dyetrace.pipeline.steps import BUILD, SLICE, SOLVE, Batches, Selection, inputs_of, labelled_graph, results_of
+from dyetrace.pipeline.steps import (
+    BUILD,
+    SLICE,
+    SOLVE,
+    Batches,
+    Selection,
+    inputs_of,
+    labelled_graph,
+    measures_of,
+    results_of,
+)
 from dyetrace.pipeline.steps.core import Scope
 from dyetrace.stages.languages import reading_of
 from dyetrace.stages.measures import evaluate, finish_measure
@@ -27,7 +37,7 @@ def check(scope: Scope, count: int) -> int:
             ReferenceMeasure(each.reduce, evaluate(each.value, resolved.sinks.columns, len(hits))),
             finish_measure(measure, raw[sample], answer.reached[sample]),
         )
-        for each, measure, raw in zip(query.measure, resolved.measures, answer.measures, strict=True)
+        for each, measure, raw in zip(query.measure, measures_of(scope), answer.measures, strict=True)
     ]
     advance = progress(len(sample), "sources")
     for done, source in enumerate(sample):

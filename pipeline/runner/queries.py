@@ -10,7 +10,17 @@ from typing import Any
 
 from dyetrace.kernels.common import DeviceMemoryError, memory_left, shared_between
 from dyetrace.pipeline.stage_names import StageName, comes_before
-from dyetrace.pipeline.steps import BUILD, SCHEDULE, SOLVE, STAGES, Batches, Selection, chop_key, report_options
+from dyetrace.pipeline.steps import (
+    BUILD,
+    MEASURE,
+    SCHEDULE,
+    SOLVE,
+    STAGES,
+    Batches,
+    Selection,
+    chop_key,
+    report_options,
+)
 from dyetrace.pipeline.steps.core import QueryContext, Scope, Stage, TooLarge, Workspace, limited
 from dyetrace.pipeline.store import Damaged
 
@@ -33,11 +43,14 @@ class QueryRun:
     def run(self, is_last: bool = False) -> None:
         scope, batches = self.scope, self.scope.once(Batches)
         figures = {"pairs": None, "summary_edges": 0 if reaches(self.work, "summarize") else None}
-        self._expect_solving()
+        if not MEASURE.applies(scope):
+            self._expect_solving(0)
         for stage in stages_of(scope):
             self.turns.wait(stage.name)
             figures |= self._solve(is_last) if stage is SOLVE else run_stage(scope, stage)
             self.turns.end([stage.name])
+            if stage is MEASURE and not self.work.dry:
+                self._expect_solving(scope.facts(MEASURE).folded)
         if reaches(self.work, "solve"):  # the report may have solved lost batches again, on another engine
             self.solved_by = batches.solved_by or (scope.facts(SOLVE).engine, scope.facts(SOLVE).device)
         self.figures = figures | {"exact": scope.once(Selection).is_exact, "solved": batches.solved_sources}
@@ -51,14 +64,11 @@ class QueryRun:
         finally:
             self.turns.end()
 
-    def _expect_solving(self) -> None:
+    def _expect_solving(self, folded: int) -> None:
         scope, work = self.scope, self.work
         is_plain = not (scope.job.graph.grammar or scope.query.require)  # so that the job's graph is the one solved
         if reaches(work, "solve") and not work.dry and is_plain and not scope.is_cached(SCHEDULE):
-            asked = scope.once(Selection).facts
-            work.resources.executor.expect(
-                scope.facts(BUILD).edges, asked.sources, asked.sinks * len(scope.query.measure)
-            )
+            work.resources.executor.expect(scope.facts(BUILD).edges, scope.once(Selection).facts.sources, folded)
 
     def _solve(self, is_last: bool) -> Figures:
         """Runs the solve stage, and any check of its answers before a report is made of them."""
@@ -128,7 +138,13 @@ def _in_common(scope: Scope) -> dict[str, Hashable]:
     asked, query = scope.once(Selection), scope.query
     cut = asked.facts.cut, query.start, asked.digests.get("require"), chop_key(scope)
     schedule = cut, asked.paths, query.direction
-    common = {"require": cut, "summarize": cut, "schedule": schedule, "solve": (schedule, asked.facts.targets)}
+    common = {
+        "measure": asked.facts.columns,
+        "require": cut,
+        "summarize": cut,
+        "schedule": schedule,
+        "solve": (schedule, asked.facts.targets),
+    }
     return {stage.name: common[stage.name] for stage in stages_of(scope) if stage.name in common}
 
 

@@ -58,7 +58,7 @@ def _solve_batches(
 ) -> Iterator[tuple[str, I64]]:
     """Yields the key and the sources of each batch, as it reaches the store."""
     # Each batch pays for a plan, so where plans are most of the work, whole queries are the better tasks.
-    costly = problem.pairs or bool(problem.targets.measures)
+    costly = problem.pairs or not all(measure.is_order_free for measure in problem.targets.measures)
     batches = plan_batches(sources, executor.workers() if costly else executor.share_of_workers(), largest, costly)
     if executor.is_remote:
         executor.store.put("targets", problem.key, problem.targets)

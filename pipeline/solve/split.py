@@ -25,7 +25,7 @@ PLANNING_BYTES_PER_SCHEDULE_BYTE = 8
 
 
 def plan_batches(sources: I64, workers: int = 1, largest: int | None = None, costly: bool = False) -> list[I64]:
-    """`costly` is for measures and pairs, where each source has work of its own at every sink that it reaches.
+    """`costly` is for float sums and pairs, where each source has work of its own at every sink that it reaches.
 
     Even a query with no sources has one batch, which gives its hits and measures their shapes.
     """

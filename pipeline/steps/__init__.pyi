@@ -4,6 +4,7 @@ from .chop import chop_key
 from .extract import EXTRACT, Program
 from .grammar import labelled_graph
 from .ingest import INGEST, GraphFiles, catalog_of
+from .measure import MEASURE, measures_of
 from .registry import STAGES
 from .report import REPORT, QueryReport, merge_findings, program_warnings, results_of
 from .require import inputs_of
@@ -17,6 +18,7 @@ __all__ = [
     "BUILD",
     "EXTRACT",
     "INGEST",
+    "MEASURE",
     "REPORT",
     "SCHEDULE",
     "SLICE",
@@ -33,6 +35,7 @@ __all__ = [
     "explanation_of",
     "inputs_of",
     "labelled_graph",
+    "measures_of",
     "merge_findings",
     "program_warnings",
     "report_options",

@@ -18,6 +18,7 @@ from .baselines import Baselines
 from .core import UNKNOWN, Key, Scope, Stage, Workspace, known, read_facts
 from .extract import EXTRACT
 from .ingest import INGEST, catalog_of
+from .measure import measures_of
 from .require import graph_of
 from .selection import Selection, report_options
 from .slice import SLICE
@@ -46,7 +47,7 @@ def results_of(scope: Scope, answer: Answer, pairs: Callable[[], Iterator[U32]] 
     resolved, tracer = scope.once(Selection).resolved, cache(partial(tracer_of, scope))
     more: dict[str, Any] = {"labelled": partial(labelled, scope), "slice": partial(scope.load, SLICE)}
     return Results(
-        catalog_of(scope), resolved.sources, resolved.sinks, answer, resolved.measures, pairs, tracer, **more
+        catalog_of(scope), resolved.sources, resolved.sinks, answer, measures_of(scope), pairs, tracer, **more
     )
 
 

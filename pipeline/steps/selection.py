@@ -25,6 +25,8 @@ from .ingest import INGEST, GraphFiles, catalog_of
 from .input_files import InputFiles, shown_name, with_places, without_places
 
 if TYPE_CHECKING:
+    import pyarrow as pa
+
     from dyetrace.stages.ingest import Sinks, Sources
     from dyetrace.stages.measures import Measure
     from dyetrace.stages.model import Between, Cut, LiteralCut, Paths
@@ -41,16 +43,16 @@ class Resolved:
     sources: Sources
     sinks: Sinks
     cut: Cut
-    measures: tuple[Measure, ...]
     warnings: tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class Facts:
-    cut: str  # these five are digests
+    cut: str  # these six are digests
     ends: str  # the nodes of the sources, and the sinks
     seeds: str
-    targets: str  # the sinks, and their values for measures
+    targets: str  # the sinks
+    columns: str  # theirs
     shown: str  # the names of sets of sources, and the columns of the sinks
     sources: int
     sinks: int
@@ -184,8 +186,9 @@ class Selection:
             cut=digest(resolved.cut),
             ends=digest(sources.seeds.nodes, sinks.nodes),
             seeds=digest(sources.seeds),
-            targets=digest(sinks.nodes, [measure.fold for measure in resolved.measures]),
-            shown=digest(sources.names, sinks.columns),
+            targets=digest(sinks.nodes),
+            columns=(columns := digest(sinks.columns)),
+            shown=digest(sources.names, columns),
             sources=len(sources.seeds),
             sinks=self._count(sinks),
             warnings=without_places(resolved.warnings, self._places),
@@ -230,8 +233,11 @@ class Selection:
             grammar = self._grammar.parsed
             with self._blamed("start"):
                 grammar.start(query.start)
-            ignored, of_labels = ignored_labels(labelled_graph(self.scope), query.ignore, places["ignore"])
-            cut: Cut = LiteralCut(barriers=by_barrier.barriers, ignored=ignored)
+            cut: Cut = LiteralCut(barriers=by_barrier.barriers)
+            of_labels: tuple[str, ...] = ()
+            if query.ignore:
+                ignored, of_labels = ignored_labels(labelled_graph(self.scope), query.ignore, places["ignore"])
+                cut = LiteralCut(barriers=by_barrier.barriers, ignored=ignored)
         else:
             by_label, of_labels = select_cut(None, query.ignore, *context, places["ignore"])
             cut = Cut(by_label.ignored_labels, by_barrier.barriers)
@@ -239,7 +245,9 @@ class Selection:
         warnings = (*sources.warnings, *sinks.warnings, *of_barriers, *of_labels)
         if query.rollup:
             self._try_rollups(sources, sinks)
-        return Resolved(sources, sinks, cut, tuple(self._measures(sinks)), warnings)
+        for index in range(len(query.measure)):  # on no sinks, so that most mistakes are reported before the long work
+            self.measure(index, sinks.columns.slice(0, 0), 0)
+        return Resolved(sources, sinks, cut, warnings)
 
     def _shared(self, role: str, select: Callable[[], S]) -> S:
         """Queries often differ only in their barriers. Warnings name the query, so those that have any are its own."""
@@ -248,12 +256,12 @@ class Selection:
             entry = latest[role] = asked, select()
         return cast(S, entry[1])
 
-    def _measures(self, sinks: Sinks) -> Iterator[Measure]:
-        from dyetrace.stages import measures
+    def measure(self, index: int, columns: pa.Table, sinks: int) -> Measure:
+        from dyetrace.stages.measures import prepare_measure
 
-        for index, each in enumerate(self.query.measure):
-            with self._blamed("measure", index, "value"):
-                yield measures.prepare_measure(each.name, each.value, each.reduce, sinks.columns, self._count(sinks))
+        each = self.query.measure[index]
+        with self._blamed("measure", index, "value"):
+            return prepare_measure(each.name, each.value, each.reduce, columns, sinks)
 
     def _count(self, sinks: Sinks) -> int:
         return catalog_of(self.scope).nodes if sinks.nodes is None else len(sinks.nodes)

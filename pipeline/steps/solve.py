@@ -11,6 +11,7 @@ from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING
 
 from .core import Key, Ref, Resources, Scope, Stage
+from .measure import MEASURE, measures_of
 from .schedule import SCHEDULE
 from .selection import Selection, report_options
 
@@ -51,7 +52,7 @@ class Batches:
                 stack.enter_context(work.running(step.title, SOLVE.reads))
             from dyetrace.pipeline.solve import Problem, Targets, solve_in_batches
 
-            schedule, targets = scope.ref(SCHEDULE), Targets(resolved.sinks.nodes, resolved.measures)
+            schedule, targets = scope.ref(SCHEDULE), Targets(resolved.sinks.nodes, measures_of(scope))
             hits, pairs, held = options.needs_hits, options.needs_pairs, work.resources.held(schedule)
             problem = Problem(schedule.key, targets, hits, pairs, work.is_forced(step), held, SOLVE.version)
             executor, seeds, size = work.resources.executor, resolved.sources.seeds, work.settings.batch_size
@@ -67,7 +68,8 @@ def _key(scope: Scope) -> Key:
     wanted = [options.needs_hits, options.needs_pairs]
     causes = {"schedule": schedule, **selection.causes("sources", "sinks"), "outputs": wanted}
     causes["measures"] = [[measure.value, measure.reduce] for measure in scope.query.measure]
-    return Key(SOLVE.digest(schedule, selection.facts.seeds, selection.facts.targets, wanted), causes)
+    values = scope.facts(MEASURE).values if MEASURE.applies(scope) else None
+    return Key(SOLVE.digest(schedule, selection.facts.seeds, selection.facts.targets, values, wanted), causes)
 
 
 def _make(batches: Batches, out: Ref[None], resources: Resources) -> Facts:
@@ -79,8 +81,8 @@ def _make(batches: Batches, out: Ref[None], resources: Resources) -> Facts:
 
 SOLVE: Stage[Batches, None, Facts] = Stage(
     name="solve",
-    version=1,
-    needs=(SCHEDULE,),
+    version=2,
+    needs=(MEASURE, SCHEDULE),
     per_query=True,
     key=_key,
     inputs=lambda scope: scope.once(Batches),

@@ -1,16 +1,17 @@
-"""Evaluates a `value` expression for each sink, on the host, a whole column at a time.
+"""Evaluates a `value` expression for each sink, on the host, a slice of a column at a time.
 
 `where`, `coalesce`, `and`, `or` and chained comparisons evaluate an operand only for the sinks that need it, so they
 can guard a division by zero or an empty cell.
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
 
-from dyetrace.kernels.common import I64
+from dyetrace.kernels.common import I64, SLICE_ROWS, in_parallel_part, slices
 from dyetrace.stages.model import InputError, did_you_mean
 
 from .columns import Column, find_column, no_such_column, read_column
@@ -26,11 +27,42 @@ ARITY |= {name: function.arity for name, function in FUNCTIONS.items()}
 def evaluate(text: str, table: pa.Table, sinks: int, given: Mapping[str, np.ndarray] | None = None) -> np.ndarray:
     """Returns an integer or a float64 for each sink. `given` has further columns, which shadow the table's."""
     try:
-        with np.errstate(all="ignore"):
-            values = _Evaluator(table, given or {}).number(parse(text), np.arange(sinks))
+        expression, evaluator = parse(text), _Evaluator(table, given or {})
+
+        def of(rows: slice) -> np.ndarray:
+            with np.errstate(all="ignore"):
+                values = evaluator.number(expression, np.arange(rows.start, rows.stop))
+            return values.astype(np.int64) if values.dtype == np.bool_ else values
+
+        values = _by_slices(of, sinks) if sinks > SLICE_ROWS and not _may_change_type(expression) else None
+        return of(slice(0, sinks)) if values is None else values
     except RecursionError:
         raise InputError("the expression is too long or too deeply nested") from None
-    return values.astype(np.int64) if values.dtype == np.bool_ else values
+
+
+def _by_slices(of: Callable[[slice], np.ndarray], sinks: int) -> np.ndarray | None:
+    """On every core. None if that fails or the slices differ in type: the whole decides the type or the error."""
+
+    def fill(rows: slice) -> bool:
+        if is_alike := (piece := of(rows)).dtype == values.dtype:
+            values[rows] = piece
+        return is_alike
+
+    with suppress(InputError):
+        values = np.empty(sinks, of(slice(0, SLICE_ROWS)).dtype)
+        if all(in_parallel_part(1, fill, slices(sinks))):
+            return values
+    return None
+
+
+def _may_change_type(expression: Expression) -> bool:
+    """A power of integers is a float for every sink if the exponent is negative for one."""
+    match expression:
+        case Call("**" | "pow", (_, exponent)) if not isinstance(exponent, Constant):
+            return True
+        case Call(_, parts) | Chain(_, parts):
+            return any(map(_may_change_type, parts))
+    return False
 
 
 class _Evaluator:
@@ -141,7 +173,7 @@ def _apply(name: str, values: list[np.ndarray]) -> np.ndarray:
 
 def _repeat(constant: int | float | str, count: int) -> np.ndarray:
     one = np.array([constant], object if type(constant) in (int, str) else None)
-    return np.repeat(narrow(one) if type(constant) is int else one, count)
+    return np.full(count, (narrow(one) if type(constant) is int else one)[0], object if type(constant) is str else None)
 
 
 def _interleave(condition: np.ndarray, yes: np.ndarray, no: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ import numpy as np
 
 from dyetrace.stages.model import InputError
 
-from .integers import cast, exactly, threefry
+from .integers import cast, exactly, narrow, threefry
 
 Form = Callable[..., np.ndarray]
 
@@ -35,6 +35,17 @@ def _on_integers(form: Form, size: Form) -> Form:
     return lambda *arguments: exactly(form, *arguments, estimate=size(*(each.astype(np.float64) for each in arguments)))
 
 
+def _unsigned(form: Form) -> Form:
+    """For a function that is never larger than uint64 allows, nor negative, unless an argument is negative."""
+
+    def on_integers(*arguments: np.ndarray) -> np.ndarray:
+        if any(each.dtype == np.uint64 for each in arguments) and all(each.min(initial=0) >= 0 for each in arguments):
+            return narrow(form(*(each.view(np.uint64) for each in arguments)))
+        return _on_integers(form, _first)(*arguments)
+
+    return on_integers
+
+
 def _arithmetic(arity: int, form: Form) -> Function:
     return Function(arity, form, _on_integers(form, form))
 
@@ -47,16 +58,16 @@ def _division(form: Form) -> Function:
     def on_integers(a: np.ndarray, b: np.ndarray) -> np.ndarray:
         if not b.all():
             raise InputError("an integer is divided by zero")
-        return _on_integers(form, _first)(a, b)
+        return _unsigned(form)(a, b)
 
     return Function(2, form, on_integers)
 
 
-def _shift(form: Form, size: Form) -> Function:
+def _shift(form: Form) -> Function:
     def on_integers(a: np.ndarray, places: np.ndarray) -> np.ndarray:
         if ((places < 0) | (places > 63)).any():
             raise InputError("a shift must be by 0 to 63 places")
-        return _on_integers(form, size)(a, places)
+        return form(a, places)
 
     return Function(2, integer=on_integers)
 
@@ -81,8 +92,8 @@ def _special(name: str, values: np.ndarray) -> np.ndarray:
     return getattr(scipy.special, name)(values)
 
 
-def _bitwise(arity: int, form: Form) -> Function:
-    return Function(arity, integer=_on_integers(form, _first), truth=form)
+def _bitwise(form: Form) -> Function:
+    return Function(2, integer=_unsigned(form), truth=form)
 
 
 def _any_number(arity: int, form: Form, text: Form | None = None) -> Function:
@@ -108,13 +119,13 @@ FUNCTIONS = {
     "==": _any_number(2, np.equal, text=operator.eq),
     "!=": _any_number(2, np.not_equal, text=operator.ne),
     "not": _any_number(1, np.logical_not),
-    "&": _bitwise(2, np.bitwise_and),
-    "|": _bitwise(2, np.bitwise_or),
-    "^": _bitwise(2, np.bitwise_xor),
-    "xor": _bitwise(2, np.bitwise_xor),
-    "~": _bitwise(1, np.invert),
-    "<<": _shift(np.left_shift, lambda a, places: a * 2**places),
-    ">>": _shift(np.right_shift, _first),
+    "&": _bitwise(np.bitwise_and),
+    "|": _bitwise(np.bitwise_or),
+    "^": _bitwise(np.bitwise_xor),
+    "xor": _bitwise(np.bitwise_xor),
+    "~": Function(1, integer=_on_integers(np.invert, _first), truth=np.invert),
+    "<<": _shift(_on_integers(np.left_shift, lambda a, places: a * 2**places)),
+    ">>": _shift(_unsigned(np.right_shift)),
     "abs": _arithmetic(1, np.abs),
     "sign": _arithmetic(1, np.sign),
     "minimum": _arithmetic(2, np.minimum),

@@ -35,10 +35,14 @@ def exactly(function: Callable[..., np.ndarray], *arguments: np.ndarray, estimat
     return narrow(function(*(each.astype(object) for each in arguments)))
 
 
-def sum_fits(values: np.ndarray, starts: np.ndarray | None = None) -> bool:
-    """Whether int64 holds the sum, or each segment's sum. It adds 32-bit halves, which cannot overflow."""
+def exact_sum(values: np.ndarray) -> int:
+    return (int((values >> 32).sum()) << 32) + int((values & 0xFFFFFFFF).sum())
+
+
+def sum_fits(values: np.ndarray, starts: np.ndarray) -> bool:
+    """Whether int64 holds each segment's sum. It adds 32-bit halves, which cannot overflow."""
     halves = np.stack([values >> 32, values & 0xFFFFFFFF]).astype(np.int64)
-    high, low = halves.sum(axis=1) if starts is None else np.add.reduceat(halves, starts, axis=1)
+    high, low = np.add.reduceat(halves, starts, axis=1)
     high = high + (low >> 32)
     return bool(np.all((high >= -(2**31)) & (high < 2**31)))
 

@@ -7,10 +7,11 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from dyetrace.kernels.common import U32, U64, Fold
+from dyetrace.kernels.common import U32, U64, Fold, progress_part
 from dyetrace.stages.model import InputError
 
 from . import encodings
+from .by_row import ORDER_FREE, RowFold, by_row
 from .encodings import Decoded, Encoded, Key
 from .evaluate import evaluate
 from .moments import decode_moments, encode_moments
@@ -29,16 +30,31 @@ class Measure:
         """Whether the result is a position among the sinks."""
         return self.reduce in ("argmax", "argmin")
 
+    @property
+    def is_order_free(self) -> bool:
+        return self.fold.code in ORDER_FREE
+
+    def by_row(self, sink_rows: U32, weights: U32) -> RowFold:
+        return by_row(self.fold, sink_rows, weights)
+
+
+@dataclass(frozen=True)
+class Measures:
+    """Those of one query."""
+
+    each: tuple[Measure, ...]
+
 
 @dataclass(frozen=True)
 class Reducer:
     encode: Callable[[np.ndarray], Encoded]
-    decode: Callable[[int, Key, U64, U32], Decoded]
+    decode: Callable[[Fold, Key, U64, U32], Decoded]
     has_identity: bool = False
 
 
 def _extreme(*, largest: bool, position: bool) -> Reducer:
-    return Reducer(partial(encodings.encode_extreme, largest=largest, position=position), encodings.decode_extreme)
+    encode = partial(encodings.encode_extreme, largest=largest)
+    return Reducer(encode, encodings.decode_position if position else encodings.decode_extreme)
 
 
 REDUCERS = {
@@ -56,8 +72,10 @@ REDUCERS = {
 def prepare_measure(name: str, value: str, reduce: str, columns: pa.Table, sinks: int) -> Measure:
     """`columns` has a row for each sink, in node order, or no column at all."""
     try:
+        with progress_part(0.8):
+            values = evaluate(value, columns, sinks)
         with np.errstate(all="ignore"):
-            return Measure(name, reduce, *REDUCERS[reduce].encode(evaluate(value, columns, sinks)))
+            return Measure(name, reduce, *REDUCERS[reduce].encode(values))
     except InputError as error:
         raise InputError(f"measure {name!r}, value {value!r}: {error}") from None
 
@@ -66,7 +84,7 @@ def finish_measure(measure: Measure, raw: U64, reached: U32) -> dict[str, pa.Arr
     """The measure's columns, from an engine's result for each source. A source that reaches nothing may get null."""
     reducer = REDUCERS[measure.reduce]
     with np.errstate(all="ignore"):
-        results = reducer.decode(measure.fold.code, measure.key, raw, reached)
+        results = reducer.decode(measure.fold, measure.key, raw, reached)
     empty = None if reducer.has_identity else reached == 0
     names = column_names(measure.name, measure.reduce)
     return {name: pa.array(values, mask=empty) for name, values in zip(names, results, strict=True)}

@@ -6,31 +6,41 @@ its square are cut into digits. The engine sums each digit as a column of its ow
 puts the sums together, and rounds once. Small integers need two columns; arbitrary float64 values about five.
 """
 
+from math import inf
+
 import numpy as np
 
-from dyetrace.kernels.common import I64, U32, U64, Fold, codes
+from dyetrace.kernels.common import I64, U32, U64, Fold, codes, in_parallel, slices
 
-from .encodings import Decoded, Encoded, Key
+from .encodings import Decoded, Encoded, Key, in_slices
 
 WINDOW = 256  # how many bits are kept, counting down from the top bit of the largest value
 PRECISION = 53
 
 
 def encode_moments(values: np.ndarray) -> Encoded:
-    values = values.astype(np.float64)
-    finite = np.where(np.isfinite(values), values, 0)
-    unit, bits = _fixed_point(finite[finite != 0])
-    whole = np.trunc(np.ldexp(finite, -unit))
+    lowest, tops, are_finite = zip(*in_slices(_extent, values), strict=True)
+    top = max(tops)
+    unit = 0 if top == -inf else int(max(min(lowest), top - WINDOW))
+    bits = 1 if top == -inf else int(top) - unit
     width = 61 - len(values).bit_length()  # a digit of a square is the sum of three
-    sums = _digits([whole], bits, width)
-    squares = _digits(_square(whole), 2 * bits + 1, width)
-    # Counts of inf in the low half and of -inf in the high half. A NaN is both.
-    others = ~(values < np.inf) + (~(values > -np.inf)).astype(np.int64) * 2**32
-    columns = np.stack(sums + squares + [others] * bool(others.any()))
-    return Fold(codes.ADD_U64, columns.view(np.uint64)), (np.array([unit, width, len(sums), len(squares)]),)
+    sums, squares = (len(range(0, each, width)) for each in (bits, 2 * bits + 1))
+    columns = np.empty((sums + squares + (not all(are_finite)), len(values)), np.int64)
+
+    def encode(rows: slice) -> None:
+        some = values[rows].astype(np.float64)
+        with np.errstate(all="ignore"):
+            whole = np.trunc(np.ldexp(np.where(np.isfinite(some), some, 0), -unit))
+            # Counts of inf in the low half and of -inf in the high half. A NaN is both.
+            others = ~(some < np.inf) + (~(some > -np.inf)).astype(np.int64) * 2**32
+            digits = [*_digits([whole], bits, width), *_digits(_square(whole), 2 * bits + 1, width), others]
+        columns[:, rows] = digits[: len(columns)]
+
+    in_parallel(encode, slices(len(values)))
+    return Fold(codes.ADD_U64, columns), (np.array([unit, width, sums, squares]),)
 
 
-def decode_moments(code: int, key: Key, raw: U64, reached: U32) -> Decoded:
+def decode_moments(fold: Fold, key: Key, raw: U64, reached: U32) -> Decoded:
     unit, width, sum_digits, square_digits = key[0].tolist()
     sums, squares, others = np.split(raw.astype(np.int64), [sum_digits, sum_digits + square_digits], axis=1)
     total, total_square = _number(sums, width), _number(squares, width)
@@ -42,16 +52,16 @@ def decode_moments(code: int, key: Key, raw: U64, reached: U32) -> Decoded:
     return mean, np.where(above | below, np.nan, variance)
 
 
-def _fixed_point(nonzero: np.ndarray) -> tuple[int, int]:
-    """The power of two of the lowest bit that any value has set, and the bits from there to the highest."""
-    if not len(nonzero):
-        return 0, 1
-    fraction, exponent = np.frexp(nonzero)
+def _extent(values: np.ndarray) -> tuple[float, float, bool]:
+    """The powers of two of the lowest bit that any value has set and of the highest, and whether all are finite."""
+    values = values.astype(np.float64)
+    is_finite = np.isfinite(values)
+    fraction, exponent = np.frexp(values[is_finite & (values != 0)])
+    if not len(fraction):
+        return inf, -inf, bool(is_finite.all())
     mantissa = np.ldexp(fraction, PRECISION).astype(np.int64)
     trailing_zeros = np.bitwise_count((mantissa & -mantissa) - 1)
-    top = int(exponent.max())
-    unit = max(int((exponent - PRECISION + trailing_zeros).min()), top - WINDOW)
-    return unit, top - unit
+    return int((exponent - PRECISION + trailing_zeros).min()), int(exponent.max()), bool(is_finite.all())
 
 
 def _square(x: np.ndarray) -> list[np.ndarray]:

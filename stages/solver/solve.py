@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from dyetrace.kernels.common import U32, progress_part
+from dyetrace.kernels.common import U32, in_parallel, progress_part
 from dyetrace.kernels.engine import Engine
 from dyetrace.kernels.plan import Request
 from dyetrace.stages.model import Seeds
@@ -45,7 +45,7 @@ class Solver:
         threads: int | None = None,
     ) -> None:
         self.engine, self.planner, self.hits = engine, Planner(schedule, sinks, threads), hits
-        self.folds = [measure.fold for measure in measures]
+        self.measures = measures
         # With an interior, the threads share the planning by parts, and not by sources.
         self.may_share = schedule.interior is None and schedule.dag.rows >= FEWEST_ROWS_TO_SHARE and threads != 1
 
@@ -69,9 +69,15 @@ class Solver:
         )
 
     def _solve_on(self, engine: Engine, seeds: Seeds, emit_pairs: Callable[[U32], None] | None = None) -> Answer:
-        planning = 0.05 if self.folds or emit_pairs else 0.5
+        planning = 0.05 if emit_pairs or not all(each.is_order_free for each in self.measures) else 0.5
         with progress_part(planning):
-            plan, sink_rows = self.planner.plan(seeds, by_sink=bool(self.hits or self.folds or emit_pairs))
+            plan, sink_rows = self.planner.plan(seeds, by_sink=bool(self.hits or self.measures or emit_pairs))
+            order_free = [each for each in self.measures if each.is_order_free]
+            by_row = in_parallel(lambda each: each.by_row(sink_rows, plan.weights), order_free, self.planner.threads)
+        folds = [each.fold for each in self.measures if not each.is_order_free]
         with progress_part(1 - planning):
-            totals = engine.load(plan).run(Request(sink_rows, self.hits, self.folds, emit_pairs))
-        return Answer(totals.counts, None if totals.hits is None else totals.hits[sink_rows], totals.folds)
+            totals = engine.load(plan).run(Request(sink_rows, self.hits, folds, emit_pairs, [it.fold for it in by_row]))
+        of_rows = (it.finish(raw, totals.counts) for it, raw in zip(by_row, totals.row_folds, strict=True))
+        of_sinks = iter(totals.folds)
+        measures = tuple(next(of_rows if each.is_order_free else of_sinks) for each in self.measures)
+        return Answer(totals.counts, None if totals.hits is None else totals.hits[sink_rows], measures)

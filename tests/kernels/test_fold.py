@@ -25,8 +25,9 @@ def random_bits(rng, lanes, rows=40):
 
 
 def random_sink_rows(rng, sinks, rows=40):
-    """Whole groups, blocks and larger subtrees are unreached."""
+    """Whole groups, blocks and larger subtrees are unreached, and many groups have only a few distinct rows."""
     sink_rows = rng.integers(0, rows, sinks, np.uint32)
+    sink_rows %= np.repeat(rng.choice([2, 3, 5, 6, rows, rows], sinks // 32 + 1), 32)[:sinks].astype(np.uint32)
     for run in (32, 1024, 32_768):
         kept = rng.random(sinks // run + 1) < 0.5
         kept[[0, -1]] = True
@@ -55,7 +56,7 @@ def on_cpu(bits, sink_rows, fold):
 def on_device(device, bits, sink_rows, fold, words=4):
     packed = np.packbits(bits, axis=1, bitorder="little").view(np.uint32).reshape(len(bits), -1, words)
     held = DeviceBits.of_matrix(device, packed.transpose(1, 0, 2))
-    return fold_gpu.fold(device, held, sink_rows, fold)
+    return fold_gpu.Folder(device, sink_rows, fold).reduce(held)
 
 
 @pytest.fixture
@@ -91,7 +92,7 @@ def test_subnormals_overflow_and_nan_have_the_same_bits(run, exponents, odd):
 
 @pytest.mark.parametrize("words", [4, 32])
 def test_small_bindings_and_slice_widths_change_nothing(device, words):
-    small = Device(device.adapter, {"max-storage-buffer-binding-size": 3 * 8192})
+    small = Device(device.adapter, {"max-storage-buffer-binding-size": 9 * 8192})  # one slice of nine runs
     rng = np.random.default_rng(words)
     given = random_bits(rng, 2048), random_sink_rows(rng, 9000), Fold(codes.ADD_F32, floats(9000, 0)[None])
     np.testing.assert_array_equal(on_device(small, *given, words), on_cpu(*given))

@@ -2,14 +2,16 @@
 
 import math
 import statistics
+from importlib import import_module
 
 import numpy as np
 import pyarrow as pa
 import pytest
-from graphs import as_on_a_large_schedule, random_graph, scheduled
+from graphs import as_on_a_large_schedule, graph_of, random_graph, scheduled
 
-from dyetrace.kernels.cpu import fold as fold_cpu
+from dyetrace.kernels.common import PLAIN, parallel
 from dyetrace.kernels.engine import open_engine
+from dyetrace.pipeline.store import digest
 from dyetrace.stages.measures import finish_measure, prepare_measure, rollup
 from dyetrace.stages.measures.measure import REDUCERS
 from dyetrace.stages.model.errors import InputError
@@ -27,13 +29,11 @@ def prepared(reduce, values):
 
 def measured(reduce, values, subsets):
     """The columns of a measure, for sources that reach these lists of sinks."""
-    bits = np.zeros((len(values) + 1, 64), np.bool_)
-    for lane, subset in enumerate(subsets):
-        bits[np.array(subset, int) + 1, lane] = True
-    measure = prepared(reduce, values)
-    words = np.packbits(bits, axis=1, bitorder="little").view(np.uint64)
-    raw = fold_cpu.fold(words, np.arange(1, len(bits), dtype=np.uint32), measure.fold)
-    return [column.to_pylist()[: len(subsets)] for column in finish_measure(measure, raw, bits.sum(axis=0)).values()]
+    rows = [(len(values) + lane, sink, PLAIN, 0, 0) for lane, subset in enumerate(subsets) for sink in subset]
+    measure, graph = prepared(reduce, values), graph_of(len(values) + len(subsets), rows)
+    solver = Solver(open_engine("cpu"), scheduled(graph), np.arange(len(values), dtype=np.uint32), measures=[measure])
+    answer = solver.solve(Seeds.single(len(values) + np.arange(len(subsets))))
+    return [column.to_pylist() for column in finish_measure(measure, answer.measures[0], answer.reached).values()]
 
 
 def assert_agrees(reduce, results, values, subset):
@@ -139,7 +139,9 @@ def test_the_solver_gives_the_same_bits_on_any_engine_and_in_any_batches(engine_
     plan = scheduled(graph)
     sinks = np.flatnonzero(rng.random(graph.nodes) < 0.8).astype(np.uint32)
     values = SAMPLES["near one"](rng, len(sinks))
-    measures = [prepared(reduce, values) for reduce in REDUCERS]
+    wide = rng.integers(-(2**50), 2**50, len(sinks)) >> rng.choice([0, 49], len(sinks))  # with carries, and with ties
+    given = [*((reduce, values) for reduce in REDUCERS), *((reduce, wide) for reduce in ("sum", "argmin", "max"))]
+    measures = [prepared(*each) for each in given]
     seeds = Seeds.single(np.arange(0, graph.nodes, 5))
     whole = Solver(open_engine("cpu"), plan, sinks, measures=measures).solve(seeds)
     solver = Solver(open_engine(engine_name), plan, sinks, measures=measures)
@@ -151,7 +153,33 @@ def test_the_solver_gives_the_same_bits_on_any_engine_and_in_any_batches(engine_
         np.testing.assert_array_equal(np.concatenate([batch.measures[index] for batch in batches]), raw)
         columns = [column.to_pylist() for column in finish_measure(measure, raw, whole.reached).values()]
         for subset, *results in zip(subsets, *columns, strict=False):
-            assert_agrees(measure.reduce, results, values, subset)
+            assert_agrees(measure.reduce, results, given[index][1], subset)
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "index % 7 - 3",
+        "sqrt(index) - 9",
+        "where(index > 90, 2**63 + index, 1)",
+        "2 ** (50 - index)",
+        "threefry(index, 7) % 100",
+        "where(index == 70, nan, 1 / (index - 40))",
+        "100 // (index - 80)",
+    ],
+)
+@pytest.mark.parametrize("reduce", REDUCERS)
+def test_values_in_slices_are_those_of_the_whole(monkeypatch, value, reduce):
+    def outcome():
+        try:
+            return digest(prepare_measure("m", value, reduce, pa.table({}), 100))
+        except InputError as error:
+            return str(error)
+
+    whole = outcome()
+    monkeypatch.setattr(parallel, "SLICE_ROWS", 7)
+    monkeypatch.setattr(import_module("dyetrace.stages.measures.evaluate"), "SLICE_ROWS", 7)
+    assert outcome() == whole
 
 
 SINKS = pa.table({"File": ["b.c", "10", "b.c", None, "9", "b.c"], "severity": [3, 1, 5, 7, 2, 4]})

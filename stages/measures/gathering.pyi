@@ -1,0 +1,6 @@
+import numpy as np
+
+from dyetrace.kernels.common import U32, U64
+
+def sums_by_row(values: np.ndarray, sink_rows: U32, rows: int) -> U64: ...
+def best_by_row(values: np.ndarray, sink_rows: U32, rows: int, largest: bool) -> U32: ...
