@@ -1,13 +1,25 @@
 """The plain solver for grammars, which `--check` runs. It shares with the compiler only the rules as they were written
 and the edges that each name stands for.
 
-It is Earley's parser ("An efficient context-free parsing algorithm", CACM 1970), with a graph's nodes in place of
-the positions in a text. An item also holds the values that its variables have taken so far.
+It is Earley's parser ("An efficient context-free parsing algorithm", CACM 1970), with a graph's nodes in place of the
+positions in a text. An item is a place in a rule, the values of its variables there, and a node. Its *origins* are the
+nodes from which the rule gets that far.
+
+    predict     an item before a rule starts that rule at its node, with that node as the origin
+    scan        an item before a label passes its origins along each edge with that label
+    complete    a rule that ends at v from u passes the origins of each item that waits for it at u on to v
+
+A set of origins is the bits of an integer. Completion goes in rounds, and is worked out once for all the ends that have
+the same set, as most have in a dense graph.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple, TypeVar
+
+import numpy as np
 
 from dyetrace.stages.grammar import (
     ANY_INDEX,
@@ -22,25 +34,69 @@ from dyetrace.stages.grammar import (
 )
 from dyetrace.stages.model import Direction, LiteralCut
 
-Symbol = Label | Use | int  # a number stands for a part of a rule
-Values = frozenset[tuple[str, int]]  # variables and their indices
+K = TypeVar("K")
+Variable = tuple[str, int]  # its name, and how many repetitions are around it, since each has variables of its own
+Values = frozenset[tuple[Variable, int]]
 NO_VALUES: Values = frozenset()
 
 
+class Move(NamedTuple):
+    symbol: "Label | Rule"
+    variable: Variable | None
+    target: "Place"
+
+
+@dataclass(eq=False)
+class Place:
+    """A dot in a rule."""
+
+    live: frozenset[Variable]  # those whose values the rest of the rule needs
+    move: Move | None = None
+    skips: list["Place"] = field(default_factory=list)  # the places that follow with no symbol between
+    end_of: "Rule | None" = None
+
+    @cached_property
+    def ahead(self) -> list[tuple["Place", frozenset[Variable]]]:
+        """The moves and ends that skips lead to, each with the variables that stay live on the way."""
+        found = [(self, self.live)]
+        seen = set(found)
+        for place, live in found:
+            fresh = [it for it in ((skip, live & skip.live) for skip in place.skips) if it not in seen]
+            seen.update(fresh)
+            found += fresh
+        return [(place, live) for place, live in found if place.move or place.end_of]
+
+
 class Item(NamedTuple):
-    head: Symbol
-    origin: int
-    rest: tuple[Symbol, ...]
-    node: int
+    place: Place
     values: Values
+    node: int
+
+
+Waiter = tuple[Move, Values]
+End = tuple[int, int | None]  # a node, and the value of the rule's own variable if it has one
+
+
+@dataclass(eq=False)
+class Rule:
+    """A rule in one direction, and what is known of its paths."""
+
+    name: str
+    backward: bool
+    first: Place | None = None
+    bits: dict[int, int] = field(default_factory=dict)  # by origin, in the order of prediction, to keep integers short
+    waiting: list[dict[Waiter, int]] = field(default_factory=list)  # by bit
+    ends: dict[End, int] = field(default_factory=dict)
+    # What has come since the last round:
+    new_waiting: int = 0
+    new_ends: dict[End, int] = field(default_factory=dict)
 
 
 class GrammarReference:
     def __init__(self, graph: LabelledGraph, start: str, cut: LiteralCut, direction: Direction) -> None:
-        self.rules, self.matches, edges = graph.grammar.rules, graph.alphabet.matches, graph.edges
-        self.productions: dict[Symbol, list[tuple[Symbol, ...]]] = {}
-        self.repetitions: set[Symbol] = set()
-        self.start = Use(start, backward=direction == "backward")
+        self.bodies, self.matches, edges = graph.grammar.rules, graph.alphabet.matches, graph.edges
+        self.rules = {(name, backward): Rule(name, backward) for name in self.bodies for backward in (False, True)}
+        self.start = self.rules[start, direction == "backward"]
         self.steps: dict[tuple[int, bool], list[tuple[int, int, int]]] = defaultdict(list)
         barriers, ignored = set(cut.barriers.tolist()), set(cut.ignored.tolist())
         columns = (column.tolist() for column in (edges.src, edges.dst, edges.labels, graph.alphabet.index))
@@ -48,74 +104,112 @@ class GrammarReference:
             if label not in ignored and src not in barriers and dst not in barriers:
                 self.steps[src, False].append((dst, label, index))
                 self.steps[dst, True].append((src, label, index))
-        self.items: set[Item] = set()
-        self.waiting: dict[tuple[Symbol, int], list[Item]] = defaultdict(list)
-        self.ends: dict[tuple[Symbol, int], set[tuple[int, Values]]] = {}
-
-    def _symbol(self, expression: Expression, backward: bool) -> Symbol:
-        if isinstance(expression, Label | Use):
-            return expression._replace(backward=expression.backward != backward)
-        symbol = len(self.productions)
-        productions = self.productions[symbol] = []
-        match expression:
-            case Concatenation(parts):
-                productions.append(tuple(self._symbol(part, backward) for part in (parts[::-1] if backward else parts)))
-            case Choice(parts):
-                productions += [(self._symbol(part, backward),) for part in parts]
-            case Repetition(body):
-                once = self._symbol(body, backward)
-                productions += [(once,), (symbol, once)]
-                self.repetitions.add(symbol)
-        return symbol
+        self.labels = {name: set(match.labels) for name, match in self.matches.items()}
+        self.origins: dict[Item, int] = {}
+        self.todo: dict[Item, None] = {}
 
     def reached(self, seeds: Iterable[int]) -> list[int]:
         """The nodes that any of the seeds reaches, in order."""
-        origins = [int(seed) for seed in seeds]
-        todo = [item for origin in origins for item in self._predict(self.start, origin)]
-        while todo:
-            if (item := todo.pop()) not in self.items:
-                self.items.add(item)
-                todo += self._next(item)
-        return sorted({node for origin in origins for node, _ in self.ends[self.start, origin]})
+        wanted = sum({1 << self._predict(self.start, int(seed)) for seed in seeds})
+        while self.todo:
+            while self.todo:
+                items, self.todo = self.todo, {}
+                for item in items:
+                    self._visit(item)
+            for rule in self.rules.values():
+                self._complete(rule)
+        return sorted({node for (node, _), origins in self.start.ends.items() if origins & wanted})
 
-    def _predict(self, symbol: Symbol, node: int) -> list[Item]:
-        if (symbol, node) in self.ends:
-            return []
-        if isinstance(symbol, Use) and symbol not in self.productions:
-            self.productions[symbol] = [(self._symbol(self.rules[symbol.rule], symbol.backward),)]
-        self.ends[symbol, node] = set()
-        return [Item(symbol, node, production, node, NO_VALUES) for production in self.productions[symbol]]
+    def _place_before(self, expression: Expression, after: Place, backward: bool, depth: int) -> Place:
+        match expression:
+            case Concatenation(parts):
+                for part in parts if backward else reversed(parts):
+                    after = self._place_before(part, after, backward, depth)
+                return after
+            case Choice(parts):
+                skips = [self._place_before(part, after, backward, depth) for part in parts]
+                return Place(after.live.union(*(skip.live for skip in skips)), skips=skips)
+            case Repetition(body):
+                again = Place(after.live)
+                again.skips = [after, self._place_before(body, again, backward, depth + 1)]
+                return Place(after.live, skips=again.skips[1:])
+        turned = expression._replace(backward=expression.backward != backward)
+        symbol = self.rules[turned.rule, turned.backward] if isinstance(turned, Use) else turned
+        variable = (turned.variable, depth) if turned.variable else None
+        return Place(after.live | {variable} if variable else after.live, Move(symbol, variable, after))
 
-    def _handed_up(self, item: Item) -> Values:
-        """A group shares its variables with what is around it, a rule only its own, and a repetition none."""
-        if isinstance(item.head, Use):
-            own, theirs = split_variable(item.head.rule)[1], item.head.variable
-            return frozenset((theirs, index) for variable, index in item.values if variable == own and theirs)
-        return NO_VALUES if item.head in self.repetitions else item.values
+    def _predict(self, rule: Rule, node: int) -> int:
+        """Returns the bit of this origin."""
+        if rule.first is None:
+            end = Place(frozenset([(split_variable(rule.name)[1], 0)]), end_of=rule)
+            rule.first = self._place_before(self.bodies[rule.name], end, rule.backward, 0)
+        if node not in rule.bits:
+            rule.bits[node] = len(rule.waiting)
+            rule.waiting.append({})
+            self._add(Item(rule.first, NO_VALUES, node), 1 << rule.bits[node])
+        return rule.bits[node]
 
-    def _next(self, item: Item) -> list[Item]:
-        if not item.rest:
-            end = item.node, self._handed_up(item)
-            self.ends[item.head, item.origin].add(end)
-            return [after for parent in self.waiting[item.head, item.origin] for after in _advanced(parent, [end])]
-        symbol = item.rest[0]
-        if isinstance(symbol, Label):
-            match = self.matches[symbol.name]
-            ends = [
-                (node, frozenset([(symbol.variable, index)] * bool(symbol.variable)))
-                for node, label, index in self.steps.get((item.node, symbol.backward), [])
-                if label in match.labels and match.only_index in (ANY_INDEX, index)
-            ]
-            return _advanced(item, ends)
-        self.waiting[symbol, item.node].append(item)
-        return self._predict(symbol, item.node) + _advanced(item, self.ends[symbol, item.node])
+    def _add(self, item: Item, origins: int) -> None:
+        if _grow(self.origins, item, origins):
+            self.todo[item] = None
+
+    def _visit(self, item: Item) -> None:
+        origins, node = self.origins[item], item.node
+        for place, live in item.place.ahead:
+            values, move = _only(live, item.values), place.move
+            if move is None:
+                assert place.end_of
+                end = node, next((index for _, index in values), None)
+                if new := origins & ~place.end_of.ends.get(end, 0):
+                    _grow(place.end_of.ends, end, origins)
+                    _grow(place.end_of.new_ends, end, new)
+            elif isinstance(move.symbol, Rule):
+                bit = self._predict(move.symbol, node)
+                if _grow(move.symbol.waiting[bit], (move, values), origins):
+                    move.symbol.new_waiting |= 1 << bit
+            else:
+                labels, only_index = self.labels[move.symbol.name], self.matches[move.symbol.name].only_index
+                for head, label, index in self.steps.get((node, move.symbol.backward), ()):
+                    if label in labels and only_index in (ANY_INDEX, index):
+                        self._advance(move, values, (head, index), origins)
+
+    def _complete(self, rule: Rule) -> None:
+        ends_by_origins: dict[int, list[End]] = defaultdict(list)
+        for end in rule.ends if rule.new_waiting else rule.new_ends:
+            ends_by_origins[rule.ends[end] & rule.new_waiting | rule.new_ends.get(end, 0)].append(end)
+        rule.new_waiting, rule.new_ends = 0, {}
+        for bits, ends in ends_by_origins.items():
+            joined: dict[Waiter, int] = defaultdict(int)
+            for bit in _members(bits):
+                for waiter, origins in rule.waiting[bit].items():
+                    joined[waiter] |= origins
+            for (move, values), origins in joined.items():
+                for end in ends:
+                    self._advance(move, values, end, origins)
+
+    def _advance(self, move: Move, values: Values, end: End, origins: int) -> None:
+        """Unless that would give the move's variable a second value."""
+        node, index = end
+        if move.variable and index is not None:
+            if dict(values).get(move.variable, index) != index:
+                return
+            values = values | {(move.variable, index)}
+        self._add(Item(move.target, _only(move.target.live, values), node), origins)
 
 
-def _advanced(item: Item, ends: Iterable[tuple[int, Values]]) -> list[Item]:
-    """Only by the ends that give no variable a second value."""
-    joined = ((node, item.values | values) for node, values in ends)
-    return [
-        Item(item.head, item.origin, item.rest[1:], node, values)
-        for node, values in joined
-        if len(dict(values)) == len(values)
-    ]
+def _only(live: frozenset[Variable], values: Values) -> Values:
+    return values and frozenset(value for value in values if value[0] in live)
+
+
+def _grow(sets: dict[K, int], key: K, more: int) -> bool:
+    """Returns whether the set grew. Where it can, it shares the integer that it was given, which saves most memory."""
+    old = sets.get(key, 0)
+    if (both := old | more) == old:
+        return False
+    sets[key] = more if both == more else both
+    return True
+
+
+def _members(bits: int) -> Iterator[int]:
+    packed = np.frombuffer(bits.to_bytes(bits.bit_length() // 8 + 1, "little"), np.uint8)
+    return iter(np.flatnonzero(np.unpackbits(packed, bitorder="little")).tolist())
