@@ -54,6 +54,9 @@ QUOTED: /{_QUOTED}/
 %ignore /#.*/
 """
 _WORD = re.compile(rf"{_QUOTED}(?!\S)|\S+")
+# A *.cfg file may also be pyformlang's, which has arrows, may leave the empty word out, and starts at S.
+_ARROW_RULE = re.compile(r"""\s*[^\s#"']+?\s*->""")
+_NO_BODY = re.compile(r"(->|\|)\s*(?=\||$)")
 
 
 class Production(NamedTuple):
@@ -79,6 +82,8 @@ def parse_grammar(text: str, file: str) -> Grammar:
     """The name of the `file` says which format this is."""
     lines = list(enumerate(re.split(r"\r\n?|\n", unicodedata.normalize("NFC", text)), start=1))
     is_listed = file.lower().endswith(LISTED_FORMATS)
+    if is_pyformlang := is_listed and any(_ARROW_RULE.match(text) for _, text in lines):
+        is_listed, lines = False, [(line, _NO_BODY.sub(rf"\1 {EMPTY_WORD} ", text)) for line, text in lines]
     productions, counted = _listed_productions(lines, file) if is_listed else (list(_productions(lines, file)), None)
     if not productions:
         raise InputError(f"{file}: the grammar has no rules")
@@ -86,7 +91,7 @@ def parse_grammar(text: str, file: str) -> Grammar:
     alternatives: dict[str, list[Expression]] = {}
     for production in productions:
         alternatives.setdefault(production.name, []).append(resolver.body_of(production))
-    line, start = counted or productions[0][:2]
+    line, start = counted or ((0, "S") if is_pyformlang and "S" in alternatives else productions[0][:2])
     if start not in alternatives:
         _fail(file, line, f"{start!r} is counted, but has no production{did_you_mean(start, alternatives)}")
     rules: dict[str, Expression] = {name: Choice(tuple(parts)) for name, parts in alternatives.items()}
@@ -164,8 +169,7 @@ def _listed_productions(lines: list[tuple[int, str]], file: str) -> tuple[list[P
             counted.append((line, words[0].value))
         elif words and section == "production":
             if "->" in words:
-                cause = f"a *{Path(file).suffix} file is in POCR's format, which has no '->'"
-                _fail(file, line, f"{cause}; give this file another suffix")
+                _fail(file, line, "a rule has one name before its '->'")
             body: Tree = Tree("sequence", [Tree("symbol", [word]) for word in words[1:]])
             productions.append(Production(line, words[0].value, body))
     return productions, counted[0] if counted else None

@@ -105,7 +105,7 @@ def test_a_bad_rule_gets_its_file_line_and_cause(line, cause):
         ("g", b"S -> a\nS -> \xe9", "line 2: this is not UTF-8"),
         pytest.param("g", b"#" * (MAX_BYTES + 1), "at most 4,194,304 bytes", id="long"),
         pytest.param("g.cfg", b"S" + b"\ta" * 200_001, "line 1: the rules may have at most 200,000", id="many"),
-        ("g.cfg", b"S -> a", "line 1: a *.cfg file is in POCR's format"),
+        ("g.cfg", b"S -> a\nS\tb", "line 2: a rule is written NAME -> expression"),
         ("g.cfg", b"S\ta\nCounts:\nS", "line 2: the sections are"),
         ("g.cfg", b"Sum\ta\nCount:\nSun", "line 3: 'Sun' is counted, but has no production; did you mean 'Sum'?"),
     ],
@@ -122,3 +122,8 @@ def test_a_label_that_the_graph_lacks_gets_a_warning():
         "g, line 1: 'asign' has no rule, and no edge has that label; did you mean 'assign'?",
         "g, line 2: 'load' has no rule, and no edge has that label; did you mean 'Load'?",
     ]
+
+
+def test_a_cfg_file_with_arrows_starts_at_s_and_may_leave_out_the_empty_word():
+    question = Question.of("A ->\nS -> A x | | y\n", "1 2 x; 2 3 y", file="g.cfg")
+    assert question.pairs() == "1>1 1>2 2>2 2>3 3>3"
