@@ -11,7 +11,8 @@ if TYPE_CHECKING:
 
     from dyetrace.stages.model import InputError
 
-    from .api import Prepared, Result, prepare, run
+    from .api import Prepared, prepare, run
+    from .finished import Result
     from .job import Graph, Job, Query
 
 __all__ = ["Graph", "InputError", "Job", "Prepared", "Query", "Result", "prepare", "run"]

@@ -4,26 +4,20 @@ from __future__ import annotations
 
 import logging
 import os
-from collections.abc import Callable, Mapping, Set
-from dataclasses import dataclass, field
-from functools import partial
+from collections.abc import Mapping, Set
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from dyetrace.stages.model import InputError
+from dyetrace.stages.model import InputError, holds_rule_tables
 from dyetrace.stages.report import FINDINGS_OUTPUTS
 
+from .finished import Result, StoredAnswers, Tables, counted
 from .job import Graph, Job, Query, Settings, load_job, validated
 from .runner import JobRun, Runner
 from .solve.executors import EngineOptions, InProcess
-from .steps import BUILD, INGEST, SCHEDULE, SOLVE, Batches, Selection, catalog_of, report_options, results_of
+from .steps import BUILD, INGEST, SCHEDULE, Selection, catalog_of, report_options, results_of
 from .steps.core import Observer, Resources, Scope, Workspace
 from .store import Store
-
-if TYPE_CHECKING:
-    import pyarrow as pa
-
-    Tables = dict[str, pa.Table]
 
 PathLike = str | os.PathLike[str]
 
@@ -33,34 +27,12 @@ class _Logger(Observer):
         logging.getLogger("dyetrace").warning("%s", message)
 
 
-@dataclass(frozen=True)
-class Result:
-    """A finished job: its results folder, and what its run.json holds."""
-
-    folder: Path
-    summary: dict[str, Any]
-    _readers: Mapping[str, Callable[[], Tables]] = field(repr=False)
-
-    def tables(self, query: str | None = None) -> Tables:
-        """A query's outputs as Arrow, each under the stem of its file. A job's only query needs no name."""
-        name = next(iter(self._readers)) if query is None and len(self._readers) == 1 else query
-        if name is None or name not in self._readers:
-            raise InputError(f"name one of the queries that were solved: {', '.join(self._readers) or 'there is none'}")
-        return self._readers[name]()
-
-
 def run(job: Job | Mapping[str, Any] | PathLike, **flags: Any) -> Result:
     """What `dyetrace run` does, for a job file, a Job or its keys. The flags are the keys of [run]."""
     with Runner(validated(Settings, _given(flags)), _Logger()) as runner:
         job_run = JobRun(runner.workspace(_as_job(job)))
         summary = job_run.run()
-    settings = job_run.settings.model_copy(update={"force": None})
-    readers = {
-        name: partial(_tables_again, job_run.job, settings, scope.query, _inputs_of(scope))
-        for name, scope in job_run.queries.items()
-        if summary["queries"][name]["pairs"] is not None
-    }
-    return Result(job_run.work.folder.path, summary, readers)
+    return Result(job_run.work.folder.path, summary, StoredAnswers(job_run, summary))
 
 
 def _given(values: Mapping[str, Any]) -> dict[str, Any]:
@@ -71,26 +43,6 @@ def _as_job(job: Job | Mapping[str, Any] | PathLike) -> Job:
     if isinstance(job, Job):
         return job
     return validated(Job, job) if isinstance(job, Mapping) else load_job(Path(job))
-
-
-def _inputs_of(scope: Scope) -> object:
-    return scope.key(INGEST).digest, scope.once(Selection).digests
-
-
-def _tables_again(job: Job, settings: Settings, query: Query, inputs: object) -> Tables:
-    """Reads the store and not the result files, because CSV has lost the types."""
-    from dyetrace.stages.report import result_tables
-
-    def read(graph: Scope) -> Tables:
-        scope = graph.for_query(query)
-        if _inputs_of(scope) != inputs:
-            raise InputError("the job's input has changed since this run; run it again")
-        scope.facts(SOLVE)
-        solution = scope.once(Batches).joined
-        return result_tables(scope.once(report_options), results_of(scope, solution.answer, solution.pairs))
-
-    with Runner(settings, Observer()) as runner:
-        return runner.ask(job, read)
 
 
 def _tables_in_memory(scope: Scope) -> Tables:
@@ -106,7 +58,7 @@ def _tables_in_memory(scope: Scope) -> Tables:
     solver = Solver(engine, schedule, sinks, hits=options.needs_hits, measures=measures, threads=threads)
     answer, pairs = solve_in_memory(solver, resolved.sources.seeds, options.needs_pairs)
     scope.work.warn(*engine.take_warnings())
-    return result_tables(options, results_of(scope, answer, lambda: iter(pairs)))
+    return Tables(result_tables(options, results_of(scope, answer, lambda: iter(pairs))))
 
 
 class Prepared:
@@ -120,10 +72,15 @@ class Prepared:
         self.id: str = self._graph.key(INGEST).digest
         self.layout_hash: str = self._graph.facts(BUILD).layout_hash
 
+    def __repr__(self) -> str:
+        edges = self._graph.facts(BUILD).edges
+        size = "with a grammar" if self._work.job.graph.grammar else counted(edges, "edge")
+        return f"<Prepared graph {self.id}: {counted(self._nodes, 'node')}, {size}>"
+
     def _load(self) -> Scope:
         graph = Scope(self._work)
         graph.load(BUILD)
-        catalog_of(graph)
+        self._nodes = catalog_of(graph).nodes
         return graph
 
     def solve(self, query: Query | Mapping[str, Any] | None = None, /, **keys: Any) -> Tables:
@@ -144,13 +101,14 @@ def prepare(
     engine: str | None = None,
     memory: int | str | None = None,
 ) -> Prepared:
-    """Loads a graph once, to `solve` many queries. A path is a job file, a folder of rule tables or an edge list.
+    """Loads a graph once, to `solve` many queries. A path is a job file, a folder of rule tables, or the edges.
 
     Anything other than a path, Graph, Job or dict is read as the edges.
     """
     if isinstance(graph, str | os.PathLike):
         path = Path(graph)
-        graph = load_job(path) if path.suffix.lower() == ".toml" else {"tables" if path.is_dir() else "edges": path}
+        key = "tables" if path.is_dir() and holds_rule_tables(path) else "edges"
+        graph = load_job(path) if path.suffix.lower() == ".toml" else {key: path}
     elif not isinstance(graph, Graph | Job | Mapping) or isinstance(graph, Set) or hasattr(graph, "tocoo"):
         # A view of networkx's edges, and one of SciPy's sparse formats, are mappings too.
         graph = {"edges": graph}

@@ -40,6 +40,10 @@ def _table(value: Any, info: ValidationInfo) -> Any:
 
 
 def _edges(value: Any, info: ValidationInfo) -> Any:
+    value = list(value) if isinstance(value, Iterator) else value
+    if isinstance(value, list | tuple | Set) and value and all(isinstance(it, str | os.PathLike) for it in value):
+        paths = sorted({_path(each, info) for each in value})
+        return paths if len(paths) > 1 else paths[0]
     if _job_folder(info) or isinstance(value, str | os.PathLike):
         return _path(value, info)
     from dyetrace.stages.tables import as_edge_table
@@ -130,7 +134,7 @@ def _listed(value: Any) -> Any:
 UserPath = Annotated[Path, PlainValidator(_path)]  # relative to the job file
 PathOrUrl = Annotated[str, PlainValidator(_path_or_url)]
 TableValue = Annotated[Any, PlainValidator(_table)]  # a Path, or a pa.Table
-EdgesValue = Annotated[Any, PlainValidator(_edges)]  # likewise
+EdgesValue = Annotated[Any, PlainValidator(_edges)]  # likewise, or a list of paths
 TablesValue = Annotated[Any, PlainValidator(_tables)]  # a folder, or tables by role
 SelectorValue = Annotated[Any, PlainValidator(_selector)]  # stages.model.Selector
 FileName = Annotated[str, AfterValidator(_file_name)]

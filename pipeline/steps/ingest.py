@@ -7,7 +7,10 @@ and replaced when a job gives its input files, and is taken as it is when a job 
 
 from __future__ import annotations
 
+import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -16,7 +19,16 @@ from typing import TYPE_CHECKING, Any
 from dyetrace.kernels.common import return_freed_memory
 from dyetrace.pipeline.job import read_options_of, where
 from dyetrace.pipeline.store import digest
-from dyetrace.stages.model import ROLES, GraphInput, InputError, Table, did_you_mean, find_tables
+from dyetrace.stages.model import (
+    ROLES,
+    EdgeFile,
+    GraphInput,
+    InputError,
+    Table,
+    did_you_mean,
+    find_label_files,
+    find_tables,
+)
 
 from .core import Key, Ref, Resources, Scope, Stage, key_of, known, read_facts
 from .extract import EXTRACT
@@ -53,22 +65,40 @@ class GraphFiles:
         """By role. The job's own `tags` and `locations` override those of a folder."""
         tables = self._given.tables
         if isinstance(tables, Path):
-            tables = self._tables_in(tables)
+            with self._blamed("tables"):
+                tables, warnings = find_tables(tables, self._named_files())
+            self._scope.work.warn(*warnings)
         for role in set(tables or ()).difference(ROLES):
             raise InputError(f"there is no table named {role!r}{did_you_mean(role, ROLES)}")
-        named = {role: getattr(self._given, role) for role in ("edges", "tags", "locations")}
+        named = {role: getattr(self._given, role) for role in ("tags", "locations")}
+        named |= {role: file.table for role, file in self.edges.items()}
         return dict(sorted({**(tables or {}), **{role: it for role, it in named.items() if it is not None}}.items()))
 
-    def _tables_in(self, folder: Path) -> dict[str, Path]:
+    @cached_property
+    def edges(self) -> dict[str, EdgeFile]:
+        """By a role that holds the file's label, so that the label is part of the graph's id."""
+        given, files = self._given.edges, []
+        for each in given if isinstance(given, list) else [] if given is None else [given]:
+            with self._blamed("edges"):
+                is_folder = isinstance(each, Path) and os.path.isdir(each)  # noqa: PTH112 (Path's may raise)
+                files += find_label_files(each, self._named_files()) if is_folder else [EdgeFile(each)]
+        if len(files) == 1 and files[0].label is None:
+            return {"edges": files[0]}
+        return {f"edges {number} {file.label or ''}": file for number, file in enumerate(files)}
+
+    def _named_files(self) -> list[Path]:
+        """Those that the job uses for something else, and that may lie in the graph's folder."""
         job = self._scope.job
-        selectors = [each for query in job.query for each in (query.sources, query.sinks, query.barriers)]
-        in_use = [each for each in (self._given.tags, self._given.locations, *selectors) if isinstance(each, Path)]
+        values = [value for section in (job.graph, *job.query) for key, value in section if key != "edges"]
+        listed = (each for value in values for each in (value if isinstance(value, tuple) else [value]))
+        return [each for each in listed if isinstance(each, Path)]
+
+    @contextmanager
+    def _blamed(self, key: str) -> Iterator[None]:
         try:
-            tables, warnings = find_tables(folder, in_use)
+            yield
         except InputError as error:
-            raise InputError(f"{where(job, 'graph', 'tables')}: {error}") from None
-        self._scope.work.warn(*warnings)
-        return tables
+            raise InputError(f"{where(self._scope.job, 'graph', key)}: {error}") from None
 
     @property
     def places(self) -> dict[str, str]:
@@ -95,7 +125,8 @@ class GraphFiles:
         return Key(_graph_id(digests, self.options), causes)
 
     def _where(self, role: str) -> str:
-        return where(self._scope.job, "graph", "tables" if getattr(self._given, role, None) is None else role)
+        key = "edges" if role in self.edges else "tables" if getattr(self._given, role, None) is None else role
+        return where(self._scope.job, "graph", key)
 
 
 def _key(scope: Scope) -> Key:
@@ -137,8 +168,8 @@ def _make(inputs: Inputs, out: Ref[Ingested], resources: Resources) -> Facts:
     if inputs.extracted:
         graph: GraphInput | NumberedGraph = resources.load(inputs.extracted)
     else:
-        tables = dict(inputs.given.tables)
-        graph = replace(inputs.given.options, edges=tables.pop("edges", None), tables=tables)
+        tables = {role: table for role, table in inputs.given.tables.items() if role in ROLES}
+        graph = replace(inputs.given.options, edges=list(inputs.given.edges.values()) or None, tables=tables)
     result = ingest(graph, literal=inputs.given.literal, reached=inputs.given.reached)
     inputs.given.files.check_unchanged()
     resources.release("extract")

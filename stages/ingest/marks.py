@@ -16,11 +16,11 @@ def label_key(label: str) -> str:
     return pc.utf8_lower(pa.scalar(clean_name(label))).as_py()
 
 
-def number_labels(columns: Sequence[Cells], where: str) -> tuple[tuple[str, ...], list[U32]]:
+def number_labels(columns: Sequence[Cells], where: str, advice: str = "") -> tuple[tuple[str, ...], list[U32]]:
     """Returns the label of each bit, and each column as bit masks. An empty cell has no bit."""
     encoded = [(pc.utf8_lower(spellings), codes) for spellings, codes in map(encode, columns)]
     labels = sorted(set(pa.concat_arrays([names for names, _ in encoded]).to_pylist()) - {""})
-    check_labels(labels, where)
+    check_labels(labels, where, advice)
     bits = {label: 1 << bit for bit, label in enumerate(labels)}
     masks = [np.array([bits.get(name, 0) for name in names.to_pylist()], np.uint32) for names, _ in encoded]
     return tuple(labels), [
@@ -33,11 +33,11 @@ def has_site(kind: U8) -> np.ndarray:
     return (kind == CALL) | (kind == RETURN)
 
 
-def number_sites(rows: Rows, kind: U8, cells: Cells, warnings: list[str]) -> tuple[pa.Array, U32]:
+def number_sites(rows: Rows, kind: U8, cells: Cells, warnings: list[str], if_plain: str = "") -> tuple[pa.Array, U32]:
     """Returns the names of the call sites, and the number of each edge's site."""
     sited = has_site(kind)
     if (row := first(sited & ~filled(cells))) is not None:
-        rows.fail(row, f"a {'call' if kind[row] == CALL else 'return'} needs a site")
+        rows.fail(row, f"a {'call' if kind[row] == CALL else 'return'} needs a site{if_plain}")
     names, (numbers,) = number(filtered(pa.table([cells], ["site"]), sited)["site"])
     site = np.zeros(len(kind), np.uint32)
     site[sited] = numbers

@@ -1,6 +1,19 @@
+from .edge_files import edge_format, find_label_files, holds_rule_tables
 from .errors import InputError, advising_reached, did_you_mean
 from .front_end import Dependencies, Extraction, FileCache, FrontEnd, Kept, Part
-from .inputs import ROLES, GraphInput, Missing, Node, ReadOptions, Selector, Table, Tag, column_key, find_tables
+from .inputs import (
+    ROLES,
+    EdgeFile,
+    GraphInput,
+    Missing,
+    Node,
+    ReadOptions,
+    Selector,
+    Table,
+    Tag,
+    column_key,
+    find_tables,
+)
 from .names import Catalog, Locations, Tags, clean_name
 from .near_misses import NearMisses, find_respelled, respelled, unknown_name
 from .numbered import NumberedGraph
@@ -19,6 +32,7 @@ __all__ = [
     "Cut",
     "Dependencies",
     "Direction",
+    "EdgeFile",
     "Extraction",
     "FileCache",
     "FrontEnd",
@@ -48,9 +62,12 @@ __all__ = [
     "clean_name",
     "column_key",
     "did_you_mean",
+    "edge_format",
     "encode",
+    "find_label_files",
     "find_respelled",
     "find_tables",
+    "holds_rule_tables",
     "is_numbers",
     "number",
     "owned",

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, TypeAlias, Union
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias, Union
 
 from .errors import InputError
 
@@ -13,9 +13,9 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 ROLES = ("intra", "inter", "gen", "kill", "flow", "facts", "tags", "locations")
-_FORMATS = (".csv", ".tsv", ".facts", ".parquet", ".csv.gz", ".tsv.gz", ".facts.gz")
+TABLE_ENDINGS = (".csv", ".tsv", ".facts", ".parquet", ".csv.gz", ".tsv.gz", ".facts.gz")
 _NEVER_TABLES = (".toml", ".md")  # a job file or a README beside the tables gets no warning
-_SET_ASIDE = re.compile(r"(~|\.(bak|old|orig|off|disabled|py|sh|dl))$")  # a backup, or what wrote the tables
+SET_ASIDE = re.compile(r"(~|\.(bak|old|orig|off|disabled|py|sh|dl))$")  # a backup, or what wrote the tables
 _SLIP = 0.75  # difflib's likeness of `kill` and `kil`, `kills` or `klil`
 
 
@@ -33,6 +33,11 @@ Selector: TypeAlias = Literal["all"] | Tag | Table | Sequence[Node]
 Missing: TypeAlias = Literal["error", "skip"]
 
 
+class EdgeFile(NamedTuple):
+    table: Table
+    label: str | None = None  # that of all its edges, if it is one of a folder
+
+
 @dataclass(frozen=True)
 class ReadOptions:
     header: bool | None = None  # False: any file may lack one. True: none but a .facts file may.
@@ -41,9 +46,9 @@ class ReadOptions:
 
 @dataclass(frozen=True)
 class GraphInput:
-    """An edge list, or rule tables by role. `tags` and `locations` override the tables of those roles."""
+    """Edges, or rule tables by role. `tags` and `locations` override the tables of those roles."""
 
-    edges: Table | None = None
+    edges: Table | list[EdgeFile] | None = None
     tables: Mapping[str, Table] = field(default_factory=dict)
     tags: Table | None = None
     locations: Table | None = None
@@ -57,17 +62,21 @@ def column_key(name: str) -> str:
     return re.sub(r"[\s-]+", "_", name.strip().lower())
 
 
-def find_tables(folder: Path, known: Collection[Path] = ()) -> tuple[dict[str, Path], list[str]]:
-    """Returns a folder's tables by role, and a warning for each other file that is not among the `known` ones."""
+def files_in(folder: Path) -> list[Path]:
+    """In order, and without the hidden ones."""
     try:
-        files = sorted(path for path in folder.iterdir() if not path.is_dir() and not path.name.startswith("."))
+        return sorted(path for path in folder.iterdir() if not path.is_dir() and not path.name.startswith("."))
     except OSError as error:
         raise InputError(f"{folder}: cannot list the folder of tables: {error.strerror}") from None
-    roles = {role + suffix: role for role in ROLES for suffix in _FORMATS}
+
+
+def find_tables(folder: Path, known: Collection[Path] = ()) -> tuple[dict[str, Path], list[str]]:
+    """Returns a folder's tables by role, and a warning for each other file that is not among the `known` ones."""
+    roles = {role + suffix: role for role in ROLES for suffix in TABLE_ENDINGS}
     used = {path.resolve() for path in known}
     tables: dict[str, Path] = {}
     others = []
-    for path in files:
+    for path in files_in(folder):
         role = roles.get(path.name.lower())
         if role in tables:
             raise InputError(f"{folder}: both {tables[role].name} and {path.name} hold the {role} table; keep one")
@@ -80,13 +89,13 @@ def find_tables(folder: Path, known: Collection[Path] = ()) -> tuple[dict[str, P
         expected = "intra.csv, intra.tsv, intra.facts or intra.parquet"
         raise InputError("\n".join([f"{folder}: the intra table is missing: expected {expected}", *warnings]))
     for path in others:
-        if not _SET_ASIDE.search(path.name) and (hint := _nearest_file(path, set(ROLES) - set(tables), _SLIP)):
+        if not SET_ASIDE.search(path.name) and (hint := _nearest_file(path, set(ROLES) - set(tables), _SLIP)):
             raise InputError(f"{path} is not named as a table is{hint} If it is none, move it out of the folder")
     return tables, warnings
 
 
 def _nearest_file(path: Path, roles: Collection[str], likeness: float = 0.65) -> str:
     stem, dot, rest = path.name.lower().partition(".")
-    suffix = dot + rest if dot + rest in _FORMATS else ".csv"
+    suffix = dot + rest if dot + rest in TABLE_ENDINGS else ".csv"
     nearest = get_close_matches(stem, roles, n=1, cutoff=likeness)  # by stem, as a shared suffix makes any names alike
     return f"; did you mean {nearest[0] + suffix!r}?" if nearest else ""

@@ -2,6 +2,7 @@
 
 The entry is `Reader`: give it a table and a `Schema`, and it returns `Rows`. For a text file it goes through files.py
 (bytes), header.py (separator and header), text.py (cells) and stray_lines.py (lines that are not data).
+`read_edge_files` also reads dot.py's, graphml.py's and matrix_market.py's formats into such rows.
 """
 
 import lazy_loader

@@ -1,10 +1,11 @@
-from .column_order import in_usual_order, refuse_other_order
+from .column_order import refuse_index_between, refuse_other_order
+from .edge_files import read_edge_files
 from .limits import check_labels, check_nodes, require_room_to_number
 from .python_tables import as_edge_table, as_table
 from .reader import Reader
-from .rows import Rows, filled, filtered, first
+from .rows import Rows, filled, filtered, first, joined
 from .schemas import EDGES, RULES, Schema, locations_schema, tags_schema
-from .stray_lines import refuse_arrows, refuse_titles
+from .stray_lines import refuse_doubtful_headers, refuse_titles
 from .values import NOT_A_NUMBER
 
 __all__ = [
@@ -21,9 +22,11 @@ __all__ = [
     "filled",
     "filtered",
     "first",
-    "in_usual_order",
+    "joined",
     "locations_schema",
-    "refuse_arrows",
+    "read_edge_files",
+    "refuse_doubtful_headers",
+    "refuse_index_between",
     "refuse_other_order",
     "refuse_titles",
     "require_room_to_number",

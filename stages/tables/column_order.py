@@ -1,6 +1,8 @@
 """An edge list with no header may have its label first or in the middle, as CFPQ_Data's and RDF's triples do."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 import pyarrow.compute as pc
@@ -43,3 +45,19 @@ def refuse_other_order(rows: Rows, names: Vocabulary, src: U32, dst: U32) -> Non
     if tails and (are_calls or len(heads) < len(labels) <= 2 * tails):
         advice = "a first line `src label dst`, or `src dst label`, says which order the file has"
         rows.fail(0, f"the third cells name nodes, so {rows.cell('dst', 0)!r} may be a label; {advice}")
+
+
+def refuse_index_between(parts: Sequence[Rows], names: Vocabulary, src: U32, dst: U32) -> None:
+    """A relation is often `load(base, field, to)`. Then most of its third cells name nodes, and no second one does.
+
+    `src` and `dst` are those of all the parts, end to end.
+    """
+    is_unsure = np.array([len(rows) and not rows.has_header and rows.filled("site").all() for rows in parts], bool)
+    sizes = np.array([len(rows) for rows in parts])
+    is_node = marked(names.size, [src, dst[np.repeat(~is_unsure, sizes)]])
+    for rows, end in compress(zip(parts, np.cumsum(sizes), strict=True), is_unsure):
+        if not is_node[dst[end - len(rows) : end]].any():
+            third = names.find(encode(rows["site"])[0])
+            if 2 * np.count_nonzero(is_node[third[third != ABSENT]]) > len(third):
+                advice = "a first line `src index dst`, or `src dst index`, says which order the file has"
+                rows.fail(0, f"the third cells name nodes, so {rows.cell('dst', 0)!r} may be an index; {advice}")

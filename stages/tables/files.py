@@ -4,14 +4,17 @@ import codecs
 import gzip
 import io
 import re
+import sys
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dyetrace.kernels.common import in_parallel, progress, require_memory
+from dyetrace.kernels.common import MemoryRefusal, in_parallel, progress, require_memory
 from dyetrace.stages.model import InputError
 
 from .limits import GZIP, MAX_LINE_BYTES, PARQUET
@@ -26,16 +29,17 @@ _CELL_BYTES = 8
 _MOST_RUNS = 32
 _DECODED_ROWS = 1 << 20  # an Arrow array holds at most 2 GiB of text
 
-_NO_TABLE = "which is no table; write its rows as CSV, with a header"
 # These are refused by their first bytes, because most of them, split on spaces, would pass for an edge list.
 _OTHER_FORMATS = {
-    rb"version https://git-lfs\.": "a Git LFS pointer, not the file that it stands for; run `git lfs pull`",
     rb"(?i)((//|#).*\n\s*|/\*[^*]*\*/\s*)*(strict\s+)?(di)?graph(\s+(\"[^\"]*\"|[\w.]+))?\s*\{": (
-        "a Graphviz DOT file, which is no table; write each edge as a line `src dst`"
+        "a Graphviz DOT file, which is read as edges if its name ends in .dot"
     ),
-    rb"(?i)<(\?xml|!doctype|html|graphml|gexf)[\s>]": f"XML or HTML, {_NO_TABLE}",
-    rb"(\[\s*)?\{\s*\"[^\"]*\"\s*:|\[\s*\[[^\]\[]*,[^\]\[]*\]\s*[,\]]": f"JSON, {_NO_TABLE}",
-    rb"%%MatrixMarket": "a Matrix Market file; from Python, give `scipy.io.mmread(path)` as the edges",
+    rb"(?i)<(\?xml|!doctype|html|graphml|gexf)[\s>]": "XML or HTML; the name of a graph in GraphML ends in .graphml",
+    rb"(\[\s*)?\{\s*\"[^\"]*\"\s*:|\[\s*\[[^\]\[]*,[^\]\[]*\]\s*[,\]]": "JSON; write its rows as CSV, with a header",
+    rb"%%MatrixMarket": "a Matrix Market file; it is read as edges if its name ends in .mtx",
+}
+_WRAPPERS = {
+    rb"version https://git-lfs\.": "a Git LFS pointer, not the file that it stands for; run `git lfs pull`",
     rb"\x1f\x8b": "gzipped; unpack it, or end its name with .gz if it does not",
     rb"PK\x03\x04": "a ZIP archive or a workbook; unpack it, or save the sheet as CSV",
     rb"BZh[1-9]1AY&SY|\xfd7zXZ|\x28\xb5\x2f\xfd": "compressed, and not by gzip; unpack it",
@@ -44,16 +48,34 @@ _OTHER_FORMATS = {
 _INNER_MARK = re.compile(rb'\xef\xbb\xbf(?<=[^\s,;"]...)(?<!\xef\xbb\xbf...)(?!\n|\Z)')
 
 
-def load_text(path: Path) -> bytes:
-    """Returns the file as valid UTF-8, with no byte-order marks and with LF line ends."""
+@contextmanager
+def reading(path: Path, what: str) -> Iterator[None]:
+    """Words the errors that reading any file can meet."""
     try:
-        data = _unpacked(path).removeprefix(codecs.BOM_UTF8)
+        yield
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"{path}: not a whole gzip file: {error}") from None
+    except OSError as error:
+        raise InputError(f"{path}: cannot read {what}: {error.strerror}") from None
+    except MemoryRefusal:
+        raise
+    except MemoryError:
+        raise InputError(f"{path}: {what} is too large to read in the memory at hand") from None
+
+
+def load_bytes(path: Path, is_table: bool = True) -> bytes:
+    """Returns the file unpacked."""
+    data = _unpacked(path, MAX_LINE_BYTES if is_table else sys.maxsize)
+    _refuse_other_formats(path, data, is_table)
+    return data
+
+
+def load_text(path: Path, is_table: bool = True) -> bytes:
+    """Returns the file as valid UTF-8, with no byte-order marks and with LF line ends."""
+    data = load_bytes(path, is_table).removeprefix(codecs.BOM_UTF8)
     if b"\r" in data:
         require_memory(len(data), f"{path}: converting its line ends")
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    _refuse_other_formats(path, data)
     bad, is_ascii = data.find(b"\0"), data.isascii()  # UTF-16 is full of zeros, and may otherwise pass
     try:
         if not is_ascii:
@@ -76,17 +98,17 @@ def _place(path: Path, data: bytes, offset: int) -> str:
     return f"{path}, line {line}"
 
 
-def _unpacked(path: Path) -> bytes:
+def _unpacked(path: Path, longest_line: int) -> bytes:
     """Reads the file piece by piece, so that a file past a limit is refused before it is in memory."""
     text, line_start, size = io.BytesIO(), 0, path.stat().st_size
     advance, read, room = progress(size), 0, 0
     with path.open("rb") as file:
         gzipped = path.suffix.lower() == ".gz"
         if gzipped and not file.peek().startswith(b"\x1f\x8b"):
-            _refuse_other_formats(path, file.peek())
+            _refuse_other_formats(path, file.peek(), is_table=False)
         stream = gzip.GzipFile(fileobj=file) if gzipped else file
         # A read stops one byte past the longest line that is allowed, so that no longer line slips through.
-        while piece := stream.read(min(_READ_BYTES, line_start + MAX_LINE_BYTES + 1 - text.tell())):
+        while piece := stream.read(min(_READ_BYTES, line_start + longest_line + 1 - text.tell())):
             if (end := max(piece.rfind(b"\n"), piece.rfind(b"\r"))) >= 0:
                 line_start = text.tell() + end + 1
             if text.tell() + len(piece) > room:  # a plain file is checked once, and a gzipped one as it grows
@@ -96,16 +118,16 @@ def _unpacked(path: Path) -> bytes:
             advance(file.tell() - read)
             read = file.tell()
             GZIP.check(path, file.tell(), text.tell())
-            if text.tell() - line_start > MAX_LINE_BYTES:
+            if text.tell() - line_start > longest_line:
                 _refuse_other_formats(path, text.getvalue())
                 place = _place(path, text.getvalue(), line_start)
                 raise InputError(f"{place}: the line is longer than the limit of {MAX_LINE_BYTES:,} bytes")
     return text.getvalue()
 
 
-def _refuse_other_formats(path: Path, data: bytes) -> None:
-    opening = data[:_OPENING_BYTES].lstrip()
-    for pattern, what in _OTHER_FORMATS.items():
+def _refuse_other_formats(path: Path, data: bytes, is_table: bool = True) -> None:
+    opening = data[:_OPENING_BYTES].removeprefix(codecs.BOM_UTF8).replace(b"\r", b"\n").lstrip()
+    for pattern, what in (_WRAPPERS | _OTHER_FORMATS if is_table else _WRAPPERS).items():
         if re.match(pattern, opening):
             raise InputError(f"{path}: this is {what}")
 

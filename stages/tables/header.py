@@ -54,11 +54,11 @@ class FormFinder:
     def _with_header(self, may_lack_one: bool) -> Form | None:
         is_facts = self.suffix == ".facts"  # it has no quotes or titles, but a header may have been added by hand
         for index, line in enumerate(self.lines[:1] if is_facts else self.lines):
-            for separator in "\t" if is_facts else self.declared + _SEPARATORS + SPACES * (self.schema is EDGES):
+            for separator in "\t" if is_facts else self.declared + _SEPARATORS + SPACES * self.schema.of_edges:
                 keys = self._keys(line, separator)
                 if not set(self.schema.required) <= set(keys):
                     continue
-                if COMMENT.match(line.text) and "src" not in line.text.lower().split("\t") and self.schema is EDGES:
+                if COMMENT.match(line.text) and "src" not in line.text.lower().split("\t") and self.schema.of_edges:
                     continue  # `# from to` is a comment, though a table's first column may be named #
                 above = self.lines[:index]
                 below_data = any(self._could_be_row(other, separator) for other in above)
@@ -71,7 +71,7 @@ class FormFinder:
         return None
 
     def _could_be_row(self, line: _Line, separator: str) -> bool:
-        if self.schema is EDGES and COMMENT.match(line.text):
+        if self.schema.of_edges and COMMENT.match(line.text):
             return False
         return sum(map(bool, split_line(line.text, separator))) >= len(self.schema.required)
 
@@ -84,7 +84,7 @@ class FormFinder:
             return True
         if self.header is False and known == len(keys):
             return self.schema.header_may_be_data
-        if self.schema is not EDGES or separator not in "\t ":
+        if not self.schema.of_edges or separator not in "\t ":
             return False
         line, below = self.lines[index], [split_line(other.text, separator) for other in self.lines[index + 1 :]]
         ends = [split_line(line.text, separator)[keys.index(end)] for end in EDGES.required]
@@ -127,7 +127,7 @@ class FormFinder:
         line = self.lines[0]
         separator = self._likely_separator()
         cells = split_line(line.text, separator)
-        as_tools_write = separator in "\t " and (self.schema is EDGES or (self.suffix == ".csv" and "\t" in line.text))
+        as_tools_write = separator in "\t " and (self.schema.of_edges or (self.suffix == ".csv" and "\t" in line.text))
         if self.suffix == ".facts":
             separator, quoted = "\t", False
         elif self.header:
@@ -144,10 +144,10 @@ class FormFinder:
         if self.declared:
             return self.declared
         text = self.lines[0].text
-        if "\t" in text or (self.schema is EDGES and b"\t" in self.data):
+        if "\t" in text or (self.schema.of_edges and b"\t" in self.data):
             return "\t"
         separator = max(_SEPARATORS, key=lambda separator: len(split_line(text, separator)))
-        if self.schema is not EDGES:
+        if not self.schema.of_edges:
             return separator
         words = text.split()
         spaced = self.suffix != ".csv" and len(words) > 1 and not words[0].endswith(separator)

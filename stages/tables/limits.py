@@ -54,7 +54,8 @@ def require_room_to_number(*tables: Rows) -> None:
         require_memory(needed, f"numbering the names in {rows:,} rows")
 
 
-def check_labels(labels: Sequence[str], where: str) -> None:
+def check_labels(labels: Sequence[str], where: str, advice: str = "") -> None:
     if len(labels) > MAX_LABELS:
         some = ", ".join(map(repr, labels[:5]))
-        raise InputError(f"{where}: {len(labels):,} different labels ({some}, ...), and the limit is {MAX_LABELS}")
+        cause = f"{len(labels):,} different labels ({some}, ...), and the limit is {MAX_LABELS}"
+        raise InputError(f"{where}: {cause}{advice}")

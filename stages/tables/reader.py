@@ -1,5 +1,6 @@
 """Reads a table of any format into the same checked rows of text."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -10,19 +11,31 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dyetrace.kernels.common import I64, MemoryRefusal, by_slices, in_parallel, progress_part, require_memory
-from dyetrace.stages.model import InputError, Node, ReadOptions, Table, as_numpy, did_you_mean
+from dyetrace.kernels.common import I64, by_slices, in_parallel, progress_part, require_memory
+from dyetrace.stages.model import InputError, Node, ReadOptions, Table, as_numpy, column_key, did_you_mean
 
-from .files import load_parquet, load_text
+from .attributed import AttributedGraph
+from .files import load_parquet, load_text, reading
 from .header import FormFinder
 from .python_tables import unnamed_columns
 from .rows import Origin, Rows, blank_cells, filled, first, is_filled, tidy
-from .schemas import CALL_OR_RETURN, EDGES, RULES, Schema, lacking_columns, match_columns, meant_column, read_aliases
+from .schemas import (
+    CALL_OR_RETURN,
+    EDGES,
+    RELATION,
+    RULES,
+    Schema,
+    lacking_columns,
+    match_columns,
+    meant_column,
+    read_aliases,
+)
 from .stray_lines import comments, has_comments, repeated_headers
 from .text import SPACES, Form, split_cells, split_line
 from .values import typed_columns
 
 _SEPARATOR_NAMES = {"\t": "tabs", ",": "commas", ";": "semicolons", SPACES: "spaces"}
+_SECOND_CELL = re.compile(rb"[\t ,;|]|->")  # a folder of relations may also hold sets of nodes
 _KEPT_AS_WRITTEN = ("file", "text")  # a path must keep its bytes to be opened
 
 
@@ -39,18 +52,25 @@ class Reader:
         if not isinstance(table, Path):
             name = f"the {schema.name} table"
             return self._read_typed(pa.table({}) if table is None else table, schema, Origin(name, name, "row"))
-        try:
+        with reading(table, f"the {schema.name} table"):
             if table.suffix.lower() == ".parquet":
                 with progress_part(0.6):
                     loaded = load_parquet(table)
                 return self._read_typed(loaded, schema, Origin(str(table), table.name, "row"))
             return self._read_text(table, schema)
-        except OSError as error:
-            raise InputError(f"{table}: cannot read the {schema.name} table: {error.strerror}") from None
-        except MemoryRefusal:
-            raise
-        except MemoryError:
-            raise InputError(f"{table}: the {schema.name} table is too large to read in the memory at hand") from None
+
+    def read_attributed(self, graph: AttributedGraph) -> Rows:
+        """Attributes are matched as columns are. Most others say how to draw an edge, and get no warning."""
+        origin, lines = Origin(str(graph.path), graph.path.name, "line"), [edge.line for edge in graph.edges]
+        columns = [graph.column([edge.src for edge in graph.edges]), graph.column([edge.dst for edge in graph.edges])]
+        attributes = {name: cells for name, cells in graph.attributes() if column_key(name) not in EDGES.required}
+        if {"site", "index"} <= attributes.keys():  # calls may have the one, and loads the other
+            index = attributes.pop("index")
+            attributes["site"] = pc.if_else(is_filled(attributes["site"]), attributes["site"], index)
+        keys = match_columns([*EDGES.required, *attributes], EDGES, [("index", "site"), *self.aliases])
+        self.warnings += graph.warnings
+        rows = self._assemble(origin, np.array(lines, np.int64), keys, [*columns, *attributes.values()], EDGES, False)
+        return _checked(rows, EDGES, None)
 
     def read_list(self, nodes: Sequence[Node], parts: tuple[str, ...], where: str) -> Rows:
         """Nodes that a job lists in place, as rows with a column for each part of a name."""
@@ -80,7 +100,7 @@ class Reader:
             if not unnamed or not len(schema.required) <= len(keys) <= len(schema.columns):
                 raise InputError(f"{origin.path}: {lacking_columns(keys, schema)}")
             keys = list(schema.columns[: len(keys)])
-        as_cells = _as_names if schema in (EDGES, *RULES) else _as_text
+        as_cells = _as_names if schema.of_edges or schema in RULES else _as_text
         columns = [
             as_cells(column, f"{origin.path}, column {key!r}") if key in schema.columns else column
             for key, column in zip(keys, table.columns, strict=True)
@@ -91,19 +111,24 @@ class Reader:
     def _read_text(self, path: Path, schema: Schema) -> Rows:
         with progress_part(0.15):
             data = load_text(path)
+        if schema is RELATION and data.strip() and not _SECOND_CELL.search(data.strip()):
+            self.warnings.append(f"{path}: has one column, and so no edges")
+            data = b""
         finder = FormFinder(path, data, schema, self.header, self.aliases)
         form = finder.find()
         self.warnings += finder.warnings
         with progress_part(0.7):
             (*columns, excess), numbers = split_cells(path, data, form)
         rows = self._assemble(Origin(str(path), path.name, "line"), numbers, form.columns, columns, schema)
-        kept = ~comments(rows, self.warnings) if schema is EDGES and has_comments(data) else np.ones(len(rows), bool)
+        kept = ~comments(rows, self.warnings) if schema.of_edges and has_comments(data) else np.ones(len(rows), bool)
         if (row := first(kept & filled(tidy(excess, compose=False)))) is not None:
             expected = ", ".join(form.columns) if form.header else f"{schema.describe()}, with no header"
             rows.fail(row, f"too many cells: the columns are {expected} (cells are split on {_name(form.separator)})")
         if form.header:
             _refuse_other_separator(rows, columns[0], kept, schema, form)
         rows = replace(rows, has_header=bool(form.header), decimal_comma_likely=form.separator == ";")
+        if schema.of_edges and self.header is None and len(form.header) == 2 and finder.suffix not in (".csv", ".tsv"):
+            rows = replace(rows, doubtful_header=(form.line - 1, form.header))
         return _checked(rows.keep(kept & ~repeated_headers(rows, form, schema, self.warnings)), schema, form)
 
     def _assemble(
@@ -113,6 +138,7 @@ class Reader:
         keys: Sequence[str],
         columns: Sequence[pa.ChunkedArray],
         schema: Schema,
+        warns: bool = True,
     ) -> Rows:
         named = {key: column for key, column in zip(keys, columns, strict=True) if key and key != "__index_level_0__"}
         if twice := [key for key in named if keys.count(key) > 1]:
@@ -124,11 +150,17 @@ class Reader:
         others = {key: column for key, column in named.items() if key not in schema.columns}
         lacking = [column for column in schema.optional if column not in named]
         for key in () if schema.keeps_others else others:
+            if schema is RELATION and meant_column(key, ["label"]):
+                advice = "in a folder, a file's name is the label; give edge lists as a list of files"
+                raise InputError(f"{origin.path}: has a column {key!r}, but {advice}")
             meant = meant_column(key, lacking) or _column_of_calls(others[key], schema, lacking)
+            if schema is RELATION and lacking:  # a third column, whatever its name
+                meant = "site"
             if meant:
                 advice = f'under [graph.columns], {key} = "{meant}" says that it is, and {key} = "" that it is not'
                 raise InputError(f"{origin.path}: the column {key!r} may be the {meant}; {advice}")
-            self.warnings.append(f"{origin.path}: the column {key!r} is not used{did_you_mean(key, lacking)}")
+            if warns:
+                self.warnings.append(f"{origin.path}: the column {key!r} is not used{did_you_mean(key, lacking)}")
         return Rows(origin, numbers, pa.table(cells), pa.table(others if schema.keeps_others else {}))
 
 

@@ -1,5 +1,6 @@
 """A table as it was read: cells of text, with the file and line of each row."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import NoReturn
 
@@ -19,6 +20,23 @@ class Origin:
     name: str
     unit: str  # "line", "row" or "item"
 
+    def place(self, number: int) -> str:
+        return f"{self.path}, {self.unit} {number}"
+
+
+@dataclass(frozen=True)
+class JoinedOrigin(Origin):
+    """Of several tables end to end, whose rows are numbered from 0."""
+
+    parts: Sequence[tuple[Origin, range | I64]]
+
+    def place(self, number: int) -> str:
+        for origin, numbers in self.parts:
+            if number < len(numbers):
+                return origin.place(numbers[number])
+            number -= len(numbers)
+        raise IndexError(number)
+
 
 @dataclass(frozen=True)
 class Rows:
@@ -28,6 +46,8 @@ class Rows:
     others: pa.Table = field(default_factory=lambda: pa.table({}))  # the user's own columns, in their own types
     has_header: bool = True  # if not, the columns were known only by their order
     decimal_comma_likely: bool = False
+    # If the header could as well be an edge, were nodes so named: its line and its cells.
+    doubtful_header: tuple[int, tuple[str, ...]] | None = None
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -58,7 +78,7 @@ class Rows:
         return replace(self, numbers=numbers, cells=filtered(self.cells, mask), others=others)
 
     def where(self, row: int) -> str:
-        return f"{self.origin.path}, {self.origin.unit} {self.numbers[row]}"
+        return self.origin.place(self.numbers[row])
 
     def fail(self, row: int, cause: str) -> NoReturn:
         raise InputError(f"{self.where(row)}: {cause}")
@@ -67,7 +87,22 @@ class Rows:
         """A warning about the marked rows, which gives the first and counts the rest."""
         more = np.count_nonzero(mask) - 1
         rest = f" (and {more:,} more)" if more else ""
-        return f"{self.origin.path}, {self.origin.unit} {self.numbers[mask.argmax()]}{rest}: {cause}"
+        return f"{self.where(int(mask.argmax()))}{rest}: {cause}"
+
+
+def joined(parts: Sequence[Rows]) -> Rows:
+    """Tables of one schema, end to end. Each row keeps its own file and line."""
+    if len(with_rows := [part for part in parts if len(part)] or parts[:1]) == 1:
+        return with_rows[0]
+    columns = {}
+    for name in parts[0].cells.column_names:
+        cells = [part.names(name) for part in with_rows]
+        cells = cells if all(map(is_numbers, cells)) else [part[name] for part in with_rows]
+        columns[name] = pa.chunked_array([chunk for column in cells for chunk in column.chunks])
+    paths = list(dict.fromkeys(part.origin.path for part in with_rows))
+    title = paths[0] + f" and {len(paths) - 1:,} more" * (len(paths) > 1)
+    origin = JoinedOrigin(title, title, "row", [(part.origin, part.numbers) for part in with_rows])
+    return Rows(origin, range(sum(map(len, parts))), pa.table(columns))
 
 
 def first(mask: np.ndarray) -> int | None:

@@ -16,6 +16,10 @@ class Schema:
     header_may_be_data: bool = False  # whether the required columns' names could also be names of nodes
 
     @property
+    def of_edges(self) -> bool:
+        return self.required == ("src", "dst")
+
+    @property
     def columns(self) -> tuple[str, ...]:
         return self.required + self.optional
 
@@ -24,6 +28,7 @@ class Schema:
 
 
 EDGES = Schema("edges", ("src", "dst"), ("label", "site"), header_may_be_data=True)
+RELATION = Schema("edges", ("src", "dst"), ("site",), header_may_be_data=True)  # the edges of one label
 RULES = (
     Schema("intra", ("proc", "src_block", "dst_block"), ("label",)),
     Schema("kill", ("proc", "block", "fact")),
@@ -84,11 +89,12 @@ def read_aliases(columns: Mapping[str, str]) -> list[tuple[str, str]]:
 def match_columns(header: Sequence[str], schema: Schema, aliases: Sequence[tuple[str, str]]) -> list[str]:
     """The column that each name in a header stands for. An alias counts only where the table lacks its column."""
     keys = [column_key(name) for name in header]
-    renamed = {theirs for theirs, ours in aliases if ours in schema.columns}
+    aliases = [("index", "site"), ("field", "site"), *aliases] if schema is RELATION else aliases
+    renamed = {theirs for theirs, ours in aliases if ours in ("", *schema.columns)}
     present = set(keys) - renamed
     usable = {theirs: ours for theirs, ours in aliases if ours in ("", *schema.columns) and ours not in present - {""}}
     keys = [usable.get(key, key) for key in keys]
-    return _with_usual_ends(keys) if schema is EDGES and not {"src", "dst"} <= set(keys) else keys
+    return _with_usual_ends(keys) if schema.of_edges and not {"src", "dst"} <= set(keys) else keys
 
 
 def _with_usual_ends(keys: list[str]) -> list[str]:

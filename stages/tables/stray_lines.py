@@ -1,13 +1,14 @@
 """Finds lines that parse as rows but are not data: comments, titles, and unknown or repeated headers."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from dyetrace.kernels.common import by_slices
-from dyetrace.stages.model import ABSENT, Vocabulary, as_numpy
+from dyetrace.stages.model import ABSENT, InputError, Vocabulary, as_numpy
 
 from .rows import Rows, first
 from .schemas import EDGES, Schema
@@ -85,7 +86,7 @@ def repeated_headers(rows: Rows, form: Form, schema: Schema, warnings: list[str]
 
 
 def _may_be_nodes(others: Rows, schema: Schema, words: pa.Array) -> bool:
-    if schema is not EDGES:
+    if not schema.of_edges:
         return schema.header_may_be_data
     return any(pc.any(pc.is_in(pc.ascii_lower(others[end]), words)).as_py() for end in schema.required)
 
@@ -94,6 +95,16 @@ def refuse_arrows(rows: Rows) -> None:
     """`a -> b` would be an edge from a to the arrow, with the label b."""
     if len(rows) and rows.cell("dst", 0) in _ARROWS and rows.cell("label", 0):
         rows.fail(0, f"write an edge as `src dst`, with no {rows.cell('dst', 0)!r} between them")
+
+
+def refuse_doubtful_headers(parts: Sequence[Rows], names: Vocabulary) -> None:
+    """A file's first line `from to` may be an edge after all, if the graph's other files have such a node."""
+    doubts = [(rows.origin, *rows.doubtful_header) for rows in parts if rows.doubtful_header]
+    found = names.find(pa.array([cell for _, _, cells in doubts for cell in cells], pa.string())) != ABSENT
+    if (at := first(found.reshape(-1, 2).any(axis=1))) is not None:
+        origin, line, cells = doubts[at]
+        cause = f"{' '.join(cells)!r} may be a header or an edge, since a node has one of these names"
+        raise InputError(f"{origin.place(line)}: {cause}; set header = true or header = false under [graph]")
 
 
 def refuse_titles(rows: Rows, names: Vocabulary, src: np.ndarray, dst: np.ndarray, warnings: list[str]) -> None:

@@ -1,13 +1,14 @@
 """dyetrace.pipeline from Python."""
 
 import re
+import shutil
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from jobs import COUNTS, STAGES, dyetrace, edit, ran, snapshot
+from jobs import COUNTS, STAGES, dyetrace, ran, snapshot, write
 
 from dyetrace.kernels.common.errors import DeviceMemoryError
 from dyetrace.pipeline import Graph, InputError, Job, Query, prepare, run
@@ -28,9 +29,34 @@ def test_run_takes_a_file_and_flags_and_gives_arrow():
     assert (result.folder / "q/counts.csv").read_text() == COUNTS
     assert ran(result.summary) == STAGES
     assert rows(result.tables()["counts"]) == rows(result.tables("q")["counts"]) == [("x1", 6), ("x2", 4)]
-    edit("sources.csv", "x2", "y")
+
+
+def test_a_result_keeps_its_tables_when_the_input_changes():
+    write(".", {"g.grammar": "S -> call copy?"})
+    weights = np.array([3])
+    query = Query(sources="sources.csv", sinks={"node": ["in"], "w": weights}, measure={"name": "m", "value": "w"})
+    results = [run("job.toml"), run({"graph": {"edges": "edges.txt", "grammar": "g.grammar"}, "query": query})]
+    weights[0] = 4
+    write(".", {"g.grammar": "S -> ret", "sources.csv": "node\ny\n", "edges.txt": "y z\n"})
+    assert rows(run("job.toml").tables()["counts"]) == [("y", 2)]
+    write(".", {"sources.csv": None})
+    assert [rows(it.tables()["counts"]) for it in results] == [[("x1", 6), ("x2", 4)], [("x1", 1, 3), ("x2", 1, 3)]]
+    shutil.rmtree(".dyetrace")
     with pytest.raises(InputError, match="changed since"):
-        result.tables()
+        results[0].tables()
+
+
+def test_a_result_is_solved_again_if_only_the_store_is_gone():
+    result = run("job.toml")
+    shutil.rmtree(".dyetrace")
+    assert rows(result.tables()["counts"]) == [("x1", 6), ("x2", 4)]
+
+
+def test_each_repr_says_what_it_holds():
+    graph = prepare("edges.txt")
+    assert repr(graph) == f"<Prepared graph {graph.id}: 8 nodes, 7 edges>"
+    assert repr(graph.solve(sources=["x1"])) == "{'counts': <1 row: source, reached>}"
+    assert re.fullmatch(r"<Result in .*job; q: 10 pairs>", repr(run("job.toml")))
 
 
 @pytest.mark.parametrize("table", [pa.table, pd.DataFrame, lambda it: {k: np.array(v) for k, v in it.items()}])
