@@ -20,7 +20,7 @@ from dyetrace.stages.tables import (
 
 from .edge_labels import listed_kinds, read_labels
 from .marks import number_labels, number_sites
-from .twins import refuse_twins
+from .twins import refuse_quoted_file, refuse_twins
 
 _IF_PLAIN = "; if it is a plain edge, list its label in [graph.labels] under plain"
 _IF_CAPTIONS = '; if they are only captions, label = "" under [graph.columns] leaves them out, and a grammar takes any'
@@ -67,6 +67,7 @@ def _read_edges(graph: GraphInput, reader: Reader, literal: bool) -> tuple[Rows,
         for file, part in zip(files, parts, strict=False):  # the parts past the files are their isolated nodes
             own_names, (tails, heads) = number(part.names("src"), part.names("dst"))
             _refuse_misread(part, own_names, tails, heads, reader, has_labels=file.label is None)
+            refuse_quoted_file(part, names)
         refuse_doubtful_headers(parts, names)
         if all(file.label for file in files):
             refuse_index_between(parts, names, src, dst)

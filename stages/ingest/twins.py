@@ -25,6 +25,15 @@ def refuse_twins(part: str, names: Vocabulary, columns: Iterable[tuple[Rows, str
     raise InputError(cause)
 
 
+def refuse_quoted_file(rows: Rows, names: Vocabulary) -> None:
+    """Some formats have no quoting. If such a file was saved with every name in quotes, it would meet no other file."""
+    if len(rows) and all(pc.all(pc.match_like(rows[end], '"%"')).as_py() for end in ("src", "dst")):
+        bare = [names.find(pc.utf8_slice_codeunits(rows[end], 1, -1)) for end in ("src", "dst")]
+        if (row := first((bare[0] != ABSENT) | (bare[1] != ABSENT))) is not None:
+            cause = "this file has all names in quotes, which are part of them, and another file has them without"
+            rows.fail(row, f"{cause}; write each name in one way")
+
+
 def _look_alikes(texts: pa.Array) -> tuple[str, str] | None:
     """Names that differ only in invisible characters, or in compatibility forms such as full-width digits."""
     is_ascii = pc.string_is_ascii(texts)

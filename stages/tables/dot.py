@@ -96,6 +96,8 @@ class _Parser:
         self.merged: dict[tuple[str, ...], dict[str, str]] | None = None  # in a strict graph, each edge's attributes
 
     def file(self) -> AttributedGraph:
+        if self.kind == _END:
+            self._fail("not DOT: the file has no graph and no edge", 1)
         if self.kind not in ("strict", "graph", "digraph"):
             self._statements(_Subgraph(), {}, 0, _END)
         while self.kind != _END:

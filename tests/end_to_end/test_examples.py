@@ -1,6 +1,7 @@
 """The jobs in configs/ give the answers that docs/examples.md explains, and draw no warning."""
 
 import csv
+import re
 from pathlib import Path
 
 import pytest
@@ -59,3 +60,13 @@ def test_the_alias_grammar_tells_the_fields_apart(example):
     result = example("alias", engine="cpu")
     assert pairs(result, "points-to") == {("&x", "p"), ("&y", "q")}
     assert pairs(result, "same-location") == {("s->first", "s->first"), ("s->first", "t->first")}
+
+
+def test_the_notebook_example_holds(tmp_path, monkeypatch, caplog):
+    section = (CONFIGS.parent / "docs/examples.md").read_text().partition("## From Datalog facts")[2]
+    (tmp_path / "data").symlink_to(CONFIGS.parent / "data")
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    exec(re.search(r"```python\n(.*?)```", section, re.DOTALL)[1], names)
+    assert names["answer"]["witnesses"].num_rows
+    assert not caplog.messages

@@ -90,6 +90,7 @@ def test_a_set_of_nodes_is_no_label(caplog):
         ({"ret.csv": "src,dst,index\nout,r1,1\n\nout,r2\n"}, r"ret.csv, line 4: a return needs a site"),
         ({"copy.txt": "in out\nr1 y 1 2\n"}, "copy.txt, line 2: too many cells"),
         ({"more.facts": "in out\n"}, "more.facts, line 1: dst is missing"),
+        ({"more.facts": '"in"\t"q"\n'}, "more.facts, line 1: .*in quotes"),
         ({"copy.facts": "a\tb\n"}, "both copy.facts and copy.txt"),
         ({"more.xlsx": "a"}, "more.xlsx: the file of a label ends in"),
         ({"part.csv": "src,dst,label\na,b,c\n"}, "part.csv: has a column 'label'"),

@@ -80,6 +80,7 @@ def test_a_file_gives_its_edges(name, content, edges):
         ("g.dot", 'digraph {\n\na -> "b\n}', 'line 3: this " is never closed'),
         ("g.dot", "digraph {\na -- b }", "line 2: the edges of a digraph are written ->"),
         ("g.dot", "digraph {\na-b -> c }", "line 2: .*'-' must be in straight double quotes"),
+        ("g.dot", "", "line 1: not DOT: the file has no graph"),
         ("g.dot", "a b\nb c\n", "line 1: not DOT"),
         ("g.dot", "digraph {" + "{" * 1000, "line 1: .*limit of 100"),
         ("g.dot", 'digraph { a [label="1\n2"]\na -> b [label=call] }', "line 3: a call needs a site"),
