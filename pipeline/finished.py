@@ -87,14 +87,10 @@ class StoredAnswers:
         from dyetrace.stages.report import result_tables
 
         def restore(value: Any) -> Any:
-            if not isinstance(value, Path) or value not in self._files:
-                return value
-            copy = Path(mkdtemp(dir=scratch), value.name)
-            copy.write_bytes(self._files[value])
-            return copy
+            return copies.get(value, value) if isinstance(value, Path) else value
 
         def read(graph: Scope) -> Tables:
-            scope = graph.for_query(_with_values(self.queries[name], restore))
+            scope = graph.for_query(queries[name])
             if _inputs_of(scope) != self._inputs[name]:
                 raise InputError("the store no longer has this run's input, which has changed since; run it again")
             scope.facts(SOLVE)
@@ -102,9 +98,13 @@ class StoredAnswers:
             return Tables(result_tables(scope.once(report_options), results_of(scope, solution.answer, solution.pairs)))
 
         with TemporaryDirectory() as scratch, Runner(self._settings, Observer()) as runner:
+            copies = {path: Path(mkdtemp(dir=scratch), path.name) for path in self._files}
+            for path, copy in copies.items():
+                copy.write_bytes(self._files[path])
+            queries = {name: _with_values(query, restore) for name, query in self.queries.items()}
             is_stored = runner.workspace(self._job).store.manifest(INGEST.name, self._graph_id) is not None
             graph = _with_values(self._graph, restore) if is_stored else self._job.graph
-            return runner.ask(self._job.model_copy(update={"graph": graph}), read)
+            return runner.ask(self._job.model_copy(update={"graph": graph, "query": tuple(queries.values())}), read)
 
 
 def _inputs_of(scope: Scope) -> object:

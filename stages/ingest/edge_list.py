@@ -30,6 +30,7 @@ def read_edge_list(graph: GraphInput, reader: Reader) -> tuple[Rules, Numbering,
     listed = listed_kinds(graph.labels)
     rows, names, src, dst = _read_edges(graph, reader, literal=False)
     read = read_labels(rows, listed)
+    reader.doubts |= read.doubts
     with progress_part(0.05):
         sites, site = number_sites(rows, read.kind, read.site, reader.warnings, _IF_PLAIN)
     labels, (masks,) = number_labels([read.names], rows.origin.path, _IF_CAPTIONS)
