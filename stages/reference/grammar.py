@@ -10,11 +10,11 @@ nodes from which the rule gets that far.
     complete    a rule that ends at v from u passes the origins of each item that waits for it at u on to v
 
 A set of origins is the bits of an integer. Completion goes in rounds, and is worked out once for all the ends that have
-the same set, as most have in a dense graph.
+the same set, as most have in a dense graph. earley.py keeps an item for each origin instead, to know its edges.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, TypeVar
@@ -35,14 +35,13 @@ from dyetrace.stages.grammar import (
 from dyetrace.stages.model import Direction, LiteralCut
 
 K = TypeVar("K")
-Variable = tuple[str, int]  # its name, and how many repetitions are around it, since each has variables of its own
-Values = frozenset[tuple[Variable, int]]
+Values = frozenset[tuple[str, int]]  # variables, each one letter, and their indices
 NO_VALUES: Values = frozenset()
 
 
 class Move(NamedTuple):
     symbol: "Label | Rule"
-    variable: Variable | None
+    variable: str
     target: "Place"
 
 
@@ -50,13 +49,13 @@ class Move(NamedTuple):
 class Place:
     """A dot in a rule."""
 
-    live: frozenset[Variable]  # those whose values the rest of the rule needs
+    live: frozenset[str]  # those whose values the rest of the rule needs
     move: Move | None = None
     skips: list["Place"] = field(default_factory=list)  # the places that follow with no symbol between
     end_of: "Rule | None" = None
 
     @cached_property
-    def ahead(self) -> list[tuple["Place", frozenset[Variable]]]:
+    def ahead(self) -> list[tuple["Place", frozenset[str]]]:
         """The moves and ends that skips lead to, each with the variables that stay live on the way."""
         found = [(self, self.live)]
         seen = set(found)
@@ -81,7 +80,8 @@ End = tuple[int, int | None]  # a node, and the value of the rule's own variable
 class Rule:
     """A rule in one direction, and what is known of its paths."""
 
-    name: str
+    body: Expression
+    variable: str  # its own, if it has one
     backward: bool
     first: Place | None = None
     bits: dict[int, int] = field(default_factory=dict)  # by origin, in the order of prediction, to keep integers short
@@ -94,8 +94,13 @@ class Rule:
 
 class GrammarReference:
     def __init__(self, graph: LabelledGraph, start: str, cut: LiteralCut, direction: Direction) -> None:
-        self.bodies, self.matches, edges = graph.grammar.rules, graph.alphabet.matches, graph.edges
-        self.rules = {(name, backward): Rule(name, backward) for name in self.bodies for backward in (False, True)}
+        self.matches, edges = graph.alphabet.matches, graph.edges
+        self.rules = {
+            (name, backward): Rule(body, split_variable(name)[1], backward)
+            for name, body in graph.grammar.rules.items()
+            for backward in (False, True)
+        }
+        self.started: list[Rule] = []
         self.start = self.rules[start, direction == "backward"]
         self.steps: dict[tuple[int, bool], list[tuple[int, int, int]]] = defaultdict(list)
         barriers, ignored = set(cut.barriers.tolist()), set(cut.ignored.tolist())
@@ -116,33 +121,35 @@ class GrammarReference:
                 items, self.todo = self.todo, {}
                 for item in items:
                     self._visit(item)
-            for rule in self.rules.values():
+            for rule in self.started:
                 self._complete(rule)
         return sorted({node for (node, _), origins in self.start.ends.items() if origins & wanted})
 
-    def _place_before(self, expression: Expression, after: Place, backward: bool, depth: int) -> Place:
+    def _place_before(self, expression: Expression, after: Place, backward: bool) -> Place:
         match expression:
             case Concatenation(parts):
                 for part in parts if backward else reversed(parts):
-                    after = self._place_before(part, after, backward, depth)
+                    after = self._place_before(part, after, backward)
                 return after
             case Choice(parts):
-                skips = [self._place_before(part, after, backward, depth) for part in parts]
+                skips = [self._place_before(part, after, backward) for part in parts]
                 return Place(after.live.union(*(skip.live for skip in skips)), skips=skips)
+            case Repetition() if after.live:  # as a rule of its own, it is walked once and not for each value
+                return Place(after.live, Move(Rule(expression, "", backward), "", after))
             case Repetition(body):
-                again = Place(after.live)
-                again.skips = [after, self._place_before(body, again, backward, depth + 1)]
-                return Place(after.live, skips=again.skips[1:])
+                again = Place(frozenset())  # so each round has variables of its own
+                again.skips = [after, self._place_before(body, again, backward)]
+                return Place(frozenset(), skips=again.skips[1:])
         turned = expression._replace(backward=expression.backward != backward)
         symbol = self.rules[turned.rule, turned.backward] if isinstance(turned, Use) else turned
-        variable = (turned.variable, depth) if turned.variable else None
-        return Place(after.live | {variable} if variable else after.live, Move(symbol, variable, after))
+        return Place(after.live.union(turned.variable), Move(symbol, turned.variable, after))
 
     def _predict(self, rule: Rule, node: int) -> int:
         """Returns the bit of this origin."""
         if rule.first is None:
-            end = Place(frozenset([(split_variable(rule.name)[1], 0)]), end_of=rule)
-            rule.first = self._place_before(self.bodies[rule.name], end, rule.backward, 0)
+            end = Place(frozenset(rule.variable), end_of=rule)
+            rule.first = self._place_before(rule.body, end, rule.backward)
+            self.started.append(rule)
         if node not in rule.bits:
             rule.bits[node] = len(rule.waiting)
             rule.waiting.append({})
@@ -168,23 +175,34 @@ class GrammarReference:
                 if _grow(move.symbol.waiting[bit], (move, values), origins):
                     move.symbol.new_waiting |= 1 << bit
             else:
-                labels, only_index = self.labels[move.symbol.name], self.matches[move.symbol.name].only_index
-                for head, label, index in self.steps.get((node, move.symbol.backward), ()):
-                    if label in labels and only_index in (ANY_INDEX, index):
-                        self._advance(move, values, (head, index), origins)
+                for end in self._edges(move.symbol, node):
+                    self._advance(move, values, end, origins)
+
+    def _edges(self, symbol: Label, node: int) -> list[End]:
+        labels, only_index = self.labels[symbol.name], self.matches[symbol.name].only_index
+        steps = self.steps.get((node, symbol.backward), ())
+        return [(head, index) for head, label, index in steps if label in labels and only_index in (ANY_INDEX, index)]
+
+    def _leads_on(self, place: Place, node: int) -> bool:
+        """False if all that lies ahead are labels that the node lacks."""
+        symbols = (ahead.move and ahead.move.symbol for ahead, _ in place.ahead)
+        return any(not isinstance(symbol, Label) or self._edges(symbol, node) for symbol in symbols)
 
     def _complete(self, rule: Rule) -> None:
         ends_by_origins: dict[int, list[End]] = defaultdict(list)
         for end in rule.ends if rule.new_waiting else rule.new_ends:
-            ends_by_origins[rule.ends[end] & rule.new_waiting | rule.new_ends.get(end, 0)].append(end)
+            if bits := rule.ends[end] & rule.new_waiting | rule.new_ends.get(end, 0):
+                ends_by_origins[bits].append(end)
         rule.new_waiting, rule.new_ends = 0, {}
         for bits, ends in ends_by_origins.items():
             joined: dict[Waiter, int] = defaultdict(int)
             for bit in _members(bits):
                 for waiter, origins in rule.waiting[bit].items():
                     joined[waiter] |= origins
+            targets = {move.target for move, _ in joined}
+            useful = {target: [end for end in ends if self._leads_on(target, end[0])] for target in targets}
             for (move, values), origins in joined.items():
-                for end in ends:
+                for end in useful[move.target]:
                     self._advance(move, values, end, origins)
 
     def _advance(self, move: Move, values: Values, end: End, origins: int) -> None:
@@ -197,7 +215,7 @@ class GrammarReference:
         self._add(Item(move.target, _only(move.target.live, values), node), origins)
 
 
-def _only(live: frozenset[Variable], values: Values) -> Values:
+def _only(live: frozenset[str], values: Values) -> Values:
     return values and frozenset(value for value in values if value[0] in live)
 
 
@@ -210,6 +228,6 @@ def _grow(sets: dict[K, int], key: K, more: int) -> bool:
     return True
 
 
-def _members(bits: int) -> Iterator[int]:
+def _members(bits: int) -> list[int]:
     packed = np.frombuffer(bits.to_bytes(bits.bit_length() // 8 + 1, "little"), np.uint8)
-    return iter(np.flatnonzero(np.unpackbits(packed, bitorder="little")).tolist())
+    return np.flatnonzero(np.unpackbits(packed, bitorder="little").view(bool)).tolist()
