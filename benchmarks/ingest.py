@@ -27,6 +27,16 @@ from dyetrace.stages.ingest.select import select_sources
 from dyetrace.stages.model.inputs import GraphInput, ReadOptions, find_tables
 
 CASES = ["shape.csv", "names.csv", "names.parquet", "edges.txt", "named-edges.txt.gz"]
+# Only on request, as they are far slower. The opening, an edge with a site, one without, and the closing:
+MARKUP = {
+    "edges.dot": ("digraph {", '{} -> {} [label="call", site={}];', '{} -> {} [label="a"];', "}"),
+    "edges.graphml": (
+        '<graphml><graph edgedefault="directed">',
+        '<edge source="{}" target="{}"><data key="label">call</data><data key="site">{}</data></edge>',
+        '<edge source="{}" target="{}"><data key="label">a</data></edge>',
+        "</graph></graphml>",
+    ),
+}
 BLOCKS, FACTS = 64, 128
 ROWS_A_PROCEDURE = {"intra": 640, "kill": 700, "gen": 300, "flow": 700, "inter": 100}
 PROCEDURE_ROWS = sum(ROWS_A_PROCEDURE.values())  # 10 million rows are 4,098 procedures, with 33 million nodes
@@ -80,6 +90,13 @@ def spell(column, ids, named):
 
 def write_case(case, rows, folder):
     named = case.startswith("name")
+    if case in MARKUP:
+        opening, call, plain, closing = MARKUP[case]
+        lines = (
+            (plain if edge[2] < 0 else call).format(*edge) for edge in zip(*edge_list(rows)[0].values(), strict=True)
+        )
+        (folder / case).write_text("\n".join([opening, *lines, closing]))
+        return
     if "edges" in case:
         edges, _ = edge_list(rows)
         call = pc.binary_join_element_wise("call_i", spell("site", edges["site"].clip(0), False), "\t")
@@ -158,7 +175,7 @@ def in_new_process(function, *arguments):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--rows", type=int, default=10_000_000)
-    parser.add_argument("--case", choices=CASES, nargs="+", default=CASES)
+    parser.add_argument("--case", choices=[*CASES, *MARKUP], nargs="+", default=CASES)
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
     print(f"{'case':20}{'rows':>12}{'nodes':>12}{'wall s':>8}{'CPU s':>8}{'peak GiB':>10}{'select 65,536 s':>17}")

@@ -39,7 +39,9 @@ class AttributedGraph:
     def attributes(self) -> Iterator[tuple[str, pa.ChunkedArray]]:
         """Each attribute that any edge has, as a column."""
         maps = {id(each): each for edge in self.edges for each in (edge.attributes, edge.defaults)}
-        for name in sorted(set().union(*maps.values())):
+        names = sorted(set().union(*maps.values()))
+        require_memory(4 * len(names) * len(self.edges), f"{self.path}: {len(names):,} attributes for each edge")
+        for name in names:
             yield name, self.column([edge.attributes.get(name, edge.defaults.get(name, "")) for edge in self.edges])
 
     def column(self, cells: list[str]) -> pa.ChunkedArray:

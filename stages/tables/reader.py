@@ -112,7 +112,7 @@ class Reader:
     def _read_text(self, path: Path, schema: Schema) -> Rows:
         with progress_part(0.15):
             data = load_text(path)
-        if schema is RELATION and data.strip() and not _SECOND_CELL.search(data.strip()):
+        if schema is RELATION and not _SECOND_CELL.search(data) and data.strip():
             self.warnings.append(f"{path}: has one column, and so no edges")
             data = b""
         finder = FormFinder(path, data, schema, self.header, self.aliases)
