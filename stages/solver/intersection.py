@@ -17,7 +17,7 @@ from .digraph import Bundle
 from .planning import Planner
 from .schedule import Schedule
 from .sharing import reserve
-from .summaries.hubs import SLICE_WORDS, Joined, Masks, join_slice, join_slices
+from .summaries import SLICE_WORDS, Joined, Masks, join_slice, join_slices
 
 SOURCES_AT_ONCE = 8 * SLICE_LANES  # a kilobyte for each distinct sink, and a slice for each of eight threads
 

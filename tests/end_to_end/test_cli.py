@@ -154,7 +154,7 @@ def test_fail_on_findings_also_when_cached(sink, status):
 
 
 def test_warnings_are_shown_again_by_a_cached_run():
-    write(".", {"job.toml": JOB + 'ignore = ["alais"]\nmissing = "skip"\n', "sources.csv": "node\nx1\nx9\n"})
+    write(".", {"job.toml": JOB + 'ignore = ["none"]\nmissing = "skip"\n', "sources.csv": "node\nx1\nx9\n"})
     first, second = dyetrace("run", "job.toml"), dyetrace("run", "job.toml")
     assert first.err == second.err
     assert [line.split(": ")[1] for line in second.err.splitlines()] == ["sources.csv, line 3", "job.toml:7"]

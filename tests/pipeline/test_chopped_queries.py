@@ -42,8 +42,10 @@ def test_why_looks_outside_the_chop():
     assert dyetrace("why", "job.toml", "x2", "r2", "--query", "sinkless", "--json").json["reached"]
 
 
-def test_a_grammar_has_no_chop():
-    job = '[graph]\nedges = "edges.txt"\ngrammar = "a.grammar"\n[[query]]\nsources = "all"\nchop = true\n'
-    write(".", {"job.toml": job, "a.grammar": "S -> a\n"})
-    ended = dyetrace("run", "job.toml")
-    assert ended.status == 2 and "job.toml:6" in ended.err and "has no chop" in ended.err
+@pytest.mark.parametrize("chop", ["true", "false"])
+def test_a_chop_under_a_grammar(chop):
+    graph = '[graph]\nedges = "edges.txt"\ngrammar = "S -> a S b | a b"\n'
+    query = f'[[query]]\nname = "q"\nsources = ["0", "1"]\nsinks = ["3", "4"]\noutputs = ["pairs"]\nchop = {chop}\n'
+    write(".", {"job.toml": graph + query, "edges.txt": "0 1 a\n1 2 a\n2 3 b\n3 4 b\n2 5 b\n6 1 a\n"})
+    run_job()
+    assert Path("dyetrace-out/job/q/pairs.csv").read_text() == "source,sink\n0,4\n1,3\n"

@@ -32,7 +32,8 @@ def test_a_first_run_runs_every_stage_and_a_second_none():
     assert statuses(run_job()) == dict.fromkeys(STAGES, "cached")
     assert (RESULTS / "q/counts.csv").read_text() == COUNTS
     summary = json.loads((RESULTS / "run.json").read_text())
-    assert summary["queries"] == {"q": {"sources": 2, "sinks": 8, "pairs": 10, "summary_edges": 2, "solved": 0}}
+    figures = {"sources": 2, "sinks": 8, "pairs": 10, "summary_edges": 2, "solved": 0, "exact": True}
+    assert summary["queries"] == {"q": figures}
     assert summary["engine"] == "cpu"
     assert [stage["query"] for stage in summary["stages"]] == [None, None, "q", "q", "q", "q"]
 

@@ -16,7 +16,7 @@ from jobs import EDGES, edit, run_job, snapshot, write
 from dyetrace.pipeline import run
 from dyetrace.pipeline.job import Settings, load_job
 from dyetrace.pipeline.runner import Runner
-from dyetrace.pipeline.steps import BUILD, EXTRACT, SCHEDULE, STAGES, Batches
+from dyetrace.pipeline.steps import BUILD, SCHEDULE, STAGES, Batches
 from dyetrace.pipeline.steps.core import Observer, Scope
 from dyetrace.pipeline.steps.summarize import SUMMARIZE
 from dyetrace.pipeline.store.packing import stored_fields
@@ -40,6 +40,16 @@ sinks = "sinks.csv"
 outputs = ["counts", "pairs", "hits", "witnesses", "sarif", "html"]
 measure = { name = "total", value = "cost" }
 """,
+    "required.toml": """\
+[graph]
+edges = "edges.txt"
+
+[[query]]
+sources = ["x1", "x2"]
+require = ["even.grammar"]
+outputs = ["slice"]
+""",
+    "even.grammar": "S -> (copy copy)*\n",
     "program.toml": '[graph]\nprogram = "a.ll"\n',
     "a.ll": PINS.with_name("pinned.ll").read_text(),  # it has structs, the heap, indirect calls and checks
 }
@@ -82,11 +92,11 @@ def scope_of(runner, path):
 
 def test_a_stage_that_stores_something_else_has_another_version(runner):
     run("job.toml", engine="cpu")
-    now, earlier = {}, []
+    now, earlier, jobs = {}, [], {"extract": "program.toml", "require": "required.toml", "slice": "required.toml"}
     for stage in STAGES:
-        content = short_digest(content_of(stage, scope_of(runner, "program.toml" if stage is EXTRACT else "job.toml")))
+        content = short_digest(content_of(stage, scope_of(runner, jobs.get(stage.name, "job.toml"))))
         now[stage.name] = {"version": stage.version, "inputs": short_digest(earlier), "content": content}
-        earlier += [] if stage is EXTRACT else [content]
+        earlier += [] if stage.name in jobs else [content]
     pinned = json.loads(PINS.read_text())
     for name, pin in pinned.items():
         if (now[name]["version"], now[name]["inputs"]) == (pin["version"], pin["inputs"]):

@@ -15,7 +15,7 @@ def test_a_path_is_indented_by_depth_with_file_and_line():
         "x1 reaches r1:",
         "  main.c:9   start x1  id(x1)",
         "  id.c:1       call in (site 1)",
-        "  id.c:2       flow out",
+        "  id.c:2       a out",
         "  main.c:10  return r1 (site 1)",
     ]
 
@@ -30,7 +30,7 @@ def test_a_mismatched_return_names_both_sites():
         "x1 does not reach r2: a mismatched return stands in the way of this path:",
         "  start x1",
         "    call in (site 1)",
-        "    flow out",
+        "    a out",
         "  return r2 (site 2)",
         "  ^ this returns to site 2, but the call came from site 1",
     ]

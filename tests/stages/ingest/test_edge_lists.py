@@ -1,4 +1,5 @@
 import gzip
+import re
 
 import pytest
 from tables import edges_of, ingest_edges, names_of
@@ -81,7 +82,6 @@ def test_comments_and_titles(from_file, separator):
         ("0 1 return\n", "line 1: a return needs a site"),
         ("0 1 call_\n", "line 1: a call needs a site"),
         ("0 1 call_7 8\n", "line 1: the label 'call_7' carries a site, and '8' is another"),
-        ("0 1\n0 1 cal 7\n", r"line 2: the label 'cal' comes with the site '7'.*\[graph.labels\].*did you mean 'call'"),
         ("0\t1\t\t7\n", "line 1: the site '7' has no label"),
     ],
 )
@@ -121,8 +121,13 @@ def test_probable_mistakes(rows, warning):
     assert warning in told
 
 
+def test_an_unknown_label_with_a_site_is_in_doubt(from_file):
+    (message,) = from_file("0 1\n0 1 cal 7\n").doubts.values()
+    assert re.search(r"line 2: the label 'cal' comes with the site '7'.*graph.labels.*did you mean 'call'", message)
+
+
 def test_thirty_two_labels_and_no_more():
-    rows = [("a", "b", f"l{i}") for i in range(33)]
-    assert edges_of(ingest_edges(rows[:32])) == {f"a b +l{i}" for i in range(32)}
+    rows = [("a", "b", f"l{'x' * i}") for i in range(33)]
+    assert edges_of(ingest_edges(rows[:32])) == {f"a b +{label}" for *_, label in rows[:32]}
     with pytest.raises(InputError, match=r"33 different labels.*the limit is 32"):
         ingest_edges(rows)
