@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 S = TypeVar("S", "Sources", "Sinks")
 
-VERSION = 3  # raise it whenever the same names would resolve differently
+VERSION = 4  # raise it whenever the same names would resolve differently
 SELECTORS = ("sources", "sinks", "barriers")
 MOST_KEPT_BYTES = 20_000_000
 
