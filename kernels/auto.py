@@ -13,7 +13,7 @@ import numpy as np
 from .common import U32, USE_CPU, DeviceError, DeviceMemoryError, Graph, Rules
 from .cpu import CpuEngine
 from .gpu.runtime import hardware_adapters
-from .plan import Plan, Request, RowVisitor, Totals
+from .plan import Outlook, Plan, Request, RowVisitor, Totals
 
 if TYPE_CHECKING:
     from .gpu import GpuEngine
@@ -60,10 +60,12 @@ class AutoEngine:
     def load(self, plan: Plan) -> _Undecided:
         return _Undecided(self, plan)
 
-    def expect(self, edges: int, lanes: int, folded: int) -> None:
-        """Starts the GPU ahead, if solving may pay for that. The graph's edges stand for a plan's inputs."""
-        if (saving := _saving(edges, lanes, folded, self._cpu.threads)) > GPU_START_SECONDS:
+    def expect(self, outlook: Outlook) -> None:
+        """Starts the GPU ahead, if solving may pay for that."""
+        if (saving := _saving(outlook.edges, outlook.lanes, outlook.folded, self._cpu.threads)) > GPU_START_SECONDS:
             self._forgo(saving)
+            if self._start and (gpu := self._start.result()):
+                gpu.expect(outlook)
 
     def take_warnings(self) -> list[str]:
         with self._lock:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -35,6 +35,15 @@ class Plan:
     @property
     def rows(self) -> int:
         return len(self.ptr) - 1
+
+
+class Outlook(NamedTuple):
+    """What is known of a query before it is planned."""
+
+    edges: int  # of the graph, which stand for a plan's inputs
+    lanes: int
+    folded: int = 0  # the values in its requests' `folds`
+    operators: tuple[int, ...] = ()  # of those
 
 
 @dataclass(frozen=True)

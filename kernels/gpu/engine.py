@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from dyetrace.kernels.common import U32, U64, USE_CPU, DeviceError, DeviceMemoryError, Graph, Rules, gather, progress
-from dyetrace.kernels.plan import SLICE_LANES, Plan, Request, RowVisitor, Totals
+from dyetrace.kernels.plan import SLICE_LANES, Outlook, Plan, Request, RowVisitor, Totals
 
 from .banks import Banks
 from .count import count, count_kernels
@@ -75,6 +75,11 @@ class GpuEngine:
 
     def take_warnings(self) -> list[str]:
         return []
+
+    def expect(self, outlook: Outlook) -> None:
+        with device_errors(self.gpu.adapter):
+            for code in outlook.operators:
+                self.verify_operator(code)
 
     def verify_operator(self, code: int) -> None:
         """That also compiles its kernels."""

@@ -35,6 +35,7 @@ const SETS = 1u << FEW;
 const PADDED = GROUP + 1u;  // so that threads which each take a group read other banks
 
 var<workgroup> row_of: array<u32, GROUP * PADDED>;  // by group and sink
+var<workgroup> value_of: array<u32, GROUP * PADDED * VALUE_WORDS>;
 var<workgroup> row_count: array<u32, GROUP>;  // by group; more than FEW stands for any more
 var<workgroup> few_rows: array<vec4<u32>, GROUP>;
 var<workgroup> few_patterns: array<vec4<u32>, GROUP>;  // the sinks that have each of those rows
@@ -42,28 +43,34 @@ var<workgroup> of_set: array<Value, GROUP * SETS>;
 
 struct Four { a: Value, b: Value, c: Value, d: Value }
 
-fn combine_four(left: Four, right: Four) -> Four {
-    return Four(
-        combine(CODE, left.a, right.a),
-        combine(CODE, left.b, right.b),
-        combine(CODE, left.c, right.c),
-        combine(CODE, left.d, right.d),
-    );
+// Most of a float sum's `combine` is not needed here: `keep_value` has flushed the leaves, and `merge` settles NaN.
+fn join(a: Value, b: Value) -> Value {
+    if CODE == ADD_F32 { return Value(flush(bitcast<u32>(bitcast<f32>(a.x) + bitcast<f32>(b.x))), 0u); }
+    return combine(CODE, a, b);
 }
 
-// Past the last sink it reads whatever is there, which no pattern has.
+fn join_four(left: Four, right: Four) -> Four {
+    return Four(join(left.a, right.a), join(left.b, right.b), join(left.c, right.c), join(left.d, right.d));
+}
+
+fn keep_value(at: u32, sink: u32) {
+    let low = values[VALUE_WORDS * sink];
+    value_of[at] = select(low, flush(low), CODE == ADD_F32);
+    if VALUE_WORDS == 2u { value_of[at + GROUP * PADDED] = values[2u * sink + 1u]; }
+}
+
 fn value(at: u32) -> Value {
-    if VALUE_WORDS == 2u { return Value(values[2u * at], values[2u * at + 1u]); }
-    return Value(values[at], 0u);
+    if VALUE_WORDS == 2u { return Value(value_of[at], value_of[at + GROUP * PADDED]); }
+    return Value(value_of[at], 0u);
 }
 
 // Lane 0 of the butterfly, written out: partners are 16, 8, 4, 2 and then 1 apart. Bit 0 of `r` is for sink `at`.
 fn sink_1(at: u32, r: u32) -> Value { return select(identity(CODE), value(at), (r & 1u) != 0u); }
-fn sinks_2(at: u32, r: u32) -> Value { return combine(CODE, sink_1(at, r), sink_1(at + 16u, r >> 16u)); }
-fn sinks_4(at: u32, r: u32) -> Value { return combine(CODE, sinks_2(at, r), sinks_2(at + 8u, r >> 8u)); }
-fn sinks_8(at: u32, r: u32) -> Value { return combine(CODE, sinks_4(at, r), sinks_4(at + 4u, r >> 4u)); }
-fn sinks_16(at: u32, r: u32) -> Value { return combine(CODE, sinks_8(at, r), sinks_8(at + 2u, r >> 2u)); }
-fn sinks_32(at: u32, r: u32) -> Value { return combine(CODE, sinks_16(at, r), sinks_16(at + 1u, r >> 1u)); }
+fn sinks_2(at: u32, r: u32) -> Value { return join(sink_1(at, r), sink_1(at + 16u, r >> 16u)); }
+fn sinks_4(at: u32, r: u32) -> Value { return join(sinks_2(at, r), sinks_2(at + 8u, r >> 8u)); }
+fn sinks_8(at: u32, r: u32) -> Value { return join(sinks_4(at, r), sinks_4(at + 4u, r >> 4u)); }
+fn sinks_16(at: u32, r: u32) -> Value { return join(sinks_8(at, r), sinks_8(at + 2u, r >> 2u)); }
+fn sinks_32(at: u32, r: u32) -> Value { return join(sinks_16(at, r), sinks_16(at + 1u, r >> 1u)); }
 
 // The same tree over the partial results of one lane.
 fn place_1(at: u32, place: u32) -> Value {
@@ -99,7 +106,7 @@ fn four_bits(row: u32, origin: u32, shift: u32) -> vec4<u32> {
     return (vec4(bits[origin + row * params.words] >> shift) >> vec4(0u, 1u, 2u, 3u)) & vec4(1u);
 }
 
-fn of_group(first_sink: u32, group: u32, origin: u32, shift: u32) -> Four {
+fn of_group(group: u32, origin: u32, shift: u32) -> Four {
     let count = row_count[group];
     var taken = vec4(0u);
     if count <= FEW {
@@ -118,7 +125,7 @@ fn of_group(first_sink: u32, group: u32, origin: u32, shift: u32) -> Four {
     var pattern = 0u;  // that of the lane before, which is often the same
     for (var lane = 0u; lane < 4u; lane++) {
         found = Four(found.b, found.c, found.d, found.d);
-        if taken.x != pattern { found.d = sinks_32(first_sink + group * GROUP, taken.x); }
+        if taken.x != pattern { found.d = sinks_32(group * PADDED, taken.x); }
         pattern = taken.x;
         taken = taken.yzwx;
     }
@@ -135,8 +142,12 @@ fn blocks(@builtin(workgroup_id) id: vec3<u32>, @builtin(num_workgroups) grid: v
     if block * BLOCK >= params.count { return; }
     for (var sink = thread; sink < BLOCK; sink += THREADS) {
         var row = 0u;
-        if block * BLOCK + sink < params.count { row = slots[slice * params.gates + sink_gates[block * BLOCK + sink]]; }
-        row_of[sink / GROUP * PADDED + sink % GROUP] = row;
+        let at = sink / GROUP * PADDED + sink % GROUP;
+        if block * BLOCK + sink < params.count {
+            row = slots[slice * params.gates + sink_gates[block * BLOCK + sink]];
+            keep_value(at, block * BLOCK + sink);
+        }
+        row_of[at] = row;
     }
     workgroupBarrier();
     if thread < GROUP { find_rows(thread); }
@@ -147,7 +158,7 @@ fn blocks(@builtin(workgroup_id) id: vec3<u32>, @builtin(num_workgroups) grid: v
         let patterns = select(vec4(0u), few_patterns[group], (vec4(chosen) & vec4(1u, 2u, 4u, 8u)) != vec4(0u));
         var result = identity(CODE);
         if chosen != 0u && row_count[group] <= FEW && chosen >> row_count[group] == 0u {
-            result = sinks_32(block * BLOCK + group * GROUP, patterns.x | patterns.y | patterns.z | patterns.w);
+            result = sinks_32(group * PADDED, patterns.x | patterns.y | patterns.z | patterns.w);
         }
         of_set[group * SETS + chosen] = result;
     }
@@ -163,17 +174,17 @@ fn blocks(@builtin(workgroup_id) id: vec3<u32>, @builtin(num_workgroups) grid: v
     var done: Four;
     let origin = slice * params.rows * params.words + thread / 8u;
     for (var leaf = 0u; leaf < GROUP; leaf++) {
-        done = of_group(block * BLOCK, reverseBits(leaf) >> 27u, origin, 4u * (thread % 8u));
+        done = of_group(reverseBits(leaf) >> 27u, origin, 4u * (thread % 8u));
         if (leaf & 1u) == 0u { of_1 = done; continue; }
-        done = combine_four(of_1, done);
+        done = join_four(of_1, done);
         if (leaf & 2u) == 0u { of_2 = done; continue; }
-        done = combine_four(of_2, done);
+        done = join_four(of_2, done);
         if (leaf & 4u) == 0u { of_4 = done; continue; }
-        done = combine_four(of_4, done);
+        done = join_four(of_4, done);
         if (leaf & 8u) == 0u { of_8 = done; continue; }
-        done = combine_four(of_8, done);
+        done = join_four(of_8, done);
         if (leaf & 16u) == 0u { of_16 = done; continue; }
-        done = combine_four(of_16, done);
+        done = join_four(of_16, done);
     }
     let at = block * params.lanes + lane;
     results[at] = done.a;

@@ -44,13 +44,13 @@ class QueryRun:
         scope, batches = self.scope, self.scope.once(Batches)
         figures = {"pairs": None, "summary_edges": 0 if reaches(self.work, "summarize") else None}
         if not MEASURE.applies(scope):
-            self._expect_solving(0)
+            self._expect_solving()
         for stage in stages_of(scope):
             self.turns.wait(stage.name)
             figures |= self._solve(is_last) if stage is SOLVE else run_stage(scope, stage)
             self.turns.end([stage.name])
-            if stage is MEASURE and not self.work.dry:
-                self._expect_solving(scope.facts(MEASURE).folded)
+            if stage is MEASURE:
+                self._expect_solving()
         if reaches(self.work, "solve"):  # the report may have solved lost batches again, on another engine
             self.solved_by = batches.solved_by or (scope.facts(SOLVE).engine, scope.facts(SOLVE).device)
         self.figures = figures | {"exact": scope.once(Selection).is_exact, "solved": batches.solved_sources}
@@ -64,11 +64,17 @@ class QueryRun:
         finally:
             self.turns.end()
 
-    def _expect_solving(self, folded: int) -> None:
+    def _expect_solving(self) -> None:
         scope, work = self.scope, self.work
         is_plain = not (scope.job.graph.grammar or scope.query.require)  # so that the job's graph is the one solved
         if reaches(work, "solve") and not work.dry and is_plain and not scope.is_cached(SCHEDULE):
-            work.resources.executor.expect(scope.facts(BUILD).edges, scope.once(Selection).facts.sources, folded)
+            from dyetrace.kernels.plan import Outlook
+
+            outlook = Outlook(scope.facts(BUILD).edges, scope.once(Selection).facts.sources)
+            if MEASURE.applies(scope):
+                measured = scope.facts(MEASURE)
+                outlook = outlook._replace(folded=measured.folded, operators=tuple(measured.operators))
+            work.resources.executor.expect(outlook)
 
     def _solve(self, is_last: bool) -> Figures:
         """Runs the solve stage, and any check of its answers before a report is made of them."""

@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Facts:
     values: str  # a digest
-    folded: int  # how many of them are reduced sink by sink, which is what `auto` weighs
+    folded: int  # how many of them are reduced sink by sink, which is what a GPU is for
+    operators: list[int]  # that reduce those
 
 
 def _key(scope: Scope) -> Key:
@@ -35,8 +36,13 @@ def _make(asked: Selection, out: Ref[Measures], resources: Resources) -> Facts:
     for index in range(count):
         with progress_part(1 / count):
             made.append(asked.measure(index, columns, asked.facts.sinks))
-    folded = sum(measure.fold.values.size for measure in made if not measure.is_order_free)
-    resources.put(out, Measures(tuple(made)), facts := Facts(digest([measure.fold for measure in made]), folded))
+    by_sink = [measure.fold for measure in made if not measure.is_order_free]
+    facts = Facts(
+        values=digest([measure.fold for measure in made]),
+        folded=sum(fold.values.size for fold in by_sink),
+        operators=sorted({fold.code for fold in by_sink}),
+    )
+    resources.put(out, Measures(tuple(made)), facts)
     return facts
 
 

@@ -15,7 +15,10 @@ from dyetrace.kernels.common import DeviceError, progress_part
 from .worker import EngineOptions, Worker
 
 if TYPE_CHECKING:
+    from dyetrace.kernels.auto import AutoEngine
     from dyetrace.kernels.engine import Engine
+    from dyetrace.kernels.gpu import GpuEngine
+    from dyetrace.kernels.plan import Outlook
     from dyetrace.pipeline.store import Store
 
 T = TypeVar("T")
@@ -26,6 +29,16 @@ class RunFailure(Exception):
     """The cluster cannot do the work. What tasks have finished is in the store."""
 
 
+def _ahead(work: Callable[[], object]) -> None:
+    """In the background. If the device fails, its first use says why."""
+
+    def attempt() -> None:
+        with suppress(DeviceError):
+            work()
+
+    threading.Thread(target=copy_context().run, args=[attempt], name="dyetrace-device").start()
+
+
 class Executor(ABC):
     """Runs tasks of any kind. Several threads may call `map` at once."""
 
@@ -34,7 +47,7 @@ class Executor(ABC):
     def __init__(self, store: Store, options: EngineOptions, own: Worker | None = None) -> None:
         self.store, self.options = store, options
         self.own = own or Worker(options)
-        self._starting: threading.Thread | None = None
+        self._has_started = False
 
     def engine(self) -> Engine:
         """This process's own engine."""
@@ -45,22 +58,15 @@ class Executor(ABC):
         return self.own.threads()
 
     def start_device(self) -> None:
-        """A GPU that is sure to be used starts while the input is read. If that fails, its first use says why."""
+        """A GPU that is sure to be used starts while the input is read."""
+        if self.options.choice == "gpu" and not self._has_started:
+            self._has_started = True
+            _ahead(self.engine)
 
-        def start() -> None:
-            with suppress(DeviceError):
-                self.engine()
-
-        if self.options.choice == "gpu" and self._starting is None:
-            self._starting = threading.Thread(target=start, name="dyetrace-device")
-            self._starting.start()
-
-    def expect(self, edges: int, sources: int, folded: int) -> None:
-        """Tells `auto` of a query to come. Under --memory, a GPU's driver takes no room until it is sure to be used."""
-        from dyetrace.kernels.auto import AutoEngine
-
-        if self.options.choice == "auto" and not self.is_remote and self.options.memory is None:
-            cast(AutoEngine, self.engine()).expect(edges, sources, folded)
+    def expect(self, outlook: Outlook) -> None:
+        """Gets a GPU ready for a query. Under --memory, its driver takes no room until it is sure to be used."""
+        if self.options.choice != "cpu" and not self.is_remote and self.options.memory is None:
+            _ahead(lambda: cast("AutoEngine | GpuEngine", self.engine()).expect(outlook))
 
     def make_room(self) -> None:
         self.own.make_room()
