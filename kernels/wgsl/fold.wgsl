@@ -4,7 +4,7 @@
 // more than a few distinct rows. So the group's result is worked out once for each set of those rows, and a source only
 // looks up the set that has its bit (the method of the Four Russians). In a group with more rows, each source walks the
 // tree by itself. `merge` then reduces 32 partial results to one. Partials are [places][lanes].
-// An invocation makes at most 32 * 37 turns of loops, whatever the input, so no driver's loop limit is near.
+// An invocation makes at most 32 * 33 turns of loops, whatever the input, so no driver's loop limit is near.
 // From the host: CODE, the operator, and VALUE_WORDS.
 
 // include grid
@@ -121,15 +121,8 @@ fn of_group(group: u32, origin: u32, shift: u32) -> Four {
     for (var sink = 0u; sink < GROUP; sink++) {
         taken |= four_bits(row_of[group * PADDED + sink], origin, shift) << vec4(sink);
     }
-    var found = Four(identity(CODE), identity(CODE), identity(CODE), identity(CODE));
-    var pattern = 0u;  // that of the lane before, which is often the same
-    for (var lane = 0u; lane < 4u; lane++) {
-        found = Four(found.b, found.c, found.d, found.d);
-        if taken.x != pattern { found.d = sinks_32(group * PADDED, taken.x); }
-        pattern = taken.x;
-        taken = taken.yzwx;
-    }
-    return found;
+    let at = group * PADDED;
+    return Four(sinks_32(at, taken.x), sinks_32(at, taken.y), sinks_32(at, taken.z), sinks_32(at, taken.w));
 }
 
 @compute @workgroup_size(THREADS)

@@ -26,8 +26,6 @@ def _run_command() -> None:
     # The libraries make a great many lasting objects. Searching them for cycles, and again at exit, is slow.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
-    # Libraries and the GPU start in the background. A stage would wait 5 ms for the GIL after each of its many calls.
-    sys.setswitchinterval(float(__import__("os").environ.get("SW", 0.0002)))
     from .address_space import reserve_little
 
     reserve_little()
