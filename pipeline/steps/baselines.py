@@ -6,11 +6,13 @@ from .core import Scope
 
 
 class Baselines:
-    """Each file is read once, for all queries. A query's key holds only its own entries."""
+    """Each file is read once, for all queries. A query's key holds only its own entries, and its page all marks."""
 
     def __init__(self, graph: Scope) -> None:
         work, queries = graph.work, {query.name for query in graph.job.query}
         self._files = [report.read_baseline(path) for path in work.settings.baseline]
+        entries = (entry for rules in self._files for own in rules.values() for entry in own)
+        self.marks = tuple(entry.saved for entry in entries if entry.saved)
         for path, rules in zip(work.settings.baseline, self._files, strict=True):
             if rules and not queries.intersection(rules):
                 work.warn(f"{path.name}: this baseline is of other rules, such as {min(rules)!r}, and changes nothing")

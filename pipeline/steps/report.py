@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +20,7 @@ from .chop import between_of, chop_of
 from .core import UNKNOWN, Key, Ref, Scope, Stage, Workspace, known, read_facts
 from .extract import EXTRACT
 from .ingest import INGEST, catalog_of, rules_in
+from .schedule import SCHEDULE
 from .selection import Selection, report_options
 from .solve import SOLVE, Batches
 from .summarize import SUMMARIZE, summaries_of
@@ -57,7 +58,8 @@ def results_of(scope: Scope, answer: Answer, pairs: Callable[[], Iterator[U32]] 
             return _chop_tracer(scope, between)
         return Tracer(scope.load(BUILD), summaries_of(scope), resolved.cut, query.paths, query.direction)
 
-    return Results(catalog_of(scope), resolved.sources, resolved.sinks, answer, resolved.measures, pairs, tracer)
+    ends, schedule = (resolved.sources, resolved.sinks), partial(scope.load, SCHEDULE)
+    return Results(catalog_of(scope), *ends, answer, resolved.measures, pairs, tracer, schedule)
 
 
 def _chop_tracer(scope: Scope, between: Between) -> ChopTracer:
@@ -90,9 +92,11 @@ class QueryReport:
             warnings, incomplete = tuple(program_warnings(scope)), bool(known(scope.facts(EXTRACT).left_out))
             self._options = replace(self._options, of_program=True, warnings=warnings, incomplete=incomplete)
         self._baselines = scope.graph.once(Baselines).entries(self._name) if self._options.needs_findings else []
+        if "html" in self._options.outputs:
+            self._options = replace(self._options, marks=scope.graph.once(Baselines).marks)
         answer, names, shown = scope.key(SOLVE).digest, scope.facts(INGEST).catalog, scope.once(Selection).facts.shown
         options = asdict(self._options) | {"measures": [each.model_dump() for each in scope.query.measure]}
-        options["baseline"] = digest(repr(self._baselines))
+        options["baseline"] = digest(repr(self._baselines), options.pop("marks"))
         causes = {"answers": answer, "names, tags or locations": names, "set names or sink columns": shown}
         # Two products may have one layout, and yet stand for other edges.
         product = {"grammar": scope.key(build_of(scope)).digest} if scope.job.graph.grammar else {}
@@ -157,7 +161,7 @@ class QueryReport:
 
 REPORT: Stage[QueryReport, None, Facts] = Stage(
     name="report",
-    version=6,
+    version=7,
     needs=(SOLVE,),
     per_query=True,
     key=lambda scope: scope.once(QueryReport).key,

@@ -1,46 +1,86 @@
-"""Ranks paths by what they have to assume.
+"""Looks for the paths that assume least, and says what a path assumes.
 
-An *ordered* path assumes nothing. An *unordered* one has a jump, which is taken without regard to order or caller. An
-*uncertain* one passes a node with the tag `uncertain`, where the front end could not tell what data goes where.
+A path is *unordered* if it has a jump, which is taken without regard to order or caller. It is *uncertain* if it passes
+a node with the tag `uncertain`, where the front end could not tell what data goes where.
+
+To avoid such nodes within calls too takes summary edges of its own. Where jumps are allowed, those cost more than all
+the searches. So that search first uses the query's, and the others are made only if it finds an uncertain path.
 """
 
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
 
-from dyetrace.kernels.common import I64, U32
-from dyetrace.stages.witness import ChopTracer, Tracer, Witnesses
+from dyetrace.kernels.common import I64, JUMP, U32
+from dyetrace.stages.witness import Arrivals, ChopTracer, Tracer, Witnesses
 
 from .results import Results
-
-ORDERED, UNORDERED, UNCERTAIN = range(3)
+from .tags import UNCERTAIN_TAG, UNMODELLED_TAG
+from .traced import joined
 
 
 class Evidence:
-    """A query that does not weigh its paths has no `uncertain` nodes, and searches for none but its witnesses."""
+    """Paths to `sinks`. `calls` is as Arrivals takes it. A query that does not weigh its paths takes the shortest."""
 
-    def __init__(self, results: Results, uncertain: U32 | None) -> None:
-        self._results, self._uncertain = results, uncertain
+    def __init__(self, results: Results, tracer: Tracer | ChopTracer, sinks: U32, calls: I64, weighs: bool) -> None:
+        self._tracer, self._sinks, self._calls, self._weighs = tracer, sinks, calls, weighs
+        self._uncertain = results.nodes_of(UNCERTAIN_TAG)
+        self._any = Arrivals(tracer, sinks, calls)
+        self._settled = self._any.keys[:0]  # the ways that have a certain path
 
     @cached_property
-    def tracers(self) -> list[Tracer | ChopTracer]:
-        """Those that find only ordered paths, and only paths that are not uncertain."""
-        if self._uncertain is None:
-            return []
-        assert self._results.tracer is not None
-        tracer = self._results.tracer()
-        assert isinstance(tracer, Tracer | ChopTracer), "a query under a grammar has no uncertain_level"
-        certain = tracer.avoiding(self._uncertain)
-        return [certain.without_jumps(), certain]
+    def _ordered(self) -> Arrivals:
+        return self._of(self._tracer.avoiding(self._uncertain, needs_jumps=False))
 
-    def best(self, seeds: U32, sinks: U32) -> I64:
-        """The best rank of any path from these seeds to each sink, all of which they reach."""
-        ranks = np.full(len(sinks), len(self.tracers))
-        for rank, tracer in reversed(list(enumerate(self.tracers))):
-            ranks[np.isin(sinks, tracer.reached(seeds))] = rank
-        return ranks
+    @cached_property
+    def _likely_certain(self) -> Arrivals:
+        return Arrivals(self._tracer, self._sinks, self._calls, self._uncertain)
 
-    def passes_uncertain(self, found: Witnesses) -> np.ndarray:
-        if self._uncertain is None:
-            return np.zeros(len(found), bool)
-        return found.count(np.isin(found.node, self._uncertain)) > 0
+    @cached_property
+    def _certain(self) -> Arrivals:
+        return self._of(self._tracer.avoiding(self._uncertain))
+
+    def _of(self, tracer: Tracer | ChopTracer) -> Arrivals:
+        return self._any if tracer is self._tracer else Arrivals(tracer, self._sinks, self._calls)
+
+    def witnesses(self, seeds: U32, sinks: U32) -> Iterator[tuple[Witnesses, bool]]:
+        """For each way that the seeds take to these sinks, its best path among others. Ask for the worst input first.
+
+        Each part comes with whether its paths are known to be certain, which those with a folded call cannot show.
+        """
+        found, keys = self._any.paths(seeds, self._any.keys[np.isin(self._any.keys >> 32, sinks)])
+        yield found, False
+        if not (self._weighs and len(found)):
+            return
+        is_doubtful = may_be_uncertain(found, self._uncertain)
+        self._settled = np.union1d(self._settled, keys[~is_doubtful])
+        if len(unsure := keys[is_doubtful | (found.count(found.via == JUMP) > 0)]):
+            found, ordered = self._ordered.paths(seeds, unsure, jumps=False)
+            self._settled = np.union1d(self._settled, ordered)
+            yield found, True
+        if len(keys := np.setdiff1d(keys, self._settled)):
+            found, keys = self._likely_certain.paths(seeds, keys)
+            is_doubtful = may_be_uncertain(found, self._uncertain)
+            self._settled = np.union1d(self._settled, keys[~is_doubtful])
+            yield joined([found], np.flatnonzero(~is_doubtful)), True
+        if len(keys := np.setdiff1d(keys, self._settled)):
+            found, keys = self._certain.paths(seeds, keys)
+            self._settled = np.union1d(self._settled, keys)
+            yield found, True
+
+
+def may_be_uncertain(found: Witnesses, uncertain: U32) -> np.ndarray:
+    if not (len(found) and len(uncertain)):
+        return np.zeros(len(found), bool)
+    return (found.count(np.isin(found.node, uncertain)) > 0) | found.folded
+
+
+def assumptions(results: Results, found: Witnesses) -> dict[str, np.ndarray]:
+    """For each thing that a path may take for granted, the witnesses that do."""
+    steps = {
+        "unordered": found.via == JUMP,
+        "merged-memory": np.isin(found.node, results.nodes_of(UNCERTAIN_TAG)),
+        "unmodelled": np.isin(found.node, results.nodes_of(UNMODELLED_TAG)),
+    }
+    return {name: found.count(is_chosen) > 0 for name, is_chosen in steps.items()}

@@ -2,18 +2,29 @@
 
 import json
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
+
+import xxhash
 
 from dyetrace.stages.witness import Place, Step
 
 from .options import ReportOptions
-from .triage import Identity, Inputs, Level, Suppression
+from .triage import LEVELS, Identity, Inputs, Level, Suppression
 
 
 class Source(NamedTuple):
     name: str
     place: Place  # of its first seed
     kinds: list[str]  # of input
+    input: str | None  # such as `argv` or `recv()`
+
+
+class Cause(NamedTuple):
+    """What findings share if one check would end them all: see program/causes.py."""
+
+    id: str
+    name: str  # of the field or variable
+    place: Place  # for that check
 
 
 class Finding(NamedTuple):
@@ -21,14 +32,22 @@ class Finding(NamedTuple):
 
     message: str
     level: Level
+    full_level: Level  # as if no path were uncertain. The gate goes by it
     quote: str | None  # the sink's code, if its file can be read
     paths: list[list[int]]  # from the first few sources, as indices into Findings.steps
     sources: list[int]  # indices into Findings.sources; a long list is cut
     source_count: int
     inputs: Inputs  # of all its sources
+    assumes: list[str]  # what its first path takes for granted
+    cause: Cause | None
+    call: Place | None  # its handing call
     identity: Identity
-    in_baseline: bool = False
-    suppression: Suppression | None = None
+    inner_calls: list[str]  # the names of those between that call and the sink
+    sink_identity: Identity | None  # of its sink alone, if that is another
+    in_baseline: bool
+    suppression: Suppression | None
+    decided_at: int  # when its mark was made or taken back, as Decision.time
+    marks: list[str]  # the keys of the baselines' marks that are about it
 
     @property
     def path(self) -> list[int]:
@@ -37,6 +56,11 @@ class Finding(NamedTuple):
     @property
     def state(self) -> str:
         return "suppressed" if self.suppression else "unchanged" if self.in_baseline else "new"
+
+    @property
+    def urgency(self) -> tuple[bool, bool, int]:
+        """The least comes first: sure errors and warnings, then the other ones, then notes."""
+        return self.level == "note", bool(self.assumes), -LEVELS.index(self.level)
 
 
 class Tally(NamedTuple):
@@ -56,7 +80,7 @@ class Findings:
     findings: list[Finding]  # those that are shown
     sources: list[Source]
     steps: list[Step]  # the distinct steps of all paths; their files are relative to the source root
-    procs: list[str | None]  # the procedure of each step
+    last_lines: list[int | None]  # of each step whose code spans several
     tally: Tally
     has_baseline: bool
     ignored_at: list[tuple[str, int]] | None  # where comments suppressed findings; None if some were left out
@@ -69,21 +93,32 @@ class Findings:
 
     def to_json(self) -> str:
         """Leaves out the options, which the job supplies."""
-        steps = [[list(vars(step.place).values()), *list(vars(step).values())[1:]] for step in self.steps]
-        sources = [[name, list(vars(place).values()), *rest] for name, place, *rest in self.sources]
-        return compact(vars(self) | {"options": None, "steps": steps, "sources": sources})
+        return compact(vars(self) | {"options": None})
 
     @classmethod
     def from_json(cls, text: str, options: ReportOptions) -> Self:
         fields = json.loads(text)
-        fields["findings"] = [
-            Finding._make([*rest, Identity(*identity), in_baseline, suppression and Suppression(*suppression)])
-            for *rest, identity, in_baseline, suppression in fields["findings"]
-        ]
+        fields["findings"] = [_restored(Finding._make(each)) for each in fields["findings"]]
         fields["sources"] = [Source(name, Place(*place), *rest) for name, place, *rest in fields["sources"]]
         fields["steps"] = [Step(Place(*place), *how) for place, *how in fields["steps"]]
         return cls(**fields | {"options": options, "tally": Tally(*fields["tally"])})
 
 
+def _restored(listed: Any) -> Finding:
+    """From a finding whose records are still lists."""
+    return listed._replace(
+        cause=listed.cause and Cause(*listed.cause[:2], place=Place(*listed.cause[2])),
+        call=listed.call and Place(*listed.call),
+        identity=Identity(*listed.identity),
+        sink_identity=listed.sink_identity and Identity(*listed.sink_identity),
+        suppression=listed.suppression and Suppression(*listed.suppression),
+    )
+
+
+def mark_key(saved: str) -> str:
+    return xxhash.xxh3_64_hexdigest(saved.encode())
+
+
 def compact(value: object) -> str:
-    return json.dumps(value, separators=(",", ":"), allow_nan=False)
+    """A record becomes the list of its fields."""
+    return json.dumps(value, separators=(",", ":"), allow_nan=False, default=lambda it: list(vars(it).values()))

@@ -15,14 +15,13 @@ class Grades:
     """Sources with the same kinds of input are a *class*. A class and a cap make a *grade*. The worst of each is 0."""
 
     def __init__(self, grading: Grading, results: Results) -> None:
-        seeds, self._tags = results.sources.seeds, results.catalog.tags
-        self._tag_numbers = {tag: number for number, tag in enumerate(self._tags.names.all().to_pylist())}
+        seeds, self._capped = results.sources.seeds, [results.nodes_of(cap_tag(level)) for level in LEVELS]
         self.owner = np.repeat(np.arange(len(seeds)), np.diff(seeds.ptr).astype(np.int64))  # the source of each seed
         kinds: list[list[str]] = [[]]
         classes = np.zeros(len(seeds), np.int64)
-        for tag in filter(lambda tag: tag.startswith(input_tag("")), self._tag_numbers):
+        for tag, nodes in results.tagged(input_tag("")).items():
             has = np.zeros(len(seeds), np.int64)
-            has[self.owner[np.isin(seeds.nodes, self.tagged(tag))]] = 1
+            has[self.owner[np.isin(seeds.nodes, nodes)]] = 1
             split, classes = np.unique(2 * classes + has, return_inverse=True)
             kinds = [kinds[code >> 1] + [tag.removeprefix(input_tag(""))] * (code & 1) for code in split.tolist()]
         kinds = [each or [NO_KIND] for each in kinds]
@@ -35,16 +34,12 @@ class Grades:
         self.level = np.array([grading.severity(each)[0] for each in self._inputs], np.int64)  # of each grade
         self.together = cache(self._together)
 
-    def tagged(self, tag: str) -> U32:
-        tags, number = self._tags, self._tag_numbers.get(tag)
-        return tags.nodes[:0] if number is None else tags.nodes[tags.ptr[number] : tags.ptr[number + 1]]
-
     def of(self, classes: I64, sinks: U32 | None = None, at_most: I64 | None = None) -> I64:
         """The grades of pairs. A sink that is not known has no cap. `at_most` has more caps, as indices into LEVELS."""
         caps = np.full(len(classes), len(LEVELS) - 1)
         if sinks is not None:
             for cap in reversed(range(len(LEVELS))):
-                caps[np.isin(sinks, self.tagged(cap_tag(LEVELS[cap])))] = cap
+                caps[np.isin(sinks, self._capped[cap])] = cap
         return self._grade[classes, caps if at_most is None else np.minimum(caps, at_most)]
 
     def _together(self, *grades: int) -> tuple[Inputs, Level]:

@@ -1,27 +1,33 @@
 """Decides which pairs make one finding, and which of their paths it shows.
 
 Sinks are grouped from the list of all pairs, and not from the witnesses, which stop at `max_witnesses`. So a sink that
-many sources reach crowds out no other, and a finding always has the level of its worst source.
+many sources reach crowds out no other, and a finding always has the level of its worst source. Where the graph tells
+which nodes are arguments, a sink has a finding for each handing call: see witness/handing.py.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import reduce
+from itertools import pairwise
+from operator import or_
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow.compute as pc
 
 from dyetrace.kernels.common import I64, JUMP, U32
-from dyetrace.stages.model import Catalog, Seeds
-from dyetrace.stages.witness import ChopTracer, LabelledTracer, Tracer, Witnesses
+from dyetrace.stages.model import Seeds
+from dyetrace.stages.witness import LabelledTracer, Witnesses, handing_steps, ways_to
 
-from .evidence import UNCERTAIN, Evidence
+from .calls import Link, call_numbers, has_line, inner_calls, links_of, procedures, sources_in
+from .evidence import Evidence, assumptions, may_be_uncertain
 from .grades import Grades
 from .options import ReportOptions
 from .results import Results
+from .spots import numbered, ordinals, spots
+from .tags import UNCERTAIN_TAG
 from .traced import Traced, joined
-from .triage import LEVELS, UNCERTAIN_TAG, Inputs, Level
+from .triage import LEVELS, Inputs, Level
 
 MAX_PATHS = 4
 MAX_LISTED_SOURCES = 100  # as many as GitHub code scanning shows
@@ -37,7 +43,9 @@ class Group(NamedTuple):
     source_count: int
     inputs: Inputs
     level: Level
+    full_level: Level  # as if no path were uncertain
     is_uncertain: bool = False  # its first path
+    inner_calls: tuple[int, ...] = ()  # a node of each call between its handing call and its sink
 
 
 @dataclass(frozen=True)
@@ -45,147 +53,176 @@ class Grouped:
     groups: list[Group]
     traced: Traced
     left_out: Counter[Level]  # findings for which there is no path
+    handing: I64  # by witness: the index, within it, of the step that passes data to its handing call, or -1
 
 
 def by_pair(options: ReportOptions, results: Results, grades: Grades, traced: Traced) -> Grouped:
     source = traced.witnesses.source
-    graded = zip(source.tolist(), grades.of(grades.class_of[source], traced.witnesses.sink).tolist(), strict=True)
-    groups = [Group(range(at, at + 1), [each], 1, *grades.together(grade)) for at, (each, grade) in enumerate(graded)]
+    graded = map(grades.together, grades.of(grades.class_of[source], traced.witnesses.sink).tolist())
+    groups = [
+        Group(range(at, at + 1), [each], 1, inputs, level, level)
+        for at, (each, (inputs, level)) in enumerate(zip(source.tolist(), graded, strict=True))
+    ]
     untraced = results.answer.reached - np.bincount(source, minlength=len(grades.class_of))
-    return Grouped(groups, traced, grades.count_levels(grades.of(grades.class_of), untraced))
+    return Grouped(groups, traced, grades.count_levels(grades.of(grades.class_of), untraced), np.full(len(groups), -1))
 
 
 def by_sink(options: ReportOptions, results: Results, grades: Grades, traced: Traced) -> Grouped:
     if not results.pair_count:
-        return Grouped([], traced, Counter())
-    sinks = _Sinks(results, grades, options.uncertain_level)
-    wanted = np.argsort(sinks.worst_grade, kind="stable")[: options.max_witnesses]
-    found = joined([traced.witnesses, *sinks.surer_witnesses(wanted)])
-    found = joined([found, *sinks.missing_witnesses(wanted, found)])
-    shown = np.intersect1d(wanted, sinks.covered(found))
-    chosen, bounds = sinks.best_witnesses(found, shown)
-    sources, is_uncertain = found.source[chosen].tolist(), sinks.graded(found).is_uncertain[chosen].tolist()
-    groups = [
-        sinks.group(each, range(start, end), sources[start:end], is_uncertain[start])
-        for each, start, end in zip(shown.tolist(), bounds.tolist(), bounds[1:].tolist(), strict=False)
-    ]
-    left_out = grades.count_levels(np.delete(sinks.worst_grade, shown))
-    return Grouped(groups, Traced.of(joined([found], chosen), []), left_out)
-
-
-class _Graded(NamedTuple):
-    """By witness."""
-
-    group: I64
-    grade: I64
-    is_uncertain: np.ndarray
+        return Grouped([], traced, Counter(), np.empty(0, np.int64))
+    sinks = _Sinks(options, results, grades)
+    paths = _Paths(options, results, grades, sinks, traced.witnesses)
+    chosen = paths.best()
+    bounds = np.append(np.flatnonzero(np.diff(paths.finding[chosen], prepend=-1)), len(chosen)).tolist()
+    groups = [paths.group(chosen[start:end], range(start, end)) for start, end in pairwise(bounds)]
+    left_out = grades.count_levels(np.delete(sinks.worst_grade, paths.shown))
+    return Grouped(groups, Traced.of(joined([paths.found], chosen), []), left_out, paths.handing[chosen])
 
 
 class _Sinks:
-    """The reached sinks in groups of one location each, which are numbered in the order of their files and lines.
+    """The reached sinks in *spots* of one location each, which are numbered in the order of their files and lines.
 
     An *origin* is the sources of one class at one location, which are listed once. An *arrival* is a class, and a sink
-    that it reaches. Both are kept by group, the worst first.
+    that it reaches.
     """
 
-    def __init__(self, results: Results, grades: Grades, uncertain_level: Level | None) -> None:
-        self._results, self._grades = results, grades
-        self._evidence = Evidence(results, grades.tagged(UNCERTAIN_TAG) if uncertain_level else None)
-        self._uncertain_cap = LEVELS.index(uncertain_level or LEVELS[-1])
+    def __init__(self, options: ReportOptions, results: Results, grades: Grades) -> None:
         catalog, seeds = results.catalog, results.sources.seeds
         self._nodes = np.arange(catalog.nodes, dtype=np.uint32) if results.sinks.nodes is None else results.sinks.nodes
-        spot = _spots(catalog, self._nodes)
-        source_spot = np.arange(len(seeds)) if results.sources.names is not None else _spots(catalog, seeds.nodes)
-        _, self._source_of, self._origin = np.unique(
+        spot = spots(catalog, self._nodes)
+        if options.of_program:
+            spot = numbered(spot, ordinals(catalog, self._nodes, spot))
+        source_spot = np.arange(len(seeds)) if results.sources.names is not None else spots(catalog, seeds.nodes)
+        _, self.source_of, self.origin = np.unique(
             grades.class_of << 32 | source_spot, return_index=True, return_inverse=True
         )
         origins, arrivals = [], []
         for source, sink in _pairs(results):
-            origins.append(np.unique(spot[sink] << 32 | self._origin[source]))
-            arrivals.append(np.unique(grades.class_of[source] << 32 | sink))
+            origins.append(np.unique(spot[sink] << 32 | self.origin[source]))
+            arrivals.append(np.unique(grades.class_of[source] << 32 | self._nodes[sink]))
         self._origins, arrived = (np.unique(np.concatenate(each)) for each in (origins, arrivals))
         reached, first = np.unique(self._origins >> 32, return_index=True)
         self._origin_bounds = np.append(first, len(self._origins))
-        self._group = np.searchsorted(reached, spot)  # of each sink that is reached
+        self._spot = np.searchsorted(reached, spot)  # of each sink that is reached
 
-        self._arrived, self._rank = arrived, np.empty(len(arrived), np.int64)
-        for each in np.unique(arrived >> 32):
-            own = arrived >> 32 == each
-            self._rank[own] = self._evidence.best(self._seeds_of(each)[0], self._nodes[arrived[own] & _LOW])
-        group, grade = self._group[arrived & _LOW], self._grades_of(arrived, self._rank == UNCERTAIN)
-        order = np.lexsort((grade, group))
-        self._arrival_grades = grade[order]
-        self._arrival_bounds = np.searchsorted(group[order], np.arange(len(reached) + 1))
-        worst = order[self._arrival_bounds[:-1]]
-        self._worst_arrival, self.worst_grade = arrived[worst], grade[worst]
+        own = self.spot_of(arrived & _LOW)
+        self.worst_grade = np.full(len(reached), _LOW)
+        np.minimum.at(self.worst_grade, own, grades.of(arrived >> 32, (arrived & _LOW).astype(np.uint32)))
+        self.wanted = np.argsort(self.worst_grade, kind="stable")[: options.max_witnesses]
+        self.arrivals = arrived[np.isin(own, self.wanted)]  # at the wanted spots
 
-    def _seeds_of(self, class_: int) -> tuple[U32, I64]:
-        """With the first source of each."""
-        grades = self._grades
-        own = np.flatnonzero(grades.class_of[grades.owner] == class_)
-        seeds, first = np.unique(self._results.sources.seeds.nodes[own], return_index=True)
-        return seeds, grades.owner[own[first]]
+    def spot_of(self, sinks: np.ndarray) -> I64:
+        return self._spot[np.searchsorted(self._nodes, sinks)]
 
-    def _grades_of(self, arrivals: I64, is_uncertain: np.ndarray) -> I64:
-        at_most = np.where(is_uncertain, self._uncertain_cap, len(LEVELS) - 1)
-        return self._grades.of(arrivals >> 32, self._nodes[arrivals & _LOW], at_most)
+    def origins(self, spot: int) -> I64:
+        """The worst first."""
+        return self._origins[self._origin_bounds[spot] : self._origin_bounds[spot + 1]] & _LOW
 
-    def graded(self, found: Witnesses) -> _Graded:
-        arrivals = self._grades.class_of[found.source] << 32 | np.searchsorted(self._nodes, found.sink)
-        is_uncertain = self._evidence.passes_uncertain(found)
-        is_uncertain |= self._rank[np.searchsorted(self._arrived, arrivals)] == UNCERTAIN  # if only in a folded call
-        return _Graded(self._group[arrivals & _LOW], self._grades_of(arrivals, is_uncertain), is_uncertain)
 
-    def covered(self, found: Witnesses) -> I64:
-        """The groups that have a path of their worst grade."""
-        group, grade, _ = self.graded(found)
-        return np.unique(group[grade == self.worst_grade[group]])
+class _Paths:
+    """Witnesses for all arrivals at the wanted spots, and for all their handing calls. The arrays are by witness."""
 
-    def surer_witnesses(self, wanted: I64) -> Iterator[Witnesses]:
-        """For each arrival in these groups, a path of the best rank that it has."""
-        is_wanted = np.isin(self._group[self._arrived & _LOW], wanted)
-        for rank, tracer in enumerate(self._evidence.tracers):
-            yield from self._traced(tracer, self._arrived[is_wanted & (self._rank == rank)])
+    def __init__(
+        self, options: ReportOptions, results: Results, grades: Grades, sinks: _Sinks, given: Witnesses
+    ) -> None:
+        self._results, self._grades, self._sinks = results, grades, sinks
+        self._weighs = options.uncertain_level is not None
+        self._calls, self._all_calls = call_numbers(results)
+        self._links: dict[int, dict[int, Link]] = {}
+        parts = [(given, False), *self._further(given)]
+        self.found = found = joined([part for part, _ in parts])
+        uncertain = results.nodes_of(UNCERTAIN_TAG)[: None if self._weighs else 0]
+        is_certain = np.repeat([known for _, known in parts], [len(part) for part, _ in parts])
+        self._is_uncertain = may_be_uncertain(found, uncertain) & ~is_certain
 
-    def missing_witnesses(self, wanted: I64, found: Witnesses) -> Iterator[Witnesses]:
-        """Covers the other wanted groups."""
-        missing = self._worst_arrival[np.setdiff1d(wanted, self.covered(found))]
-        if len(missing):
-            assert self._results.tracer is not None
-            yield from self._traced(self._results.tracer(), missing)
+        classes, top = grades.class_of[found.source], len(LEVELS) - 1
+        caps = np.where(self._is_uncertain, LEVELS.index(options.uncertain_level or LEVELS[top]), top)
+        self._grade, self._full_grade = grades.of(classes, found.sink, caps), grades.of(classes, found.sink)
+        self._spot = sinks.spot_of(found.sink)
+        self.shown = np.intersect1d(sinks.wanted, self._spot[self._full_grade == sinks.worst_grade[self._spot]])
+        self.handing, self._call = self._handing_calls()
+        self.finding = numbered(self._spot, self._call)
+        self._order = np.argsort(self.finding, kind="stable")
+        self._bounds = np.searchsorted(self.finding[self._order], np.arange(self.finding.max(initial=-1) + 2))
+        self._calls_at: dict[int, set[int]] = defaultdict(set)
+        for key in np.unique(self._spot << 32 | self._call).tolist():
+            self._calls_at[key >> 32].add(key & _LOW)
 
-    def _traced(self, tracer: Tracer | ChopTracer | LabelledTracer, arrivals: I64) -> Iterator[Witnesses]:
-        """One search from all sources of a class finds the nearest to each sink."""
+    def _further(self, given: Witnesses) -> Iterator[tuple[Witnesses, bool]]:
+        """As Evidence.witnesses. One search from all sources of a class finds the nearest to each sink."""
+        results, grades, arrivals = self._results, self._grades, self._sinks.arrivals
+        assert results.tracer is not None
+        tracer, evidence = results.tracer(), None
+        if len(arrivals) and (self._weighs or self._calls.any()) and not isinstance(tracer, LabelledTracer):
+            ends = np.unique(arrivals & _LOW).astype(np.uint32)
+            evidence = Evidence(results, tracer, ends, self._calls, self._weighs)
+            ways = ways_to(tracer, ends, self._all_calls)
+            self._links = links_of(results, ways, self._sinks.spot_of(ways.sink), self._calls[ways.start] != 0)
+        else:
+            arrivals = np.setdiff1d(arrivals, grades.class_of[given.source] << 32 | given.sink)
         for each in np.unique(arrivals >> 32):
-            goals = self._nodes[np.sort(arrivals[arrivals >> 32 == each] & _LOW)]
-            starts, owners = self._seeds_of(each)
-            together = Seeds(np.array([0, len(starts)], np.uint32), starts)
-            more = tracer.witnesses(together, goals, np.array([len(goals)], np.uint32), len(goals))
-            source = owners[np.searchsorted(starts, more.node[more.ptr[:-1]])]
-            yield replace(more, source=source.astype(np.uint32))
+            goals = (arrivals[arrivals >> 32 == each] & _LOW).astype(np.uint32)
+            own = np.flatnonzero(grades.class_of[grades.owner] == each)
+            starts, first = np.unique(results.sources.seeds.nodes[own], return_index=True)
+            together, count = Seeds(np.array([0, len(starts)], np.uint32), starts), np.array([len(goals)], np.uint32)
+            parts = (
+                evidence.witnesses(starts, goals)
+                if evidence
+                else [(tracer.witnesses(together, goals, count, len(goals)), False)]
+            )
+            for part, is_certain in parts:
+                source = grades.owner[own[first]][np.searchsorted(starts, part.node[part.ptr[:-1]])]
+                yield replace(part, source=source.astype(np.uint32)), is_certain
 
-    def best_witnesses(self, found: Witnesses, groups: I64) -> tuple[I64, I64]:
-        """A few witnesses for each of these groups, and where each group's start.
+    def _handing_calls(self) -> tuple[I64, I64]:
+        """As Grouped.handing, and the number of that call, or 0."""
+        found = self.found
+        if not (self._links and len(found)):
+            return np.full(len(found), -1), np.zeros(len(found), np.int64)
+        is_passing = self._calls[found.node] != 0
+        is_named = is_passing.copy()
+        is_named[is_passing] = has_line(self._results, found.node[is_passing])
+        steps = handing_steps(found, is_passing, is_named)
+        return np.where(steps < 0, -1, steps - found.ptr[:-1]), self._calls[found.node[steps]] * (steps >= 0)
 
-        The most convincing has the highest level, then no uncertain step, then the fewest jumps, then the worst kind of
-        input, then the fewest steps. The best of each other grade comes next.
+    def best(self) -> I64:
+        """A few witnesses for each finding at the shown spots, in the order of the findings.
+
+        The most convincing has the highest level, then no uncertain step, then the fewest jumps, then no unmodelled
+        step, then the worst kind of input, then the fewest steps. The best of each other grade comes next.
         """
-        group, grade, is_uncertain = self.graded(found)
-        jumps = found.count(found.via == JUMP)
-        order = np.lexsort((np.diff(found.ptr), grade, jumps, is_uncertain, -self._grades.level[grade], group))
-        order = order[np.isin(group[order], groups)]
-        order = order[_is_first(group[order] << 32 | self._origin[found.source[order]])]
-        order = order[np.lexsort((~_is_first(group[order] << 32 | grade[order]), group[order]))]
-        order = order[np.arange(len(order)) - np.searchsorted(group[order], group[order]) < MAX_PATHS]
-        return order, np.append(np.searchsorted(group[order], groups), len(order))
+        found, finding, grade = self.found, self.finding, self._grade
+        guesses = assumptions(self._results, found)["unmodelled"], found.count(found.via == JUMP), self._is_uncertain
+        order = np.lexsort((np.diff(found.ptr), grade, *guesses, -self._grades.level[grade], finding))
+        order = order[np.isin(self._spot[order], self.shown)]
+        order = order[_is_first(finding[order] << 32 | self._sinks.origin[found.source[order]])]
+        order = order[np.lexsort((~_is_first(finding[order] << 32 | grade[order]), finding[order]))]
+        return order[np.arange(len(order)) - np.searchsorted(finding[order], finding[order]) < MAX_PATHS]
 
-    def group(self, number: int, paths: range, with_paths: list[int], is_uncertain: bool) -> Group:
-        origins = self._origins[self._origin_bounds[number] : self._origin_bounds[number + 1]] & _LOW
-        shown = set(self._origin[with_paths].tolist())
-        others = [origin for origin in origins[:MAX_LISTED_SOURCES].tolist() if origin not in shown]
-        grades = self._arrival_grades[self._arrival_bounds[number] : self._arrival_bounds[number + 1]]
-        listed = (with_paths + self._source_of[others].tolist())[:MAX_LISTED_SOURCES]
-        return Group(paths, listed, len(origins), *self._grades.together(*set(grades.tolist())), is_uncertain)
+    def group(self, best: I64, paths: range) -> Group:
+        finding, spot, call = (int(each[best[0]]) for each in (self.finding, self._spot, self._call))
+        own, sinks = self._order[self._bounds[finding] : self._bounds[finding + 1]], self._sinks
+        origins = self._origins(spot, call, self.found.source[own])
+        with_paths = self.found.source[best]
+        others = origins[:MAX_LISTED_SOURCES][~np.isin(origins[:MAX_LISTED_SOURCES], sinks.origin[with_paths])]
+        listed = [*with_paths.tolist(), *sinks.source_of[others].tolist()][:MAX_LISTED_SOURCES]
+        inputs, level = self._grades.together(*set(self._grade[own].tolist()))
+        full_level = self._grades.together(int(self._full_grade[own].min()))[1]
+        links, sink = self._links.get(spot, {}), self.found.node[self.found.ptr[best[:1] + 1] - 1]
+        calls = inner_calls(links, call, procedures(self._results, sink)[0].as_py()) if links else set()
+        inner = tuple(links[each].node for each in sorted(calls - self._calls_at[spot]))
+        return Group(paths, listed, len(origins), inputs, level, full_level, bool(self._is_uncertain[best[0]]), inner)
+
+    def _origins(self, spot: int, call: int, traced: U32) -> I64:
+        """Those that pass the handing call, or with none, those that pass no other. `traced` are some of them."""
+        sinks, links, calls = self._sinks, self._links.get(spot, {}), self._calls_at[spot]
+        origins = sinks.origins(spot)
+        if len(calls) == 1:
+            return origins
+        passing = sources_in(reduce(or_, (links[each].passing for each in ([call] if call else calls) if each in links), 0))
+        is_own = np.isin(origins, sinks.origin[passing], invert=not call)
+        is_own &= np.isin(self._grades.class_of[sinks.source_of[origins]], self._grades.class_of[traced])
+        return np.union1d(origins[is_own], sinks.origin[traced])
 
 
 def _is_first(keys: I64) -> np.ndarray:
@@ -201,13 +238,3 @@ def _pairs(results: Results) -> Iterator[tuple[I64, I64]]:
     for sinks in results.pairs():
         yield np.searchsorted(bounds, np.arange(start, start + len(sinks)), side="right"), sinks.astype(np.int64)
         start += len(sinks)
-
-
-def _spots(catalog: Catalog, nodes: U32) -> I64:
-    """Numbers the nodes by file, line and column. One with no line has a number to itself."""
-    located = catalog.locate(nodes)
-    files = located["file"].fill_null("").combine_chunks()
-    line, column = (located[name].fill_null(0).to_numpy().astype(np.int64) for name in ("line", "column"))
-    file = pc.rank(files, tiebreaker="dense").to_numpy().astype(np.int64)
-    alone = np.where((line > 0) & (pc.binary_length(files).to_numpy() > 0), 0, np.arange(1, len(nodes) + 1))
-    return np.unique(np.stack((file, line, column, alone), axis=1), axis=0, return_inverse=True)[1].reshape(-1)

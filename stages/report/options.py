@@ -44,6 +44,7 @@ class ReportOptions:
     of_program: bool = False  # the graph is a front end's, whose columns count bytes
     warnings: tuple[str, ...] = ()  # the front end's
     incomplete: bool = False  # the front end left out files, so a finding that is missing may still be there
+    marks: tuple[str, ...] = ()  # those of all baselines and rules, as Entry.saved; a page saves them again
     triaged: bool = False  # its findings are made and counted even if no output shows them
 
     @property

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from dyetrace.stages.ingest import Sinks, Sources
     from dyetrace.stages.measures import Measure
     from dyetrace.stages.model import Catalog
-    from dyetrace.stages.solver import Answer
+    from dyetrace.stages.solver import Answer, Schedule
     from dyetrace.stages.witness import ChopTracer, LabelledTracer, Tracer
 
 Columns = dict[str, pa.Array]
@@ -30,6 +30,7 @@ class Results:
     measures: Sequence["Measure"] = ()
     pairs: Callable[[], Iterator[U32]] | None = None  # sink positions, source after source, cut anywhere
     tracer: Callable[[], "Tracer | ChopTracer | LabelledTracer"] | None = None
+    schedule: Callable[[], "Schedule"] | None = None  # to ask which sources reach other nodes than the sinks
 
     @property
     def sink_count(self) -> int:
@@ -38,6 +39,15 @@ class Results:
     @cached_property
     def pair_count(self) -> int:
         return int(self.answer.reached.sum(dtype=np.int64))
+
+    def tagged(self, prefix: str) -> dict[str, U32]:
+        """The nodes of each tag that starts so."""
+        tags = self.catalog.tags
+        names = enumerate(tags.names.all().to_pylist())
+        return {name: tags.nodes[tags.ptr[at] : tags.ptr[at + 1]] for at, name in names if name.startswith(prefix)}
+
+    def nodes_of(self, tag: str) -> U32:
+        return self.tagged(tag).get(tag, self.catalog.tags.nodes[:0])
 
     def source_values(self) -> Columns:
         """For each source, `reached` and the columns of each measure."""

@@ -88,12 +88,18 @@ class SourceFiles:
             return replace(place, column=source.character_column(place.line, place.column))
         return place
 
-    def lines_near(self, places: Iterable["Place"]) -> dict[str, dict[str, str]]:
-        """By file and line number. A file that cannot be read is left out."""
+    def last_line(self, place: "Place") -> int | None:
+        """Of the code at the place, if that goes on past its first."""
+        span = self.span(place)
+        more = span[0].code[span[1] : span[2]].rstrip().count(b"\n") if span else 0
+        return (place.line or 0) + more if more else None
+
+    def lines_near(self, places: Iterable[tuple["Place", int | None]]) -> dict[str, dict[str, str]]:
+        """By file and line number, around places with their last lines. A file that cannot be read is left out."""
         wanted: dict[str, dict[int, int]] = defaultdict(dict)  # the column to show of each line
-        for place in places:
+        for place, last in places:
             if place.file and place.line:
-                for line in range(place.line - CONTEXT_LINES, place.line + CONTEXT_LINES + 1):
+                for line in range(place.line - CONTEXT_LINES, (last or place.line) + CONTEXT_LINES + 1):
                     wanted[place.file].setdefault(line, 0)
                 wanted[place.file][place.line] = max(wanted[place.file][place.line], place.column or 0)
         return {

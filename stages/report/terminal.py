@@ -1,37 +1,64 @@
 """Findings as `dyetrace scan` prints them."""
 
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 
 from rich.text import Text
 
-from dyetrace.stages.witness import outline, path_text, printable
+from dyetrace.stages.witness import Step, outline, path_text, printable, story_text
 
 from .findings import Finding, Findings
-from .triage import LEVELS
 
 LEVEL_STYLES = {"error": "bold red", "warning": "bold yellow", "note": "bold blue"}
 MAX_NAMED_SOURCES = 5
 
 
-def findings_text(found: Findings, limit: int | None = None) -> Iterator[Text]:
-    """Each new finding's message and the outline of its first path, the worst first."""
-    options = found.options
+def findings_text(queries: Sequence[Findings], limit: int | None = None) -> Iterator[Text]:
+    """The most urgent new findings of each query, with their first paths. Those of one cause stand together."""
+    new = [sorted((it for it in found.findings if it.state == "new"), key=lambda it: it.urgency) for found in queries]
+    printed = [(found, finding) for found, own in zip(queries, new, strict=True) for finding in own[:limit]]
+    by_cause: dict[object, list[tuple[Findings, Finding]]] = defaultdict(list)
+    for number, (found, finding) in enumerate(sorted(printed, key=lambda each: each[1].urgency)):
+        by_cause[finding.cause.id if finding.cause else number].append((found, finding))
+    totals = Counter(finding.cause.id for own in new for finding in own if finding.cause)
+    for members in by_cause.values():
+        first: list[Step] = []
+        for found, finding in members:
+            steps = [found.steps[code] for code in finding.path]
+            steps = [steps[index] for index in outline(steps)]
+            lines = [_heading(found, finding), *_path(found, steps, first), *_remarks(found, finding)]
+            if not first and (cause := finding.cause) and totals[cause.id] > 1:
+                told = f"cause: {cause.name} at {cause.place.where}, where one check would end {totals[cause.id]:,} findings"
+                lines.append(Text(printable(f"  {told}"), "bold"))
+            elif first and finding.cause:
+                lines.append(Text(printable(f"  same cause: {finding.cause.name}"), "dim"))
+            first = first or steps
+            yield Text("\n").join(lines)
+    for found, own in zip(queries, new, strict=True):
+        if more := len(own) - len(own[:limit]):
+            yield Text(printable(f"{found.options.query}: {more:,} more are in the report."))
+
+
+def _heading(found: Findings, finding: Finding) -> Text:
+    options, where = found.options, found.steps[finding.path[-1]].place.where
     rule = options.query + ("" if options.cwe is None else f", CWE-{options.cwe}")
-    new = sorted((it for it in found.findings if it.state == "new"), key=lambda it: -LEVELS.index(it.level))
-    for finding in new[:limit]:
-        steps = [found.steps[code] for code in finding.path]
-        where, level = steps[-1].place.where, (finding.level, LEVEL_STYLES[finding.level])
-        heading = Text.assemble(printable(f"{where}: " if where else ""), level)
-        heading.append(printable(f": {finding.message} [{rule}]"))
-        path = path_text([steps[index] for index in outline(steps)])
-        yield Text("\n").join([heading, path, *_other_sources(found, finding)])
-    if more := len(new) - len(new[:limit]):
-        yield Text(printable(f"{options.query}: {more:,} more are in the report."))
+    heading = Text.assemble(printable(f"{where}: " if where else ""), (finding.level, LEVEL_STYLES[finding.level]))
+    return heading.append(printable(f": {finding.message} [{rule}]"))
 
 
-def _other_sources(found: Findings, finding: Finding) -> Iterator[Text]:
-    named = [found.sources[index] for index in finding.sources[1 : 1 + MAX_NAMED_SOURCES]]
-    if named:
+def _path(found: Findings, steps: list[Step], first: list[Step]) -> Iterator[Text]:
+    """Without the start that it shares with the first path of its cause."""
+    pairs = enumerate(zip(steps[:-1], first, strict=False))
+    shared = next((at for at, (own, other) in pairs if own.place != other.place), min(len(steps) - 1, len(first)))
+    if shared > 1:
+        yield Text(f"  ({shared:,} steps as in the first of this cause)", "dim")
+    yield (story_text if found.options.of_program else path_text)(steps[shared if shared > 1 else 0 :])
+
+
+def _remarks(found: Findings, finding: Finding) -> Iterator[Text]:
+    if finding.assumes:
+        yield Text(f"  assumes: {', '.join(finding.assumes)}", "yellow")
+    if named := [found.sources[index] for index in finding.sources[1 : 1 + MAX_NAMED_SOURCES]]:
         more = finding.source_count - 1 - len(named)
-        names = ", ".join(source.place.where or source.name for source in named)
+        names = ", ".join(f"{it.input} at " * bool(it.input) + (it.place.where or it.name) for it in named)
         yield Text(printable(f"  also from {names}" + f" and {more:,} more" * (more > 0)), "dim")

@@ -78,8 +78,9 @@ def tails_of_arcs(arcs: Arcs) -> U32:
 
 
 def transposed(arcs: Arcs) -> Arcs:
-    """Each row has the arcs that come into it, with their tails as heads and their kinds unchanged."""
-    return _grouped(len(arcs.ptr) - 1, arcs.head, tails_of_arcs(arcs), arcs.kind, arcs.detail)
+    """Each row has the arcs that come into it, with their tails as heads and their numbers as details."""
+    numbers = np.arange(len(arcs.head), dtype=np.uint32)
+    return _grouped(len(arcs.ptr) - 1, arcs.head, tails_of_arcs(arcs), arcs.kind, numbers)
 
 
 def callees_of(summaries: Derivation) -> Callees:
@@ -108,7 +109,7 @@ def moves_of(paths: Paths) -> U8:
 
 
 def _grouped(rows: int, tail: U32, head: U32, kind: U8, detail: U32) -> Arcs:
-    """Arcs of one tail keep their order. Sorting keys with their places is several times faster than argsort."""
-    order = np.sort(tail.astype(np.int64) << 32 | np.arange(len(tail))).astype(np.uint32)
+    """Arcs of one tail keep their order."""
+    order = np.sort(tail.astype(np.int64) << 32 | np.arange(len(tail))) & 0xFFFFFFFF  # much faster than argsort
     ptr = np.concatenate(([0], np.cumsum(np.bincount(tail, minlength=rows)))).astype(np.uint32)
-    return Arcs(ptr, head[order], kind[order], detail[order])
+    return Arcs(ptr, head.take(order), kind.take(order), detail.take(order))

@@ -1,13 +1,14 @@
 """Witnesses of a query that is solved on its chop: traced there, and then told as the whole graph has them."""
 
 import threading
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
 
-from dyetrace.kernels.common import CALL, NONE, PLAIN, RETURN, U32, pack_ends
+from dyetrace.kernels.common import CALL, JUMP, NONE, PLAIN, RETURN, U32, pack_ends
 from dyetrace.stages.model import Cut, Seeds
-from dyetrace.stages.solver import Chop, Summaries, shrink, summarize, tails_of
+from dyetrace.stages.solver import DROPPED, Chop, Summaries, shrink, summarize, tails_of
 
 from .arcs import reversed_kinds
 from .tracer import Tracer, Witnesses
@@ -18,26 +19,24 @@ class ChopTracer:
 
     def __init__(self, chop: Chop, tracer: Tracer) -> None:
         self.chop, self.tracer = chop, tracer
-        self._avoiding: dict[bytes, Self] = {}
+        self._avoiding: dict[tuple[bytes, bool], Self] = {}
         self._lock = threading.Lock()
 
     @classmethod
     def of(cls, chop: Chop, summaries: Summaries | None) -> Self:
         return cls(chop, Tracer(chop.graph, summaries, Cut(), chop.between.paths, chop.between.direction))
 
-    def avoiding(self, nodes: U32) -> Self:
-        """The queries that share a chop all ask this, so the answer is kept."""
+    def avoiding(self, nodes: U32, needs_jumps: bool = True) -> Self:
+        """The queries that share a chop all ask this, so the answer is kept. Without jumps, far less is left to sum up."""
         if not np.isin(self.chop.origin, nodes).any():
             return self
         with self._lock:
-            if (key := nodes.tobytes()) not in self._avoiding:
-                rest = self.chop.without(nodes)
+            if (key := (nodes.tobytes(), needs_jumps)) not in self._avoiding:
+                kind = self.chop.kind if needs_jumps else np.where(self.chop.kind == JUMP, DROPPED, self.chop.kind)
+                rest = replace(self.chop, kind=kind.astype(np.uint8, copy=False)).without(nodes)
                 summaries = None if rest.between.paths == "any" else summarize(shrink(rest.graph, Cut()))
                 self._avoiding[key] = self.of(rest, summaries)
             return self._avoiding[key]
-
-    def without_jumps(self) -> Self:
-        return type(self)(self.chop, self.tracer.without_jumps())
 
     def reached(self, seeds: U32) -> U32:
         """Only nodes of the chop."""
@@ -45,11 +44,13 @@ class ChopTracer:
 
     def witnesses(self, sources: Seeds, sinks: U32 | None, reached: U32, limit: int) -> Witnesses:
         seeds = Seeds(sources.ptr, self.chop.own(sources.nodes))
-        return self._told(self.tracer.witnesses(seeds, None if sinks is None else self.chop.own(sinks), reached, limit))
+        return self.told(self.tracer.witnesses(seeds, None if sinks is None else self.chop.own(sinks), reached, limit))
 
-    def _told(self, found: Witnesses) -> Witnesses:
+    def told(self, found: Witnesses) -> Witnesses:
         """A step along an inlined call or return gets its kind and its site back."""
         graph, steps = self.chop.graph, np.flatnonzero(found.via == PLAIN)
+        if graph.kind is self.chop.kind:
+            return replace(found, node=self.chop.origin[found.node])
         backward = self.chop.between.direction == "backward"
         ends, plain = (found.node[steps - 1], found.node[steps]), np.flatnonzero(graph.kind == PLAIN)
         taken = pack_ends(*(ends[::-1] if backward else ends))

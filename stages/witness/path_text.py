@@ -33,6 +33,7 @@ class Step:
     depth: int
     label: str | None = None  # with `index`, of the edge, under a grammar
     index: str | None = None
+    proc: str | None = None
 
     @property
     def edge(self) -> str | None:
@@ -58,6 +59,20 @@ def path_text(steps: Sequence[Step], remarks: Mapping[int, str] | None = None) -
         if remarks and index in remarks:
             lines.append(Text(f"  {' ' * len(where)}{indent}^ {printable(remarks[index])}", "bold red"))
     return Text("\n").join(lines)
+
+
+def story_text(steps: Sequence[Step]) -> Text:
+    """As `path_text`, with only what the steps say. It is for a front end's graph, whose names mean nothing to users."""
+    width, top = max(len(printable(step.place.where)) for step in steps), min(step.depth for step in steps)
+    return Text("\n").join(
+        Text.assemble(
+            "  ",
+            (printable(step.place.where).ljust(width + 2), "green"),
+            "  " * min(step.depth - top, MAX_INDENT),
+            (printable(step.place.text or ""), VIA_STYLES["jump"] if step.via == "jump" else ""),
+        )
+        for step in steps
+    )
 
 
 def outline(steps: Sequence[Step]) -> list[int]:

@@ -37,7 +37,8 @@ def step_columns(catalog: "Catalog", found: Witnesses, at: np.ndarray) -> dict[s
 def steps_of(catalog: "Catalog", found: Witnesses, at: np.ndarray | None = None) -> list[Step]:
     """All steps, or those `at` these positions."""
     at = np.arange(len(found.node)) if at is None else at
-    taken = pa.table(step_columns(catalog, found, at) | {"depth": found.depth[at]}).to_pylist()
+    procs = {part: names for part, names in catalog.columns(found.node[at]).items() if part == "proc"}
+    taken = pa.table(step_columns(catalog, found, at) | {"depth": found.depth[at]} | procs).to_pylist()
     return [Step(place, **how) for place, how in zip(places_of(catalog, found.node[at]), taken, strict=True)]
 
 

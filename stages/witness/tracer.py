@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -13,7 +12,7 @@ from dyetrace.kernels.common import CALL, I64, JUMP, MAX_EDGES, NONE, RETURN, U8
 from dyetrace.stages.model import Cut, Direction, Paths, Seeds
 from dyetrace.stages.solver import Summaries, shrink, summarize
 
-from .arcs import BLOCKED, START, SUMMARY, Arcs, arcs_of, callees_of, moves_of, transposed, turned
+from .arcs import START, SUMMARY, Arcs, Callees, arcs_of, callees_of, moves_of, transposed, turned
 from .search import Queue, Routes, routes_from, routes_to, search
 from .unfold import FIRST_ARC, LAST_ARC, STEP_WORDS, VIA, unfold
 
@@ -21,6 +20,8 @@ MAX_STEPS = 1000  # calls are opened while a witness stays within this; GitHub c
 MIN_BUDGET = 10_000_000  # steps in all routes, before calls are opened
 BUDGET_PER_WITNESS = 100
 SEARCHES_PER_TASK = 32
+# A search from a sink cannot stop early, and visits each node in two states. Both figures count searches from a source.
+COST_OF_BACKWARD_SEARCH, COST_OF_TRANSPOSING = 2, 4
 MAX_THREADS = 8  # each has scratch space for the whole graph
 
 Task = tuple[np.ndarray, Callable[[int], Routes]]  # some sources, and what finds their routes within a budget
@@ -81,7 +82,7 @@ class Tracer:
         self.max_steps = max_steps
         self._asked = graph, cut, paths, direction
 
-    def avoiding(self, nodes: U32) -> "Tracer":
+    def avoiding(self, nodes: U32, needs_jumps: bool = True) -> "Tracer":
         """Finds the paths that pass none of these nodes, not even within a call. That takes summaries of its own."""
         if not len(nodes):
             return self
@@ -90,12 +91,13 @@ class Tracer:
         summaries = None if paths == "any" else summarize(shrink(graph, cut))
         return Tracer(graph, summaries, cut, paths, direction, self.max_steps)
 
-    def without_jumps(self) -> "Tracer":
-        """No summary edge stands for a jump, so the same ones serve."""
-        tracer = copy(self)
-        tracer.moves = self.moves.copy()
-        tracer.moves[:, JUMP] = BLOCKED
-        return tracer
+    @cached_property
+    def inward(self) -> Arcs:
+        return transposed(self.arcs)
+
+    @cached_property
+    def _callees(self) -> Callees:
+        return callees_of(self.summaries)
 
     def reached(self, seeds: U32) -> U32:
         """Every node that the seeds reach, nearest first."""
@@ -126,14 +128,14 @@ class Tracer:
         source, routes, lengths = found
         if not np.array_equal(np.bincount(source, minlength=len(wanted)), wanted):
             raise RuntimeError("the search for witnesses and the solver disagree on what is reached")
-        return self._unfolded(source, routes, lengths)
+        return self.unfolded(source, routes, lengths)
 
     def _tasks(self, sources: Seeds, is_sink: U8, reached: U32, wanted: I64) -> Iterator[Task]:
         whole = np.flatnonzero((wanted == reached) & (wanted > 0))
         seeds = sources.take(whole)
-        if len(whole) > SEARCHES_PER_TASK and len(whole) > 2 * len(sinks := self._sinks_of(seeds, is_sink)):
-            inward = transposed(self.arcs)
-            yield from ((whole, partial(self._routes_to, inward, seeds, part)) for part in _shared_out(sinks))
+        affordable = (len(whole) - COST_OF_TRANSPOSING) // COST_OF_BACKWARD_SEARCH
+        if 0 < wanted[whole].max(initial=0) <= affordable and len(sinks := self._sinks_of(seeds, is_sink)) <= affordable:
+            yield from ((whole, partial(self._routes_to, self.inward, seeds, part)) for part in _shared_out(sinks))
         else:
             for part in _shared_out(whole):
                 yield part, partial(self._routes_from, sources.take(part), is_sink, wanted[part])
@@ -159,17 +161,16 @@ class Tracer:
         work = np.zeros((2, 2 * len(inward.ptr)), np.uint32)
         return routes_to(self.arcs, inward, self.moves, sources.ptr, sources.nodes, sinks, most, work)
 
-    def _unfolded(self, source: U32, routes: U32, lengths: I64) -> Witnesses:
-        ends = np.cumsum(lengths)
-        sink = routes[ends - 1]
-        sink[lengths > 1] = self._arrivals(sink[lengths > 1])[0]
-        order = np.lexsort((sink, source))
-        callees, bounds, queue = (
-            callees_of(self.summaries),
-            ((ends - lengths)[order], ends[order]),
-            Queue.blank(self.arcs),
-        )
-        steps, ptr = unfold(self.arcs, callees, moves_of("matched"), routes, *bounds, self.max_steps, queue)
+    def last_nodes(self, routes: U32, lengths: I64) -> U32:
+        last = routes[np.cumsum(lengths) - 1]
+        last[lengths > 1] = self._arrivals(last[lengths > 1])[0]
+        return last
+
+    def unfolded(self, source: U32, routes: U32, lengths: I64) -> Witnesses:
+        """The witnesses of routes, by source and then by sink."""
+        ends, order = np.cumsum(lengths), np.lexsort((self.last_nodes(routes, lengths), source))
+        bounds, queue = ((ends - lengths)[order], ends[order]), Queue.blank(self.arcs)
+        steps, ptr = unfold(self.arcs, self._callees, moves_of("matched"), routes, *bounds, self.max_steps, queue)
         via, site = steps[VIA::STEP_WORDS].astype(np.uint8), np.full(ptr[-1], NONE, np.uint32)
         node = np.where(via == CALL, steps[FIRST_ARC::STEP_WORDS], steps[LAST_ARC::STEP_WORDS])
         moved = via != START  # a start holds its node in place of an arc

@@ -130,9 +130,8 @@ def _print(outcome: Outcome, queries: list["Findings"], max_shown: int) -> None:
     from dyetrace.stages.report import findings_text
 
     console = Console(soft_wrap=True, highlight=False)
-    for found in queries:
-        for finding in findings_text(found, max_shown):
-            console.print(finding, end="\n\n")
+    for finding in findings_text(queries, max_shown):
+        console.print(finding, end="\n\n")
     print_outcome(outcome)
 
 

@@ -5,6 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 from dyetrace.stages.extract.ir import Address, Call, Function, Move, Operation, Position, Program, Symbol
+from dyetrace.stages.report import UNMODELLED_TAG
 
 from .expansion import Expansion
 from .rules import Model, RuleSet
@@ -105,7 +106,10 @@ class Library:
 
     def _unknown(self, function: Function, call: Call, name: str) -> list[Operation]:
         expansion = Expansion(self._rules, function, call, name, self._states)
-        return [*pointer_effects(function, call, self._small_variables(function)), *expansion.of(data_model(call))]
+        guessed = expansion.of(data_model(call))
+        for step in (each for each in guessed if isinstance(each, Move) and each.text):
+            step.tags = (UNMODELLED_TAG,)
+        return [*pointer_effects(function, call, self._small_variables(function)), *guessed]
 
     def _inputs(self, function: Function) -> list[Operation]:
         model, found = self._rules.model(function.name, defined=True), []

@@ -40,7 +40,7 @@ from .contexts import Instances, bindings, instantiate
 from .kept import new_escapes
 from .receivers import Receivers
 from .sets import empty_tables, members_of
-from .targets import ANY, FUNCTION, GLOBAL, HEAP, KEPT, OUTSIDE, PRIVATE, WORDS, Cell
+from .targets import ANY, FUNCTION, GLOBAL, HEAP, KEPT, OUTSIDE, PRIVATE, WORDS, Cell, Target
 
 
 class Effort(NamedTuple):
@@ -143,6 +143,9 @@ class PointsTo:
 
     def object_of(self, targets: I64) -> I64:
         return self.tables.targets[targets, 0].astype(np.int64)
+
+    def field_of(self, targets: I64) -> I64:
+        return self.tables.targets[targets, Target._fields.index("field")].astype(np.int64)
 
     def has_saturated(self) -> bool:
         return bool(self.tables.sets["saturation"].any())

@@ -11,7 +11,8 @@ from dyetrace.stages.extract.pointsto import cell_names
 from dyetrace.stages.report import UNCERTAIN_TAG
 
 from .graph import FlowGraph
-from .modref import MOD, REF, ModRef
+from .modref import GIVEN, MOD, REF, ModRef
+from .passing import Passing
 from .regions import Regions
 
 LOW = (1 << 32) - 1
@@ -27,6 +28,7 @@ class Crossings:
         self.region, link, self.effects = found.crossings.T
         self.call, callee = graph.points_to.links[link].T
         self.at_call, self.in_callee = self.region << 32 | graph.call_event[self.call], self.region << 32 | callee
+        self._passing = Passing(graph, regions, self.at_call[self.effects & REF * GIVEN != 0])
 
     def in_instance(self, keys: I64) -> I64:
         """From the keys of events to those of their instances."""
@@ -40,7 +42,8 @@ class Crossings:
         calls, caller = graph.events[outer & LOW], graph.event_instance[outer & LOW]
         is_shown = np.array([each.is_shown for each in graph.points_to.constraints.functions])
         text = (calls["text"] + (effect == MOD)) * is_shown[graph.points_to.instances.function[caller]]
-        outside = graph.add_nodes(caller, calls["at"], text, self._names[outer >> 32])
+        tags = self._passing.tags(outer) if effect == REF else 0
+        outside = graph.add_nodes(caller, calls["at"], text, self._names[outer >> 32], tags)
         inside = graph.add_nodes(inner & LOW)
         at_call, in_callee, site = outside[outer_index], inside[inner_index], self.call[chosen] + 1
         if effect == REF:

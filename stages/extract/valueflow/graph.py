@@ -7,6 +7,7 @@ import numpy as np
 from dyetrace.kernels.common import CALL, I64, PLAIN, RETURN
 from dyetrace.stages.extract.ir import Records, record, spread, starts
 from dyetrace.stages.extract.pointsto import PointsTo, bindings
+from dyetrace.stages.report import DESCRIBING_TAGS
 
 from . import local
 from .local import NOTHING, LocalFlows
@@ -89,6 +90,9 @@ class FlowGraph:
         return self._arcs[0]
 
     def tagged(self, prefix: str | tuple[str, ...] = "") -> I64:
-        """The nodes that have a tag which starts so."""
-        chosen = np.array([any(tag.startswith(prefix) for tag in tags) for tags in self.local.tags])
+        """The nodes that have a tag which starts so. Tags that only describe a step count only if they are named."""
+        skipped = () if prefix else DESCRIBING_TAGS
+        chosen = np.array(
+            [any(tag.startswith(prefix) and not tag.startswith(skipped) for tag in tags) for tags in self.local.tags]
+        )
         return np.flatnonzero(chosen[self.nodes()["tags"]])

@@ -4,6 +4,7 @@ A node is a value, or stands for passing, returning or storing one. Data flows t
 what is loaded through a tainted pointer is tainted, so a string from outside needs no memory of its own.
 """
 
+from collections import Counter
 from collections.abc import Hashable
 from typing import Generic, TypeVar
 
@@ -28,6 +29,7 @@ from dyetrace.stages.extract.ir import (
     starts,
 )
 from dyetrace.stages.extract.pointsto import Constraints, Rows
+from dyetrace.stages.report import DESCRIBING_TAGS, PASSED_PREFIX
 
 ARGUMENT_TAG = "argument"
 NOTHING = 0  # the node of a constant, which no edge leaves
@@ -67,6 +69,7 @@ class LocalFlows:
             for name, dtype in (("nodes", NODE), ("flows", FLOW), ("events", EVENT))
         )
         self.operands = np.array([node for each in lowered for node in each.operands], np.int64)
+        self.call_ordinals = np.array([ordinal for each in lowered for ordinal in each.call_ordinals], np.int64)
         # Blocks are numbered through all functions.
         facts = [dominance(function.blocks) for function in constraints.functions]
         self.first_block = starts([len(each.dominator) for each in facts])
@@ -89,6 +92,8 @@ class _Lowering:
         self.flows: list[tuple[int, int]] = []
         self.events: list[tuple[int, int, int, int, int]] = []
         self.operands: list[int] = []
+        self.call_ordinals: list[int] = []  # of each call among those at its position
+        self._calls_at = Counter[Position]()
         operations = function.operations()
         self._bases = {each.result: each.base for each in operations if isinstance(each, Offset)}
         self._of_value = {0: NOTHING} | dict.fromkeys(function.constants, NOTHING)
@@ -111,8 +116,10 @@ class _Lowering:
         return len(self.nodes) - 1
 
     def _describe(self, node: int, at: Position | None, text: str, tags: tuple[str, ...] = ()) -> None:
-        is_shown = self._function.is_shown or tags not in ((), (ARGUMENT_TAG,))
-        if at and text and is_shown and not self.nodes[node][1]:
+        only_describes = bool(tags) and tags[0].startswith(DESCRIBING_TAGS)
+        if only_describes and not self._function.is_shown:
+            self.nodes[node] = 0, 0, self._owner.tags[tags]
+        elif at and text and (self._function.is_shown or tags not in ((), (ARGUMENT_TAG,))) and not self.nodes[node][1]:
             self.nodes[node] = self._owner.positions[at], self._owner.texts[text], self._owner.tags[tags]
 
     def _root(self, value: int) -> int:
@@ -176,9 +183,11 @@ class _Lowering:
         )
         if call.via and not (is_named and call.targets[0].is_shown):
             name = f"{call.via}()"
+        self._calls_at[call.at] += 1
+        self.call_ordinals.append(self._calls_at[call.at])
         for argument in call.arguments:
             self._flow(argument, node := self._new())
-            self._describe(node, call.at, f"passed to {name}")
+            self._describe(node, call.at, f"passed to {name}", (f"{PASSED_PREFIX}{self._calls_at[call.at]}",))
             self.operands.append(node)
         for result in call.results:
             self._describe(node := self._define(result), call.at, f"comes back from {name}")

@@ -9,6 +9,8 @@ import numpy as np
 
 from dyetrace.kernels.common import I64, marked
 from dyetrace.stages.extract.ir import distinct, grouped, reachable, spread
+from dyetrace.stages.extract.pointsto import ANY
+from dyetrace.stages.report import UNCERTAIN_TAG
 
 from . import local
 from .crossings import LOW, Crossings, keys_of, pairs_of
@@ -26,12 +28,23 @@ MINOR_WORK = 256  # steps that are spent on a region through which no source rea
 
 def add_memory(graph: FlowGraph) -> None:
     regions = find_regions(graph)
+    _tag_uncertain_stores(graph)
     order, major = _by_priority(graph, regions)
     afforded = CROSSINGS + len(graph.events)
     budget = Budget(major, afforded, afforded + HELPER_CROSSINGS, MINOR_WORK)
     crossings = Crossings(graph, regions, mod_ref(graph, regions, order, budget))
     _add_versions(graph, regions, crossings)
     add_jumps(graph, regions, crossings, marked(len(regions), [order]))
+
+
+def _tag_uncertain_stores(graph: FlowGraph) -> None:
+    """A pointer that has come from a saturated one may point anywhere, so a store through it is a guess."""
+    points_to = graph.points_to
+    access, cell = points_to.touched.cells.T
+    events = graph.events[graph.access_event[access[points_to.cells["object"][cell] == ANY]]]
+    stores = events["node"][(events["kind"] == local.STORE) & (events["node"] != local.NOTHING)]
+    if points_to.has_saturated():
+        graph.nodes()["tags"][stores] = graph.local.tags[UNCERTAIN_TAG,]
 
 
 def _by_priority(graph: FlowGraph, regions: Regions) -> tuple[I64, int]:

@@ -4,7 +4,7 @@ import numpy as np
 
 from dyetrace.kernels.common import I64, JUMP, PLAIN, compiled, subroutine, wide
 from dyetrace.stages.extract.ir import components, reachable
-from dyetrace.stages.report import UNCERTAIN_TAG
+from dyetrace.stages.report import DESCRIBING_TAGS
 
 from .graph import Arcs, FlowGraph
 
@@ -16,8 +16,8 @@ _MIX = 0x2545F4914F6CDD1D
 def reduced(graph: FlowGraph) -> tuple[I64, Arcs]:
     """The nodes that are kept, and their edges. It works in place, and so uses up the graph's edges."""
     arcs, is_step = graph.arcs(), graph.nodes()["text"] != 0
-    uncertain = graph.tagged(UNCERTAIN_TAG)  # such a step stays where a path needs it, but starts none
-    is_step[uncertain], starts = True, np.setdiff1d(graph.tagged(), uncertain, assume_unique=True)
+    starts = graph.tagged()
+    is_step[graph.tagged(DESCRIBING_TAGS)] = True  # such a step stays where a path needs it, but starts none
     arcs = _only(arcs, reachable(graph.size, arcs.src, arcs.dst, starts)[arcs.src])
     arcs = _only(
         arcs, reachable(graph.size, arcs.dst, arcs.src, np.flatnonzero(is_step[: graph.value_nodes]))[arcs.dst]

@@ -1,8 +1,10 @@
 """What report.html knows. assets/model.js reads it."""
 
+import json
 from collections.abc import Sequence
+from dataclasses import replace
 
-from dyetrace.stages.report import Findings
+from dyetrace.stages.report import Findings, mark_key
 from dyetrace.stages.witness import Place
 
 
@@ -11,12 +13,18 @@ def page_data(queries: Sequence[Findings], warnings: Sequence[str]) -> dict[str,
     return {
         "version": queries[0].options.version,
         "warnings": [*warnings, *of_queries],
+        "marks": [[mark_key(saved), json.loads(saved)] for saved in queries[0].options.marks],
         "queries": [_query_data(found) for found in queries],
     }
 
 
 def _query_data(found: Findings) -> dict[str, object]:
     options = found.options
+
+    def shown(place: Place) -> Place:
+        """A front end's names for its nodes mean nothing to users."""
+        return replace(place, node="") if options.of_program and place.text else place
+
     return {
         "name": options.query,
         "description": options.description,
@@ -26,18 +34,17 @@ def _query_data(found: Findings) -> dict[str, object]:
         "hasBaseline": found.has_baseline,
         "tally": found.tally._asdict(),
         "steps": [
-            [_fields(step.place), step.via, step.site, step.depth, proc] + ([step.edge] if step.edge else [])
-            for step, proc in zip(found.steps, found.procs, strict=True)
+            [shown(step.place), step.via, step.site, step.depth, step.proc, last] + ([step.edge] if step.edge else [])
+            for step, last in zip(found.steps, found.last_lines, strict=True)
         ],
-        "sources": [[name, _fields(place), kinds] for name, place, kinds in found.sources],
+        "sources": [
+            source._replace(name="" if options.of_program else source.name, place=shown(source.place))
+            for source in found.sources
+        ],
         "findings": found.findings,
         "scores": found.scores,
         "lines": list(found.lines.items()),
     }
-
-
-def _fields(place: Place) -> list[object]:
-    return [place.node, place.file, place.line, place.column, place.text]
 
 
 def notices(found: Findings) -> list[str]:

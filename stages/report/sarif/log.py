@@ -16,7 +16,7 @@ _CLOSING = "]}]}"
 
 
 def write(path: Path, report: Report) -> list[str]:
-    query, options = query_results(report.findings, path.name), report.options
+    query, options = query_results(report.findings, path.name, _any_suppressed([report.findings])), report.options
     notices = _count_notices(path, query.count)
     notifications = [*map(escaped, options.warnings), *query.notifications, *notices]
     _write_log(path, options.version, [query.rule], query.results, notifications)
@@ -24,7 +24,7 @@ def write(path: Path, report: Report) -> list[str]:
 
 
 def merge(path: Path, title: str, findings: Sequence[Findings], warnings: Sequence[str]) -> list[str]:
-    queries = [query_results(found, path.name) for found in findings]
+    queries = [query_results(found, path.name, _any_suppressed(findings)) for found in findings]
     cut = sum(query.count for query in queries) - MAX_RESULTS
     notices = [f"{path.name} has {MAX_RESULTS:,} results, shared among the rules; {cut:,} were cut"] if cut > 0 else []
     notices += _count_notices(path, min(cut, 0) + MAX_RESULTS)
@@ -37,6 +37,10 @@ def merge(path: Path, title: str, findings: Sequence[Findings], warnings: Sequen
         [*map(escaped, warnings), *(text for query in queries for text in query.notifications), *notices],
     )
     return notices + _size_notices(path)
+
+
+def _any_suppressed(findings: Sequence[Findings]) -> bool:
+    return any(found.tally.suppressed for found in findings)
 
 
 def _shares(queries: Sequence[QueryResults]) -> list[int]:

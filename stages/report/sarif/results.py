@@ -36,7 +36,8 @@ class QueryResults:
     notifications: list[str]  # the same, as the log words them
 
 
-def query_results(found: Findings, file_name: str) -> QueryResults:
+def query_results(found: Findings, file_name: str, has_suppressions: bool) -> QueryResults:
+    """SARIF wants `suppressions` on all results of a run, or on none (section 3.27.23)."""
     options, findings, notices = found.options, _told_apart(found), list(found.notices)
     if len(findings) > MAX_RESULTS:
         notices.append(f"{file_name} has the first {MAX_RESULTS:,} results; {len(findings) - MAX_RESULTS:,} were cut")
@@ -56,9 +57,11 @@ def query_results(found: Findings, file_name: str) -> QueryResults:
         steps = (",".join(map(step_text, _without_middle(flow))) for flow in flows)
         for finding in findings:
             result = _result(found, finding)
+            if has_suppressions:
+                result["suppressions"] = [_suppression(it, finding.decided_at) for it in [finding.suppression] if it]
             if options.group == "sink":
-                listed = enumerate(finding.sources, 1)
-                result["relatedLocations"] = [{"id": number} | source_location(index) for number, index in listed]
+                related = [*map(source_location, finding.sources), *_related(found, finding)]
+                result["relatedLocations"] = [{"id": number} | each for number, each in enumerate(related, 1)]
             code_flows = ",".join(f'{{"threadFlows":[{{"locations":[{next(steps)}]}}]}}' for _ in finding.paths)
             yield f'{compact(result)[:-1]},"codeFlows":[{code_flows}]}}'
 
@@ -139,39 +142,51 @@ def _result(found: Findings, finding: Finding) -> Json:
     # The ends of a group's first path change with its sources, so its identity stands for them.
     ends = [source, sink] if options.group == "pair" else name
     identity = {"group": options.group, "inputs": finding.inputs} | finding.identity._asdict()
+    properties = {"source": source, "sink": sink, "sourceCount": finding.source_count, "assumes": finding.assumes}
+    if cause := finding.cause:
+        properties |= {"cause": cause.id, "causeName": cause.name, "causeAt": cause.place.where}
+    if finding.call:
+        properties["handingCall"] = finding.call.where
     result = {
         "ruleId": options.query,
         "level": finding.level,
         "message": {"text": escaped(finding.message)},
         "locations": [_location(found, _anchor(found, finding))],
         "partialFingerprints": {
-            "primaryLocationLineHash": name,
+            "identity/v1": name,
             "sourceAndSink/v1": xxhash.xxh3_64_hexdigest(compact(ends).encode()),
         },
-        "properties": {"source": source, "sink": sink, "sourceCount": finding.source_count, "identity": identity},
+        "properties": properties | {"identity": identity | {"calls": finding.inner_calls}},
     }
     if found.has_baseline:
         result["baselineState"] = "unchanged" if finding.in_baseline else "new"
-    if finding.suppression:
-        result["suppressions"] = [_suppression(finding.suppression)]
     return result
 
 
-def _suppression(suppression: Suppression) -> Json:
+def _suppression(suppression: Suppression, time: int) -> Json:
     verdict, reason = suppression
-    how = {"kind": "inSource"} if verdict == "ignored" else {"kind": "external", "properties": {"verdict": verdict}}
+    mark = {"kind": "external", "properties": {"verdict": verdict} | ({"time": time} if time else {})}
+    how = {"kind": "inSource"} if verdict == "ignored" else mark
     return {**how, "status": "accepted"} | ({"justification": reason} if reason else {})
 
 
+def _related(found: Findings, finding: Finding) -> Iterator[Json]:
+    if finding.call:
+        yield _location(found, finding.call) | {"message": {"text": escaped(f"the handing call: {finding.call.text}")}}
+    if cause := finding.cause:
+        yield _location(found, cause.place) | {"message": {"text": escaped(f"the cause: check {cause.name} here")}}
+
+
 def _source_location(found: Findings, index: int) -> Json:
-    name, place, kinds = found.sources[index]
+    name, place, kinds, _ = found.sources[index]
     text = (place.text or name) + (f" ({', '.join(kinds)})" if any(kinds) else "")
     return _location(found, place) | {"message": {"text": escaped(text)}}
 
 
 def _flow_step(found: Findings, step: Step) -> Json:
     text = f"{step.edge or step.via} {step.place.node}" + ("" if step.site is None else f" (site {step.site})")
-    text = f"{step.place.text}: {text}" if step.place.text else text
+    if step.place.text:
+        text = step.place.text if found.options.of_program else f"{step.place.text}: {text}"
     location = _location(found, step.place) | {"message": {"text": escaped(text)}}
     return {"location": location, "nestingLevel": step.depth} | (
         {"kinds": KINDS[step.via]} if step.via in KINDS else {}

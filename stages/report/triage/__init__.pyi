@@ -1,26 +1,32 @@
-from .baseline import Baseline, Entry, read_baseline
+from .baseline import Baseline, Decision, Entry, read_baseline
 from .comments import Suppression, comment_warnings, ignore_comments
-from .identity import End, Identity, end_of, identities
-from .levels import LEVELS, NO_KIND, UNCERTAIN_TAG, Grading, Inputs, Level, at_least, cap_tag, input_tag, worst
-from .matching import Candidate, compare
+from .identity import End, Identity, call_name, cause_name, end_of, identities
+from .levels import LEVELS, NO_KIND, Grading, Inputs, Level, at_least, cap_tag, input_tag, worst
+from .matching import Candidate, Known, compare
+from .older import Stop, Way
 from .source_code import SourceCode, source_code
 
 __all__ = [
     "LEVELS",
     "NO_KIND",
-    "UNCERTAIN_TAG",
     "Baseline",
     "Candidate",
+    "Decision",
     "End",
     "Entry",
     "Grading",
     "Identity",
     "Inputs",
+    "Known",
     "Level",
     "SourceCode",
+    "Stop",
     "Suppression",
+    "Way",
     "at_least",
+    "call_name",
     "cap_tag",
+    "cause_name",
     "comment_warnings",
     "compare",
     "end_of",

@@ -1,7 +1,7 @@
 """What names a finding from one version of a program to the next.
 
-A finding is named by its rule, and by the file, the function and the code of its sink; a pair also by those of its
-source. The code is taken without layout and comments, and no line number or path counts. *Twins*, which share all of
+A finding is named by its rule, and by the file, the function and the code of its sink; also by those of its handing call,
+or of a pair's source. The code is taken without layout and comments, and no line number or path counts. *Twins*, which share all of
 that, are numbered in the order of the file. Since a new twin may take an old one's number, an identity also has digests
 of the code on either side, by which `matching` tells twins apart and follows code that has moved.
 """
@@ -67,7 +67,7 @@ def _squeezed(code: bytes) -> str:
 
 
 def identities(rule: str, findings: Sequence[Sequence[End]]) -> list[Identity]:
-    """Of findings in the order of their files. Each is given by its sink, or by its sink and its source."""
+    """Of findings in the order of their files. Each is given by its sink, alone or with one more end."""
     parts = [tuple(zip(*ends, strict=True)) for ends in findings]
     stems = [_digest(rule, *homes, *codes) for homes, codes, _, _ in parts]
     twins, seen, found = Counter(stems), Counter[str](), []
@@ -76,6 +76,16 @@ def identities(rule: str, findings: Sequence[Sequence[End]]) -> list[Identity]:
         neighbours = _digest(*befores)[:8], _digest(*afters)[:8]
         found.append(Identity(f"{stem}:{seen[stem]}", twins[stem], _digest(*codes), *neighbours))
     return found
+
+
+def call_name(call: End, callee: str) -> str:
+    """Of an inner call: two digests. Either one shows that it is a known call, so it may be edited or be moved."""
+    return f"{_digest(call.home, callee)[:8]}-{_digest(call.code)[:8]}"
+
+
+def cause_name(value: str, place: End) -> str:
+    """The code before the place tells like places of one function apart."""
+    return _digest(value, place.home, place.code, place.before)
 
 
 def _digest(*parts: str) -> str:

@@ -10,7 +10,6 @@ from typing import Literal, NamedTuple
 Level = Literal["error", "warning", "note"]
 LEVELS: tuple[Level, ...] = ("note", "warning", "error")
 
-UNCERTAIN_TAG = "uncertain"
 NO_KIND = ""  # of a source that has no `input:` tag
 Inputs = Mapping[str, Level]  # the kinds of input of a finding, each with the cap of the sink that it reaches
 

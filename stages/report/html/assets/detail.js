@@ -2,34 +2,51 @@
 
 const MAX_STOPS = 1000;
 
-// `on.mark()` follows a change of the mark, and `on.path(index)` the choice of another path.
+const ASSUMPTIONS = {
+  unordered: "that a read comes after a write whose order is not known",
+  "merged-memory": "that pointers which could not be told apart lead to the same memory",
+  unmodelled: "that a function with no model passes its arguments on",
+};
+
+// `on.path(index)` follows the choice of another path, and `on.cause(cause)` asks for the findings of one. See also reviewBar.
 function showDetail(finding, pathIndex, on) {
   const { query, sink } = finding, path = tag("section", { class: "path", "aria-label": "The path" });
   const state = tag("span", { class: "state" });
-  const showState = () => Object.assign(state, { textContent: stateLabel(finding), hidden: !stateLabel(finding) });
+  const bar = reviewBar(finding, on);
+  ui.detail.showMark = () => {
+    Object.assign(state, { textContent: stateLabel(finding), hidden: !stateLabel(finding) });
+    bar.update?.();
+  };
   const facts = [query.name, query.cwe && `CWE-${query.cwe}`].filter(Boolean).map((fact) => tag("span", {}, fact));
   const place = [functionOf(sink) && `in ${functionOf(sink)}`, sink.where && `at ${sink.where}`].filter(Boolean).join(" ");
   const choose = (index) => {
     showPath(path, finding, index);
     on.path(index);
   };
-  const marked = () => {
-    showState();
-    on.mark();
-  };
-  showState();
+  ui.detail.showMark();
   ui.detail.replaceChildren();
   filled(ui.detail, {}, [
+    bar,
     tag("p", { class: "facts" }, tag("span", { class: `level ${finding.level}` }, finding.level), state, facts),
     tag("h2", {}, tag("code", {}, sinkName(finding)), place && tag("span", {}, ` ${place}`)),
     tag("p", { class: "message" }, finding.message),
     sinkExcerpt(finding),
+    finding.assumes.length && tag("p", { class: "assumes" }, tag("b", {}, "Assumes "), `${finding.assumes.map((name) => `${ASSUMPTIONS[name]} (${name})`).join(", and ")}.`),
+    finding.level !== finding.fullLevel && tag("p", { class: "assumes" }, `It is shown a level lower for that, and fails the gate as ${finding.fullLevel}.`),
+    finding.cause && causeOf(finding, on.cause),
     (query.description || query.help) && tag("p", { class: "help" }, query.description && tag("b", {}, `${query.description.replace(/\.$/, "")}. `), query.help),
-    markForm(finding, marked),
     finding.sourceCount > 1 && sourcesOf(finding, pathIndex, choose),
     path,
   ]);
   showPath(path, finding, pathIndex);
+}
+
+function causeOf(finding, narrowTo) {
+  const { cause, query } = finding, count = sameCause(finding).length, line = query.lines.get(cause.file)?.[cause.line];
+  return tag("section", { class: "cause", "aria-label": "Cause" },
+    tag("p", {}, tag("b", {}, "Cause "), tag("code", {}, cause.name), `, to be checked at ${cause.where} `,
+      count > 1 && tag("button", { onclick: () => narrowTo(cause) }, `Show its ${numeral(count)} findings`)),
+    line !== undefined && tag("div", { class: "listing excerpt" }, excerptRow(cause.line, line, "start at-cause")));
 }
 
 function sourcesOf({ query, paths, sources, sourceCount }, chosen, choose) {

@@ -65,7 +65,7 @@ function edgeShape(from, to) {
 function stopShape(stop, pitch) {
   const label = stop.file && stop.line ? `${pitch < 80 ? ":" : "line "}${stop.line}` : stop.node;
   return shape("g", { class: `stop ${stop.role}`, transform: `translate(${stop.x} ${stop.y})`, onclick: () => reveal(stop) },
-    shape("title", {}, [stop.where, ...stop.steps.map((step) => step.node)].filter(Boolean).join("\n")),
+    shape("title", {}, [stop.where, ...stop.steps.map((step) => step.node || step.text)].filter(Boolean).join("\n")),
     shape("circle", { r: 11 }), shape("text", { class: "number", y: 4 }, `${stop.number}`),
     shape("text", { y: 26 }, fitted(label, pitch - 12)));
 }

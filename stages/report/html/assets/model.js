@@ -6,6 +6,20 @@ const report = JSON.parse(ui.data.textContent);
 const queries = report.queries;
 const findings = queries.flatMap(readQuery);
 findings.forEach((finding, index) => (finding.number = index + 1));
+const byCause = grouped(findings, (finding) => finding.cause?.id);
+
+function grouped(items, keyOf) {
+  const groups = new Map();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (key) (groups.get(key) ?? groups.set(key, []).get(key)).push(item);
+  }
+  return groups;
+}
+
+function readIdentity([name, twins, code, before, after]) {
+  return { name, twins, code, before, after };
+}
 
 function readPlace([node, file, line, column, text]) {
   return { node, file, line, column, text, where: file && line ? `${file}:${line}` : file || "" };
@@ -14,25 +28,35 @@ function readPlace([node, file, line, column, text]) {
 function readQuery(query) {
   query.lines = new Map(query.lines);
   query.scores = new Map(query.scores);
-  query.steps = query.steps.map(([place, via, site, depth, proc, edge]) => Object.assign(readPlace(place), { via, site, depth, proc, edge }));
-  query.sources = query.sources.map(([name, place, kinds]) => Object.assign(readPlace(place), { name, kinds: kinds.filter(Boolean) }));
-  return query.findings.map(([message, level, quote, paths, sources, sourceCount, inputs, identity, inBaseline, suppression]) => {
-    const sink = query.steps[paths[0].at(-1)], [name, twins, code, before, after] = identity;
+  query.steps = query.steps.map(([place, via, site, depth, proc, lastLine, edge]) =>
+    Object.assign(readPlace(place), { via, site, depth, proc, lastLine, edge }));
+  query.sources = query.sources.map(([name, place, kinds, input]) => Object.assign(readPlace(place), { name, input, kinds: kinds.filter(Boolean) }));
+  return query.findings.map((fields) => {
+    const [message, level, fullLevel, quote, paths, sources, sourceCount, inputs, assumes, cause, call, identity, innerCalls,
+      sinkIdentity, inBaseline, suppressed, decidedAt, marks] = fields;
+    const suppression = suppressed && { verdict: suppressed[0], reason: suppressed[1] };
     return {
-      query, message, level, quote, paths, sources, sourceCount, inputs, inBaseline, sink,
+      query, message, level, fullLevel, quote, paths, sources, sourceCount, inputs, assumes, innerCalls, inBaseline, suppression, marks,
+      sink: query.steps[paths[0].at(-1)],
       codes: paths.length > 1 ? paths.flat() : paths[0],
-      identity: { name, twins, code, before, after },
-      suppression: suppression && { verdict: suppression[0], reason: suppression[1] },
+      cause: cause && { id: cause[0], name: cause[1], ...readPlace(cause[2]) },
+      call: call && readPlace(call),
+      identity: readIdentity(identity),
+      sinkIdentity: readIdentity(sinkIdentity ?? identity),
+      given: { verdict: "open", reason: "", ...suppression, time: decidedAt }, // by the baselines
     };
   });
 }
 
 const spotOf = (place) => (place.where && place.line && place.column ? `${place.where}:${place.column}` : place.where);
 const sinkName = (finding) => finding.quote ?? (finding.sink.text || finding.sink.node);
-const sourceName = (source) => spotOf(source) || source.name;
+const sourceName = (source) => (source.input && source.where ? `${source.input} at ${source.where}` : spotOf(source) || source.name || source.text);
+const sameCause = (finding) => byCause.get(finding.cause?.id) ?? [finding];
 const firstSource = (finding) => finding.query.sources[finding.sources[0]];
 const scoreOf = (finding, name) => finding.query.scores.get(name)?.[finding.sources[0]] ?? null;
-const stateOf = (finding) => (finding.suppression ? "suppressed" : finding.inBaseline ? "unchanged" : "new");
+// A finding that is in a baseline by its mark is new again once that is taken back.
+const stateOf = ({ suppression, inBaseline, given }) => (suppression ? "suppressed" : inBaseline && given.verdict === "open" ? "unchanged" : "new");
+const isOpen = (finding) => stateOf(finding) === "new";
 // Without a baseline every finding is new, which is not worth saying.
 const stateLabel = (finding) => finding.suppression?.verdict ?? (finding.query.hasBaseline ? stateOf(finding) : "");
 // A static function that has a namesake is called `name@file`.
@@ -72,18 +96,13 @@ function stopCount(finding) {
 }
 
 // A reference names a finding in an address or a stored mark, and still does after a rescan: see triage/identity.py.
-const referenceTo = ({ identity: { name, twins, before, after } }) => [name.replace(":", "-"), twins, before, after].join("-");
-let twinsByStem;
+const referenceTo = ({ name, twins, before, after }) => [name.replace(":", "-"), twins, before, after].join("-");
+const twinsByStem = {};
 
-function findingAt(reference) {
+// With `sinkIdentity`, it reads a reference of a release that had one finding for each sink, and gives the first there.
+function findingAt(reference, kind = "identity") {
   const [stem, ordinal, count, before, after] = reference.split("-");
-  if (!twinsByStem) {
-    twinsByStem = new Map();
-    for (const finding of findings) {
-      const key = finding.identity.name.split(":")[0];
-      (twinsByStem.get(key) ?? twinsByStem.set(key, []).get(key)).push(finding);
-    }
-  }
+  twinsByStem[kind] ??= grouped(findings, (finding) => finding[kind].name.split(":")[0]);
   const hasNumber = (it) => it.name === `${stem}:${ordinal}`, hasNeighbours = (it) => it.before === before && it.after === after;
   for (const isAlike of [
     (it) => hasNumber(it) && hasNeighbours(it),
@@ -91,7 +110,7 @@ function findingAt(reference) {
     (it) => hasNumber(it) && it.twins === Number(count),
     (it) => it.twins > Number(count) && (it.before === before || it.after === after),
   ]) {
-    const found = twinsByStem.get(stem)?.find((finding) => isAlike(finding.identity));
+    const [found] = (twinsByStem[kind].get(stem) ?? []).filter((finding) => isAlike(finding[kind])).sort(byUrgency);
     if (found) return found;
   }
 }

@@ -1,0 +1,5 @@
+from .causes import cause_of
+from .readable import readable
+from .wording import input_name, passed_to
+
+__all__ = ["cause_of", "input_name", "passed_to", "readable"]

@@ -1,0 +1,97 @@
+"""The *cause* of a finding: the field or variable in which its path first holds one value of the input.
+
+A check there ends every finding that has the same cause. That is a judgement from the paths that a finding shows, and no
+proof: another path may go round the place.
+
+| the path | the cause is | and its check belongs |
+| --- | --- | --- |
+| starts with the command line or the environment | that argument or variable | where it is read |
+| reads a field of what was read or copied whole | that field | after that read or copy |
+| stores a value in a variable or a field | that one | there |
+| does none of these | the input itself | where it is read |
+"""
+
+from collections.abc import Callable, Sequence
+from itertools import takewhile
+from typing import NamedTuple
+
+from dyetrace.stages.witness import Step
+
+from .wording import ACCESS, COPY, CROSSING, INPUT, LIBRARY, RESULT, says
+
+Quote = Callable[[Step], str | None]  # the code at a step
+_SINGLE_VALUES = {"command-line", "environment"}  # kinds of input that are no stream of many values
+
+
+class Value(NamedTuple):
+    name: str
+    step: Step  # where the check belongs
+
+
+def cause_of(paths: Sequence[Sequence[Step]], kinds: Sequence[Sequence[str]], quote: Quote) -> Value:
+    """Of paths that are equally convincing, each with its kinds of input. One check must serve for all of them."""
+    causes = [_first_value(path, own, quote) for path, own in zip(paths, kinds, strict=True)]
+    if len({(name, step.place.where) for name, step in causes}) == 1:
+        return causes[0]
+    first, others = paths[0], [{step.place.where for step in path} for path in paths[1:]]
+    shared = (index for index, step in enumerate(first) if all(step.place.where in other for other in others))
+    for index in shared:
+        if cause := _value_at(first, index):
+            return cause
+    return Value(quote(first[-1]) or "the input", first[-1])
+
+
+def _first_value(path: Sequence[Step], kinds: Sequence[str], quote: Quote) -> Value:
+    source = says(path[0], INPUT)
+    name = source["name"] if source else "the input"
+    if _SINGLE_VALUES.issuperset(kinds):
+        element = next((step for step in path if (it := says(step, ACCESS)) and it["name"].startswith("*")), None)
+        if element and name.isidentifier() and name != "optarg":
+            return Value(quote(element) or name, element)
+        return Value(quote(path[0]) or name if name.endswith("()") else name, path[0])
+    for index, step in enumerate(path):
+        if cause := _value_at(path, index):
+            is_read = (step.place.text or "").startswith("read")
+            return cause._replace(step=_filled_at(path[:index], quote)) if is_read else cause
+    return Value(f"what {name} gives" if name.endswith("()") else name, _filled_at(path, quote, copies=False))
+
+
+def _value_at(path: Sequence[Step], index: int) -> Value | None:
+    if not (access := says(path[index], ACCESS)) or access["name"].startswith("*"):
+        return None
+    is_variable = "." not in access["name"]
+    if is_variable and (_is_result(path, index) or (access["verb"] == "assigned to" and _is_on_the_way(path, index))):
+        return None
+    return Value(access["name"], path[index])
+
+
+def _is_result(path: Sequence[Step], index: int) -> bool:
+    """A helper's own variable is no cause, as each of its callers gets another value."""
+    own = takewhile(lambda step: step.depth >= path[index].depth, path[index:])
+    return any(step.depth == path[index].depth and says(step, RESULT) for step in own)
+
+
+def _is_on_the_way(path: Sequence[Step], index: int) -> bool:
+    """Nor is a pointer through which the input is read next, or what a loop that copies or swaps bytes puts back."""
+    for step in path[index + 1 :]:
+        crossing, access = says(step, CROSSING), says(step, ACCESS)
+        if step.via == "jump" or (crossing and crossing["memory"]) or says(step, COPY) or says(step, LIBRARY):
+            return False
+        if access and access["verb"] != "assigned to":
+            return access["verb"] == "read from" or (access["name"][0] == "*" and step.proc == path[index].proc)
+    return False
+
+
+def _filled_at(path: Sequence[Step], quote: Quote, copies: bool = True) -> Step:
+    """The last read or copy, or the call of its wrapper: the first of them that knows what it fills."""
+    start = max((index for index, step in enumerate(path) if copies and says(step, COPY)), default=0)
+    last = path[start]
+    for step in path[start:]:
+        if step is not path[start] and not (step.depth < last.depth and says(step, CROSSING)):
+            if step.depth <= last.depth and step.place.where != last.place.where:
+                break
+            continue
+        last, code = step, quote(step) or ""
+        if start or "sizeof" in code or "&" in code:
+            break
+    return last

@@ -1,0 +1,101 @@
+"""The *descents* to some sinks: paths of chosen calls that do not return, with plain edges and whole calls between."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from dyetrace.kernels.common import CALL, I64, JUMP, NONE, U8, U32, marked
+
+from .arcs import BLOCKED, Arcs, moves_of
+from .search import Queue, routes_from, search
+from .tracer import Tracer
+
+_MOVES = moves_of("descending")
+_MOVES[:, JUMP] = BLOCKED
+
+
+class Ways(NamedTuple):
+    """Each is a sink, and the edge of a call with which a descent to it starts. Each sink also has one with no call."""
+
+    sink: U32
+    call: I64  # its number, or 0
+    start: U32  # the edge's tail, or the sink
+    entry: U32  # its head, or the sink
+    arc: U32
+
+    def where(self, chosen: np.ndarray) -> "Ways":
+        return Ways(*(column[chosen] for column in self))
+
+    def renamed(self, nodes: U32) -> "Ways":
+        return self._replace(sink=nodes[self.sink], start=nodes[self.start], entry=nodes[self.entry])
+
+    @property
+    def key(self) -> I64:
+        return self.sink.astype(np.int64) << 32 | self.call
+
+
+class Descents:
+    """`calls` has the number of the call that each node passes data to, or 0 if a descent takes no call from there.
+
+    They pass no row that `is_avoided`, other than within a whole call.
+    """
+
+    def __init__(self, tracer: Tracer, sinks: U32, calls: I64, is_avoided: np.ndarray | None = None) -> None:
+        inward, self._rows, self._calls = tracer.inward, len(tracer.arcs.ptr) - 1, calls
+        arcs, kind = np.flatnonzero(inward.kind == CALL), inward.kind.copy()
+        kind[arcs[calls[inward.head[arcs]] == 0]] = JUMP  # which the moves rule out
+        if is_avoided is not None:
+            kind[is_avoided[inward.head]], sinks = JUMP, sinks[~is_avoided[sinks]]
+        self._inward, self._sinks = inward._replace(kind=kind), sinks
+        self.arcs = inward.detail[arcs[kind[arcs] == CALL]]  # the tracer's, of the chosen calls
+        self._is_entry = marked(self._rows, [tracer.arcs.head[self.arcs]]).view(np.uint8)
+
+    def region(self) -> U32:
+        """The rows that have a descent to any of the sinks, ascending."""
+        return np.sort(next(self._reached([self._sinks], np.ones(self._rows, np.uint8))))
+
+    def ways(self) -> Ways:
+        """Those of each sink come nearest first."""
+        inward, sinks = self._inward, self._sinks
+        found = [(sinks, sinks, sinks, np.full(len(sinks), NONE, np.uint32))]
+        for sink, entries in zip(sinks, self._reached(sinks.reshape(-1, 1), self._is_entry), strict=True):
+            arcs, entry = arcs_in(inward, entries)
+            is_call = inward.kind[arcs] == CALL
+            arcs = arcs[is_call]
+            found.append((np.full(len(arcs), sink), inward.head[arcs], entry[is_call], inward.detail[arcs]))
+        sink, start, entry, arc = map(np.concatenate, zip(*found, strict=True))
+        return Ways(sink, np.where(arc == NONE, 0, self._calls[start]), start, entry, arc)
+
+    def routes(self, ways: Ways) -> Iterator[U32]:
+        """The tracer's arcs along each of these ways, which are in the order of their sinks."""
+        inward = self._inward
+        for own in np.split(np.arange(len(ways.sink)), np.flatnonzero(np.diff(ways.sink)) + 1):
+            onward = {}
+            if len(entries := np.unique(ways.entry[own[ways.call[own] != 0]])):
+                routes, ends = nearest(inward, _MOVES, ways.sink[own[:1]], entries, NONE)
+                for route in np.split(routes, ends[:-1]):
+                    onward[inward.head[route[-1]] if len(route) > 1 else route[0]] = inward.detail[route[:0:-1]]
+            for index in own:
+                yield np.append(ways.arc[index], onward[ways.entry[index]]) if ways.call[index] else ways.arc[:0]
+
+    def _reached(self, starts: Iterable[U32], is_goal: U8) -> Iterator[U32]:
+        queue = Queue.blank(self._inward)
+        for sinks in starts:
+            count = search(self._inward, _MOVES, sinks, is_goal, self._rows, NONE, queue)
+            yield queue.row[queue.found[:count]]
+
+
+def nearest(arcs: Arcs, moves: U8, seeds: U32, goals: U32, most: int) -> tuple[U32, I64]:
+    """A route from the nearest seed to each goal that is reached, and where each ends."""
+    is_goal, bounds = marked(len(arcs.ptr) - 1, [goals]).view(np.uint8), np.array([0, len(seeds)], np.uint32)
+    routes, ends, _ = routes_from(arcs, moves, bounds, seeds, is_goal, np.array([len(goals)]), most, Queue.blank(arcs))
+    return routes, ends.astype(np.int64)
+
+
+def arcs_in(arcs: Arcs, rows: U32) -> tuple[U32, U32]:
+    """The arcs of these rows, and the row of each."""
+    starts = arcs.ptr[rows].astype(np.int64)
+    sizes = arcs.ptr[rows + 1] - starts
+    numbers = np.repeat(starts - np.cumsum(sizes) + sizes, sizes) + np.arange(sizes.sum())
+    return numbers.astype(np.uint32), np.repeat(rows, sizes)
