@@ -9,14 +9,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 from typing import Any, TypeVar
+
+from .cgroups import memory_limits
 
 T = TypeVar("T")
 
 # Compiled code, thread stacks and modules that are loaded after a limit begins. Even an empty job takes these.
 LIBRARY_BYTES = 40_000_000
-COMPILER_BYTES = 400_000_000  # more, in a process that has to compile
 
 
 class MemoryRefusal(MemoryError):
@@ -28,17 +28,12 @@ class Limit:
     allowed: int
     base: int  # resident bytes that do not count: the libraries, and the data of a program that calls dyetrace
     source: str  # completes "..., and {source} 300 MB"
-    has_compiler: bool = False
 
     def used(self, exactly: bool = False) -> int:
         """Unless `exactly`, which takes some milliseconds, this includes freed memory that the allocators keep."""
         if exactly:
             return_freed_memory()
         return max(0, resident_memory() - self.base)
-
-    def allow_for_compiler(self) -> None:
-        if self.base and not self.has_compiler:
-            self.base, self.has_compiler = self.base + COMPILER_BYTES, True
 
 
 _limits: list[Limit] = []
@@ -105,6 +100,11 @@ def require_memory(needed: int, what: str) -> None:
         )
 
 
+def require_growth(needed: int) -> None:
+    """The vectors of compiled code call this as they grow."""
+    require_memory(needed, "a growing table")
+
+
 def size_text(count: int) -> str:
     return f"{count / 1e6:,.0f} MB" if count >= 10_000_000 else f"{count:,} bytes"
 
@@ -137,18 +137,5 @@ def return_freed_memory() -> None:
 def _machine_limit() -> Limit:
     import psutil
 
-    total, group = psutil.virtual_memory().total, min(_cgroup_limits(Path(os.sep)), default=None)
+    total, group = psutil.virtual_memory().total, min(memory_limits(), default=None)
     return Limit(group, 0, "the cgroup has") if group and group < total else Limit(total, 0, "the machine has")
-
-
-def _cgroup_limits(root: Path) -> Iterator[int]:
-    """Those of this process's group and of the groups above it, under cgroups v2 and v1."""
-    with suppress(OSError):
-        for line in (root / "proc/self/cgroup").read_text().splitlines():
-            _, controllers, group = line.split(":", 2)
-            if controllers and "memory" not in controllers.split(","):
-                continue
-            file = "memory/{}/memory.limit_in_bytes" if controllers else "{}/memory.max"
-            for each in (Path(group), *Path(group).parents):
-                with suppress(OSError, ValueError):  # a container does not see every group, and "max" is no limit
-                    yield int(Path(f"{root}/sys/fs/cgroup/{file.format(each)}").read_text())

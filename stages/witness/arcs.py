@@ -14,7 +14,7 @@ import numpy as np
 
 from dyetrace.kernels.common import CALL, JUMP, NONE, PLAIN, RETURN, U8, U32, Graph
 from dyetrace.stages.model import Cut, Direction, Paths
-from dyetrace.stages.solver import DROPPED, Derivation, Summaries, kinds_after, tails_of
+from dyetrace.stages.solver import DROPPED, Derivation, Summaries, kinds_after, link, tails_of
 
 CALL_COST = 4
 
@@ -24,6 +24,8 @@ VIA = {PLAIN: "flow", CALL: "call", RETURN: "return", JUMP: "jump", SUMMARY: "su
 
 # What a path may still do. A node seen in one state need not be seen in a lower one.
 BLOCKED, INSIDE_CALL, MAY_RETURN = range(3)
+
+Routes = tuple[U32, U32, U32]  # routes end to end; where each ends; and the source of each
 
 
 class Arcs(NamedTuple):
@@ -110,6 +112,5 @@ def moves_of(paths: Paths) -> U8:
 
 def _grouped(rows: int, tail: U32, head: U32, kind: U8, detail: U32) -> Arcs:
     """Arcs of one tail keep their order."""
-    order = np.sort(tail.astype(np.int64) << 32 | np.arange(len(tail))) & 0xFFFFFFFF  # much faster than argsort
-    ptr = np.concatenate(([0], np.cumsum(np.bincount(tail, minlength=rows)))).astype(np.uint32)
-    return Arcs(ptr, head.take(order), kind.take(order), detail.take(order))
+    linked = link(rows, [(tail, np.arange(len(tail), dtype=np.uint32))], 1)
+    return Arcs(linked.ptr, head.take(linked.heads), kind.take(linked.heads), detail.take(linked.heads))

@@ -1,14 +1,15 @@
 """The *descents* to some sinks: paths of chosen calls that do not return, with plain edges and whole calls between."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from dyetrace.kernels.common import CALL, I64, JUMP, NONE, U8, U32, marked
+from dyetrace.stages.model import Seeds
 
 from .arcs import BLOCKED, Arcs, moves_of
-from .search import Queue, routes_from, search
+from .search import Search
 from .tracer import Tracer
 
 _MOVES = moves_of("descending")
@@ -47,20 +48,20 @@ class Descents:
         kind[arcs[calls[inward.head[arcs]] == 0]] = JUMP  # which the moves rule out
         if is_avoided is not None:
             kind[is_avoided[inward.head]], sinks = JUMP, sinks[~is_avoided[sinks]]
-        self._inward, self._sinks = inward._replace(kind=kind), sinks
+        self._inward, self._sinks, self._search = inward._replace(kind=kind), sinks, Search(inward._replace(kind=kind), _MOVES)
         self.arcs = inward.detail[arcs[kind[arcs] == CALL]]  # the tracer's, of the chosen calls
         self._is_entry = marked(self._rows, [tracer.arcs.head[self.arcs]]).view(np.uint8)
 
     def region(self) -> U32:
         """The rows that have a descent to any of the sinks, ascending."""
-        return np.sort(next(self._reached([self._sinks], np.ones(self._rows, np.uint8))))
+        return np.sort(self._search.reached(self._sinks, np.ones(self._rows, np.uint8)))
 
     def ways(self) -> Ways:
         """Those of each sink come nearest first."""
         inward, sinks = self._inward, self._sinks
         found = [(sinks, sinks, sinks, np.full(len(sinks), NONE, np.uint32))]
-        for sink, entries in zip(sinks, self._reached(sinks.reshape(-1, 1), self._is_entry), strict=True):
-            arcs, entry = arcs_in(inward, entries)
+        for sink in sinks if len(self.arcs) else ():
+            arcs, entry = arcs_in(inward, self._search.reached(np.array([sink]), self._is_entry))
             is_call = inward.kind[arcs] == CALL
             arcs = arcs[is_call]
             found.append((np.full(len(arcs), sink), inward.head[arcs], entry[is_call], inward.detail[arcs]))
@@ -79,17 +80,11 @@ class Descents:
             for index in own:
                 yield np.append(ways.arc[index], onward[ways.entry[index]]) if ways.call[index] else ways.arc[:0]
 
-    def _reached(self, starts: Iterable[U32], is_goal: U8) -> Iterator[U32]:
-        queue = Queue.blank(self._inward)
-        for sinks in starts:
-            count = search(self._inward, _MOVES, sinks, is_goal, self._rows, NONE, queue)
-            yield queue.row[queue.found[:count]]
-
 
 def nearest(arcs: Arcs, moves: U8, seeds: U32, goals: U32, most: int) -> tuple[U32, I64]:
     """A route from the nearest seed to each goal that is reached, and where each ends."""
     is_goal, bounds = marked(len(arcs.ptr) - 1, [goals]).view(np.uint8), np.array([0, len(seeds)], np.uint32)
-    routes, ends, _ = routes_from(arcs, moves, bounds, seeds, is_goal, np.array([len(goals)]), most, Queue.blank(arcs))
+    routes, ends, _ = Search(arcs, moves).routes_from(Seeds(bounds, seeds), is_goal, np.array([len(goals)]), most)
     return routes, ends.astype(np.int64)
 
 

@@ -1,6 +1,5 @@
 """Witnesses: for a source and a sink that it reaches, one short path that the query allows."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -8,13 +7,13 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from dyetrace.kernels.common import CALL, I64, JUMP, MAX_EDGES, NONE, RETURN, U8, U32, Graph, progress
+from dyetrace.kernels.common import CALL, I64, JUMP, MAX_EDGES, NONE, RETURN, U8, U32, Graph, progress, usable_cores
 from dyetrace.stages.model import Cut, Direction, Paths, Seeds
 from dyetrace.stages.solver import Summaries, shrink, summarize
 
-from .arcs import START, SUMMARY, Arcs, Callees, arcs_of, callees_of, moves_of, transposed, turned
-from .search import Queue, Routes, routes_from, routes_to, search
-from .unfold import FIRST_ARC, LAST_ARC, STEP_WORDS, VIA, unfold
+from .arcs import START, SUMMARY, Arcs, Callees, Routes, arcs_of, callees_of, moves_of, transposed, turned
+from .search import Distances, Search
+from .unfold import unfold
 
 MAX_STEPS = 1000  # calls are opened while a witness stays within this; GitHub code scanning takes no more
 MIN_BUDGET = 10_000_000  # steps in all routes, before calls are opened
@@ -101,9 +100,7 @@ class Tracer:
 
     def reached(self, seeds: U32) -> U32:
         """Every node that the seeds reach, nearest first."""
-        queue = Queue.blank(self.arcs)
-        count = search(self.arcs, self.moves, np.array(seeds, np.uint32), self._mask(None), self.nodes, NONE, queue)
-        return queue.row[queue.found[:count]]
+        return Search(self.arcs, self.moves).reached(np.array(seeds, np.uint32), self._mask(None))
 
     def witness(self, seeds: U32, sink: int) -> Witnesses | None:
         if sink not in self.reached(seeds):
@@ -154,12 +151,10 @@ class Tracer:
         return mask
 
     def _routes_from(self, sources: Seeds, is_goal: U8, wanted: I64, most: int) -> Routes:
-        queue = Queue.blank(self.arcs)
-        return routes_from(self.arcs, self.moves, sources.ptr, sources.nodes, is_goal, wanted, most, queue)
+        return Search(self.arcs, self.moves).routes_from(sources, is_goal, wanted, most)
 
     def _routes_to(self, inward: Arcs, sources: Seeds, sinks: U32, most: int) -> Routes:
-        work = np.zeros((2, 2 * len(inward.ptr)), np.uint32)
-        return routes_to(self.arcs, inward, self.moves, sources.ptr, sources.nodes, sinks, most, work)
+        return Distances(self.arcs, inward, self.moves).routes_to(sources, sinks, most)
 
     def last_nodes(self, routes: U32, lengths: I64) -> U32:
         last = routes[np.cumsum(lengths) - 1]
@@ -169,10 +164,9 @@ class Tracer:
     def unfolded(self, source: U32, routes: U32, lengths: I64) -> Witnesses:
         """The witnesses of routes, by source and then by sink."""
         ends, order = np.cumsum(lengths), np.lexsort((self.last_nodes(routes, lengths), source))
-        bounds, queue = ((ends - lengths)[order], ends[order]), Queue.blank(self.arcs)
-        steps, ptr = unfold(self.arcs, self._callees, moves_of("matched"), routes, *bounds, self.max_steps, queue)
-        via, site = steps[VIA::STEP_WORDS].astype(np.uint8), np.full(ptr[-1], NONE, np.uint32)
-        node = np.where(via == CALL, steps[FIRST_ARC::STEP_WORDS], steps[LAST_ARC::STEP_WORDS])
+        matched, bounds = Search(self.arcs, moves_of("matched")), ((ends - lengths)[order], ends[order])
+        node, via, ptr = unfold(matched, self._callees, routes, *bounds, self.max_steps)
+        site = np.full(ptr[-1], NONE, np.uint32)
         moved = via != START  # a start holds its node in place of an arc
         node[moved], site[moved] = self._arrivals(node[moved], via[moved] == CALL)
         return Witnesses(source[order], ptr, node, via, site)
@@ -191,7 +185,7 @@ class Tracer:
 def _gather(tasks: Iterable[Task], most: int) -> tuple[U32, U32, I64] | None:
     """The source of each route, the routes and their lengths; None if they have more than `most` steps."""
     found, steps = [], 0
-    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS))
+    pool = ThreadPoolExecutor(min(usable_cores(), MAX_THREADS))
     try:
         submitted = [(chosen, pool.submit(find, most)) for chosen, find in tasks]
         advance = progress(len(submitted))

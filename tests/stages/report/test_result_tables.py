@@ -117,8 +117,8 @@ def test_a_stream_that_lost_pairs_is_an_error(tmp_path):
         written(results, tmp_path)
 
 
-def test_names_are_exact_by_default(tmp_path):
-    written(program([(name, name, "a") for name in ODD_NAMES]).results(), tmp_path)
+def test_names_can_be_kept_exact(tmp_path):
+    written(program([(name, name, "a") for name in ODD_NAMES]).results(), tmp_path, spreadsheet_safe=False)
     assert sorted(rows_of(tmp_path / "pairs.csv")[1:]) == [[name, name] for name in sorted(ODD_NAMES)]
 
 
@@ -147,5 +147,5 @@ def test_what_a_cached_run_needs_imports_no_heavy_library():
     modules = ", ".join(
         f"dyetrace.stages.report.{name}" for name in ("options", "outputs", "source_text", "merge", "terminal")
     )
-    script = f"import sys, {modules}; print(*sorted({{'numpy', 'numba', 'pyarrow'}} & set(sys.modules)))"
+    script = f"import sys, {modules}; print(*sorted({{'numpy', 'pyarrow'}} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout.strip() == b""
