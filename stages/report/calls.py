@@ -80,7 +80,10 @@ def _reaching(results: Results, nodes: U32) -> np.ndarray:
     assert results.schedule is not None
     seeds, pieces = results.sources.seeds, [np.empty(0, np.uint32)]
     answer = Solver(open_engine("cpu"), results.schedule(), nodes).solve(seeds, lambda it: pieces.append(it.copy()))
-    source, bits = np.repeat(np.arange(len(seeds)), answer.reached), np.zeros((len(nodes), len(seeds) // 8 + 1), np.uint8)
+    source, bits = (
+        np.repeat(np.arange(len(seeds)), answer.reached),
+        np.zeros((len(nodes), len(seeds) // 8 + 1), np.uint8),
+    )
     np.bitwise_or.at(bits, (np.concatenate(pieces), source >> 3), (1 << (source & 7)).astype(np.uint8))
     return bits
 
@@ -103,7 +106,9 @@ def inner_calls(links: dict[int, Link], handing: int, sink_procedure: str) -> se
     above = _closure(
         links,
         {links[call].caller for call in nearest},
-        lambda link, procs: {link.caller} if link.callees & procs and (link.passing | link.enclosing) & sources else None,
+        lambda link, procs: (
+            {link.caller} if link.callees & procs and (link.passing | link.enclosing) & sources else None
+        ),
     )
     return below | nearest | above
 

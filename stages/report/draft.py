@@ -76,7 +76,9 @@ class Draft:
             for witness, own in zip(group.paths, kinds, strict=True)
         ]
         alike = [at for at, (assumed, level) in enumerate(merits) if assumed <= merits[0][0] and level >= merits[0][1]]
-        paths = [[self.steps[code] for code in self._paths[group.paths[at]] if self.steps[code].place.line] for at in alike]
+        paths = [
+            [self.steps[code] for code in self._paths[group.paths[at]] if self.steps[code].place.line] for at in alike
+        ]
         if not all(paths):
             return None
         name, step = cause_of(paths, [kinds[at] for at in alike], self.quote)

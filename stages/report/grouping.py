@@ -219,7 +219,9 @@ class _Paths:
         origins = sinks.origins(spot)
         if len(calls) == 1:
             return origins
-        passing = sources_in(reduce(or_, (links[each].passing for each in ([call] if call else calls) if each in links), 0))
+        passing = sources_in(
+            reduce(or_, (links[each].passing for each in ([call] if call else calls) if each in links), 0)
+        )
         is_own = np.isin(origins, sinks.origin[passing], invert=not call)
         is_own &= np.isin(self._grades.class_of[sinks.source_of[origins]], self._grades.class_of[traced])
         return np.union1d(origins[is_own], sinks.origin[traced])

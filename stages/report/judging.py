@@ -33,7 +33,9 @@ def judged(draft: Draft, baselines: Sequence[list[Entry]]) -> tuple[list[Finding
     names = _identities(draft, drafts, lambda finding: _ends(draft, finding))
     sinks = _sink_identities(draft) if options.of_program and options.group == "sink" else names
     inner = draft.steps_at(sorted({node for finding in drafts for node in finding.group.inner_calls}))
-    inner_names = {node: call_name(draft.end(step), passed_to(step.place)) for node, step in inner.items() if step.place.line}
+    inner_names = {
+        node: call_name(draft.end(step), passed_to(step.place)) for node, step in inner.items() if step.place.line
+    }
     nodes = [[node for node in finding.group.inner_calls if node in inner_names] for finding in drafts]
     calls = [[inner_names[node] for node in own] for own in nodes]
     candidates = [
@@ -117,7 +119,8 @@ def _way(draft: Draft, finding: Worded) -> Way | None:
         return None
     steps = [draft.steps[code] for code in draft.whole_paths(finding)]
     stops = frozenset(
-        Stop(step.proc or "", step.place.text or "", draft.files.in_characters(step.place).column or 0) for step in steps
+        Stop(step.proc or "", step.place.text or "", draft.files.in_characters(step.place).column or 0)
+        for step in steps
     )
     call = None if finding.call is None else draft.steps[finding.call]
     sources = frozenset((it.place.file or "", it.place.line or 0) for it in steps if it.via == "start")

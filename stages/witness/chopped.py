@@ -24,7 +24,11 @@ class ChopTracer:
 
     @classmethod
     def of(cls, chop: Chop, summaries: Summaries | None) -> Self:
-        return cls(chop, Tracer(chop.graph, summaries, Cut(), chop.between.paths, chop.between.direction))
+        graph, tracer = chop.graph, Tracer(chop.graph, summaries, Cut(), chop.between.paths, chop.between.direction)
+        if graph.kind is not chop.kind and chop.between.direction == "forward":
+            tails, tracer.kinds = tails_of(graph), tracer.kinds.copy()
+            tracer.kinds[np.arange(len(tails)) - graph.row_ptr[tails] + tracer.arcs.ptr[tails]] = chop.kind
+        return cls(chop, tracer)
 
     def avoiding(self, nodes: U32, needs_jumps: bool = True) -> Self:
         """The queries that share a chop all ask this, so the answer is kept. Without jumps, far less is left to sum up."""

@@ -6,6 +6,9 @@ may be empty. The first call of the longest such descent is its *handing call*.
 The *region* is all that has a descent to a sink. A search from the sources gets a second copy of the region, into which
 passing calls lead, and which any other call, a return or a jump leaves. So it comes to a node itself only by a path on
 which no descent has begun. A passing call from there is a handing call, and a search from the sink has the rest.
+
+An inlined return leaves the copy too, even if its call was made within. That gives some paths too many, which do no harm:
+`handing_steps` tells from a path itself which its handing call is.
 """
 
 import numpy as np
@@ -82,7 +85,9 @@ class Arrivals:
         head[self._descents.arcs] = second[head[self._descents.arcs]]
         copied = arcs_in(arcs, region)[0]
         kind = arcs.kind[copied]
-        heads = np.where(np.isin(kind, (CALL, RETURN, JUMP)), head[copied], second[arcs.head[copied]])
+        heads = np.where(
+            np.isin(self._tracer.kinds[copied], (CALL, RETURN, JUMP)), head[copied], second[arcs.head[copied]]
+        )
         ptr = arcs.ptr[-1] + np.cumsum(np.append(np.diff(arcs.ptr)[region], 0), dtype=np.uint32)
         doubled = Arcs(*map(np.append, arcs._replace(head=head), Arcs(ptr, heads, kind, arcs.detail[copied])))
         if avoids:  # such an arc leads to the last row, which has none

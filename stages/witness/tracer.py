@@ -77,6 +77,7 @@ class Tracer:
         self.nodes = graph.nodes
         self.summaries = turned(None if paths == "any" else summaries, direction)
         self.arcs = arcs_of(graph, self.summaries, cut, direction)
+        self.kinds = self.arcs.kind  # by arc, as they were before any call was inlined
         self.moves = moves_of(paths)
         self.max_steps = max_steps
         self._asked = graph, cut, paths, direction
@@ -131,7 +132,10 @@ class Tracer:
         whole = np.flatnonzero((wanted == reached) & (wanted > 0))
         seeds = sources.take(whole)
         affordable = (len(whole) - COST_OF_TRANSPOSING) // COST_OF_BACKWARD_SEARCH
-        if 0 < wanted[whole].max(initial=0) <= affordable and len(sinks := self._sinks_of(seeds, is_sink)) <= affordable:
+        if (
+            0 < wanted[whole].max(initial=0) <= affordable
+            and len(sinks := self._sinks_of(seeds, is_sink)) <= affordable
+        ):
             yield from ((whole, partial(self._routes_to, self.inward, seeds, part)) for part in _shared_out(sinks))
         else:
             for part in _shared_out(whole):

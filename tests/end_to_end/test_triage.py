@@ -17,8 +17,8 @@ char *getenv(const char *); int system(const char *), recv(int, void *, unsigned
 void serve(char *text, int n);
 static void launch(char *command) { /* é */ system(command); }
 int main(int argc, char **argv) {
-  launch(getenv("X"));
-  launch(argv[1]);
+  char *given = argv[1];
+  launch(argc ? getenv("X") : given);
   serve(argv[2], argc);
 }
 """,
@@ -118,7 +118,7 @@ def test_a_finding_keeps_its_identity(program, monkeypatch):
                 "void serve",
                 'static void launch(void) { system("ls"); }\nvoid g(void) { launch(); }\nvoid serve',
             ),
-            ("main.c", '  launch(getenv("X"));\n', ""),
+            ("main.c", "argv[1];", "argv[3];"),
         ],
         "the order of files": [("job.toml", '"main.c", "serve.c"', '"serve.c", "main.c"')],
         "the checkout": [],
@@ -137,9 +137,9 @@ def test_a_second_call_and_a_worse_input_are_new(program):
     run_job()
     edit("serve.c", "  if (n == 1)", "  if (n < 0) system(text);\n  if (n == 1)")
     assert since_last_run() == (["serve.c:3"], 0)
-    edit("main.c", "  launch(argv[1]);", "  char packet[9]; recv(0, packet, 8, 0); launch(packet);")
+    edit("main.c", "given = argv[1];", "given = argv[1], packet[9]; recv(0, given = packet, 8, 0);")
     assert since_last_run() == (["main.c:3"], 0)
-    edit("main.c", "launch(packet);", "")
+    edit("main.c", "recv(0, given = packet, 8, 0);", "")
     edit("serve.c", "  if (n == 1) system(text);\n", "")
     assert since_last_run() == ([], 1)
 
@@ -282,5 +282,5 @@ def test_the_sarif_has_what_github_asks_for_and_validates(graph, corpus, tmp_pat
     assert (driver["version"], only["columnKind"]) == (version, "unicodeCodePoints")
     assert driver["rules"][0]["properties"]["security-severity"] == "5.0"
     assert [where(result) for result in only["results"]] == [f"{(tmp_path.parent / 'b.py').as_uri()}:2", "a.py:1"]
-    assert len({result["partialFingerprints"]["primaryLocationLineHash"] for result in only["results"]}) == 2
+    assert len({result["partialFingerprints"]["identity/v1"] for result in only["results"]}) == 2
     assert [len(result["relatedLocations"]) for result in only["results"]] == [1, 2]

@@ -79,7 +79,9 @@ def test_a_path_that_avoids_nodes_or_jumps():
     part = chop(graph_of(8, [(*edge, 0, 0) for edge in edges]), UNCUT, between([1], [7]))
     tracer = ChopTracer.of(part, summarized(part.graph)).avoiding(nodes_of(0, 2, 6))
     assert tracer.reached(nodes_of(1)).tolist() == [1, 3, 4, 7]
-    assert tracer.without_jumps().reached(nodes_of(1)).tolist() == [1]
+    assert ChopTracer.of(part, summarized(part.graph)).avoiding(nodes_of(2), needs_jumps=False).reached(
+        nodes_of(1)
+    ).tolist() == [1]
 
 
 def test_what_is_kept_and_what_is_inlined(monkeypatch):

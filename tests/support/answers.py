@@ -55,12 +55,12 @@ class Program:
         count = self.catalog.nodes if sinks.nodes is None else len(sinks.nodes)
         measures = [prepare_measure(*measure, sinks.columns, count) for measure in measures]
         graph, summaries, *rules = question
-        solver = Solver(
-            open_engine(engine), scheduled(graph, *rules, summaries), sinks.nodes, hits=True, measures=measures
-        )
+        schedule = scheduled(graph, *rules, summaries)
+        solver = Solver(open_engine(engine), schedule, sinks.nodes, hits=True, measures=measures)
         pieces = []
         answer = solver.solve(sources.seeds, lambda piece: pieces.append(piece.copy()))
-        return Results(self.catalog, sources, sinks, answer, measures, lambda: iter(pieces), lambda: Tracer(*question))
+        later = lambda: iter(pieces), lambda: Tracer(*question), lambda: schedule
+        return Results(self.catalog, sources, sinks, answer, measures, *later)
 
     def why(self, source, sink, **query):
         seeds = np.array([self.catalog.find_text(source)], np.uint32)

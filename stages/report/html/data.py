@@ -41,7 +41,12 @@ def _query_data(found: Findings) -> dict[str, object]:
             source._replace(name="" if options.of_program else source.name, place=shown(source.place))
             for source in found.sources
         ],
-        "findings": found.findings,
+        "findings": [
+            it._replace(call=it.call and shown(it.call), cause=it.cause._replace(place=shown(it.cause.place)))
+            if it.cause
+            else it
+            for it in found.findings
+        ],
         "scores": found.scores,
         "lines": list(found.lines.items()),
     }

@@ -13,7 +13,19 @@ from dyetrace.stages.report import Findings, Report, compact
 from .data import notices, page_data
 
 _DATA_OPENS = '<script type="application/json" id="data">\n'
-_SCRIPTS = ("dom.js", "model.js", "narrow.js", "hints.js", "marks.js", "review.js", "graph.js", "listing.js", "detail.js", "list.js", "page.js")
+_SCRIPTS = (
+    "dom.js",
+    "model.js",
+    "narrow.js",
+    "hints.js",
+    "marks.js",
+    "review.js",
+    "graph.js",
+    "listing.js",
+    "detail.js",
+    "list.js",
+    "page.js",
+)
 
 
 def write(path: Path, report: Report) -> list[str]:

@@ -11,6 +11,7 @@ proof: another path may go round the place.
 | does none of these | the input itself | where it is read |
 """
 
+import re
 from collections.abc import Callable, Sequence
 from itertools import takewhile
 from typing import NamedTuple
@@ -21,6 +22,7 @@ from .wording import ACCESS, COPY, CROSSING, INPUT, LIBRARY, RESULT, says
 
 Quote = Callable[[Step], str | None]  # the code at a step
 _SINGLE_VALUES = {"command-line", "environment"}  # kinds of input that are no stream of many values
+_FIXED_ELEMENT = re.compile(r"\w+\[\d+\]")
 
 
 class Value(NamedTuple):
@@ -47,7 +49,9 @@ def _first_value(path: Sequence[Step], kinds: Sequence[str], quote: Quote) -> Va
     if _SINGLE_VALUES.issuperset(kinds):
         element = next((step for step in path if (it := says(step, ACCESS)) and it["name"].startswith("*")), None)
         if element and name.isidentifier() and name != "optarg":
-            return Value(quote(element) or name, element)
+            code = quote(element) or name  # `argv[1]` is one value wherever its function reads it
+            is_fixed = element.proc == path[0].proc and _FIXED_ELEMENT.fullmatch(code)
+            return Value(code, path[0] if is_fixed else element)
         return Value(quote(path[0]) or name if name.endswith("()") else name, path[0])
     for index, step in enumerate(path):
         if cause := _value_at(path, index):

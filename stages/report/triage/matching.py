@@ -72,7 +72,7 @@ def _new_calls(calls: Sequence[str], known: Sequence[str]) -> list[int]:
     waiting, left = list(range(len(calls))), list(known)
     for part in (slice(2), slice(1), slice(1, 2)):
         for index in list(waiting):
-            if (same := next((it for it in left if it.split("-")[part] == calls[index].split("-")[part]), None)):
+            if same := next((it for it in left if it.split("-")[part] == calls[index].split("-")[part]), None):
                 left.remove(same)
                 waiting.remove(index)
     return waiting

@@ -77,7 +77,9 @@ def covered(shown: Sequence[Shown], ways: Sequence[Way]) -> dict[int, int]:
             shift = way.line - old.line
             if not old.paths and old.source:
                 file, line = old.source
-                offers += [((0, by != 0), result, 0, None, index) for by in {0, shift} if (file, line + by) in way.sources]
+                offers += [
+                    ((0, by != 0), result, 0, None, index) for by in {0, shift} if (file, line + by) in way.sources
+                ]
             for number, path in enumerate(old.paths):
                 missing = sum(stop not in way.stops for stop in path.stops)
                 for proc, line in path.calls if way.call else [("", old.line)]:

@@ -47,7 +47,7 @@ def test_the_first_path_has_the_highest_level_and_then_the_fewest_jumps():
     edges = "argv y a; far m a; m n a; n y a; jumps y jump; f1 y a; f2 y a; f3 y a"
     kinds = {"argv": "command-line", "far": "network", "jumps": "network", "f1": "file", "f2": "file", "f3": "file"}
     found = findings(program(edges, tags=[(it, f"input:{kinds[it]}") for it in kinds]).results(list(kinds), ["y"]))
-    (finding,), (text,) = found.findings, findings_text(found)
+    (finding,), (text,) = found.findings, findings_text([found])
     assert (finding.level, finding.message, len(finding.paths)) == ("error", "far reaches y.", 4)
     assert text.plain.endswith("also from f1, argv, jumps, f2, f3")
 

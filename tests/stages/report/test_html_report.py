@@ -1,12 +1,9 @@
 import json
-import shutil
 
 import jsonschema
-import pytest
 from answers import Program, program, table_of
-from jobs import dyetrace, edit
 from jobs import write as write_files
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from dyetrace.stages.model.inputs import GraphInput
 from dyetrace.stages.report.merge import merge_reports
@@ -32,38 +29,6 @@ LEAST_CONTRAST = """() => {
     luminance(getComputedStyle(node).color) / luminance(behind(node)));
   return Math.min(...ratios.map((ratio) => Math.max(ratio, 1 / ratio)));
 }"""
-
-
-@pytest.fixture(scope="module")
-def page(need):
-    need(shutil.which("chromium"), "install chromium to test the HTML report")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(offline=True)
-
-
-@pytest.fixture
-def visit(page):
-    """Opens a report, and fails the test if it logs an error, opens a dialog or asks for anything but itself."""
-    trouble = []
-    listeners = {
-        "pageerror": lambda error: trouble.append(error),
-        "console": lambda message: "willReadFrequently" in message.text or trouble.append(message.text),
-        "dialog": lambda dialog: (trouble.append(dialog.message), dialog.dismiss()),
-        "request": lambda request: "/report.html" in request.url or trouble.append(request.url),
-    }
-    for event, listener in listeners.items():
-        page.on(event, listener)
-    page.set_viewport_size({"width": 1400, "height": 900})
-
-    def open_report(folder, fragment=""):
-        page.goto("about:blank")
-        page.goto((folder / "report.html").as_uri() + fragment)
-        return page
-
-    yield open_report
-    for event, listener in listeners.items():
-        page.remove_listener(event, listener)
-    assert trouble == []
 
 
 def write(folder, results, query="taint", root=None, baselines=(), **options):
@@ -195,6 +160,7 @@ def test_the_filter_narrows_by_any_text_and_by_exact_terms(visit, tmp_path):
         "input:command-line": "system log",
         "is:new": "system log",
         "is:unchanged": "fopen",
+        "is:open": "system log",
     }.items():
         page.fill("#filter", typed)
         shown = [name.partition("(")[0] for name in page.locator(".sink-name").all_text_contents()]
@@ -229,7 +195,7 @@ def test_the_focus_stays_where_the_keyboard_put_it_and_all_text_has_contrast(vis
     for key in ("Enter", "Tab", "Tab", "Tab", "Home", "ArrowDown"):
         page.keyboard.press(key)
     expect(focus).to_have_attribute("aria-activedescendant", page.locator(".row").nth(1).get_attribute("id"))
-    for key in ("Enter", "ArrowDown", "Tab", "Space", "Tab", "Tab", "/"):
+    for key in ("Enter", "ArrowDown", "Tab", "Space", "/"):
         page.keyboard.press(key)
     expect(focus).to_have_value("/")
     expect(heading).to_contain_text("fopen")
@@ -239,40 +205,6 @@ def test_the_focus_stays_where_the_keyboard_put_it_and_all_text_has_contrast(vis
     for scheme in ("dark", "light"):
         page.emulate_media(color_scheme=scheme)
         assert page.evaluate(LEAST_CONTRAST) >= 4.5, scheme
-
-
-def test_marks_last_and_reach_the_next_scan(visit, clang, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    calls = "  if (n == 1) system(x);\n  if (n == 2) system(x);\n  popen(x, x);\n"
-    source = f'#include <stdio.h>\n#include <stdlib.h>\nvoid f(int n) {{\n  char *x = getenv("X");\n{calls}}}\n'
-    write_files(".", {"a b.c": source})
-    scan = "scan", "a b.c", "--engine", "cpu", "--fail-on", "error"
-    assert dyetrace(*scan).status == 1
-    page, reason = visit(tmp_path / "dyetrace-out/scan"), '<img src=x> {0} "é"'
-    page.locator(".row").nth(1).click()
-    page.fill("#reason", reason)
-    page.click("[value=false]")
-    page.locator(".row").nth(2).click()
-    page.click("[value=accepted]")
-    page.fill("#reason", "later")
-    page.reload()
-    expect(page.locator(".row .state")).to_have_text(["false", "accepted"])
-    expect(page.locator("#reason")).to_have_value("later")
-    with page.expect_download() as download:
-        page.click("#save")
-    download.value.save_as("marks.sarif")
-
-    edit("a b.c", "void f", "\nvoid f")
-    ended = dyetrace(*scan, "--baseline", "marks.sarif")
-    assert ended.status == 1 and "1 new, 0 unchanged, 2 suppressed, 0 fixed" in ended.out
-    assert ended.out.startswith("a b.c:6: error")
-    results = json.loads((tmp_path / "dyetrace-out/scan/findings.sarif").read_text())["runs"][0]["results"]
-    assert [result["suppressions"][0]["justification"] for result in results[1:]] == [reason, "later"]
-
-    # The mark of a call that is gone does not pass to its twin, in the scan or in the browser.
-    edit("a b.c", "  if (n == 2) system(x);\n", "")
-    assert "1 new, 0 unchanged, 1 suppressed, 1 fixed" in dyetrace(*scan, "--baseline", "marks.sarif").out
-    expect(visit(tmp_path / "dyetrace-out/scan").locator(".row .state")).to_have_text(["new", "accepted"])
 
 
 def test_saved_marks_validate_against_the_schema(visit, corpus, tmp_path):
@@ -352,3 +284,50 @@ def test_no_file_outside_the_source_root_is_copied_in(tmp_path):
     (notice,) = write(root, program("a b a; b c a", locations).results()).notices
     assert "../private.txt and 1 more" in notice and "source_root" in notice
     assert "hunter2" not in (root / "report.html").read_text()
+
+
+def test_the_filter_knows_whole_numbers_and_parts_of_rules_and_says_why_nothing_matches(visit, tmp_path):
+    graph = program("a y a", [("a", "a.c", 3), ("y", "a.c", 48)])
+    rules = {"command-injection": 78, "unchecked-allocation": 789}
+    found = [write(tmp_path / name, graph.results(["a"], ["y"]), name, cwe=cwe).findings for name, cwe in rules.items()]
+    merge_reports(tmp_path, "scan", found)
+    page = visit(tmp_path)
+    for typed in ("cwe-78", "CWE:78", "rule:command"):
+        page.fill("#filter", typed)
+        expect(page.locator(".row .rule")).to_have_text(["command-injection"])
+    expect(page.locator("#hint")).to_be_hidden()
+    for typed, hint in {
+        "is:closed": "The values of is: are open, new,",
+        "rule:sql": "command-injection, unchecked-allocation",
+        "kind:network": "The terms are function:, file:",
+        "cwe-78 cwe-789": "none matches all of them",
+    }.items():
+        page.fill("#filter", typed)
+        expect(page.locator("#hint")).to_contain_text(hint)
+    expect(visit(tmp_path, "#filter=a.c%3A47").locator("#hint")).to_contain_text("the nearest on a path is a.c:48")
+    page.click("#clear")
+    expect(page.locator(".row")).to_have_count(2)
+
+
+def test_a_match_on_a_later_path_opens_that_one(visit, tmp_path):
+    server(tmp_path)
+    page = visit(tmp_path)
+    for typed, source in {"net.c:9": "net.c:9", "recv": "recv() at net.c:1", "input:command-line": "net.c:9"}.items():
+        page.fill("#filter", typed)
+        expect(page.locator(".about")).to_contain_text(f"steps from {source}")
+
+
+def test_deep_calls_leave_room_for_code_and_the_buttons_stay_in_view(visit, tmp_path):
+    write_files(tmp_path, {"a.c": "call(\n  1,\n  2,\n  3,\n  4,\n  5);\n" * 20})
+    edges, lines = [(n, n + 1, "call", n) for n in range(15)], [(n, "a.c", 6 * n + 1, 1) for n in range(16)]
+    write(tmp_path, program(edges, lines).results([0], [15]))
+    page = visit(tmp_path)
+    page.set_viewport_size({"width": 1024, "height": 768})
+    expect(page.locator(".at-sink code")).to_have_text(["call(", "1,", "2,", "3,", "4,", "5);"])
+    expect(page.locator(".line.sink.goes-on")).to_have_count(5)
+    deepest = page.locator(".on-path code").last
+    deepest.scroll_into_view_if_needed()
+    assert deepest.evaluate(
+        "code => (code.style.minWidth = '60ch', code.offsetWidth) <= code.parentNode.offsetWidth - 52"
+    )
+    expect(page.locator("[value=false]")).to_be_in_viewport(ratio=1)

@@ -156,7 +156,7 @@ def test_it_validates_against_the_schema(corpus, tmp_path, monkeypatch):
 
 def test_findings_print_with_their_paths(tmp_path):
     (noisy, _, one), _ = merged(tmp_path)
-    assert [text.plain.splitlines() for text in findings_text(one)] == [
+    assert [text.plain.splitlines() for text in findings_text([one])] == [
         [
             "src/main.c:4: warning: x reaches y. [one, CWE-78]",
             "  src/main.c:3  start x  getenv() returns input",
@@ -165,7 +165,7 @@ def test_findings_print_with_their_paths(tmp_path):
             "  src/main.c:4  return y (site 1)",
         ]
     ]
-    assert [text.plain for text in findings_text(noisy, 3)][3:] == ["noisy: 17 more are in the report."]
+    assert [text.plain for text in findings_text([noisy], 3)][3:] == ["noisy: 17 more are in the report."]
 
 
 @pytest.mark.parametrize("before", [None, "old\n"])
