@@ -1,7 +1,7 @@
 """The calls by which input comes to a sink: which sources use each, and which belong to each finding.
 
-A finding's *inner calls* have no finding of their own. They lie between its handing call and its sink, or bring the input
-to that call within a struct. The gate watches them too, as a new one is a new way for input to reach the sink.
+A finding's *inner calls* have no finding of their own. They lie between its handing call and its sink, or bring the
+input to that call within a struct. The gate watches them too, as a new one is a new way for input to reach the sink.
 """
 
 from collections import defaultdict
@@ -56,7 +56,7 @@ def links_of(results: Results, ways: Ways, spot: I64, is_passed: np.ndarray) -> 
     ways, spot, is_passed = ways.where(is_call), spot[is_call], is_passed[is_call]
     (starts, start), (entries, entry) = (np.unique(nodes, return_inverse=True) for nodes in (ways.start, ways.entry))
     reaching, callers, callees = _reaching(results, starts), procedures(results, starts), procedures(results, entries)
-    used = np.flatnonzero(reaching.any(axis=1)[start])
+    used = np.flatnonzero(reaching.max(axis=1)[start])
     alike = numbered(spot[used], ways.call[used], is_passed[used], callees.indices.to_numpy()[entry[used]])
     order = np.argsort(alike, kind="stable")
     used, firsts = used[order], np.flatnonzero(np.diff(alike[order], prepend=-1))

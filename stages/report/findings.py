@@ -107,7 +107,7 @@ class Findings:
 def _restored(listed: Any) -> Finding:
     """From a finding whose records are still lists."""
     return listed._replace(
-        cause=listed.cause and Cause(*listed.cause[:2], place=Place(*listed.cause[2])),
+        cause=listed.cause and Cause(listed.cause[0], listed.cause[1], Place(*listed.cause[2])),
         call=listed.call and Place(*listed.call),
         identity=Identity(*listed.identity),
         sink_identity=listed.sink_identity and Identity(*listed.sink_identity),

@@ -125,4 +125,4 @@ def _way(draft: Draft, finding: Worded) -> Way | None:
     call = None if finding.call is None else draft.steps[finding.call]
     sources = frozenset((it.place.file or "", it.place.line or 0) for it in steps if it.via == "start")
     line = draft.steps[finding.sink].place.line or 1
-    return Way(stops, call and (call.proc or "", call.place.line or 0), sources, line)
+    return Way(stops, (call.proc or "", call.place.line or 0) if call else None, sources, line)

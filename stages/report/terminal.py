@@ -28,8 +28,8 @@ def findings_text(queries: Sequence[Findings], limit: int | None = None) -> Iter
             steps = [steps[index] for index in outline(steps)]
             lines = [_heading(found, finding), *_path(found, steps, first), *_remarks(found, finding)]
             if not first and (cause := finding.cause) and totals[cause.id] > 1:
-                told = f"cause: {cause.name} at {cause.place.where}, where one check would end {totals[cause.id]:,} findings"
-                lines.append(Text(printable(f"  {told}"), "bold"))
+                ended = f"where one check would end {totals[cause.id]:,} findings"
+                lines.append(Text(printable(f"  cause: {cause.name} at {cause.place.where}, {ended}"), "bold"))
             elif first and finding.cause:
                 lines.append(Text(printable(f"  same cause: {finding.cause.name}"), "dim"))
             first = first or steps

@@ -31,7 +31,7 @@ class ChopTracer:
         return cls(chop, tracer)
 
     def avoiding(self, nodes: U32, needs_jumps: bool = True) -> Self:
-        """The queries that share a chop all ask this, so the answer is kept. Without jumps, far less is left to sum up."""
+        """The queries that share a chop all ask this, so the answer is kept. A chop without jumps is far smaller."""
         if not np.isin(self.chop.origin, nodes).any():
             return self
         with self._lock:

@@ -7,8 +7,8 @@ The *region* is all that has a descent to a sink. A search from the sources gets
 passing calls lead, and which any other call, a return or a jump leaves. So it comes to a node itself only by a path on
 which no descent has begun. A passing call from there is a handing call, and a search from the sink has the rest.
 
-An inlined return leaves the copy too, even if its call was made within. That gives some paths too many, which do no harm:
-`handing_steps` tells from a path itself which its handing call is.
+An inlined return leaves the copy too, even if its call was made within. That gives some paths too many, which do no
+harm: `handing_steps` tells from a path itself which its handing call is.
 """
 
 import numpy as np
@@ -89,7 +89,8 @@ class Arrivals:
             np.isin(self._tracer.kinds[copied], (CALL, RETURN, JUMP)), head[copied], second[arcs.head[copied]]
         )
         ptr = arcs.ptr[-1] + np.cumsum(np.append(np.diff(arcs.ptr)[region], 0), dtype=np.uint32)
-        doubled = Arcs(*map(np.append, arcs._replace(head=head), Arcs(ptr, heads, kind, arcs.detail[copied])))
+        columns = zip(arcs._replace(head=head), (ptr, heads, kind, arcs.detail[copied]), strict=True)
+        doubled = Arcs._make(map(np.concatenate, columns))
         if avoids:  # such an arc leads to the last row, which has none
             doubled.head[np.append(self._is_avoided, self._is_avoided[region])[doubled.head]] = rows + len(region)
         return doubled, copied

@@ -62,7 +62,7 @@ def path_text(steps: Sequence[Step], remarks: Mapping[int, str] | None = None) -
 
 
 def story_text(steps: Sequence[Step]) -> Text:
-    """As `path_text`, with only what the steps say. It is for a front end's graph, whose names mean nothing to users."""
+    """As `path_text`, with only what the steps say. The names of a front end's nodes mean nothing to users."""
     width, top = max(len(printable(step.place.where)) for step in steps), min(step.depth for step in steps)
     return Text("\n").join(
         Text.assemble(

@@ -1,14 +1,7 @@
 """The *cause* of a finding: the field or variable in which its path first holds one value of the input.
 
-A check there ends every finding that has the same cause. That is a judgement from the paths that a finding shows, and no
-proof: another path may go round the place.
-
-| the path | the cause is | and its check belongs |
-| --- | --- | --- |
-| starts with the command line or the environment | that argument or variable | where it is read |
-| reads a field of what was read or copied whole | that field | after that read or copy |
-| stores a value in a variable or a field | that one | there |
-| does none of these | the input itself | where it is read |
+A check there ends every finding that has the same cause. That is a judgement from the paths that a finding shows, and
+no proof: another path may go round the place. docs/scan.md lists the cases.
 """
 
 import re

@@ -12,13 +12,15 @@ from .identity import Identity
 from .levels import LEVELS, NO_KIND, Inputs
 from .older import Shown, shown_by
 
+Verdict = Literal["accepted", "false", "open"]
+_VERDICTS: dict[str, Verdict] = {"false": "false", "open": "open"}
 _SAVED = ("ruleId", "level", "message", "locations", "properties", "suppressions", "codeFlows")
 
 
 class Decision(NamedTuple):
     """A mark of report.html, or that it was taken back."""
 
-    verdict: Literal["accepted", "false", "open"]
+    verdict: Verdict
     reason: str
     time: int  # in milliseconds since 1970; 0 if the file does not say
 
@@ -101,6 +103,6 @@ def _decision(result: dict[str, Any]) -> Decision | None:
     for each in result.get("suppressions") or []:
         properties, status = each.get("properties", {}), each.get("status", "accepted")
         if each["kind"] == "external" and (status == "accepted" or properties.get("verdict") == "open"):
-            verdict = properties.get("verdict") if properties.get("verdict") in ("false", "open") else "accepted"
+            verdict = _VERDICTS.get(str(properties.get("verdict")), "accepted")
             return Decision(verdict, str(each.get("justification", "")), int(properties.get("time", 0)))
     return None

@@ -1,9 +1,10 @@
 """What names a finding from one version of a program to the next.
 
-A finding is named by its rule, and by the file, the function and the code of its sink; also by those of its handing call,
-or of a pair's source. The code is taken without layout and comments, and no line number or path counts. *Twins*, which share all of
-that, are numbered in the order of the file. Since a new twin may take an old one's number, an identity also has digests
-of the code on either side, by which `matching` tells twins apart and follows code that has moved.
+A finding is named by its rule, and by the file, the function and the code of its sink; also by those of its handing
+call, or of a pair's source. The code is taken without layout and comments, and no line number or path counts. *Twins*,
+which share all of that, are numbered in the order of the file. Since a new twin may take an old one's number, an
+identity also has digests of the code on either side, by which `matching` tells twins apart and follows code that has
+moved.
 """
 
 import re

@@ -5,7 +5,8 @@ that has gained a handing call always has a new finding.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import product
 from typing import Any, NamedTuple
 
 _STEP = re.compile(r"(?:(?P<text>.*): )?(?P<via>[a-z]+) (?P<proc>.+):(?:L\d+|join)\.\d+:0(?: \(site .*\))?", re.S)
@@ -67,31 +68,45 @@ def _path(steps: list[dict[str, Any]]) -> Path | None:
     return Path(tuple(stops), tuple(calls))
 
 
+class _Offer(NamedTuple):
+    """That a path of a result stands for a finding."""
+
+    unlikeness: tuple[int, int]  # the steps that the finding's paths lack, and the lines by which its call is off
+    path: tuple[int, int]  # the result, and the number of its path
+    call: tuple[str, int] | None  # the one on that path which is taken for the handing call
+    way: int
+
+
 def covered(shown: Sequence[Shown], ways: Sequence[Way]) -> dict[int, int]:
-    """`ways` are the findings at one sink, and `shown` its results. Returns the result that covers each, if one does."""
+    """`ways` are the findings at one sink, and `shown` its results. Returns the result that covers each, if any."""
     if len(ways) == 1 and not (ways[0].call and any(each.paths for each in shown)):
         return {0: 0}
-    offers = []  # how unlike they are; the result, its path and the call on that; and the finding
-    for result, old in enumerate(shown):
-        for index, way in enumerate(ways):
-            shift = way.line - old.line
-            if not old.paths and old.source:
-                file, line = old.source
-                offers += [
-                    ((0, by != 0), result, 0, None, index) for by in {0, shift} if (file, line + by) in way.sources
-                ]
-            for number, path in enumerate(old.paths):
-                missing = sum(stop not in way.stops for stop in path.stops)
-                for proc, line in path.calls if way.call else [("", old.line)]:
-                    if not way.call or proc == way.call[0]:
-                        moved = (way.call[1] if way.call else way.line) - line
-                        offers.append(((missing, abs(moved - shift)), result, number, (proc, line), index))
+    pairs = product(enumerate(shown), enumerate(ways))
+    offers = [offer for (result, old), (index, way) in pairs for offer in _offers(result, old, index, way)]
     found: dict[int, int] = {}
-    used_paths, used_calls = set(), set()
-    for _, result, number, call, index in sorted(offers, key=lambda offer: offer[0]):
-        if (result, number) not in used_paths and (call in used_calls or index not in found):
-            used_paths.add((result, number))
-            if call is None or call not in used_calls:
-                found[index] = result
+    used_paths, used_calls = set[tuple[int, int]](), set[tuple[str, int]]()
+    for _, path, call, index in sorted(offers, key=lambda offer: offer.unlikeness):
+        if path in used_paths:
+            continue
+        if call in used_calls:  # another path has shown the same call
+            used_paths.add(path)
+        elif index not in found:
+            found[index] = path[0]
+            used_paths.add(path)
             used_calls.update([call] if call else [])
     return found
+
+
+def _offers(result: int, old: Shown, index: int, way: Way) -> Iterator[_Offer]:
+    """The lines of a call or a source have most likely moved as far as the sink's, or not at all."""
+    shift = way.line - old.line
+    if old.source and not old.paths:
+        file, line = old.source
+        for moved in (each for each in (shift, 0) if (file, line + each) in way.sources):
+            yield _Offer((0, abs(moved - shift)), (result, 0), None, index)
+    caller, now = way.call or ("", way.line)
+    for number, path in enumerate(old.paths):
+        missing = sum(stop not in way.stops for stop in path.stops)
+        for proc, line in path.calls if way.call else [("", old.line)]:
+            if proc == caller:
+                yield _Offer((missing, abs(now - line - shift)), (result, number), (proc, line), index)

@@ -2,7 +2,7 @@
 
 import random
 from dataclasses import replace
-from itertools import count
+from itertools import count, pairwise
 
 import pytest
 from answers import program
@@ -100,4 +100,4 @@ def test_each_handing_call_has_one_finding_with_its_own_input_and_its_surest_pat
         assert (not finding.assumes) == (way in ways(worst, avoided=uncertain, jumps=False))
         for path in finding.paths:
             steps = [found.steps[code].place.node for code in path]
-            assert steps[0] in sources and set(zip(steps, steps[1:], strict=False)) <= {edge[:2] for edge in edges}
+            assert steps[0] in sources and set(pairwise(steps)) <= {edge[:2] for edge in edges}
