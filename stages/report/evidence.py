@@ -13,11 +13,10 @@ from functools import cached_property
 import numpy as np
 
 from dyetrace.kernels.common import I64, JUMP, U32
-from dyetrace.stages.witness import Arrivals, ChopTracer, Tracer, Witnesses
+from dyetrace.stages.witness import Arrivals, ChopTracer, Tracer, Witnesses, joined
 
 from .results import Results
 from .tags import UNCERTAIN_TAG, UNMODELLED_TAG
-from .traced import joined
 
 
 class Evidence:

@@ -17,7 +17,7 @@ import numpy as np
 
 from dyetrace.kernels.common import I64, JUMP, U32
 from dyetrace.stages.model import Seeds
-from dyetrace.stages.witness import LabelledTracer, Witnesses, handing_steps, ways_to
+from dyetrace.stages.witness import LabelledTracer, Witnesses, handing_steps, joined, ways_to
 
 from .calls import Link, call_numbers, has_line, inner_calls, links_of, procedures, sources_in
 from .evidence import Evidence, assumptions, may_be_uncertain
@@ -26,7 +26,7 @@ from .options import ReportOptions
 from .results import Results
 from .spots import numbered, ordinals, spots
 from .tags import UNCERTAIN_TAG
-from .traced import Traced, joined
+from .traced import Traced
 from .triage import LEVELS, Inputs, Level
 
 MAX_PATHS = 4

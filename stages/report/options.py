@@ -10,6 +10,9 @@ from .triage import Grading, Level
 
 GroupBy = Literal["pair", "sink"]
 
+SUPERSET = (
+    "a required grammar is not regular, so the pairs are a superset: one may have no path that all languages accept"
+)
 MIN_PATH_BYTES = 100_000_000
 PATH_BYTES_PER_WITNESS = 4_000
 
@@ -45,6 +48,8 @@ class ReportOptions:
     warnings: tuple[str, ...] = ()  # the front end's
     incomplete: bool = False  # the front end left out files, so a finding that is missing may still be there
     marks: tuple[str, ...] = ()  # those of all baselines and rules, as Entry.saved; a page saves them again
+    has_grammar: bool = False  # the graph has its own, so its edges have a label's number and an index
+    is_exact: bool = True  # if not, the pairs are a superset
     triaged: bool = False  # its findings are made and counted even if no output shows them
 
     @property

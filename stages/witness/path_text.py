@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-
-from rich.text import Text
+from typing import TYPE_CHECKING
 
 from .printable import printable
+
+if TYPE_CHECKING:
+    from rich.text import Text
 
 MAX_INDENT = 24
 VIA_STYLES = {"start": "bold", "flow": "dim", "call": "cyan", "return": "cyan", "jump": "magenta", "summary": "yellow"}
@@ -31,20 +33,22 @@ class Step:
     via: str
     site: str | None
     depth: int
-    label: str | None = None  # with `index`, of the edge, under a grammar
+    label: str | None = None  # with `index`, of the edge
     index: str | None = None
     proc: str | None = None
 
     @property
     def edge(self) -> str | None:
-        """As a grammar writes it, with its index in brackets."""
-        if self.label is None:
+        """As a grammar writes it, with its index in brackets. A call, a return or a jump is shown as that."""
+        if self.label is None or self.via not in ("flow", "back"):
             return None
         return "~" * (self.via == "back") + self.label + ("" if self.index is None else f"[{self.index}]")
 
 
-def path_text(steps: Sequence[Step], remarks: Mapping[int, str] | None = None) -> Text:
+def path_text(steps: Sequence[Step], remarks: Mapping[int, str] | None = None) -> "Text":
     """A line a step, indented by call depth. A remark goes under the step whose index it has."""
+    from rich.text import Text  # every report imports this file, and few print a path
+
     width = max(len(printable(step.place.where)) for step in steps)
     lines = []
     for index, step in enumerate(steps):
@@ -61,8 +65,10 @@ def path_text(steps: Sequence[Step], remarks: Mapping[int, str] | None = None) -
     return Text("\n").join(lines)
 
 
-def story_text(steps: Sequence[Step]) -> Text:
+def story_text(steps: Sequence[Step]) -> "Text":
     """As `path_text`, with only what the steps say. The names of a front end's nodes mean nothing to users."""
+    from rich.text import Text
+
     width, top = max(len(printable(step.place.where)) for step in steps), min(step.depth for step in steps)
     return Text("\n").join(
         Text.assemble(

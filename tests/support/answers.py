@@ -59,8 +59,8 @@ class Program:
         solver = Solver(open_engine(engine), schedule, sinks.nodes, hits=True, measures=measures)
         pieces = []
         answer = solver.solve(sources.seeds, lambda piece: pieces.append(piece.copy()))
-        later = lambda: iter(pieces), lambda: Tracer(*question), lambda: schedule
-        return Results(self.catalog, sources, sinks, answer, measures, *later)
+        later = lambda: iter(pieces), lambda: Tracer(*question)
+        return Results(self.catalog, sources, sinks, answer, measures, *later, schedule=lambda: schedule)
 
     def why(self, source, sink, **query):
         seeds = np.array([self.catalog.find_text(source)], np.uint32)

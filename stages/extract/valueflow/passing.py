@@ -31,7 +31,7 @@ class Passing:
         is_local = points_to.objects["kind"][holder] == STACK
         holds = relation(holder[is_local], held[is_local], (objects, objects))
         self._objects = direct + (direct + direct @ holds) @ holds  # by call
-        self._fields = distinct(call[index] << 32 | points_to.field_of(targets))
+        self._fields = distinct(call[index] << 32 | points_to.solver.memory.target_table()["field"][targets])
 
     def tags(self, keys: I64) -> I64:
         graph, points_to = self._graph, self._graph.points_to
