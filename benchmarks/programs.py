@@ -1,4 +1,4 @@
-"""Scan real programs, and print their findings, reached pairs, time and memory.
+"""Scan real programs, and print their reached sinks and pairs, time and memory.
 
     python benchmarks/programs.py FOLDER WORK [NAME...] [--witnesses N] [--seed S]
 
@@ -40,10 +40,11 @@ def scan(program: Path, work: Path) -> None:
     before = cpu_seconds()
     timing = time_process([*command, "--engine", "cpu", "--emit-tables", "tables"], work)
     results = work / "dyetrace-out" / "scan"
-    findings = sum(len(run["results"]) for run in json.loads((results / "findings.sarif").read_text())["runs"])
+    findings = json.loads((results / "findings.sarif").read_text())["runs"][0]["results"]
+    sinks = len({(each["ruleId"], json.dumps(each["locations"])) for each in findings})
     pairs = sum(len(file.read_text().splitlines()) - 1 for file in results.glob("*/pairs.csv"))
     cost = f"{timing.seconds:.1f}", f"{cpu_seconds() - before:.1f}", f"{timing.peak_bytes / 1e9:.2f}"
-    print(ROW.format(program.name, f"{lines_of(program):,}", findings, pairs, *cost), flush=True)
+    print(ROW.format(program.name, f"{lines_of(program):,}", sinks, pairs, *cost), flush=True)
 
 
 def print_witnesses(program: Path, work: Path, count: int, seed: int) -> None:
@@ -74,7 +75,7 @@ def main() -> None:
     if not names:
         sys.exit(f"no folder in {arguments.folder} has a {DATABASE}")
     if not arguments.witnesses:
-        print(ROW.format("program", "lines", "findings", "pairs", "wall s", "CPU s", "GB"))
+        print(ROW.format("program", "lines", "sinks", "pairs", "wall s", "CPU s", "GB"))
     for name in names:
         if arguments.witnesses:
             print_witnesses(arguments.folder / name, arguments.work / name, arguments.witnesses, arguments.seed)

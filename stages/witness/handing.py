@@ -89,8 +89,8 @@ class Arrivals:
             np.isin(self._tracer.kinds[copied], (CALL, RETURN, JUMP)), head[copied], second[arcs.head[copied]]
         )
         ptr = arcs.ptr[-1] + np.cumsum(np.append(np.diff(arcs.ptr)[region], 0), dtype=np.uint32)
-        columns = zip(arcs._replace(head=head), (ptr, heads, kind, arcs.detail[copied]), strict=True)
-        doubled = Arcs._make(map(np.concatenate, columns))
+        detail = np.append(arcs.detail, arcs.detail[copied])
+        doubled = Arcs(np.append(arcs.ptr, ptr), np.append(head, heads), np.append(arcs.kind, kind), detail)
         if avoids:  # such an arc leads to the last row, which has none
             doubled.head[np.append(self._is_avoided, self._is_avoided[region])[doubled.head]] = rows + len(region)
         return doubled, copied

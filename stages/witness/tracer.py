@@ -134,7 +134,7 @@ class Tracer:
         search = Search(self.arcs, self.moves)
         routes, ends, owners = search.routes_between(sources.take(asked), goals.take(asked), min(most, MAX_EDGES))
         lengths = np.diff(ends, prepend=0).astype(np.int64)
-        return self._unfolded(asked[owners].astype(np.uint32), routes, lengths)
+        return self.unfolded(asked[owners].astype(np.uint32), routes, lengths)
 
     def _tasks(self, sources: Seeds, is_sink: U8, reached: U32, wanted: I64) -> Iterator[Task]:
         whole = np.flatnonzero((wanted == reached) & (wanted > 0))

@@ -41,7 +41,8 @@ def test_prints_each_finding_with_its_path_and_writes_one_report():
     ended = dyetrace("scan", *SOURCES, "--engine", "cpu", "--fail-on-findings")
     assert (ended.status, ended.err) == (1, "")
     heading, first, *_ = ended.out.splitlines()
-    assert heading == "run.c:2: error: Input from main.c:3 becomes part of a command [command-injection, CWE-78]"
+    message = "Input from main.c:3 becomes part of a command (handed to run() at main.c:3)"
+    assert heading == f"run.c:2: error: {message} [command-injection, CWE-78]"
     assert "input comes from getenv()" in first and "reaches system()" in ended.out
     rules = ["command-injection", "argument-injection", "format-string", "path-traversal", "sql-injection"]
     rules += ["unbounded-copy", "unchecked-index", "unchecked-allocation"]
@@ -175,7 +176,7 @@ def test_a_check_that_is_not_enough_is_a_step_of_the_path():
         memset(name, 0, n); system(text); }"""
     write(".", {"a.c": source})
     steps = [line.split() for line in dyetrace("scan", "a.c", "--engine", "cpu").out.splitlines() if "enough" in line]
-    assert [(words[0], words[3:6]) for words in steps] == [
+    assert [(words[0], words[1:4]) for words in steps] == [
         ("a.c:4", ["checked", "by", "strchr(),"]),
         ("a.c:5", ["checked,", "which", "is"]),
     ]

@@ -15,7 +15,7 @@ from dyetrace.stages.report import UNCERTAIN_TAG
 from .call_facts import Budget, call_facts, region_users
 from .crossings import LOW, Crossings, keys_of, pairs_of
 from .graph import FlowGraph
-from .local import RETURN_EVENT
+from .local import NOTHING, RETURN_EVENT, STORE_EVENT
 from .modref import KILL, MOD, NO_CALLS, REF, mod_ref
 from .regions import Regions, find_regions
 from .unordered import add_jumps
@@ -44,7 +44,7 @@ def _tag_uncertain_stores(graph: FlowGraph) -> None:
     points_to = graph.points_to
     access, cell = points_to.touched.cells.T
     events = graph.events[graph.access_event[access[points_to.cells["object"][cell] == ANY]]]
-    stores = events["node"][(events["kind"] == local.STORE) & (events["node"] != local.NOTHING)]
+    stores = events["node"][(events["kind"] == STORE_EVENT) & (events["node"] != NOTHING)]
     if points_to.has_saturated():
         graph.nodes()["tags"][stores] = graph.local.tags[UNCERTAIN_TAG,]
 
