@@ -25,7 +25,6 @@ RULES = {
 }
 # Of CWE-121 and CWE-122 only the variants with an index count, and none that makes its number up.
 LEFT_OUT = re.compile(r"^CWE12[12](?!.*CWE129)|_(rand|large)_\d")
-STEP = re.compile(r": (?:start|flow|call|return|jump|summary) (.+):L\d")  # gives a step's function
 
 
 def case_of(file: str | Path) -> str:
@@ -66,7 +65,7 @@ def ends_of(flow: dict) -> list[tuple[str, bool]]:
     steps = flow["threadFlows"][0]["locations"]
     ends = [step["location"] for step in (steps[0], steps[-1])]
     files = [end["physicalLocation"]["artifactLocation"]["uri"] for end in ends]
-    functions = [STEP.findall(end["message"]["text"])[0].partition("@")[0] for end in ends]
+    functions = [end["logicalLocations"][0]["fullyQualifiedName"].partition("@")[0] for end in ends]
     return [(case_of(file), "bad" in function.lower()) for file, function in zip(files, functions, strict=True)]
 
 

@@ -188,6 +188,8 @@ def _flow_step(found: Findings, step: Step) -> Json:
     if step.place.text:
         text = step.place.text if found.options.of_program else f"{step.place.text}: {text}"
     location = _location(found, step.place) | {"message": {"text": escaped(text)}}
+    if found.options.of_program:
+        location["logicalLocations"] = [{"fullyQualifiedName": step.proc, "kind": "function"}]
     return {"location": location, "nestingLevel": step.depth} | (
         {"kinds": KINDS[step.via]} if step.via in KINDS else {}
     )
