@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -12,7 +11,7 @@ from dyetrace.kernels.common import CALL, I64, JUMP, MAX_EDGES, NONE, RETURN, U8
 from dyetrace.stages.model import Cut, Direction, Paths, Seeds
 from dyetrace.stages.solver import Summaries, shrink, summarize
 
-from .arcs import BLOCKED, START, SUMMARY, Arcs, Routes, arcs_of, callees_of, moves_of, transposed, turned
+from .arcs import START, SUMMARY, Arcs, Callees, Routes, arcs_of, callees_of, moves_of, transposed, turned
 from .search import Distances, Search
 from .unfold import unfold
 
@@ -20,6 +19,8 @@ MAX_STEPS = 1000  # calls are opened while a witness stays within this; GitHub c
 MIN_BUDGET = 10_000_000  # steps in all routes, before calls are opened
 BUDGET_PER_WITNESS = 100
 SEARCHES_PER_TASK = 32
+# A search from a sink cannot stop early, and visits each node in two states. Both figures count searches from a source.
+COST_OF_BACKWARD_SEARCH, COST_OF_TRANSPOSING = 2, 4
 MAX_THREADS = 8  # each has scratch space for the whole graph
 
 Task = tuple[np.ndarray, Callable[[int], Routes]]  # some sources, and what finds their routes within a budget
@@ -76,11 +77,12 @@ class Tracer:
         self.nodes = graph.nodes
         self.summaries = turned(None if paths == "any" else summaries, direction)
         self.arcs = arcs_of(graph, self.summaries, cut, direction)
+        self.kinds = self.arcs.kind  # by arc, as they were before any call was inlined
         self.moves = moves_of(paths)
         self.max_steps = max_steps
         self._asked = graph, cut, paths, direction
 
-    def avoiding(self, nodes: U32) -> "Tracer":
+    def avoiding(self, nodes: U32, needs_jumps: bool = True) -> "Tracer":
         """Finds the paths that pass none of these nodes, not even within a call. That takes summaries of its own."""
         if not len(nodes):
             return self
@@ -89,12 +91,13 @@ class Tracer:
         summaries = None if paths == "any" else summarize(shrink(graph, cut))
         return Tracer(graph, summaries, cut, paths, direction, self.max_steps)
 
-    def without_jumps(self) -> "Tracer":
-        """No summary edge stands for a jump, so the same ones serve."""
-        tracer = copy(self)
-        tracer.moves = self.moves.copy()
-        tracer.moves[:, JUMP] = BLOCKED
-        return tracer
+    @cached_property
+    def inward(self) -> Arcs:
+        return transposed(self.arcs)
+
+    @cached_property
+    def _callees(self) -> Callees:
+        return callees_of(self.summaries)
 
     def reached(self, seeds: U32) -> U32:
         """Every node that the seeds reach, nearest first."""
@@ -123,7 +126,7 @@ class Tracer:
         source, routes, lengths = found
         if not np.array_equal(np.bincount(source, minlength=len(wanted)), wanted):
             raise RuntimeError("the search for witnesses and the solver disagree on what is reached")
-        return self._unfolded(source, routes, lengths)
+        return self.unfolded(source, routes, lengths)
 
     def between(self, sources: Seeds, goals: Seeds) -> Witnesses:
         """From each source to those of its own goals that it reaches, while the routes stay within a budget."""
@@ -131,14 +134,17 @@ class Tracer:
         search = Search(self.arcs, self.moves)
         routes, ends, owners = search.routes_between(sources.take(asked), goals.take(asked), min(most, MAX_EDGES))
         lengths = np.diff(ends, prepend=0).astype(np.int64)
-        return self._unfolded(asked[owners].astype(np.uint32), routes, lengths)
+        return self.unfolded(asked[owners].astype(np.uint32), routes, lengths)
 
     def _tasks(self, sources: Seeds, is_sink: U8, reached: U32, wanted: I64) -> Iterator[Task]:
         whole = np.flatnonzero((wanted == reached) & (wanted > 0))
         seeds = sources.take(whole)
-        if len(whole) > SEARCHES_PER_TASK and len(whole) > 2 * len(sinks := self._sinks_of(seeds, is_sink)):
-            inward = transposed(self.arcs)
-            yield from ((whole, partial(self._routes_to, inward, seeds, part)) for part in _shared_out(sinks))
+        affordable = (len(whole) - COST_OF_TRANSPOSING) // COST_OF_BACKWARD_SEARCH
+        if (
+            0 < wanted[whole].max(initial=0) <= affordable
+            and len(sinks := self._sinks_of(seeds, is_sink)) <= affordable
+        ):
+            yield from ((whole, partial(self._routes_to, self.inward, seeds, part)) for part in _shared_out(sinks))
         else:
             for part in _shared_out(whole):
                 yield part, partial(self._routes_from, sources.take(part), is_sink, wanted[part])
@@ -162,13 +168,16 @@ class Tracer:
     def _routes_to(self, inward: Arcs, sources: Seeds, sinks: U32, most: int) -> Routes:
         return Distances(self.arcs, inward, self.moves).routes_to(sources, sinks, most)
 
-    def _unfolded(self, source: U32, routes: U32, lengths: I64) -> Witnesses:
-        ends = np.cumsum(lengths)
-        sink = routes[ends - 1]
-        sink[lengths > 1] = self._arrivals(sink[lengths > 1])[0]
-        order = np.lexsort((sink, source))
+    def last_nodes(self, routes: U32, lengths: I64) -> U32:
+        last = routes[np.cumsum(lengths) - 1]
+        last[lengths > 1] = self._arrivals(last[lengths > 1])[0]
+        return last
+
+    def unfolded(self, source: U32, routes: U32, lengths: I64) -> Witnesses:
+        """The witnesses of routes, by source and then by sink."""
+        ends, order = np.cumsum(lengths), np.lexsort((self.last_nodes(routes, lengths), source))
         matched, bounds = Search(self.arcs, moves_of("matched")), ((ends - lengths)[order], ends[order])
-        node, via, ptr = unfold(matched, callees_of(self.summaries), routes, *bounds, self.max_steps)
+        node, via, ptr = unfold(matched, self._callees, routes, *bounds, self.max_steps)
         site = np.full(ptr[-1], NONE, np.uint32)
         moved = via != START  # a start holds its node in place of an arc
         node[moved], site[moved] = self._arrivals(node[moved], via[moved] == CALL)

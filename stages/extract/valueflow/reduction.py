@@ -4,7 +4,7 @@ import numpy as np
 
 from dyetrace.kernels.common import I64, PLAIN
 from dyetrace.stages.extract.ir import components, reachable
-from dyetrace.stages.report import UNCERTAIN_TAG
+from dyetrace.stages.report import DESCRIBING_TAGS
 
 from .graph import Arcs, FlowGraph
 from .rewiring import bypassed, only, without_repeats
@@ -15,8 +15,8 @@ _ROUNDS = 2  # later ones remove little
 def reduced(graph: FlowGraph) -> tuple[I64, Arcs]:
     """The nodes that are kept, and their edges. It works in place, and so uses up the graph's edges."""
     arcs, is_step = graph.arcs(), graph.nodes()["text"] != 0
-    uncertain = graph.tagged(UNCERTAIN_TAG)  # such a step stays where a path needs it, but starts none
-    is_step[uncertain], starts = True, np.setdiff1d(graph.tagged(), uncertain, assume_unique=True)
+    starts = graph.tagged()
+    is_step[graph.tagged(DESCRIBING_TAGS)] = True  # such a step stays where a path needs it, but starts none
     arcs = only(arcs, reachable(graph.size, arcs.src, arcs.dst, starts)[arcs.src])
     arcs = only(arcs, reachable(graph.size, arcs.dst, arcs.src, np.flatnonzero(is_step[: graph.value_nodes]))[arcs.dst])
     tagged = _fold_clones(graph, arcs, starts)
