@@ -4,7 +4,7 @@ import threading
 from functools import cache
 from importlib import import_module
 
-from dyetrace.kernels.common import Limit, limit_from_now, usable_cores
+from dyetrace.kernels.common import Limit, limit_from_now
 
 
 def start_libraries() -> None:
@@ -23,6 +23,8 @@ def limit_beside_libraries(allowed: int | None) -> Limit:
 @cache
 def _start_arrow() -> None:
     import pyarrow.compute
+
+    from dyetrace.kernels.common import usable_cores  # it brings in NumPy, which a cached run does without
 
     pyarrow.set_cpu_count(min(pyarrow.cpu_count(), usable_cores()))
     pyarrow.array([0])  # Arrow imports pandas for its first array, where that is installed
