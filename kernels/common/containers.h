@@ -3,6 +3,9 @@
 
 #include <Python.h>
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstdint>
 #include <cstdio>
@@ -18,6 +21,9 @@ constexpr uint32_t NONE = 0xFFFFFFFF;
 // Asking takes the GIL and a system call. A thread may pass the memory limit by this much before it does.
 constexpr size_t BYTES_BETWEEN_CHECKS = 4 << 20;
 
+// The limit does not see room until it is written, so a vector of this size grows by a quarter, and no longer doubles.
+constexpr size_t LARGE_BYTES = 32 << 20;
+
 // Throws if the memory limit has no room for so much more. Cython then raises the MemoryRefusal that is pending.
 inline void require_memory(size_t bytes) {
     static thread_local size_t unchecked = 0;
@@ -30,6 +36,15 @@ inline void require_memory(size_t bytes) {
     Py_XDECREF(granted);
     PyGILState_Release(state);
     if (!granted) throw std::bad_alloc();
+}
+
+// As NumPy does for its arrays, and from the same size: a fault for every small page can cost more than the work.
+inline void prefer_huge_pages([[maybe_unused]] void *start, [[maybe_unused]] size_t bytes) {
+#ifdef MADV_HUGEPAGE
+    // It takes in the allocator's own words at both ends, since realloc cannot move a mapping that is split.
+    size_t before = uintptr_t(start) % getpagesize();
+    if (bytes >= 4 << 20) madvise(static_cast<char *>(start) - before, before + bytes + 16, MADV_HUGEPAGE);
+#endif
 }
 
 inline void check_index([[maybe_unused]] size_t index, [[maybe_unused]] size_t size) {
@@ -52,11 +67,12 @@ class Vector {
     size_t count = 0, room = 0;
 
     __attribute__((noinline)) void grow(size_t needed) {
-        // Room that is not yet written does not count as used, so a large vector takes little at a time.
-        size_t larger = std::max({needed, size_t(4), room + (room * sizeof(T) < BYTES_BETWEEN_CHECKS ? room : room / 4)});
+        size_t more = room * sizeof(T) < LARGE_BYTES ? room : room / 4;
+        size_t larger = std::max({needed, size_t(4), room + more});
         require_memory((larger - room) * sizeof(T));
         void *moved = std::realloc(static_cast<void *>(items), larger * sizeof(T));
         if (!moved) throw std::bad_alloc();
+        prefer_huge_pages(moved, larger * sizeof(T));
         items = static_cast<T *>(moved), room = larger;
     }
 
@@ -74,7 +90,10 @@ public:
     T &back() { return (*this)[count - 1]; }
     T pop() { return check_index(0, count), items[--count]; }
     void clear() { truncate(0); }
-    void swap(Vector &other) { std::swap(items, other.items), std::swap(count, other.count), std::swap(room, other.room); }
+
+    void swap(Vector &other) {
+        std::swap(items, other.items), std::swap(count, other.count), std::swap(room, other.room);
+    }
 
     void push(T item) {
         if (__builtin_expect(count == room, 0)) grow(count + 1);

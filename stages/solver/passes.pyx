@@ -1,6 +1,6 @@
 """Single passes over the edges of a directed graph. Row r of a graph leads to heads[ptr[r]:ptr[r + 1]]."""
 
-from dyetrace.kernels.common.containers cimport Vector, as_array
+from dyetrace.kernels.common.containers cimport Vector
 from dyetrace.kernels.common.numbers cimport NONE, i64, u8, u32
 from dyetrace.kernels.common.vectorised cimport vectorised
 
@@ -64,11 +64,15 @@ def edges_between(graph, const u32[::1] component, const u32[::1] members, u32[:
     A direct-mapped cache of recent edges drops nearly all repeats, in memory that each thread can afford.
     """
     cdef const u32[::1] ptr = graph.ptr, heads = graph.heads
-    cdef Vector[u32] listed
     cdef Vector[Edge] recent
     cdef Edge *cached
     cdef i64 index
     cdef u32 row, edge, tail, head
+    cdef size_t most = 0, count = 0
+    with nogil:
+        for index in range(len(members)):
+            most += ptr[members[index] + 1] - ptr[members[index]]
+    cdef u32[::1] listed = np.empty(most, np.uint32)
     with nogil:
         recent.resize(min(RECENT_HEADS, len(ends)))
         for index in range(len(members)):
@@ -78,10 +82,10 @@ def edges_between(graph, const u32[::1] component, const u32[::1] members, u32[:
                 head = component[heads[edge]]
                 cached = &recent[head % RECENT_HEADS]
                 if head != tail and (cached.tail != tail or cached.head != head):
-                    cached[0] = Edge(tail, head)
-                    listed.push(head)
-            ends[tail + 1] = listed.size()
-    return as_array(listed.release(), np.uint32)
+                    cached.tail, cached.head, listed[count] = tail, head, head
+                    count += 1
+            ends[tail + 1] = count
+    return np.asarray(listed)[:count]
 
 
 def add_highest_successor(graph, const u32[::1] component, const u32[::1] members, u32[::1] height):
