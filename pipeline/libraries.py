@@ -24,7 +24,7 @@ def limit_beside_libraries(allowed: int | None) -> Limit:
 def _start_arrow() -> None:
     import pyarrow.compute
 
-    from dyetrace.kernels.common import usable_cores  # it brings in NumPy, which a cached run does without
+    from dyetrace.kernels.common import usable_cores
 
     pyarrow.set_cpu_count(min(pyarrow.cpu_count(), usable_cores()))
     pyarrow.array([0])  # Arrow imports pandas for its first array, where that is installed
