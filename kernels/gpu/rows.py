@@ -1,4 +1,4 @@
-"""Runs rows.wgsl: brings the rows of chosen gates to the host. On the CPU, the slots of cpu/step.py are just that."""
+"""Runs rows.wgsl: brings the rows of chosen gates to the host. On the CPU, the slots of cpu/step.pyx are those."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-// The operators of the collectives and the measures. operators.py is their twin, and gives the encodings.
+// The operators of the collectives and the measures. operators.pxd is their twin, and gives the encodings.
 // A value is 64 bits: x is the low half. Where `code` is a constant, the compiler keeps only its case.
 // Floats travel as bits and meet only `+` and `*`, one at a time, which every device rounds the same way.
 
