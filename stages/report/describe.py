@@ -13,7 +13,7 @@ from .draft import Draft
 from .findings import Finding, Findings, Tally
 from .grades import Grades
 from .judging import judged
-from .options import ReportOptions
+from .options import SUPERSET, ReportOptions
 from .results import Results
 from .source_text import SourceFiles
 from .traced import Traced
@@ -85,6 +85,8 @@ def _tally(findings: list[Finding], left_out: Counter[Level], fixed: int, min_le
 
 
 def _notices(options: ReportOptions, grades: Grades, left_out: Counter[Level], has_baseline: bool) -> Iterator[str]:
+    if not options.is_exact:
+        yield SUPERSET
     if left_out and options.group == "sink":
         yield f"{left_out.total():,} findings have no path and were left out; raise max_witnesses"
     if left_out and has_baseline:

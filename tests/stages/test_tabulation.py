@@ -33,7 +33,7 @@ def random_tables(rng, shape):
         passed = (src_fact, dst_fact) if rng.random() < 0.8 else ("", "")
         return src_proc, src, dst_proc, dst, kind, site, *passed, rng.choice(LABELS)
 
-    return {
+    tables = {
         "intra": [rule(blocks, blocks, LABELS) for _ in range(rng.randint(6, 14))],
         "kill": [rule(blocks, facts) for _ in range(rng.randint(0, 8))],
         "gen": [rule(blocks, facts) for _ in range(rng.randint(0, 4))],
@@ -41,6 +41,10 @@ def random_tables(rng, shape):
         "inter": [inter() for _ in range(rng.randint(2, 14))],
         "facts": [rule(facts) for _ in range(rng.randint(0, 2))],
     }
+    left_only_by_inter = {row[:2] for row in tables["inter"]} - {row[:2] for row in tables["intra"]}
+    for role in ("gen", "flow"):  # such a rule is refused
+        tables[role] = [row for row in tables[role] if row[:2] not in left_only_by_inter]
+    return tables
 
 
 def write_in_any_format(rng, folder, role, rows):
