@@ -50,7 +50,8 @@ def chop(graph: Graph, cut: Cut, between: Between) -> Chop:
     part = Graph(pointers(number[tails], len(origin)), *columns)
     crossings = np.count_nonzero((part.kind == CALL) | (part.kind == RETURN))
     inlines = between.paths == "realizable" and crossings >= FEWEST_CROSSINGS_TO_INLINE
-    return Chop(origin, replace(part, kind=inlined_kinds(part)) if inlines else part, part.kind, between)
+    inlined = replace(part, kind=inlined_kinds(part, number[between.sinks])) if inlines else part
+    return Chop(origin, inlined, part.kind, between)
 
 
 def _on_paths(graph: Graph, cut: Cut, firsts: U32, lasts: U32) -> tuple[U32, np.ndarray, U32]:

@@ -24,11 +24,7 @@ class ChopTracer:
 
     @classmethod
     def of(cls, chop: Chop, summaries: Summaries | None) -> Self:
-        graph, tracer = chop.graph, Tracer(chop.graph, summaries, Cut(), chop.between.paths, chop.between.direction)
-        if graph.kind is not chop.kind and chop.between.direction == "forward":
-            tails, tracer.kinds = tails_of(graph), tracer.kinds.copy()
-            tracer.kinds[np.arange(len(tails)) - graph.row_ptr[tails] + tracer.arcs.ptr[tails]] = chop.kind
-        return cls(chop, tracer)
+        return cls(chop, Tracer(chop.graph, summaries, Cut(), chop.between.paths, chop.between.direction))
 
     def avoiding(self, nodes: U32, needs_jumps: bool = True) -> Self:
         """The queries that share a chop all ask this, so the answer is kept. A chop without jumps is far smaller."""

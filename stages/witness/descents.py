@@ -39,22 +39,17 @@ class Ways(NamedTuple):
 class Descents:
     """`calls` has the number of the call that each node passes data to, or 0 if a descent takes no call from there.
 
-    They pass no row that `is_avoided`, other than within a whole call. An inlined call has no summary edge, so they may
-    take its return.
+    They pass no row that `is_avoided`, other than within a whole call.
     """
 
     def __init__(self, tracer: Tracer, sinks: U32, calls: I64, is_avoided: np.ndarray | None = None) -> None:
         inward, self._rows, self._calls = tracer.inward, len(tracer.arcs.ptr) - 1, calls
-        kinds = inward.kind if tracer.kinds is tracer.arcs.kind else tracer.kinds[inward.detail]
-        arcs, kind = np.flatnonzero(kinds == CALL), inward.kind.copy()
+        arcs, kind = np.flatnonzero(inward.kind == CALL), inward.kind.copy()
         kind[arcs] = np.where(calls[inward.head[arcs]] != 0, CALL, JUMP)  # the moves rule out jumps
         if is_avoided is not None:
             kind[is_avoided[inward.head]], sinks = JUMP, sinks[~is_avoided[sinks]]
-        self._inward, self._sinks, self._search = (
-            inward._replace(kind=kind),
-            sinks,
-            Search(inward._replace(kind=kind), _MOVES),
-        )
+        self._inward, self._sinks = inward._replace(kind=kind), sinks
+        self._search = Search(self._inward, _MOVES)
         self.arcs = inward.detail[arcs[kind[arcs] == CALL]]  # the tracer's, of the chosen calls
         self._is_entry = marked(self._rows, [tracer.arcs.head[self.arcs]]).view(np.uint8)
 

@@ -7,8 +7,7 @@ The *region* is all that has a descent to a sink. A search from the sources gets
 passing calls lead, and which any other call, a return or a jump leaves. So it comes to a node itself only by a path on
 which no descent has begun. A passing call from there is a handing call, and a search from the sink has the rest.
 
-An inlined return leaves the copy too, even if its call was made within. That gives some paths too many, which do no
-harm: `handing_steps` tells from a path itself which its handing call is.
+A chop inlines no call that is open at a sink, so those that it does inline count as whole calls.
 """
 
 import numpy as np
@@ -85,9 +84,7 @@ class Arrivals:
         head[self._descents.arcs] = second[head[self._descents.arcs]]
         copied = arcs_in(arcs, region)[0]
         kind = arcs.kind[copied]
-        heads = np.where(
-            np.isin(self._tracer.kinds[copied], (CALL, RETURN, JUMP)), head[copied], second[arcs.head[copied]]
-        )
+        heads = np.where(np.isin(kind, (CALL, RETURN, JUMP)), head[copied], second[arcs.head[copied]])
         ptr = arcs.ptr[-1] + np.cumsum(np.append(np.diff(arcs.ptr)[region], 0), dtype=np.uint32)
         detail = np.append(arcs.detail, arcs.detail[copied])
         doubled = Arcs(np.append(arcs.ptr, ptr), np.append(head, heads), np.append(arcs.kind, kind), detail)

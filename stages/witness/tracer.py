@@ -77,7 +77,6 @@ class Tracer:
         self.nodes = graph.nodes
         self.summaries = turned(None if paths == "any" else summaries, direction)
         self.arcs = arcs_of(graph, self.summaries, cut, direction)
-        self.kinds = self.arcs.kind  # by arc, as they were before any call was inlined
         self.moves = moves_of(paths)
         self.max_steps = max_steps
         self._asked = graph, cut, paths, direction

@@ -55,22 +55,29 @@ def chopped(graph, results):
     return replace(results, tracer=lambda: ChopTracer.of(part, summarized(part.graph)))
 
 
-def test_the_callers_of_a_cloned_wrapper_stay_apart_when_its_clones_are_inlined(monkeypatch):
+@pytest.mark.parametrize(
+    "wrapper",
+    [
+        pytest.param("a one call 1; b two call 2; one y call 3; two y call 4", id="cloned"),
+        pytest.param("a one call 1; b one call 2; one two a; one in a; in helper call 3; helper y ret 3", id="with a helper"),
+    ],
+)
+def test_the_callers_of_a_wrapper_stay_apart_in_an_inlined_chop(wrapper, monkeypatch):
     monkeypatch.setattr(chopping, "FEWEST_CROSSINGS_TO_INLINE", 0)
-    edges = "x a a; x b a; a one call 1; b two call 2; one y call 3; two y call 4"
-    lines = [(node, "a.c", line) for node, line in {"x": 1, "a": 2, "b": 3, "one": 4, "two": 4, "y": 5}.items()]
-    graph = program(edges, lines, [(node, "passed:1") for node in ("a", "b", "one", "two")])
+    lines = {"x": 1, "a": 2, "b": 3, "one": 4, "two": 4, "y": 5}
+    passed = [(node, "passed:1") for node in ("a", "b", "one", "two")]
+    graph = program(f"x a a; x b a; {wrapper}", [(node, "a.c", line) for node, line in lines.items()], passed)
     found = Report(ReportOptions("q", ("sarif",), group="sink"), chopped(graph, graph.results(["x"], ["y"]))).findings
     assert [finding.call.line for finding in found.findings] == [2, 3]
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", [*range(12), 30, 159, 168, 196, 210])  # the last five need what calls a sink to stay a call
 @pytest.mark.parametrize("traced_in", ["graph", "chop", "inlined chop"])
 def test_each_handing_call_has_one_finding_with_its_own_input_and_its_surest_path(seed, traced_in, monkeypatch):
     chance = random.Random(seed)
     edges, passed, nodes = random_program(chance)
     chance.shuffle(nodes)
-    kind, sinks, uncertain = {node: chance.choice(list(LEVELS)) for node in nodes[:3]}, nodes[3:12], nodes[12:15]
+    kind, sinks, uncertain = {node: chance.choice(list(LEVELS)) for node in nodes[:3]}, nodes[3 : 12 - seed % 2 * 7], nodes[12:15]
     tags = [(node, f"input:{each}") for node, each in kind.items()] + [(node, "uncertain") for node in uncertain]
     names = sorted({name for edge in edges for name in edge[:2]})
     lines = [(name, "a.c", number) for number, name in enumerate(names, 1)]
@@ -87,11 +94,7 @@ def test_each_handing_call_has_one_finding_with_its_own_input_and_its_surest_pat
         return {way for it in sources for way in arrivals(edges, passed, it, **limits) if way[0] in sinks}
 
     by_way = {(found.steps[it.path[-1]].place.node, it.call and it.call.node): it for it in found.findings}
-    assert len(by_way) == len(found.findings) and set(by_way) <= ways(kind)
-    assert {sink for sink, _ in by_way} == {sink for sink, _ in ways(kind)}
-    if traced_in == "inlined chop":  # which may miss a call: see docs/ci.md
-        return
-    assert set(by_way) == ways(kind)
+    assert len(by_way) == len(found.findings) and set(by_way) == ways(kind)
     for way, finding in by_way.items():
         sources = [source for source in kind if way in ways([source])]
         assert set(finding.inputs) == {kind[source] for source in sources}
