@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dyetrace.kernels.common import CALL, JUMP, NONE, PLAIN, RETURN, U8, U32, Graph
+from dyetrace.kernels.common import CALL, JUMP, NONE, PLAIN, RETURN, U8, U32, Graph, marked
 from dyetrace.stages.model import Cut, Direction, Paths
 from dyetrace.stages.solver import DROPPED, Derivation, Summaries, kinds_after, link, tails_of
 
@@ -60,11 +60,12 @@ def arcs_of(graph: Graph, summaries: Derivation, cut: Cut, direction: Direction)
     tail, head, kind = tails_of(graph)[kept], graph.col_idx[kept], kind[kept]
     if direction == "backward":
         tail, head, kind = head, tail, reversed_kinds(kind)
-    first_delay, ends_call, dst = graph.nodes + summaries.hubs, summaries.exit != NONE, summaries.dst.copy()
-    targets, chain = np.unique(dst[ends_call], return_inverse=True)
+    first_delay, ends_call, dst = graph.nodes + summaries.hubs, summaries.exit != NONE, summaries.dst
+    is_target = marked(first_delay, [dst[ends_call]])
+    targets = np.flatnonzero(is_target).astype(np.uint32)
     rows = first_delay + (CALL_COST - 1) * len(targets)
     delays = np.arange(first_delay, rows, dtype=np.uint32)
-    dst[ends_call] = delays[chain]
+    dst = np.where(ends_call, (np.cumsum(is_target, dtype=np.uint32) + np.uint32(first_delay - 1)).take(dst), dst)
     summary_kind = np.where(ends_call | (summaries.entry != NONE), np.uint8(SUMMARY), np.uint8(DELAY))
     return _grouped(
         rows,

@@ -27,7 +27,9 @@ cdef class Search:
     cdef const u8[:, ::1] moves
     cdef u8[::1] seen  # by row: the highest state so far; all BLOCKED between searches
     cdef Vector[Visit] queue
+    cdef size_t visits  # of the last search; the queue may be longer
     cdef Vector[u32] found  # the place in the queue of each goal that was reached
 
     cdef int run(self, const u32[::1] seeds, const u8[::1] is_goal, size_t wanted, u32 summaries_below) except -1 nogil
+    cdef inline Visit *room_for(self, size_t visits) except? NULL nogil
     cdef int append_route(self, Vector[u32] &routes, u32 goal) except -1 nogil

@@ -15,6 +15,14 @@ from dyetrace.kernels.common.numbers cimport NONE, i64, u8, u32
 import numpy as np
 
 
+cdef extern from *:
+    void prefetch "__builtin_prefetch"(const void *address) noexcept nogil
+
+cdef enum:
+    AHEAD = 8  # visits between asking for memory and reading it
+    QUEUE_STEP = 1024
+
+
 cdef struct Routes:
     Vector[u32] steps  # of route after route
     Vector[u32] ends
@@ -85,35 +93,56 @@ cdef class Search:
         return _as_arrays(routes)
 
     cdef int run(self, const u32[::1] seeds, const u8[::1] is_goal, size_t wanted, u32 summaries_below) except -1 nogil:
-        """Fills the queue until `wanted` goals are in it."""
-        cdef size_t place
-        cdef u32 arc, head
-        cdef u8 after
-        cdef Visit at
-        self.queue.clear()
+        """Fills the queue until `wanted` goals are in it.
+
+        Whether an arc leads to something new cannot be predicted. So each is written to the queue, and only then kept
+        or not, with no branch.
+        """
+        cdef const u32 *ptr = &self.ptr[0]
+        cdef const u32 *heads = &self.head[0] if len(self.head) else NULL
+        cdef const u8 *kinds = &self.kind[0] if len(self.kind) else NULL
+        cdef const u8 *moves
+        cdef u8 *seen = &self.seen[0]
+        cdef Visit *queue
+        cdef size_t place, count = len(seeds)
+        cdef u32 arc, first, end, head
+        cdef u8 before, after
         self.found.clear()
-        for place in range(<size_t>len(seeds)):
-            at = Visit(seeds[place], NONE, NONE, self.moves[BLOCKED, START])
-            self.seen[at.row] = at.state
-            self.queue.push(at)
-            if is_goal[at.row]:
+        queue = self.room_for(count)
+        for place in range(count):
+            queue[place] = Visit(seeds[place], NONE, NONE, self.moves[BLOCKED, START])
+            seen[seeds[place]] = queue[place].state
+            if is_goal[seeds[place]]:
                 self.found.push(place)
         place = 0
-        while self.found.size() < wanted and place < self.queue.size():
-            at = self.queue[place]
-            for arc in range(self.ptr[at.row], self.ptr[at.row + 1]):
-                if self.kind[arc] == SUMMARY and self.detail[arc] >= summaries_below:
+        while self.found.size() < wanted and place < count:
+            if place + 2 * AHEAD < count:
+                prefetch(ptr + queue[place + 2 * AHEAD].row)
+                first = ptr[queue[place + AHEAD].row]
+                prefetch(heads + first)
+                prefetch(kinds + first)
+            first, end, moves = ptr[queue[place].row], ptr[queue[place].row + 1], &self.moves[queue[place].state, 0]
+            queue = self.room_for(count + end - first)
+            for arc in range(first, end):
+                if summaries_below != NONE and kinds[arc] == SUMMARY and self.detail[arc] >= summaries_below:
                     break
-                head, after = self.head[arc], self.moves[at.state, self.kind[arc]]
-                if after > self.seen[head]:
-                    if is_goal[head] and self.seen[head] == BLOCKED:
-                        self.found.push(self.queue.size())
-                    self.seen[head] = after
-                    self.queue.push(Visit(head, place, arc, after))
+                head = heads[arc]
+                before, after = seen[head], moves[kinds[arc]]
+                if is_goal[head] and before == BLOCKED < after:
+                    self.found.push(count)
+                queue[count] = Visit(head, place, arc, after)
+                seen[head] = max(before, after)
+                count += after > before
             place += 1
-        for place in range(self.queue.size()):
-            self.seen[self.queue[place].row] = BLOCKED
+        self.visits = count
+        for place in range(count):
+            seen[queue[place].row] = BLOCKED
         return 0
+
+    cdef inline Visit *room_for(self, size_t visits) except? NULL nogil:
+        if visits > self.queue.size():
+            self.queue.resize(visits + QUEUE_STEP)
+        return self.queue.begin()
 
     cdef int append_route(self, Vector[u32] &routes, u32 goal) except -1 nogil:
         cdef size_t start = routes.size()
@@ -136,16 +165,19 @@ cdef struct State:
 cdef class Distances:
     """One thread's searches from sinks. `inward` is the arcs, transposed."""
 
-    cdef const u32[::1] ptr, head, inward_ptr, inward_tail
-    cdef const u8[::1] kind, inward_kind
+    cdef const u32[::1] ptr, head
+    cdef const u8[::1] kind
     cdef const u8[:, ::1] moves
     cdef u32[:, ::1] distance  # by row and state less one: 1 at the sink, one more for each arc before it, or 0
-    cdef Vector[State] queue
+    cdef Search search  # its state is the number of states, from the highest down, in which a row leads to the sink
 
     def __init__(self, arcs, inward, moves):
         self.ptr, self.head, self.kind, self.moves = arcs.ptr, arcs.head, arcs.kind, moves
-        self.inward_ptr, self.inward_tail, self.inward_kind = inward.ptr, inward.head, inward.kind
         self.distance = np.zeros((len(arcs.ptr) - 1, 2), np.uint32)
+        back = np.zeros_like(moves)
+        back[BLOCKED, START] = 2
+        back[1], back[2] = (moves[1:] == MAY_RETURN).sum(axis=0), (moves[1:] != BLOCKED).sum(axis=0)
+        self.search = Search(inward, back)
 
     def routes_to(self, sources, const u32[::1] sinks, size_t most):
         """To each sink from the sources that reach it. Gives up past `most` steps."""
@@ -153,9 +185,14 @@ cdef class Distances:
         cdef Routes routes
         cdef i64 sink, source
         cdef u32 seed, distance, least, nearest = 0, start = self.moves[BLOCKED, START]
+        is_seed = np.zeros(len(self.distance), np.uint8)
+        is_seed[sources.nodes] = 1
+        cdef const u8[::1] is_goal = is_seed
+        # A row is first seen in the highest state, which says nothing of a path that starts in a lower one.
+        cdef size_t wanted = np.count_nonzero(is_seed) if start == MAY_RETURN else NONE
         with nogil:
             for sink in range(len(sinks)):
-                self.measure(sinks[sink])
+                self.measure(sinks[sink : sink + 1], is_goal, wanted)
                 for source in range(len(seed_ptr) - 1):
                     least = NONE
                     for seed in range(seed_ptr[source], seed_ptr[source + 1]):
@@ -170,24 +207,22 @@ cdef class Distances:
     cdef inline u32 *of(self, State at) noexcept nogil:
         return &self.distance[at.row, at.state - 1]
 
-    cdef int measure(self, u32 sink) except -1 nogil:
-        cdef size_t place = 0
-        cdef u32 arc, state
-        cdef State at, before
-        while not self.queue.empty():
-            self.of(self.queue.pop())[0] = 0
-        for state in range(INSIDE_CALL, MAY_RETURN + 1):
-            self.queue.push(State(sink, state))
-            self.of(self.queue.back())[0] = 1
-        while place < self.queue.size():
-            at = self.queue[place]
-            for arc in range(self.inward_ptr[at.row], self.inward_ptr[at.row + 1]):
-                for state in range(INSIDE_CALL, MAY_RETURN + 1):
-                    before = State(self.inward_tail[arc], state)
-                    if self.moves[state, self.inward_kind[arc]] == at.state and not self.of(before)[0]:
-                        self.of(before)[0] = self.of(at)[0] + 1
-                        self.queue.push(before)
-            place += 1
+    cdef int measure(self, const u32[::1] sink, const u8[::1] is_goal, size_t wanted) except -1 nogil:
+        cdef size_t place, level = 0  # where the visits at this distance begin
+        cdef u32 distance = 1
+        cdef u32 *own
+        cdef Visit at
+        for place in range(self.search.visits):
+            own = &self.distance[self.search.queue[place].row, 0]
+            own[0] = own[1] = 0
+        self.search.run(sink, is_goal, wanted, NONE)
+        for place in range(self.search.visits):
+            at = self.search.queue[place]
+            if place and at.parent >= level:
+                level, distance = place, distance + 1
+            own = &self.distance[at.row, 0]
+            own[0] = distance * (at.state - 1)
+            own[1] = own[1] if own[1] else distance
         return 0
 
     cdef int descend(self, State at, Vector[u32] &route) except -1 nogil:

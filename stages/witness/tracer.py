@@ -19,8 +19,7 @@ MAX_STEPS = 1000  # calls are opened while a witness stays within this; GitHub c
 MIN_BUDGET = 10_000_000  # steps in all routes, before calls are opened
 BUDGET_PER_WITNESS = 100
 SEARCHES_PER_TASK = 32
-# A search from a sink cannot stop early, and visits each node in two states. Both figures count searches from a source.
-COST_OF_BACKWARD_SEARCH, COST_OF_TRANSPOSING = 2, 4
+COST_OF_TRANSPOSING = 4  # in searches
 MAX_THREADS = 8  # each has scratch space for the whole graph
 
 Task = tuple[np.ndarray, Callable[[int], Routes]]  # some sources, and what finds their routes within a budget
@@ -138,7 +137,7 @@ class Tracer:
     def _tasks(self, sources: Seeds, is_sink: U8, reached: U32, wanted: I64) -> Iterator[Task]:
         whole = np.flatnonzero((wanted == reached) & (wanted > 0))
         seeds = sources.take(whole)
-        affordable = (len(whole) - COST_OF_TRANSPOSING) // COST_OF_BACKWARD_SEARCH
+        affordable = len(whole) - COST_OF_TRANSPOSING
         if (
             0 < wanted[whole].max(initial=0) <= affordable
             and len(sinks := self._sinks_of(seeds, is_sink)) <= affordable
