@@ -30,7 +30,8 @@ class Evidence:
 
     @cached_property
     def _ordered(self) -> Arrivals:
-        return self._of(self._tracer.avoiding(self._uncertain, needs_jumps=False))
+        tracer = self._tracer.avoiding(self._uncertain, needs_jumps=False)
+        return Arrivals(tracer, self._sinks, self._calls, jumps=False)
 
     @cached_property
     def _likely_certain(self) -> Arrivals:
@@ -38,9 +39,7 @@ class Evidence:
 
     @cached_property
     def _certain(self) -> Arrivals:
-        return self._of(self._tracer.avoiding(self._uncertain))
-
-    def _of(self, tracer: Tracer | ChopTracer) -> Arrivals:
+        tracer = self._tracer.avoiding(self._uncertain)
         return self._any if tracer is self._tracer else Arrivals(tracer, self._sinks, self._calls)
 
     def witnesses(self, seeds: U32, sinks: U32) -> Iterator[tuple[Witnesses, bool]]:
@@ -55,7 +54,7 @@ class Evidence:
         is_doubtful = may_be_uncertain(found, self._uncertain)
         self._settled = np.union1d(self._settled, keys[~is_doubtful])
         if len(unsure := keys[is_doubtful | (found.count(found.via == JUMP) > 0)]):
-            found, ordered = self._ordered.paths(seeds, unsure, jumps=False)
+            found, ordered = self._ordered.paths(seeds, unsure)
             self._settled = np.union1d(self._settled, ordered)
             yield found, True
         if len(keys := np.setdiff1d(keys, self._settled)):

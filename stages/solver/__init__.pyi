@@ -1,6 +1,6 @@
 from .build import build, layout_hash, resident_bytes
 from .chopping import Chop, chop
-from .digraph import DROPPED, kinds_after, link, tails_of
+from .digraph import DROPPED, group, kinds_after, link, tails_of
 from .intersection import common_pairs
 from .passes import reached_from
 from .schedule import Schedule, schedule
@@ -22,6 +22,7 @@ __all__ = [
     "build",
     "chop",
     "common_pairs",
+    "group",
     "kinds_after",
     "layout_hash",
     "link",

@@ -14,7 +14,7 @@ import numpy as np
 
 from dyetrace.kernels.common import CALL, JUMP, NONE, PLAIN, RETURN, U8, U32, Graph, marked
 from dyetrace.stages.model import Cut, Direction, Paths
-from dyetrace.stages.solver import DROPPED, Derivation, Summaries, kinds_after, link, tails_of
+from dyetrace.stages.solver import DROPPED, Derivation, Summaries, group, kinds_after, tails_of
 
 CALL_COST = 4
 
@@ -82,15 +82,15 @@ def tails_of_arcs(arcs: Arcs) -> U32:
 
 def transposed(arcs: Arcs) -> Arcs:
     """Each row has the arcs that come into it, with their tails as heads and their numbers as details."""
-    numbers = np.arange(len(arcs.head), dtype=np.uint32)
-    return _grouped(len(arcs.ptr) - 1, arcs.head, tails_of_arcs(arcs), arcs.kind, numbers)
+    ptr, order = group(arcs.head, len(arcs.ptr) - 1)
+    return Arcs(ptr, tails_of_arcs(arcs).take(order), arcs.kind.take(order), order)
 
 
 def callees_of(summaries: Derivation) -> Callees:
     pairs, earliest = np.flatnonzero((summaries.entry != NONE) & (summaries.exit != NONE)), np.zeros_like(summaries.src)
     ends = summaries.entry[pairs].astype(np.int64) << 32 | summaries.exit[pairs]
-    _, first, group = np.unique(ends, return_index=True, return_inverse=True)
-    earliest[pairs] = pairs[first[group]]
+    _, first, alike = np.unique(ends, return_index=True, return_inverse=True)
+    earliest[pairs] = pairs[first[alike]]
     return Callees(summaries.entry.copy(), summaries.exit.copy(), earliest, summaries.round_starts.copy())
 
 
@@ -113,5 +113,6 @@ def moves_of(paths: Paths) -> U8:
 
 def _grouped(rows: int, tail: U32, head: U32, kind: U8, detail: U32) -> Arcs:
     """Arcs of one tail keep their order."""
-    linked = link(rows, [(tail, np.arange(len(tail), dtype=np.uint32))], 1)
-    return Arcs(linked.ptr, head.take(linked.heads), kind.take(linked.heads), detail.take(linked.heads))
+    ptr, order = group(tail, rows)
+    places = order.astype(np.intp)  # or each `take` would convert them
+    return Arcs(ptr, head.take(places), kind.take(places), detail.take(places))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dyetrace.kernels.common import CALL, I64, JUMP, NONE, U8, U32, marked
+from dyetrace.kernels.common import CALL, I64, JUMP, NONE, U32, marked
 from dyetrace.stages.model import Seeds
 
 from .arcs import BLOCKED, Arcs, moves_of
@@ -75,17 +75,17 @@ class Descents:
         for own in np.split(np.arange(len(ways.sink)), np.flatnonzero(np.diff(ways.sink)) + 1):
             onward = {}
             if len(entries := np.unique(ways.entry[own[ways.call[own] != 0]])):
-                routes, ends = nearest(inward, _MOVES, ways.sink[own[:1]], entries, NONE)
+                routes, ends = nearest(self._search, self._rows, ways.sink[own[:1]], entries, NONE)
                 for route in np.split(routes, ends[:-1]):
                     onward[inward.head[route[-1]] if len(route) > 1 else route[0]] = inward.detail[route[:0:-1]]
             for index in own:
                 yield np.append(ways.arc[index], onward[ways.entry[index]]) if ways.call[index] else ways.arc[:0]
 
 
-def nearest(arcs: Arcs, moves: U8, seeds: U32, goals: U32, most: int) -> tuple[U32, I64]:
+def nearest(search: Search, rows: int, seeds: U32, goals: U32, most: int) -> tuple[U32, I64]:
     """A route from the nearest seed to each goal that is reached, and where each ends."""
-    is_goal, bounds = marked(len(arcs.ptr) - 1, [goals]).view(np.uint8), np.array([0, len(seeds)], np.uint32)
-    routes, ends, _ = Search(arcs, moves).routes_from(Seeds(bounds, seeds), is_goal, np.array([len(goals)]), most)
+    is_goal, bounds = marked(rows, [goals]).view(np.uint8), np.array([0, len(seeds)], np.uint32)
+    routes, ends, _ = search.routes_from(Seeds(bounds, seeds), is_goal, np.array([len(goals)]), most)
     return routes, ends.astype(np.int64)
 
 

@@ -17,6 +17,7 @@ from dyetrace.kernels.common import CALL, I64, JUMP, NONE, RETURN, U32, marked
 from .arcs import BLOCKED, Arcs
 from .chopped import ChopTracer
 from .descents import Descents, Ways, arcs_in, nearest
+from .search import Search
 from .tracer import MIN_BUDGET, Tracer, Witnesses
 
 
@@ -36,10 +37,12 @@ def ways_to(tracer: Tracer | ChopTracer, sinks: U32, calls: I64) -> Ways:
 class Arrivals:
     """`calls` has the numbers of the passing calls, and all nodes are those of the whole graph.
 
-    Its paths pass no node that is `avoided`, other than within a call that returns.
+    Its paths pass no node that is `avoided`, other than within a call that returns. Only one thread may use it.
     """
 
-    def __init__(self, tracer: Tracer | ChopTracer, sinks: U32, calls: I64, avoided: U32 | None = None) -> None:
+    def __init__(
+        self, tracer: Tracer | ChopTracer, sinks: U32, calls: I64, avoided: U32 | None = None, jumps: bool = True
+    ) -> None:
         self._told = tracer.told if isinstance(tracer, ChopTracer) else None
         self._tracer, self._origin = _parts(tracer)
         self._is_avoided = np.zeros(len(self._tracer.arcs.ptr) - 1, bool)
@@ -48,15 +51,19 @@ class Arrivals:
         is_avoided = None if avoided is None else self._is_avoided
         self._descents = Descents(self._tracer, self._own(sinks), calls[self._origin], is_avoided)
         self._ways = self._descents.ways()
-        self._arcs, self._copied = self._with_second_region(is_avoided is not None)
+        arcs, self._copied = self._with_second_region(is_avoided is not None)
+        moves = self._tracer.moves.copy()
+        if not jumps:
+            moves[:, JUMP] = BLOCKED
+        self._search, self._rows = Search(arcs, moves), len(arcs.ptr) - 1
         self.keys = self._ways.renamed(self._origin).key  # as Ways has them
 
-    def paths(self, seeds: U32, keys: I64, jumps: bool = True) -> tuple[Witnesses, I64]:
+    def paths(self, seeds: U32, keys: I64) -> tuple[Witnesses, I64]:
         """A path from the seeds for each of these keys that has one, and those keys."""
         wanted = np.flatnonzero(np.isin(self.keys, keys))
         if not len(wanted):
             return Witnesses.none(), keys[:0]
-        routes, ends, reached = self._routes(self._own(seeds), np.unique(self._ways.start[wanted]), jumps)
+        routes, ends, reached = self._routes(self._own(seeds), np.unique(self._ways.start[wanted]))
         if not len(reached):
             return Witnesses.none(), keys[:0]
         lengths, order = np.diff(ends, prepend=0), np.argsort(reached)
@@ -79,27 +86,24 @@ class Arrivals:
     def _with_second_region(self, avoids: bool) -> tuple[Arcs, U32]:
         """The arcs, with the region's copy in further rows, and the arc that each further one copies."""
         arcs, rows, region = self._tracer.arcs, len(self._is_avoided), self._descents.region()
-        second, head = np.arange(rows, dtype=np.uint32), arcs.head.copy()
+        second, copied = np.arange(rows, dtype=np.uint32), arcs_in(arcs, region)[0]
         second[region] = rows + np.arange(len(region))
+        kind, head = arcs.kind[copied], np.append(arcs.head, second[arcs.head[copied]])
         head[self._descents.arcs] = second[head[self._descents.arcs]]
-        copied = arcs_in(arcs, region)[0]
-        kind = arcs.kind[copied]
-        heads = np.where(np.isin(kind, (CALL, RETURN, JUMP)), head[copied], second[arcs.head[copied]])
+        leaving = np.flatnonzero(np.isin(kind, (CALL, RETURN, JUMP)))
+        head[len(arcs.head) + leaving] = head[copied[leaving]]
         ptr = arcs.ptr[-1] + np.cumsum(np.append(np.diff(arcs.ptr)[region], 0), dtype=np.uint32)
         detail = np.append(arcs.detail, arcs.detail[copied])
-        doubled = Arcs(np.append(arcs.ptr, ptr), np.append(head, heads), np.append(arcs.kind, kind), detail)
+        doubled = Arcs(np.append(arcs.ptr, ptr), head, np.append(arcs.kind, kind), detail)
         if avoids:  # such an arc leads to the last row, which has none
-            doubled.head[np.append(self._is_avoided, self._is_avoided[region])[doubled.head]] = rows + len(region)
+            head[np.append(self._is_avoided, self._is_avoided[region]).take(head)] = rows + len(region)
         return doubled, copied
 
-    def _routes(self, seeds: U32, goals: U32, jumps: bool) -> tuple[U32, I64, U32]:
+    def _routes(self, seeds: U32, goals: U32) -> tuple[U32, I64, U32]:
         """Routes in the tracer's own arcs, where each ends, and its goal."""
-        moves = self._tracer.moves.copy()
-        if not jumps:
-            moves[:, JUMP] = BLOCKED
         # A sink that gets no path is counted as left out. A handing call would be missed, so those have no budget.
         most = NONE if len(self._descents.arcs) else MIN_BUDGET
-        routes, ends = nearest(self._arcs, moves, seeds[~self._is_avoided[seeds]], goals, most)
+        routes, ends = nearest(self._search, self._rows, seeds[~self._is_avoided[seeds]], goals, most)
         own, is_start = len(self._tracer.arcs.head), marked(len(routes), [np.append(0, ends)[:-1]])
         copies = np.flatnonzero(~is_start & (routes >= own))
         routes[copies] = self._copied[routes[copies] - own]

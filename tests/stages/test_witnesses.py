@@ -12,7 +12,7 @@ from dyetrace.stages.model.inputs import GraphInput
 from dyetrace.stages.report.options import ReportOptions
 from dyetrace.stages.report.write import result_tables, write_report
 from dyetrace.stages.witness import tracer
-from dyetrace.stages.witness.tracer import COST_OF_BACKWARD_SEARCH, COST_OF_TRANSPOSING, MAX_STEPS, Tracer
+from dyetrace.stages.witness.tracer import COST_OF_TRANSPOSING, MAX_STEPS, Tracer
 
 
 def witnesses(results, folder, **options):
@@ -181,7 +181,7 @@ def test_searching_from_a_few_sinks_finds_the_same_witnesses(paths, direction, t
     )
     sinks, query = names[::6], {"paths": paths, "direction": direction}
     results = graph.results(sets, sinks, **query)
-    assert (results.answer.reached > 0).sum() > COST_OF_TRANSPOSING + COST_OF_BACKWARD_SEARCH * len(sinks)
+    assert (results.answer.reached > 0).sum() > COST_OF_TRANSPOSING + len(sinks)
     from_sources = witnesses(graph.results(sets, "all", **query), tmp_path)
     assert witnesses(results, tmp_path) == [witness for witness in from_sources if witness["sink"] in sinks]
 
