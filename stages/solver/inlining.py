@@ -8,8 +8,8 @@ always take those returns. So the realizable paths stay the same; the matched an
 
 Most procedures are such where a front end clones functions by context.
 
-A procedure that has a sink stays, with all that call it. So an inlined call is never open when a path comes to its sink,
-and a search for the calls that hand data to a sink can take it for a plain edge.
+A procedure that has a sink stays, with all that call it. So an inlined call is never open when a path comes to its
+sink, and a search for the calls that hand data to a sink can take it for a plain edge.
 """
 
 import numpy as np
@@ -42,6 +42,8 @@ def inlined_kinds(graph: Graph, sinks: U32) -> U8:
 def _with_callers(chosen: U32, caller: U32, callee: U32, count: int) -> np.ndarray:
     """A mask of the procedures. They are the SCC of one more, which calls all and is called by the chosen ones."""
     every = np.arange(count, dtype=np.uint32)
-    calls = link(count + 1, [(caller, callee), (chosen, np.full_like(chosen, count)), (np.full_like(every, count), every)], 1)
+    calls = link(
+        count + 1, [(caller, callee), (chosen, np.full_like(chosen, count)), (np.full_like(every, count), every)], 1
+    )
     component = components(calls.ptr, calls.heads).of_row
     return component[:-1] == component[-1]

@@ -16,6 +16,8 @@ from dyetrace.kernels.common import CALL, JUMP, NONE, PLAIN, RETURN, U8, U32, Gr
 from dyetrace.stages.model import Cut, Direction, Paths
 from dyetrace.stages.solver import DROPPED, Derivation, Summaries, group, kinds_after, tails_of
 
+from .unfold import earliest_alike
+
 CALL_COST = 4
 
 # How a step was taken: one of the edge kinds, or one of these.
@@ -87,11 +89,8 @@ def transposed(arcs: Arcs) -> Arcs:
 
 
 def callees_of(summaries: Derivation) -> Callees:
-    pairs, earliest = np.flatnonzero((summaries.entry != NONE) & (summaries.exit != NONE)), np.zeros_like(summaries.src)
-    ends = summaries.entry[pairs].astype(np.int64) << 32 | summaries.exit[pairs]
-    _, first, alike = np.unique(ends, return_index=True, return_inverse=True)
-    earliest[pairs] = pairs[first[alike]]
-    return Callees(summaries.entry.copy(), summaries.exit.copy(), earliest, summaries.round_starts.copy())
+    entry, exit = summaries.entry.copy(), summaries.exit.copy()
+    return Callees(entry, exit, earliest_alike(entry, exit), summaries.round_starts.copy())
 
 
 def reversed_kinds(kind: U8) -> U8:

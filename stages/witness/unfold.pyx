@@ -54,6 +54,22 @@ def unfold(Search search, callees, const u32[::1] routes, const i64[::1] starts,
     return as_array(arcs.release(), np.uint32), as_array(via.release(), np.uint8), np.asarray(bounds)
 
 
+def earliest_alike(const u32[::1] entries, const u32[::1] exits):
+    """For each summary edge that has an entry and an exit, the first with the same two."""
+    cdef HashTable[i64, u32] firsts
+    cdef u32[::1] earliest = np.zeros(len(entries), np.uint32)
+    cdef u32 edge, known, number
+    with nogil:
+        for edge in range(len(entries)):
+            if entries[edge] != NONE and exits[edge] != NONE:
+                known = firsts.size()
+                number = firsts.add(<i64>entries[edge] << 32 | exits[edge])
+                if number == known:
+                    (&firsts.value(number))[0] = edge
+                earliest[edge] = firsts.value(number)
+    return np.asarray(earliest)
+
+
 @cython.final
 cdef class _Unfolder:
     cdef Search search

@@ -59,7 +59,9 @@ def chopped(graph, results):
     "wrapper",
     [
         pytest.param("a one call 1; b two call 2; one y call 3; two y call 4", id="cloned"),
-        pytest.param("a one call 1; b one call 2; one two a; one in a; in helper call 3; helper y ret 3", id="with a helper"),
+        pytest.param(
+            "a one call 1; b one call 2; one two a; one in a; in helper call 3; helper y ret 3", id="with a helper"
+        ),
     ],
 )
 def test_the_callers_of_a_wrapper_stay_apart_in_an_inlined_chop(wrapper, monkeypatch):
@@ -71,13 +73,19 @@ def test_the_callers_of_a_wrapper_stay_apart_in_an_inlined_chop(wrapper, monkeyp
     assert [finding.call.line for finding in found.findings] == [2, 3]
 
 
-@pytest.mark.parametrize("seed", [*range(12), 30, 159, 168, 196, 210])  # the last five need what calls a sink to stay a call
+@pytest.mark.parametrize(
+    "seed", [*range(12), 30, 159, 168, 196, 210]
+)  # the last five need what calls a sink to stay a call
 @pytest.mark.parametrize("traced_in", ["graph", "chop", "inlined chop"])
 def test_each_handing_call_has_one_finding_with_its_own_input_and_its_surest_path(seed, traced_in, monkeypatch):
     chance = random.Random(seed)
     edges, passed, nodes = random_program(chance)
     chance.shuffle(nodes)
-    kind, sinks, uncertain = {node: chance.choice(list(LEVELS)) for node in nodes[:3]}, nodes[3 : 12 - seed % 2 * 7], nodes[12:15]
+    kind, sinks, uncertain = (
+        {node: chance.choice(list(LEVELS)) for node in nodes[:3]},
+        nodes[3 : 12 - seed % 2 * 7],
+        nodes[12:15],
+    )
     tags = [(node, f"input:{each}") for node, each in kind.items()] + [(node, "uncertain") for node in uncertain]
     names = sorted({name for edge in edges for name in edge[:2]})
     lines = [(name, "a.c", number) for number, name in enumerate(names, 1)]
