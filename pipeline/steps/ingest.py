@@ -40,6 +40,7 @@ if TYPE_CHECKING:
     from dyetrace.stages.model import Catalog, NumberedGraph
 
 _graph_id = partial(key_of, "ingest", 1)
+FIRST_WITH_INDICES = 3  # the version of this stage since which a plain edge keeps its index
 
 
 @dataclass(frozen=True)

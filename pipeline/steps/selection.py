@@ -6,7 +6,7 @@ The stages' keys hold digests of those rows. The store keeps the digests, so tha
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property, partial
@@ -21,12 +21,13 @@ from dyetrace.stages.report import ReportOptions, Rollup
 
 from .core import UNKNOWN, Scope, key_of, limited, read_facts, unknown_facts
 from .grammar import grammar_of, labelled_graph, required_by, required_grammar
-from .ingest import INGEST, GraphFiles, catalog_of
+from .ingest import FIRST_WITH_INDICES, INGEST, GraphFiles, catalog_of
 from .input_files import InputFiles, shown_name, with_places, without_places
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    from dyetrace.stages.grammar import Name
     from dyetrace.stages.ingest import Sinks, Sources
     from dyetrace.stages.measures import Measure
     from dyetrace.stages.model import Between, Cut, LiteralCut, Paths
@@ -85,6 +86,14 @@ def report_options(scope: Scope) -> ReportOptions:
 
 def _latest_selected(graph: Scope) -> dict[str, tuple[object, Sources | Sinks]]:
     return {}
+
+
+def _reads(name: Name, label: str) -> bool:
+    """Whether a name in a grammar may stand for the edges of a doubtful label, or for those with one index."""
+    stem = name.stem.lower()
+    if name.variable:
+        return bool(re.fullmatch(rf"{re.escape(stem)}([\W\d_].*)?", label))
+    return label in (stem, f"{stem}_i") or bool(re.fullmatch(rf"{re.escape(label.rstrip('*'))}[_-].+", stem))
 
 
 class Selection:
@@ -156,6 +165,7 @@ class Selection:
         if catalog == UNKNOWN:
             return unknown_facts(Facts)
         self._refuse_doubts()
+        self._refuse_lost_indices()
         asked = self.query.model_dump(include={"ignore", "missing", "measure", "rollup"})
         key = key_of("select", VERSION, catalog, self.digests, read_options_of(work.job), asked)
         manifest = work.store.manifest("select", key) if work.keeps_selections and not work.settings.force else None
@@ -172,10 +182,18 @@ class Selection:
         if not (doubts := self.scope.facts(INGEST).doubts):
             return
         grammars = [*self.vouching, *(each for query in self.work.job.query for each in required_by(self.scope, query))]
-        named = {text.lower() for each in grammars for name in each.parsed.names for text in (name.stem, str(name))}
         for label, message in doubts.items():
-            if not any(re.fullmatch(rf"{re.escape(name)}([\W\d_].*)?", label) for name in named):
+            if not any(_reads(name, label) for each in grammars for name in each.parsed.names):
                 raise InputError(*with_places([message], self.scope.graph.once(GraphFiles).places))
+
+    def _refuse_lost_indices(self) -> None:
+        ingested = self.scope.facts(INGEST)
+        if ingested.version >= FIRST_WITH_INDICES or ingested.literal:
+            return
+        for name in (name for each in self.required for name in each.parsed.names):
+            if name.variable and name.stem.lower() not in ("call", "ret", "return"):
+                cause = f"the stored graph is from 0.1.0, which kept no index of {name.stem!r}"
+                raise InputError(f"{self._where('require')}: {cause}; run a job with its input files to store it again")
 
     def _describe(self) -> Facts:
         resolved = self.resolved
@@ -239,7 +257,7 @@ class Selection:
                 ignored, of_labels = ignored_labels(labelled_graph(self.scope), query.ignore, places["ignore"])
                 cut = LiteralCut(barriers=by_barrier.barriers, ignored=ignored)
         else:
-            by_label, of_labels = select_cut(None, query.ignore, *context, places["ignore"])
+            by_label, of_labels = select_cut(None, self._ignored(), *context, places["ignore"])
             cut = Cut(by_label.ignored_labels, by_barrier.barriers)
         self.files.check_unchanged()
         warnings = (*sources.warnings, *sinks.warnings, *of_barriers, *of_labels)
@@ -248,6 +266,15 @@ class Selection:
         for index in range(len(query.measure)):  # on no sinks, so that most mistakes are reported before the long work
             self.measure(index, sinks.columns.slice(0, 0), 0)
         return Resolved(sources, sinks, cut, warnings)
+
+    def _ignored(self) -> Sequence[str]:
+        """Where a required grammar names `load_i`, ignoring `load` ignores the labels that carry an index too."""
+        if not self.required:
+            return self.query.ignore
+        from dyetrace.stages.grammar import spellings_of
+
+        labels, names = catalog_of(self.scope).labels, [name for each in self.required for name in each.parsed.names]
+        return [label for text in self.query.ignore for label in spellings_of(text, names, labels) or [text]]
 
     def _shared(self, role: str, select: Callable[[], S]) -> S:
         """Queries often differ only in their barriers. Warnings name the query, so those that have any are its own."""

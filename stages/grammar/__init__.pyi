@@ -1,10 +1,10 @@
-from .alphabet import ANY_INDEX, alphabet_of
+from .alphabet import ANY_INDEX, alphabet_of, spellings_of
 from .explode import Ends, Origins, Product, product, trimmed
 from .labelled import LabelledGraph
 from .machine import is_regular
 from .mistakes import check_fit, ignored_labels
 from .reader import parse_grammar, read_grammar
-from .syntax import Choice, Concatenation, Expression, Grammar, Label, Repetition, Use, split_variable, symbols
+from .syntax import Choice, Concatenation, Expression, Grammar, Label, Name, Repetition, Use, split_variable, symbols
 
 __all__ = [
     "ANY_INDEX",
@@ -15,6 +15,7 @@ __all__ = [
     "Grammar",
     "Label",
     "LabelledGraph",
+    "Name",
     "Origins",
     "Product",
     "Repetition",
@@ -26,6 +27,7 @@ __all__ = [
     "parse_grammar",
     "product",
     "read_grammar",
+    "spellings_of",
     "split_variable",
     "symbols",
     "trimmed",

@@ -20,7 +20,7 @@ from dyetrace.stages.model import InputError, as_numpy, encode
 from .syntax import Grammar, Name, split_variable
 
 # The index of a label that carries one: a number, text in brackets, or text after a separator.
-_SUFFIX = re.compile(r"(?:_|--?|[:.#@ ]|)([0-9]+)|\[(.+)\]|\((.+)\)|(?:_|--|:)(.+)")
+_SUFFIX = re.compile(r"(?:_|--?|[:.#@ ]|)([0-9]+)|\[(.+)\]|\((.+)\)|<(.+)>|\{(.+)\}|(?:_|--|[:.@])(.+)")
 _FIRM_SUFFIX = re.compile(r"(?:_|--)[0-9]+")  # an index even where the grammar also names the whole label
 _REVERSE_MARK = re.compile(r"_(?:r|rev|reverse|inv|bar)(?=_|$)")
 ANY_INDEX = -1
@@ -66,11 +66,18 @@ def labels_named(name: Name, grammar: Grammar, labels: Sequence[str], edges: Edg
     return _Reading([*grammar.names, name], labels, _has_column(labels, edges)).labels_of(name)
 
 
+def spellings_of(text: str, names: Sequence[Name], labels: Sequence[str]) -> list[str]:
+    """The labels, whose letter case does not matter, that this text stands for beside these names."""
+    name = Name(*split_variable(text))
+    reading = _Reading([*names, name], labels, np.zeros(len(labels), bool), spelled=str.casefold)
+    return [labels[label] for label in reading.labels_of(name)]
+
+
 def other_case(grammar: Grammar, labels: Sequence[str], unread: Iterable[int]) -> Iterator[tuple[Name, int]]:
     """The labels among these that a name would take if letter case did not matter."""
     names = [name for name in grammar.names if not name.quoted]
     folded = _Reading(names, labels, np.zeros(len(labels), bool), unread, str.casefold)
-    return ((name, label) for name in names for label in folded.labels_of(name))
+    return ((name, it) for name in names for it in folded.labels_of(name) if not labels[it].startswith(name.stem))
 
 
 class _Reading:

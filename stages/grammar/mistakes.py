@@ -113,13 +113,15 @@ def _refuse_slips(graph: LabelledGraph, absent: list[Name], unread: list[str]) -
         if rule and name in _first_names(grammar.rules[rule]):  # as in `Load -> load`, it is named after the label
             rule = None
         near = mistyped.of(name.stem) or respelled.of(name.stem) or rule
-        meant = f"{text}_i" if text in numbered else near
+        stem = text[:-2] if re.fullmatch(r".+_[A-Za-z]", text) and not name.variable else None  # as in `load_f`
+        if text in numbered or f"{text}_i" in grammar.rules or stem in stems:
+            near = f"{stem if stem in stems else text}_i"
         if indexed := re.fullmatch(r"(.+)\[(.+)\]", text):
             cause += f"; write {indexed[1]}_i for an index that others share, or {indexed[1]}_{indexed[2]} for that one"
         elif "#" in text and ((before := text.partition("#")[0]) in graph.labels or before in grammar.rules):
             cause += "; a comment has a space before its #"
-        elif meant:
-            cause += f"; did you mean {meant!r}?"
+        elif near:
+            cause += f"; did you mean {near!r}?"
         elif _USUAL_LABEL.fullmatch(text) and text not in ("_i", "_j", "_k"):
             continue
         else:

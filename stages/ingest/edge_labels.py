@@ -33,22 +33,8 @@ _FAMILIES = (
     rf"(?s)^(?P<stem>\pL+)(?P<suffix>{_SUFFIX})$",
 )
 # Words that other tools have for calls and returns. With a number, such a label is unlikely to be a plain edge.
-_LIKE_CALLS = (
-    "invoke",
-    "enter",
-    "entry",
-    "leave",
-    "exit",
-    "open",
-    "close",
-    "push",
-    "pop",
-    "op",
-    "cp",
-    "jump",
-    "(",
-    ")",
-)
+_LIKE_CALLS = [*SPELLINGS, "callsite", "retsite", "returnsite", "invoke", "enter", "entry", "leave", "exit"]
+_LIKE_CALLS += ["open", "close", "push", "pop", "op", "cp", "(", ")"]
 
 
 @dataclass(frozen=True)
@@ -59,7 +45,9 @@ class EdgeLabels:
     codes: np.ndarray
     kind: U8
     site: Cells  # of a plain edge, its index
-    doubts: dict[str, str]  # labels that may be calls or returns, each with the error for a job that leaves it open
+    # Labels that may be calls or returns, each with the error for a job that leaves it open. `load*` stands for labels
+    # such as `load_17` that were made one.
+    doubts: dict[str, str]
 
 
 def listed_kinds(lists: Mapping[str, Sequence[str]]) -> dict[str, int]:
@@ -142,7 +130,7 @@ def _doubts(
     rows: Rows, names: pa.Array, codes: np.ndarray, is_unknown: np.ndarray, is_folded: np.ndarray
 ) -> dict[str, str]:
     """If a call were taken for a plain edge, the query would silently lose its context."""
-    stems = pc.extract_regex(names, r"^(?P<stem>.*?[^0-9])[0-9]+[)\]]?$").flatten()[0]
+    stems = pc.extract_regex(pc.utf8_trim(names, "\"'"), r"^(?P<stem>.*?[^0-9])[0-9]+[)\]]?$").flatten()[0]
     stems = pc.replace_substring_regex(pc.if_else(is_unknown, stems, None), rf"(.){_SEPARATOR}?[(\[]?$", r"\1")
     near = NearMisses(["call", "return"])
     alike = [it for it in pc.unique(stems).drop_null()[:MAX_LABELS].to_pylist() if it in _LIKE_CALLS or near.of(it)]
@@ -156,7 +144,8 @@ def _doubts(
         cause = f"comes with the site {site!r}, but is no call or return" if site else "may be a call or a return"
         advice = f"list {(stems[codes[row]].as_py() or name)!r} in [graph.labels] under call, return or plain"
         hint = did_you_mean(name, SPELLINGS) * bool(site)
-        doubts[name] = f"{rows.where(row)}: the label {label!r} {cause}: {advice}, or name it in `require`{hint}"
+        key, named = (name + "*", f"{name}_i") if is_folded[codes[row]] else (name, "it")
+        doubts[key] = f"{rows.where(row)}: the label {label!r} {cause}: {advice}, or name {named} in `require`{hint}"
     return doubts
 
 

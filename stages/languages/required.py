@@ -1,5 +1,6 @@
 """What a required grammar reads of a graph: each edge is one of its labels that the grammar names, or is invisible."""
 
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,7 +9,7 @@ from dyetrace.kernels.common import CALL, NONE, PLAIN, RETURN, U32, Edges, Graph
 from dyetrace.kernels.engine import Engine
 from dyetrace.stages.grammar import Grammar, LabelledGraph, alphabet_of, check_fit, product
 from dyetrace.stages.ingest import known_label
-from dyetrace.stages.model import Catalog, LiteralCut, Vocabulary
+from dyetrace.stages.model import Catalog, InputError, LiteralCut, Vocabulary
 from dyetrace.stages.solver import tails_of
 
 from .language import Language
@@ -63,13 +64,24 @@ class Reading:
         return Language(replace(made, origins=replace(made.origins, walk=walk)), engine=engine)
 
 
+def _as_spelled(grammar: Grammar, catalog: Catalog) -> tuple[str, ...]:
+    """The graph's labels as the grammar writes them: in its letter case, and with `ret` or `return`."""
+    before_index = (re.split("[_-]", name.stem)[0] for name in grammar.names)
+    spellings, written = {known_label(stem, catalog): stem for stem in before_index}, dict[str, str]()
+    for name, line in grammar.names.items():
+        label = known_label(name.stem, catalog)
+        if written.setdefault(label, name.stem) != name.stem and label in catalog.labels:
+            cause = f"{written[label]!r} and {name.stem!r} are one label in a graph that has no grammar of its own"
+            raise InputError(f"{grammar.file}, line {line}: {cause}; write it in one way")
+    return tuple((spellings | written).get(each, each) for each in catalog.labels)
+
+
 def reading_of(given: Input, grammar: Grammar) -> Reading:
     edges, catalog, walks = given.edges, given.catalog, given.walks()
     if given.grammar:
         labels, walk, label = catalog.labels, walks, edges.labels[walks >> 1]
     else:
-        spellings = {known_label(name.stem, catalog): name.stem for name in grammar.names}
-        labels = tuple(spellings.get(each, each) for each in catalog.labels)
+        labels = _as_spelled(grammar, catalog)
         bits = [walks[edges.labels >> np.uint32(bit) & 1 != 0] for bit in range(len(labels))]
         walk = np.concatenate([walks[:0], *bits])
         label = np.repeat(np.arange(len(bits), dtype=np.uint32), [len(each) for each in bits])

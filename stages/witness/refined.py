@@ -19,6 +19,7 @@ from .labelled import LabelledTracer, LabelledWitnesses
 
 # The product may have this many states, which take about a second, and so many more for each edge of the graph.
 FREE_STATES, STATES_PER_EDGE = 500_000, 4
+MOST_STATES_PER_EDGE = 500  # in a tiny graph, more would only pile the same cycles onto the stacks
 
 
 def tracer_of(given: Input, language: Language, direction: Direction) -> LabelledTracer:
@@ -55,8 +56,10 @@ class RefinedTracer(LabelledTracer):
     def _proofs(self, sources: Seeds, goals: Seeds) -> LabelledWitnesses:
         seeds = sources.take(np.flatnonzero(np.diff(goals.ptr))).nodes
         firsts, common = np.unique(seeds if self.direction == "forward" else goals.nodes), self.own
+        edges = len(self.own.graph.col_idx) + 1
+        most_states = min(FREE_STATES + STATES_PER_EDGE * edges, MOST_STATES_PER_EDGE * edges)
         for language in self.required:
-            common = common.meet(language, firsts, FREE_STATES + STATES_PER_EDGE * len(self.own.graph.col_idx))
+            common = common.meet(language, firsts, most_states)
         return tracer_of(self.given, common, self.direction).between(sources, goals)
 
     def _own_paths(self, source: U32, start: U32, sink: U32) -> LabelledWitnesses:

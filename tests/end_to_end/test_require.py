@@ -160,3 +160,54 @@ def test_real_graphs_with_calls_and_fields(corpus, engine_name, name, pairs, edg
     query = {"sources": "all", "paths": "matched", "require": "F -> (ob_i F cb_i)*", "outputs": ["counts", "slice"]}
     figures = run({"graph": graph, "query": query}, engine=engine_name).summary["queries"]["query"]
     assert (figures["pairs"] - figures["sources"], figures["slice_edges"]) == (pairs, edges)
+
+
+MANY = "".join(f"a{at} b{at} store_{at}\n" for at in range(10, 50))
+
+
+def joined(edges, require, **keys):
+    write(".", {"e.txt": edges})
+    pairs = prepare("e.txt").solve(sources=["0"], require=require, outputs=["pairs"], **keys)["pairs"]
+    return set(pairs["sink"].to_pylist()) - {"0"}
+
+
+@pytest.mark.parametrize("more", ["", MANY], ids=["few labels", "many"])
+@pytest.mark.parametrize("ignored", ["load", "LOAD_i"])
+@pytest.mark.parametrize("form", ["{}_{}", "{} {}", "{}_i {}", "{}.f{}", "{}<{}>"])
+def test_ignore_knows_each_spelling_that_require_does(form, ignored, more):
+    rows = ("0 1", "store", 1), ("1 2", "load", 1), ("1 3", "load", 2)
+    edges, require = "".join(f"{ends} {form.format(*label)}\n" for ends, *label in rows) + more, "M -> store_i load_i"
+    assert (joined(edges, require), joined(edges, require, ignore=[ignored])) == ({"2"}, set())
+
+
+def test_many_labels_do_not_make_another_label_of_a_numbered_one():
+    edges, require = "0 1 close\n1 2 use_1\n3 4 use\n", ["M -> close use", "N -> store_i*"]
+    assert joined(edges, require) == set()
+    with pytest.raises(InputError, match=r"'use_1'.*name use_i in `require`"):
+        joined(edges + MANY, require)
+
+
+def test_a_name_with_one_index():
+    assert joined("0 1 call_f\n1 2 ret_f\n4 1 call_g\n1 5 ret_g\n", "M -> call_f ret_f") == {"2"}
+    assert joined("0 1 store 1\n1 2 load 1\n1 3 load 2\n", "M -> store_1 load_1") == {"2"}
+
+
+@pytest.mark.parametrize(
+    ("edges", "require", "message"),
+    [
+        ("0 1 a\n1 2 A\n", "M -> a A", "'a' and 'A' are one label"),
+        ("0 1 a 1\n1 2 b 1\n", "M -> R b_i; R_i -> a_i", "did you mean 'R_i'"),
+        ("0 1 load_1\n1 2 store_1\n", "M -> load_f store_f", "did you mean 'load_i'"),
+        ("0 1 callsite1\n1 2 retsite2\n2 3 a\n", "M -> a", "may be a call or a return"),
+        ('0 1 "call_1"\n1 2 "ret_2"\n2 3 a\n', "M -> a", "may be a call or a return"),
+    ],
+)
+def test_slips_that_would_change_the_answer(edges, require, message):
+    with pytest.raises(InputError, match=message):
+        joined(edges, require)
+
+
+def test_a_longer_label_is_not_another_letter_case():
+    write(".", {"e.txt": "0 1 load 1\n1 2 load_r 1\n1 4 store 1\n"})
+    tables = prepare({"edges": "e.txt", "grammar": "S -> load_i store_i"}).solve(sources=["0"], outputs=["pairs"])
+    assert tables["pairs"]["sink"].to_pylist() == ["4"]

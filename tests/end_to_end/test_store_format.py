@@ -87,6 +87,13 @@ def test_a_stored_graph_gives_the_same_results(released, flags):
     assert dyetrace("cache", "verify", "--store", "store").status == 0
 
 
+def test_a_stored_graph_lacks_the_indices_that_require_would_need(released):
+    graph = f'[graph]\nstored = "{released["graph_id"]}"\n'
+    Path("job.toml").write_text(graph + '[[query]]\nsources = "all"\nrequire = "M -> store_i load_i"\n')
+    ended = dyetrace("run", "job.toml", "--store", "store")
+    assert ended.status == 2 and "kept no index of 'store'" in ended.err
+
+
 def test_the_same_input_has_the_same_graph_id_and_layout_hash(released):
     summary = run_job("--store", "empty", "--engine", "cpu", "--until", "build")
     assert (summary["graph_id"], summary["layout_hash"]) == (released["graph_id"], released["layout_hash"])
