@@ -59,7 +59,8 @@ cdef class Solver:
     cdef const Use[::1] uses  # sorted by their pointer
     cdef const i64[::1] use_ptr  # the variable v has uses[use_ptr[v]:use_ptr[v + 1]]
     cdef SetId first_of_cells  # the sets of cells start here, behind those of variables
-    cdef i64 limit  # a set with more members than this saturates
+    # A set saturates if it has more members than this, not counting functions. ESCAPED and IN_LIBRARIES never do.
+    cdef i64 limit
     cdef i64 work  # the steps that are left. Offering one member to a set is one step
     cdef bint has_room_limit  # whether it stops once it has outgrown `memory.room`
     cdef Vector[TargetId] news  # the members that are being passed on

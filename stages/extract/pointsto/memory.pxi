@@ -16,7 +16,9 @@ cdef enum:
 
 
 cdef struct TargetFacts:
-    i32 steps  # that its first derivation took, from the start of its object
+    # This adds up `steps_of` for the offsets that first led here from the start of the object. Offsets from a target
+    # with many steps are widened (see targets.pxi).
+    i32 steps
     # It is a member of a struct that was laid over a smaller member or element, and reaches beyond that, as with a
     # list's sentinel. So it shows no real cast. Any other way to derive it clears this.
     Flag is_stray
@@ -25,7 +27,9 @@ cdef struct TargetFacts:
 cdef struct CellFacts:
     CellId earlier  # the next in the list of its object's cells, or NO_CELL
     Flag is_sure  # a pointer with few targets has reached it, so its object does have this field
-    ObjectId part  # the object that stands for all new memory which is stored straight into it, or 0
+    # This object stands for all new memory that is stored straight into the cell, and in a PRIVATE object also for
+    # what the cell points to at first. It is 0 if there is none.
+    ObjectId part
 
 
 cdef inline CellId cell_in_any(FieldId field) noexcept nogil:

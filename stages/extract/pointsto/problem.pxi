@@ -42,22 +42,28 @@ cpdef enum:  # kinds of use
 cdef struct Object:
     i32 kind  # ANY to KEPT, above
     i32 size  # in bytes, or UNBOUNDED
-    i32 leading_array  # the size of the array that a struct variable starts with, or 0
+    i32 leading_array  # If a global struct starts with an array, this is the array's size. Otherwise it is 0.
     i32 instance  # of an allocation: the function, in one context, that makes it
     Flag is_once  # it is allocated at most once in each run of that instance
     # The solver fills in the rest.
-    Flag has_escaped  # saturated pointers or unseen code may reach it, so it shares its fields with ANY
+    Flag has_escaped  # One of its targets is in ESCAPED, so it shares its fields with ANY.
     CellId last_cell  # its newest cell, which starts the list of them all, or NO_CELL
     i32 depth  # of a part: 1, and one more for each part that it hangs from. 0 for any other object
-    ObjectId site  # of a part: the first allocation that it stood for, by which it is named
+    # A part is named by the first allocation that it stood for. A part that a PRIVATE object is taken to point to has
+    # that object here instead. Any other object has 0.
+    ObjectId site
 
 
 cdef struct Field:
-    FieldId family  # the first field with its name and offset, as in a base and a derived struct
+    # This is the first field with the same offset and name, as in a base and a derived struct. Digits at the end of
+    # a name are ignored.
+    FieldId family
     i32 struct_type  # a number that the fields of one struct share
     # The solver fills in the rest.
-    Flag is_used  # some pointer points to this field of ANY by its name
-    Flag is_loose  # a set that saturated twice has lost this field's name
+    Flag is_used  # An offset has led to this field of ANY. Saturation alone does not set this.
+    # A set that saturated twice holds NO_FIELD in place of this field. So in ANY, a load of no name also reads this
+    # field, and a store of no name also writes it.
+    Flag is_loose
 
 
 # An operation that makes a pointer, or moves one through memory.
@@ -68,19 +74,25 @@ cdef struct Use:
     i32 size  # the bytes that are loaded or stored, or those of the member that an offset leads to
     ObjectId site  # of STORE_NEW: the allocation
     # The rest is for an OFFSET.
-    i32 how  # MEMBER, ARRAY, ELEMENTS, BYTES or INDEX, as in ir/operations.py
+    # MEMBER selects a member, and ARRAY selects one that is an array. ELEMENTS and BYTES shift by a constant, and
+    # INDEX shifts by an unknown number of elements. They are defined in ir/operations.py.
+    i32 how
     i32 amount  # in bytes. For an INDEX, those of one element
     FieldId field  # that it leads to
-    Flag may_go_back  # an INDEX may be negative
+    Flag may_go_back  # The INDEX is a subtraction, as in `p - n`, or arithmetic with no index value.
 
 
 # A load or store, of a pointer or of any other data.
 cdef struct Access:
     SetId pointer
-    i32 size  # in bytes, or EXTENT or STRING
+    # The size is in bytes. EXTENT means the rest of the array, field or object that the pointer points into. STRING
+    # means the same, but from the start of an object it ends with the object's `leading_array`.
+    i32 size
     Flag points  # what it moves may be a pointer
     i32 overwrites  # the bytes that are certain to lose what they held. UNBOUNDED for a whole string
-    Flag puts_back  # it stores what that same place held, after a check
+    # The analysis added this store to put back what the same place held, after a check or a cleaning call.
+    # It counts only where it is certain to overwrite.
+    Flag puts_back
 
 
 # The same structs as NumPy record types. Cython turns a struct into a dict, which names its members in order.

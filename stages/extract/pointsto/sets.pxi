@@ -37,7 +37,9 @@ cdef class Sets:
     cdef Vector[Edge] edges  # by EdgeId
     cdef SetId first_queued, last_queued  # the ends of the queue, which is linked by `next_queued`
     cdef readonly i64 queued  # how many sets are in the queue
-    cdef i64 space  # in words, a measure of all that the sets have ever held. The solver has a budget for it
+    # This estimates the 4-byte words that the members have taken, by `space_to_grow`. Clearing a set does not lower
+    # it. The solver has a budget for it.
+    cdef i64 space
 
     def __init__(self):
         self.tables.resize(1)  # so that table 0 and edge 0 can mean none

@@ -17,12 +17,15 @@ cdef enum:  # what a target lies within
 cdef struct Target:
     ObjectId object
     i32 at  # the position, or VAGUE
-    i32 start  # of the member or array that the pointer points into
+    # `start` and `end` bound what the pointer points into: a member, an array, a tail or the whole object. Just after
+    # an index that gives a stride, they bound the first element.
+    i32 start
     i32 end
     i32 stride  # if not 0, the target is also each whole stride further on
     i32 limit  # where those repeats end
-    FieldId field  # that it was last moved to
-    i32 within  # NO_ARRAY, AN_ARRAY or A_TAIL
+    # This is the field that an offset last led to. It is NO_FIELD at first, and after a shift out of that field.
+    FieldId field
+    i32 within  # This is NO_ARRAY, AN_ARRAY or A_TAIL. An index that gives a stride resets it to NO_ARRAY.
 
 
 cdef struct Cell:
@@ -33,7 +36,9 @@ cdef struct Cell:
     i32 limit  # where those repeats end
     FieldId field  # by which the access named it
     Flag is_exact  # the access is known to begin at `start`
-    Flag points  # the access may move a pointer, so the cell has points-to sets
+    # The access may move a pointer, so the cell's two sets get edges. Those of other cells stay empty, except in ANY,
+    # whose cells hold pointers although this is 0.
+    Flag points
 
 
 cdef i32 MEMBER = ir.MEMBER, ARRAY = ir.ARRAY, BYTES = ir.BYTES, INDEX = ir.INDEX

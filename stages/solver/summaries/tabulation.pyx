@@ -5,8 +5,10 @@
     path(e, o)     :- path(e, i), summary(i, o).                        process_call: lines 13 to 20
     summary(i, o)  :- call(i, e, s), path(e, x), return(x, o, s).       process_exit: lines 21 to 30
 
-calls.py defines inputs i, entries e, exits x, outputs o, sites s and strata. The evaluation is semi-naive: only what is
-new at a node is passed on. Path edges are dropped when their stratum is finished.
+A call leads from an *input* i in the caller to an *entry* e, and a return from an *exit* x to an *output* o in the
+caller. They match if they have the same *site* s. A *stratum* is a set of entries whose paths pass only calls to that
+stratum and to lower ones (calls.py). The evaluation is semi-naive: only what is new at a node is passed on. Path edges
+are dropped when their stratum is finished.
 
 A *task* is some strata in a row. It reads the summary edges of earlier tasks, and keeps its own apart, so that tasks
 may run side by side (waves.py). Only the task with an input's last callee can both reach that input and add to its
@@ -42,8 +44,10 @@ cdef struct PathsKey:
 cdef struct Paths:  # the path edges from one group of entries to one node
     Lanes lanes  # the entries that reach the node
     Lanes fresh  # those of them that have not been passed on yet
-    OwnId own_seen  # the task's summary edges below this number have had all the lanes that are not fresh
-    PathsId next_waiting  # at the same node, or NONE
+    # The task had this many summary edges when it last followed its own from here. Those below this number need only
+    # the fresh lanes, and later ones need all lanes.
+    OwnId own_seen
+    PathsId next_waiting  # While `is_waiting`, this is the next in the node's `first_waiting` list, or NONE.
     u8 is_queued  # in the worklist
     u8 is_waiting  # in the node's list of those that a new summary edge must put in the worklist again
 
@@ -57,7 +61,9 @@ cdef struct Summary:  # the call and the return that first gave a summary edge
     Site site
     Node entry
     Node exit
-    OwnId older  # the next edge from the same input, or NONE
+    # This is the next edge in the input's `newest_own` list, or NONE. If a later task has the input's last callee, the
+    # edge is in no list.
+    OwnId older
 
 
 cdef struct Known:  # a summary edge that an earlier task found
@@ -85,7 +91,7 @@ cdef class Tabulation:
     cdef HashTable[SummaryKey] known_of_many  # those of `known` whose input calls many
     # By input, the start of a linked list, or NONE:
     cdef KnownId[::1] newest_known  # its edges in `known`
-    cdef OwnId[::1] newest_own  # its edges in the running task
+    cdef OwnId[::1] newest_own  # This lists its edges in the `summaries` of the task that has its last callee.
     cdef PathsId[::1] first_waiting  # the path edges to it that wait for more of those
 
     def __init__(self, level, calls, strata, index, most_paths, most_summaries):
