@@ -93,7 +93,7 @@ def _check_places(things: _Things, columns: Iterable[Column], tables: Mapping[st
 
 
 def _check_facts(things: _Things, layout: Layout, tables: Mapping[str, Rows], tagged: Rows, ids: Ids) -> None:
-    """A fact is defined by a rule that gives it, by `facts` or `tags`, or by being in two tables."""
+    """A fact other than zero is defined by a rule that gives it, by `facts` or `tags`, or by being in two tables."""
     every = np.ones(len(things.name), bool)
     meant = things.respellings(every, every)
     if (meant == ABSENT).all():
@@ -102,6 +102,7 @@ def _check_facts(things: _Things, layout: Layout, tables: Mapping[str, Rows], ta
     reads = {column: cells.pop(column) for column in _READS}
     proc, fact = ids.numbering.vocabularies[0].find(tagged["proc"]), things.names.find(tagged["fact"])
     with_tag = search(layout.facts, owned(layout.group[proc[proc != ABSENT]], fact[proc != ABSENT]))
-    is_defined = things.named_by([*cells.values(), with_tag[with_tag != ABSENT]])
+    zeros = layout.fact_start[: len(ids.zero)] + ids.zero
+    is_defined = things.named_by([*cells.values(), with_tag[with_tag != ABSENT], zeros])
     is_defined |= np.sum([things.named_by([own]) for own in reads.values()], axis=0) > 1
     things.refuse(np.where(is_defined, ABSENT, meant), tables, reads, "the facts table")

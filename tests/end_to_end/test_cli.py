@@ -33,7 +33,8 @@ BAD_INPUT = {
     "job.toml:6: query.sources: source.csv: no such file; did you mean 'sources.csv'?": job(
         JOB.replace("sources.csv", "source.csv")
     ),
-    "a file is expected, not a folder": job(JOB.replace("edges.txt", "dyetrace-out")),
+    "a file is expected, not a folder": job(JOB.replace("sources.csv", "dyetrace-out")),
+    "the folder has no file of edges": job(JOB.replace("edges.txt", "dyetrace-out")),
     "edges.txt, line 8": {"edges.txt": EDGES + "lonely\n"},
     "intra.csv, line 3": SHAPED | {"t/intra.csv": "proc,src_block,dst_block\n0,0,1\n0,1,4\n"},
     "sources.csv, line 3: 'x3' is no node": {"sources.csv": "node\nx1\nx3\n"},

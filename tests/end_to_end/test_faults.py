@@ -24,7 +24,8 @@ from dyetrace.pipeline.store import Store
 from dyetrace.pipeline.store.upkeep import list_entries
 
 NODES = 200
-KINDS = ["ingest", "select", "build", "summarize", "schedule", "batch", "solve", "quoted", "report", "history"]
+KINDS = ["ingest", "select", "build", "measure", "summarize", "schedule", "batch", "solve", "quoted", "report"]
+KINDS += ["history"]
 JOB = """
 [graph]
 edges = "edges.txt"

@@ -155,7 +155,11 @@ def test_a_batch_that_is_halved_after_it_gave_some_pairs(strike, fault):
 @pytest.mark.parametrize(
     ("reduce", "right", "wrong"),
     [
-        ("sum", "two(v, i), two(v, i + 8u)", "combine(CODE, two(v, i), (*v)[i + 8u]), (*v)[i + 24u]"),
+        (
+            "sum",
+            "sinks_2(at, r), sinks_2(at + 8u, r >> 8u)",
+            "join(sinks_2(at, r), sink_1(at + 8u, r >> 8u)), sink_1(at + 24u, r >> 24u)",
+        ),
         ("sum", "select(bits, bits & F32_SIGN,", "select(bits, 0u,"),
         ("prod", "select(bits, F32_NAN,", "select(bits, 0u,"),
         ("logsumexp", "let bits = bitcast<u32>(value);", "let bits = bitcast<u32>(value) & ~1u;"),

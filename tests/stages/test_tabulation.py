@@ -29,7 +29,8 @@ def random_tables(rng, shape):
     def inter():
         (src_proc, src, src_fact), (dst_proc, dst, dst_fact) = rule(blocks, facts), rule(blocks, facts)
         kind = rng.choices(["call", "return", "jump", ""], [10, 10, 1, 1])[0]
-        site = rng.choice("st") if kind in ("call", "return") else ""
+        caller = {"call": src_proc, "return": dst_proc}.get(kind)
+        site = f"{rng.choice('sst')}{procs.index(caller)}" if caller else ""
         passed = (src_fact, dst_fact) if rng.random() < 0.8 else ("", "")
         return src_proc, src, dst_proc, dst, kind, site, *passed, rng.choice(LABELS)
 
@@ -41,6 +42,9 @@ def random_tables(rng, shape):
         "inter": [inter() for _ in range(rng.randint(2, 14))],
         "facts": [rule(facts) for _ in range(rng.randint(0, 2))],
     }
+    # A name that nothing defines is refused beside its near miss.
+    tables["intra"] += [(proc, *rng.sample(blocks[proc], 2), "") for proc in procs if proc.endswith("7")]
+    tables["facts"] += [(proc, "00") for proc in procs if "00" in facts[proc]]
     left_only_by_inter = {row[:2] for row in tables["inter"]} - {row[:2] for row in tables["intra"]}
     for role in ("gen", "flow"):  # such a rule is refused
         tables[role] = [row for row in tables[role] if row[:2] not in left_only_by_inter]

@@ -178,7 +178,7 @@ cdef bint covers(const Cell &written, i32 size, const Cell &read) noexcept nogil
         return False
     if size == UNBOUNDED:  # a new string hides the old one only from a reader that starts where it does
         return read.is_exact and read.start == written.start and read.end <= written.end
-    return written.start <= read.start and (read.limit if read.stride else read.end) <= written.start + size
+    return written.start <= read.start and max(read.limit if read.stride else 0, read.end) <= written.start + size
 
 
 cdef inline i32 modulo(i32 number, i32 divisor) noexcept nogil:
