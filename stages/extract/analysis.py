@@ -5,7 +5,7 @@ from collections.abc import Container, Iterable, Sequence
 from dyetrace.kernels.common import progress
 from dyetrace.stages.model import Extraction
 
-from .cxx import call_constructors, inline_library, keep_final_vtables, pass_exceptions_up
+from .cxx import call_constructors, inline_library, keep_final_vtables, offer_methods, pass_exceptions_up
 from .garbage import without_cycle_collection
 from .guards import apply_guards
 from .ir import Call, Program, Symbol, link, pass_long_jumps_up
@@ -55,6 +55,7 @@ def _points_to(program: Program, library: Library) -> tuple[PointsTo, dict[Call,
         if effort is None:
             plain = {call: symbols for call, symbols in callees.items() if all(map(library.is_plain, symbols))}
             changed |= add_dispatchers(program, plain)
+            changed |= offer_methods(program, (call for call, symbols in callees.items() if not symbols))
             changed |= any(0 < len(call.targets) <= FEW_TARGETS for call in callees)
         if not changed:
             return points_to, callees

@@ -21,8 +21,9 @@ from .units import CompileError, Unit
 _TO_BITCODE = ("-c", "-emit-llvm", "-O0", "-g", "-fno-discard-value-names", "-o", "-")
 # Even at -O0, LLVM would inline parts of the C++ library that are known by their names.
 _NO_INLINING = ("-Xclang", "-disable-llvm-passes")
+_UNFORTIFIED = ("-U_FORTIFY_SOURCE", "-D_FORTIFY_SOURCE=0")  # Apple's headers fortify if it is not defined
 # -Wno-everything also lifts the errors that newer versions of clang have made of warnings about old code.
-_COMMON = ("-Wno-everything", "-U_FORTIFY_SOURCE", "-fno-color-diagnostics", "-fno-crash-diagnostics")
+_COMMON = ("-Wno-everything", *_UNFORTIFIED, "-fno-color-diagnostics", "-fno-crash-diagnostics")
 _OTHER_MACHINE = ("--target=", "-m32", "-mx32")
 _ERROR = re.compile(r"^(?:(.+?)(:\d+:\d+): )?(?:\S+: )?((?:fatal )?error: .*)", re.M)
 

@@ -15,6 +15,7 @@ _ONLY_MACROS = {
     "-fopenmp": ("-D_OPENMP=201511", "-idirafter", str(STAND_INS / "openmp")),
 }
 _DOUBTFUL = ("--target=", "-std=", "-stdlib=", "-m", "-f")
+_WIDE_MACHINE = re.compile(r"64|^(alpha|s390x|e2k|kvx|mmix|tilegx)")
 _EARLIER_NAMES = {"2y": "23", "23": "2x", "26": "2c", "2c": "2b"}
 _C23_KEYWORDS = (
     "-Dbool=_Bool",
@@ -70,5 +71,7 @@ def _alternatives(flag: str, language: str) -> Iterator[str]:
         while (shorter := re.sub(r"[+_][^+_]*$", "", flag)) != flag:  # without its last extension
             yield (flag := shorter)
         yield "-march=x86-64-v4"  # so that the intrinsics of any x86 that is newer than clang compile
+    elif flag.startswith("--target=") and not _WIDE_MACHINE.search(flag.partition("=")[2].partition("-")[0]):
+        yield "-m32"  # so that at least pointers and `long` have their size
     elif flag == "-fcoroutines":
         yield "-fcoroutines-ts"

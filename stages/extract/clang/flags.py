@@ -27,7 +27,17 @@ _LONG_NAMES = {
     "--target": "--target=",
     "-target": "--target=",
 }
-_FOLDERS = ("-I", "-isystem", "-iquote", "-idirafter", "-isysroot", "--sysroot", "--gcc-toolchain=")
+_FOLDERS = (
+    "-I",
+    "-F",
+    "-isystem",
+    "-iframework",
+    "-iquote",
+    "-idirafter",
+    "-isysroot",
+    "--sysroot",
+    "--gcc-toolchain=",
+)
 _PREFIXED = ("-iprefix", "-iwithprefix", "-iwithprefixbefore")
 _HEADERS = ("-include", "-include-pch", "-imacros")
 _NAMES = ("-std=", "-stdlib=", "--target=", "-march=", "-mcpu=", "-mfpu=", "-mfloat-abi=", "-mabi=", "-mmcu=")
@@ -35,7 +45,9 @@ _WITH_VALUE = re.compile(
     "|".join(sorted((*_FOLDERS, *_PREFIXED, *_HEADERS, *_NAMES, "-D", "-U", "-x", "-o"), key=len, reverse=True))
 )
 _PASSING_ON = ("-Xclang", "-Xpreprocessor")  # the next word is an option like any other
-_SKIPPING = re.compile(r"-X\w+|-M[FTQJ]|-m(llvm|mlir|eabi|thread-model)|-isystem-after")  # with the next word
+_SKIPPING = re.compile(
+    r"-X\w+|-iframeworkwithsysroot|-M[FTQJ]|-m(llvm|mlir|eabi|thread-model)|-isystem-after"
+)  # with the next word
 _SWITCHES = re.compile(
     r"-ansi|-pthread|-nostdinc(\+\+)?|-undef|-trigraphs|-m(?!odule|ulti)[a-z0-9][\w.-]*"
     r"|-f(no-)?(ms-extensions|gnu89-inline|(un)?signed-char|short-(enums|wchar)|freestanding|hosted|blocks|asm|common"

@@ -8,11 +8,13 @@ from dyetrace.stages.extract.models import Library, RuleSet
 from .allocations import RULE, Allocations
 from .barriers import Barriers
 from .bounds import COPY_RULE, INDEX_RULE, Bounds
+from .counts import add_count_sinks
 from .edits import Edits
 from .emptying import empty_at_call, empty_at_stores, widen_sanitized
 from .numbers import becomes_character, follow_case_tables, guard_printed_digits, guard_printed_numbers
 from .programs import with_fixed_program
 from .symbolic import Bodies, Body
+from .translations import follow_tables, guard_escaped
 
 
 def apply_guards(program: Program, library: Library, rules: RuleSet) -> None:
@@ -25,7 +27,9 @@ def apply_guards(program: Program, library: Library, rules: RuleSet) -> None:
         for add_sinks in (each for rule, each in sinks.items() if rule in enabled):
             add_sinks(body)
         _refine_calls(edits, body, library)
+        add_count_sinks(edits, body)
         guard_printed_digits(edits, body)
+        follow_tables(edits, body)
         empty_at_stores(edits, body)
     allocations.add_barriers()
     edits.apply()
@@ -35,9 +39,10 @@ def _refine_calls(edits: Edits, body: Body, library: Library) -> None:
     for call, (_, model, _) in body.calls.items():
         if not model:
             guard_printed_numbers(edits, body, call)
+            guard_escaped(edits, body, call)
         elif model.program:
             library.refined[call] = with_fixed_program(edits, body, call, model)
-        elif model.number and becomes_character(edits, body, call):
+        elif model.number and becomes_character(edits, body, call.results):
             library.refined[call] = replace(model, number=False)
         else:
             follow_case_tables(edits, body, call)

@@ -32,9 +32,9 @@ def guard_printed_digits(edits: Edits, body: Body) -> None:
                 edits.replace(store, store.source, 0)
 
 
-def becomes_character(edits: Edits, start: Body, call: Call) -> bool:
-    """Whether the result of a call may be stored in a string. It is followed through calls, returns and fields."""
-    bodies, todo = edits.bodies, [(start, each) for each in call.results]
+def becomes_character(edits: Edits, start: Body, values: list[int]) -> bool:
+    """Whether one of these values may be stored in a string. It is followed through calls, returns and fields."""
+    bodies, todo = edits.bodies, [(start, each) for each in values]
     for body, value in todo:
         after: list[tuple[Body, int]] = []
         for user in body.users.get(value, ()):

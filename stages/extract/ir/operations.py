@@ -109,6 +109,8 @@ class Call:
     returns_struct: bool = False  # through a hidden first argument
     is_inlined: bool = False  # the operations that follow do its work, as for memcpy
     no_text: list[int] = field(default_factory=list)  # the positions at which a C++ overload takes a number
+    read_only: list[int] = field(default_factory=list)  # the positions of pointers to something constant
+    containers: list[int] = field(default_factory=list)  # the positions of C++ objects that point to their content
     raises: int = 0  # the value that takes an exception to the call's landing pad, if it has one
     via: str = ""  # the library function in which it was, before that was inlined
     concurrent: bool = False  # the callee may run at any later time, as a thread or a library's callback does

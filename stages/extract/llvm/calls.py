@@ -9,6 +9,7 @@ from .operands import Operands, integer
 from .syntax import Words
 
 _NUMBER = re.compile(r"(unsigned )?(short|int|long|long long)|bool|float|(long )?double|void const\*|std::_Ios_\w+")
+_HOLDER = re.compile(r"std::(vector|deque|\w*list|\w*map|\w*set|\w+_ptr|span|queue|stack)<")
 _VIEWS = ("std::string_view", "std::reverse_iterator")
 
 
@@ -38,3 +39,13 @@ def note_types(call: Call, parameters: tuple[str, ...]) -> None:
             call.no_text.append(position)
         elif type_.endswith(("* const&", "*&", "*&&")) or (type_.endswith("&") and written(decayed(type_)) in _VIEWS):
             call.in_memory.append(value)
+
+
+def note_parameters(call: Call, parameters: tuple[str, ...], is_read_only: Callable[[int], bool]) -> None:
+    """Only in C++ does the callee's name give the types of its `parameters`."""
+    for value, position in zip(call.arguments, call.positions, strict=True):
+        type_ = parameters[position] if 0 <= position < len(parameters) else ""
+        if type_.endswith(("const&", "const*")) or is_read_only(value):
+            call.read_only.append(position)
+        if _HOLDER.match(type_):
+            call.containers.append(position)

@@ -11,14 +11,14 @@ _MAX_WORDS = 32
 
 
 def copy_memory(
-    operands: Operands, target: int, source: int, size: int, aligned: bool, shown: list[Type], used: list[Type]
+    operands: Operands, target: int, source: int, size: int, alignment: int, shown: list[Type], used: list[Type]
 ) -> None:
     """`size` is 0 unless it is constant. The pointers are known to point to `shown`, and elsewhere `used` as such."""
     exact = [type_ for type_ in shown + used if type_.size == size and (type_.element().tag or type_ in shown)]
-    word = operands.types.pointer
+    word = operands.types.pointer if alignment >= operands.types.pointer.size else operands.types["i32"]
     if size and exact:
         copy_struct(operands, target, source, exact[0].leaves())
-    elif aligned and 0 < size <= _MAX_WORDS * word.size and size % word.size == 0:
+    elif alignment >= word.size and 0 < size <= _MAX_WORDS * word.size and size % word.size == 0:
         copy_struct(operands, target, source, [Leaf(start, word, "") for start in range(0, size, word.size)])
     else:
         copy_bytes(operands, target, source, size, holds_pointers=True)

@@ -29,10 +29,11 @@ from dyetrace.stages.extract.ir import (
 )
 from dyetrace.stages.extract.models import has_standard_model
 
-from .calls import add_arguments, note_types
-from .conditions import note_formula, note_library_call, read_condition
+from .calls import add_arguments, note_parameters, note_types
+from .conditions import note_call, note_formula, note_library_call, read_condition
 from .copies import copy_bytes, copy_elements, copy_memory, counted_struct
 from .cxx import UNWIND, Runtime, note_string_test, with_plain_array_sizes
+from .cxx_symbols import is_mangled
 from .module import Body, Module
 from .operands import Operands, integer
 from .parameters import read_parameters
@@ -143,6 +144,8 @@ class FunctionReader(Operands):
         node = self._variables[value] = self._declared.get(result, "")
         name = self.module.attribute(node, "name")
         self.pointee[value], self.names[value] = type_, "" if _OF_RANGE_FOR.fullmatch(name) else name
+        if counted:
+            note_call(self, "alloca", self.value(parts[1]))
         self.out.append(Allocate(value, UNBOUNDED if counted else max(type_.size, 1), self.names[value], heap=counted))
         if type_.is_scalar and not counted:
             self._scalars[value] = self.names[value]
@@ -153,7 +156,8 @@ class FunctionReader(Operands):
         self._read_from[value], self.names[value] = base, name and f"*{name}"
         for part, (start, scalar) in enumerate(type_.registers()):
             pointer = self.accessed(base, start, scalar, type_)
-            points = scalar.kind == "pointer" or (scalar.points and self._may_load_address(result, base))
+            may_be_address = not type_.is_scalar or self._may_load_address(result, base)
+            points = scalar.kind == "pointer" or (scalar.points and may_be_address)
             value = self.local(result, part) if part else value
             self.out.append(Load(value, pointer, scalar.size, points, self.at, self._text("read from", pointer)))
 
@@ -277,10 +281,16 @@ class FunctionReader(Operands):
         if cxx.is_reserved(callee) and has_standard_model(cxx.name(callee).written):
             note_types(call, cxx.name(callee).parameters)
             note_string_test(self, call, cxx.name(callee))
+        else:
+            note_parameters(call, cxx.name(callee).parameters if is_mangled(callee) else (), self._is_read_only)
         if callee in ("@strlen", "@strnlen") and call.arguments and (name := self.names.get(call.arguments[0])):
             self._measured.add(name)
         if not self._runtime.lowers(callee, call, operands, self._label):
             self.out.append(call)
+
+    def _is_read_only(self, pointer: int) -> bool:
+        variable = self._variables.get(self._read_from.get(pointer, 0))
+        return bool(variable and self.module.declared.is_read_only(variable))
 
     def _landingpad(self, result: str, _: list[Words]) -> None:
         self._runtime.land(self._label, result, self._line)
@@ -301,10 +311,7 @@ class FunctionReader(Operands):
             size = int(operands[2][-1]) if operands[2][-1].isdigit() else 0
             self.out.append(Store(self.value(operands[1]), self.value(operands[0]), size or EXTENT, False, size))
         elif name == "va_start":
-            area = self.function.new_value()
-            self.out.append(Allocate(area, UNBOUNDED, "...", heap=False))
-            self.out.append(Store(self.function.parameters[-1].value, area, EXTENT, True))
-            self.out.append(Store(area, self.value(operands[0]), EXTENT, True))
+            self._start_list(self.value(operands[0]))
         elif result and name != "objectsize":
             sources = [self.value(words) for words in operands]
             self.out.append(Move(self.local(result), sources, True))
@@ -313,12 +320,22 @@ class FunctionReader(Operands):
             else:
                 self.function.formulas[self.local(result)] = Formula(name, 0, list(sources))
 
+    def _start_list(self, holder: int) -> None:
+        """A va_list leads to an area with the arguments. One of a single word is passed by value, where models expect
+        its address, so there the area also points to itself."""
+        self.out.append(Allocate(area := self.function.new_value(), UNBOUNDED, "...", heap=False))
+        self.out.append(Store(self.function.parameters[-1].value, area, EXTENT, True))
+        self.out.append(Store(area, holder, EXTENT, True))
+        if self.pointee.get(holder, self.types.pointer).size <= self.types.pointer.size:
+            self.out.append(Store(area, area, EXTENT, True))
+
     def _defer_copy(self, operands: list[Words]) -> None:
         """What is copied may show only in a later use of the pointers, so a gap is left to fill at the end."""
         target, source, at = self.value(operands[0]), self.value(operands[1]), self.at
         length = self.value(operands[2]) if len(operands) > 2 else 0  # va_copy has none
         size = max(int(self.function.constants.get(length, 0)), 0)
-        aligned = "align" in operands[0] and int(operands[0][operands[0].index("align") + 1]) >= self.types.pointer.size
+        alignment = int(operands[0][operands[0].index("align") + 1]) if "align" in operands[0] else 1
+        aligned = alignment >= self.types.pointer.size
         gap: list[Operation] = []
         self.out = []
         self._runs += [gap, self.out]
@@ -328,12 +345,12 @@ class FunctionReader(Operands):
             shown = [self.pointee[pointer] for pointer in (target, source) if pointer in self.pointee]
             used = [type_ for end in (target, source) for type_ in self._used_as[self._read_from.get(end, end)]]
             variable = self._variables.get(self._read_from.get(source, 0), "")
-            if (self.module.is_text(variable) or self.names.get(source) in self._measured) and not aligned:
+            if (self.module.declared.is_text(variable) or self.names.get(source) in self._measured) and not aligned:
                 copy_bytes(self, target, source, size, holds_pointers=False)
             elif struct := counted_struct(self, length, shown):
                 copy_elements(self, target, source, struct)
             else:
-                copy_memory(self, target, source, size, aligned, shown, used)
+                copy_memory(self, target, source, size, alignment, shown, used)
 
         self._copies.append(expand)
 

@@ -17,6 +17,7 @@ from dyetrace.stages.extract.ir import Position, Program, Symbol
 from dyetrace.stages.model import InputError
 
 from .cxx_symbols import CxxSymbols, is_mangled
+from .declarations import Declarations
 from .syntax import NAME, Type, Types, Words, inside, split, unescape
 from .version import BITCODE_MAGIC, refuse_newer
 
@@ -24,7 +25,9 @@ _LOCAL_LINKAGE = {"private", "internal"}
 _WEAK_LINKAGE = {"weak", "weak_odr", "linkonce", "linkonce_odr", "common", "appending", "available_externally"}
 _DISCARDABLE = {"linkonce_odr", "available_externally", *_LOCAL_LINKAGE}
 _TYPE_INFO = ("@_ZTI", '@"_ZTI')
-_DEEPEST_TYPE = 8
+# On these systems the function has other arguments or flags than on Linux, and so a model of its own.
+_BSD_VARIANTS = {"qsort_r": "apple", "getnameinfo": "apple|freebsd|netbsd|dragonfly|android|windows"}
+_IFUNC = re.compile(rf"^(@{NAME}) = (.*?)\bifunc (.+?) (\(.*\)), ptr (@{NAME})", re.M)
 _LOCATION = re.compile(r"!\d+ = !DILocation\(line: (\d+), column: (\d+), scope: (!\d+)")
 _OLD_RANGE = re.compile(r", inrange (?=i\d)")  # a hint on vtables, which LLVM 19 no longer reads in this form
 _HEADER = re.compile(rf"(@{NAME})(\(.*\))$")
@@ -64,6 +67,16 @@ def normalized_text(name: str, content: bytes) -> str:
         raise InputError(f"{name}: cannot be read as LLVM IR: {cause}") from None
 
 
+def _through_resolver(name: str, linkage: str, result: str, listed: str, resolver: str) -> str:
+    """An ifunc, as the text of a function that calls whatever its resolver returns."""
+    parameters = ", ".join(f"{each[0]} %{at}" for at, each in enumerate(inside(listed)) if each[0] != "...")
+    call = f"call {result} %chosen({parameters})"
+    lines = [call, "ret void"] if result == "void" else [f"%result = {call}", f"ret {result} %result"]
+    return (
+        "\n  ".join([f"{linkage}{result} {name}({parameters}) {{", f"%chosen = call ptr {resolver}()", *lines]) + "\n}"
+    )
+
+
 @cache
 def _attribute(key: str) -> re.Pattern[str]:
     return re.compile(rf'{key}: (?<=\b{key}: )("[^"]*"|[^,)]*)')  # a search for a literal start is the quickest
@@ -80,9 +93,13 @@ class Module:
         self.string = cache(self._string)
         self._scope_file = cache(lambda node: (file := self.attribute(node, "file")) and self._file(file))
         self._file = cache(self._file_name)
-        pointer_bits = re.search(r'^target datalayout = "(?:.*-)?p0?:(\d+)', head, re.M)
+        target = dict(re.findall(r'^target (\w+) = "(.*)"', head, re.M))
+        self._variants = {
+            name for name, systems in _BSD_VARIANTS.items() if re.search(systems, target.get("triple", ""))
+        }
         definitions = dict(re.findall(rf"^(%{NAME}) = type (.*)", head, re.M))
-        self.types = Types(definitions, int(pointer_bits[1]) // 8 if pointer_bits else 8)
+        self.types = Types(definitions, target.get("datalayout", ""))
+        self.declared = Declarations(self.attribute, self._node)
         self.symbols: dict[str, Symbol] = {}
         self.variables: dict[str, Variable] = {}
         self.bodies: dict[str, Body] = {}
@@ -91,11 +108,12 @@ class Module:
         self._is_used: set[str] = set()
         self._parameters: dict[str, list[Words]] = {}
         self.cxx = CxxSymbols(self._parameters)
-        for function in functions:
+        for function in functions + [_through_resolver(*each) for each in _IFUNC.findall(head)]:
             header, _, lines = function.partition("\n")
             self._add_function(header.removesuffix(" {"), lines[: lines.find("\n}") + 1] * header.endswith("{"))
         for symbol, rest in re.findall(rf"^(@{NAME}) = (.*)", head, re.M):
-            self._add_variable(symbol, split(rest))
+            if symbol not in self.bodies:
+                self._add_variable(symbol, split(rest))
 
     def use(self, word: str) -> Symbol:
         """C++ defines much that only the bodies of modelled functions name, so a symbol is read once it is used."""
@@ -140,19 +158,6 @@ class Module:
     def _node(self, node: str) -> str:
         return self._metadata[int(node[1:])] if node[1:].isdigit() else ""
 
-    def is_text(self, variable: str) -> bool:
-        """Whether a variable is declared as `const char *`."""
-        tags: list[str] = []
-        node = self.attribute(variable, "type")
-        while (tag := self.attribute(node, "tag")) and len(tags) < _DEEPEST_TYPE:
-            tags.append(tag.removeprefix("DW_TAG_"))
-            node = self.attribute(node, "baseType")
-        return (
-            tags[-2:] == ["pointer_type", "const_type"]
-            and tags.count("pointer_type") == 1
-            and self.attribute(node, "name") == "char"
-        )
-
     def _position(self, node: str) -> Position | None:
         """Where a debug location or a subprogram is. Code that the compiler made up has no line."""
         if plain := _LOCATION.match(self._node(node)):
@@ -167,7 +172,8 @@ class Module:
         return relative_to(self._root, Path(self.attribute(node, "directory"), self.attribute(node, "filename")))
 
     def _symbol(self, word: str, qualifiers: Words, is_defined: bool = True) -> Symbol:
-        symbol = Symbol(unescape(word[1:]).lstrip("\1"), exported=not _LOCAL_LINKAGE.intersection(qualifiers))
+        name = unescape(word[1:]).lstrip("\1")
+        symbol = Symbol(name + "$bsd" * (name in self._variants), exported=not _LOCAL_LINKAGE.intersection(qualifiers))
         symbol.weak = not _WEAK_LINKAGE.isdisjoint(qualifiers)
         self.symbols[word] = self.program.exported.setdefault(symbol.name, symbol) if symbol.exported else symbol
         if not is_mangled(word) or (is_defined and _DISCARDABLE.isdisjoint(qualifiers)):

@@ -19,7 +19,7 @@ _MOST_UNROLLED = 8  # elements of an array, or words of a union, that a copy kee
 # program's field that holds them.
 _HOLDS_TEXT = re.compile(r"std::(string|\w*stream|filesystem::path)")
 _OF_THE_LIBRARY = re.compile(r"(std|__gnu_cxx)::(?!pair$)")
-_FLOAT_BYTES = {"half": 2, "bfloat": 2, "float": 4, "double": 8, "x86_fp80": 16, "fp128": 16, "ppc_fp128": 16}
+_FLOAT_BYTES = {"half": 2, "bfloat": 2, "float": 4, "double": 8, "x86_fp80": 10, "fp128": 16, "ppc_fp128": 16}
 
 
 def split(text: str) -> list[Words]:
@@ -134,8 +134,12 @@ class Type:
 class Types(dict[str, Type]):
     """One module's types, by their text."""
 
-    def __init__(self, definitions: dict[str, str], pointer_bytes: int) -> None:
+    def __init__(self, definitions: dict[str, str], layout: str) -> None:
+        """`layout` is the module's data layout. LLVM aligns an i64 to 32 bits unless that says otherwise."""
         self._definitions = definitions
+        given = dict(re.findall(r"(?:^|-)([if]\d+|p)0??:(\d+)", "i64:32-" * bool(layout) + layout))
+        pointer_bytes = int(given.pop("p", 64)) // 8
+        self._alignments = {name: int(bits) // 8 for name, bits in given.items()}
         self.pointer = Type("pointer", pointer_bytes, pointer_bytes)
         self["ptr"] = self.pointer
 
@@ -160,9 +164,10 @@ class Types(dict[str, Type]):
                 return Type(element.kind, count * element.size, count * element.size, points=element.points)
             return Type("array", count * element.size, element.alignment, [element])
         size = (int(text[1:]) + 7) // 8 if re.fullmatch(r"i\d+", text) else _FLOAT_BYTES.get(text, 0)
-        return Type(
-            "number", size, 1 << max(size - 1, 0).bit_length(), points=text[0] == "i" and size >= self.pointer.size
-        )
+        name = text if text[0] == "i" else "f80" if text == "x86_fp80" else f"f{8 * size}"
+        alignment = self._alignments.get(name, 1 << max(size - 1, 0).bit_length())
+        size = -(-size // alignment) * alignment if name == "f80" else size
+        return Type("number", size, alignment, points=text[0] == "i" and size >= self.pointer.size)
 
     def _struct(self, text: str) -> Type:
         struct = Type("struct", 0, 1, [self[words[0]] for words in inside(text)])

@@ -1,9 +1,10 @@
 from .entries import add_outside_callers, is_entry
-from .formats import NUMERIC, conversions, scanned_strings
+from .formats import NUMERIC, conversions, is_escaped, scanned_strings
 from .library import Binding, Library
 from .operands import Operand
 from .rules import EVERY_RULE, OPENS, STREAM, Model, RuleFile, RuleSet, tag
 from .shipped import SHIPPED, STANDARD_CXX, has_standard_model
+from .unknown import filled_positions
 
 __all__ = [
     "EVERY_RULE",
@@ -20,8 +21,10 @@ __all__ = [
     "RuleSet",
     "add_outside_callers",
     "conversions",
+    "filled_positions",
     "has_standard_model",
     "is_entry",
+    "is_escaped",
     "scanned_strings",
     "tag",
 ]

@@ -18,10 +18,12 @@ from dyetrace.stages.extract.ir import (
     Symbol,
 )
 
-from .formats import NUMERIC, conversions
+from .formats import NUMERIC, Conversion, conversions, is_escaped
 from .operands import EVERY_ARGUMENT, RESULT, Operand
-from .rules import OPENS, STREAM, Model, RuleSet, tag
+from .rules import OPENS, STREAM, FunctionEntry, Model, RuleSet, tag
 from .states import States
+
+_DEEPEST_ELEMENT = 2  # pointers from a container: to its elements, and to what those point to
 
 
 def _sanitizer_tags(model: Model, operand: Operand) -> tuple[str, ...]:
@@ -41,7 +43,8 @@ class Expansion:
         self._certain = isinstance(call.callee, Symbol)  # else this is one of several functions that may be called
 
     def of(self, model: Model) -> list[Operation]:
-        model = next((case for when, case in model.cases if self._has_numbers(when)), model)
+        self._add_options(model)
+        model = next((case for entry, case in model.cases if self._meets(entry)), model)
         self._size = STRING if model.strings else EXTENT
         for rule, operands in model.sink.items():
             self._step(self._read_lists(operands), f"reaches {self._name}", (tag("sink", rule),))
@@ -71,10 +74,11 @@ class Expansion:
             operand.root == "return" for found in model.sanitizer.values() for operand in found
         ):
             flows = [(EVERY_ARGUMENT, RESULT)]  # for the sake of the rules that it does not sanitise for
-        data = [
-            (self._step(self._read_formatted(source, model), f"passes through {self._name}"), to)
-            for source, to in flows
-        ]
+        read = {source: self._read_formatted(source, model) for source in dict.fromkeys(source for source, _ in flows)}
+        inflows: dict[Operand, list[int]] = {}
+        for source, target in flows:
+            inflows.setdefault(target, []).extend(read[source])
+        data = [(self._step(values, f"passes through {self._name}"), target) for target, values in inflows.items()]
         for source, target in model.copies:
             for pointer, to in ((a, b) for a in self._pointers(source) for b in self._pointers(target)):
                 for points in (False, True):
@@ -87,14 +91,29 @@ class Expansion:
             # A buffer cannot always be cleaned in place, so what the call puts there is clean on its way in.
             tags = _sanitizer_tags(model, target) if target.root == "arg" else ()
             self._write(target, self._step([value], f"sanitised by {self._name}", tags) if tags else value)
-        if model.calls:
-            self._call_back(model)
+        for operands in filter(None, (model.also_calls, model.calls)):
+            self._call_back(operands, model.concurrent)
+
+    def _add_options(self, model: Model) -> None:
+        call = self._call
+        for option, own in model.options:
+            for at in (at for at, number in enumerate(call.numbers[:-1]) if number == option):
+                if call.numbers[at + 1] is None:  # else this is the value of another option
+                    rest = replace(call, results=[], arguments=call.arguments[at:], positions=[], numbers=[])
+                    self._out += Expansion(self._rules, self._function, rest, self._name, self._states).of(own)
 
     def _numbers(self, operand: Operand) -> list[int | None]:
         return [each for at, each in zip(self._positions, self._call.numbers, strict=False) if operand.takes(at)]
 
-    def _has_numbers(self, when: dict[Operand, list[int]]) -> bool:
-        return all(any(each in wanted for each in self._numbers(operand)) for operand, wanted in when.items())
+    def _meets(self, entry: FunctionEntry) -> bool:
+        """Whether the call has the constants, flags and arguments that an entry names."""
+        return (
+            all(any(each in wanted for each in self._numbers(operand)) for operand, wanted in entry.when.items())
+            and all(
+                any((each or 0) & flag for each in self._numbers(operand)) for operand, flag in entry.unless.items()
+            )
+            and (entry.given is None or entry.given.position in self._positions)
+        )
 
     def _has_room(self, model: Model) -> bool:
         """A call that may be given a size of 0 may write nothing."""
@@ -116,14 +135,12 @@ class Expansion:
             for value in self._values(source):
                 self._assign(target, value)
 
-    def _call_back(self, model: Model) -> None:
-        callee, *arguments = [next(iter(self._values(operand)), 0) for operand in model.calls]
+    def _call_back(self, operands: list[Operand], concurrent: bool) -> None:
+        callee, *arguments = [next(iter(self._values(operand)), 0) for operand in operands]
         if callee and callee not in self._function.constants:
             replies = [self._of_callback["reply"]] if "reply" in self._of_callback else []
             signature, at = "p" * len(arguments), self._call.at
-            self._out.append(
-                Call(replies, callee, arguments, signature, bool(replies), at, concurrent=model.concurrent)
-            )
+            self._out.append(Call(replies, callee, arguments, signature, bool(replies), at, concurrent=concurrent))
 
     def _sanitize(self, model: Model) -> None:
         """Data goes through one tagged step to the sanitised operand, which holds nothing else afterwards."""
@@ -181,11 +198,14 @@ class Expansion:
 
     def _read(self, operand: Operand) -> list[int]:
         """Whatever a pointer carries comes along with what is loaded through it."""
-        return (
-            [self._load(pointer, False) for pointer in self._pointers(operand)]
-            if operand.stars
-            else self._roots(operand)
-        )
+        if not operand.stars:
+            return self._roots(operand)
+        pointers = self._pointers(operand)
+        for position in filter(operand.takes, self._call.containers if operand.root == "arg" else ()):
+            inner = self._pointers(operand._replace(position=position, rest=False))
+            for _ in range(_DEEPEST_ELEMENT):
+                pointers += (inner := [self._load(pointer, True) for pointer in inner])
+        return [self._load(pointer, False) for pointer in pointers]
 
     def _read_lists(self, operands: list[Operand]) -> list[int]:
         """A null pointer ends a list of arguments, such as that of execle."""
@@ -201,16 +221,21 @@ class Expansion:
 
     def _read_formatted(self, operand: Operand, model: Model) -> list[int]:
         """What a constant format prints as a number is no text, and what it escapes is sanitised."""
+        if model.prints and operand.rest:  # such a number may be read back
+            given = zip(self._call.arguments, self._positions, strict=True)
+            numbers = [value for value, at in given if operand.takes(at) and at in self._call.no_text]
+            tags = tuple(tag("sanitizer", rule) for rule in self._rules.of_text)
+            return self._read(operand) + [self._step([each], "printed as a number", tags) for each in numbers]
         formats = self._roots(model.format) if model.format and operand.rest else []
         if not model.format or not formats or not isinstance(text := self._function.constants.get(formats[0]), str):
             return self._read(operand)
         values: list[int] = []
-        letters = {at: each.letter for at, each in enumerate(conversions(text), model.format.position + 1)}
+        printed = dict(enumerate(conversions(text), model.format.position + 1))
         for index in range(operand.position, max(self._positions) + 1):
-            if (letter := letters.get(index, "s")) not in NUMERIC:
+            if (how := printed.get(index, Conversion("s"))).letter not in NUMERIC:
                 read = self._read(operand._replace(position=index, rest=False))
-                tags = tuple(tag("sanitizer", rule) for rule, escaping in model.escapes.items() if letter in escaping)
-                values += [self._step(read, f"escaped by %{letter}", tags)] if tags else read
+                tags = tuple(tag("sanitizer", rule) for rule, each in model.escapes.items() if is_escaped(how, each))
+                values += [self._step(read, f"escaped by %{how.letter}", tags)] if tags else read
         return values
 
     def _write(self, operand: Operand, data: int) -> None:

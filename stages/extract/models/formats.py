@@ -14,19 +14,33 @@ class Conversion(NamedTuple):
     letter: str  # a width or precision that is an argument has *
     precision: int | None = None
     written: str = ""  # as the format has it
+    quote: str = ""  # the one that is open there, or a blank for none. Empty if the format has nothing else
 
 
 def conversions(format_: str) -> list[Conversion]:
     """How a printf format prints each argument; nothing, if it numbers them."""
     found: list[Conversion] = []
+    quote, end = " ", 0
     for match in _PRINTED.finditer(format_):
         width, precision, letter = match.groups("")
+        for mark in re.findall("['\"]", format_[end : match.start()]):
+            quote = mark if quote == " " else " " if mark == quote else quote
+        end = match.end()
         if letter == "$":
             return []
         if letter not in "%m":
             found += [Conversion("*")] * ((width == "*") + (precision == "*"))
-            found.append(Conversion(letter, int(precision) if precision.isdigit() else None, match[0]))
+            digits = int(precision) if precision.isdigit() else None
+            found.append(Conversion(letter, digits, match[0], quote * (match[0] != format_)))
     return found
+
+
+def is_escaped(conversion: Conversion, escaping: list[str]) -> bool:
+    """`escaping` is the characters of a model's `escapes`: letters, each perhaps behind the quote that it needs."""
+    listed = re.findall(r"""(['" ]?)(\w)""", "".join(escaping))
+    return any(
+        letter == conversion.letter and (not quote or conversion.quote in (quote, "")) for quote, letter in listed
+    )
 
 
 def scanned_strings(format_: str) -> Iterator[tuple[int, int | None]]:

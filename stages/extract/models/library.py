@@ -4,12 +4,12 @@ from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
-from dyetrace.stages.extract.ir import Address, Call, Function, Move, Operation, Position, Program, Symbol
+from dyetrace.stages.extract.ir import Address, Call, Function, Load, Move, Offset, Operation, Position, Program, Symbol
 
 from .expansion import Expansion
 from .rules import Model, RuleSet
 from .states import States
-from .unknown import data_model, pointer_effects, small_variables
+from .unknown import data_model, other_callbacks, pointer_effects, small_variables
 
 
 class Binding(NamedTuple):
@@ -26,12 +26,16 @@ class Library:
         self.unmodelled: set[str] = set()
         self.refined: dict[Call, Model] = {}  # the models of calls whose surroundings say more
         self._dispatched: dict[Call, set[Symbol]] = {}
+        self._input_fields: dict[int, str] = {}  # of the function that is being expanded, by the pointer to each
         self._states = States()
         self._small_variables = cache(small_variables)
         self.is_plain = cache(self._is_plain)
 
     def expand_direct_calls(self, program: Program) -> None:
+        fields = {field: name for field, name in program.field_names.items() if name in self._rules.variables}
         for function in program.functions:
+            offsets = (each for each in function.operations() if isinstance(each, Offset)) if fields else ()
+            self._input_fields = {each.result: fields[each.field] for each in offsets if each.field in fields}
             for block in function.blocks:
                 block.operations = [new for old in block.operations for new in self._expand(function, old)]
             function.blocks[0].operations[:0] = self._inputs(function)
@@ -73,6 +77,9 @@ class Library:
             kinds = self._rules.variables[operation.symbol.written] if operation.symbol.signature is None else []
             text = f"input comes from {operation.symbol.written}"
             return [operation, *self._source(function, operation.result, kinds, operation.at, text)]
+        if isinstance(operation, Load) and (name := self._input_fields.get(operation.pointer)):
+            at, text = operation.at or function.at, f"input comes from {name}"
+            return [operation, *self._source(function, operation.result, self._rules.variables[name], at, text)]
         if isinstance(operation, Call) and isinstance(operation.callee, Symbol):
             return self._call(function, operation, operation.callee)
         return [operation]
@@ -101,11 +108,16 @@ class Library:
         if model is None:
             self.unmodelled.add(symbol.written)
             return self._unknown(function, call, f"{name}()")
-        return Expansion(self._rules, function, call, f"{name}()", self._states).of(self.refined.get(call, model))
+        expansion = Expansion(self._rules, function, call, f"{name.partition('$')[0]}()", self._states)
+        expanded = expansion.of(self.refined.get(call, model))
+        return [*expanded, *other_callbacks(function, call, expanded)]
 
     def _unknown(self, function: Function, call: Call, name: str) -> list[Operation]:
         expansion = Expansion(self._rules, function, call, name, self._states)
-        return [*pointer_effects(function, call, self._small_variables(function)), *expansion.of(data_model(call))]
+        return [
+            *pointer_effects(function, call, self._small_variables(function)),
+            *expansion.of(data_model(function, call, name)),
+        ]
 
     def _inputs(self, function: Function) -> list[Operation]:
         model, found = self._rules.model(function.name, defined=True), []

@@ -17,6 +17,7 @@ from .shipped import as_glob
 
 EVERY_RULE = "*"
 OPENS, STREAM = "opens:", "stream"  # tags that last until the kind of each stream is known
+MEMORY = "memory"  # the kind of a stream that gives only what the program has put there
 API = "api"  # the kind of input that `--entry` gives
 
 # How C libraries rename a function for large files, 64-bit time and newer standards
@@ -24,7 +25,7 @@ _DECORATION = re.compile(r"^(__isoc\d\d_|_+)|(_time64|64)?(_unlocked|\$.*)?$")
 GLOB_SIGNS = frozenset("*?[")
 # Keys that change no graph
 _REPORTED = {"message", "description", "help", "cwe", "level", "levels", "untrusted", "lower_uncertain"}
-_WHOLE = ("calls", "length", "allocation")  # a later entry replaces these lists, and adds to all others
+_WHOLE = ("calls", "also_calls", "length", "allocation")  # a later entry replaces these lists, and adds to all others
 
 T = TypeVar("T")
 
@@ -76,6 +77,9 @@ class Rule(_Section):
 class FunctionEntry(_Section):
     names: Several[Name]
     when: dict[Argument, Several[int]] = {}  # constant arguments, without which the entry does not apply
+    unless: dict[Argument, int] = {}  # flags, with which it does not apply
+    given: Argument | None = None  # it applies only to the overloads that have this argument
+    option: int | None = None  # it applies wherever this constant stands among the arguments, which count from there
     source: dict[str, Several[Target]] = {}  # by kind of input
     opens: dict[str, Several[Target]] = {}
     stream: Value | None = None
@@ -94,10 +98,12 @@ class FunctionEntry(_Section):
     returns: Value | None = None
     format: Value | None = None
     calls: Several[Value] = []
+    also_calls: Several[Value] = []
     concurrent: bool = False
     size: Value | None = None
     strings: bool = False
     number: bool = False
+    prints: bool = False
     program: Argument | None = None
     fills: ArgumentData | None = None
     length: Several[Argument] = []
@@ -137,7 +143,8 @@ class RuleFile(_Section):
 class Model:
     """All entries for one function, joined."""
 
-    cases: "list[tuple[dict[Operand, list[int]], Model]]" = field(default_factory=list)
+    cases: "list[tuple[FunctionEntry, Model]]" = field(default_factory=list)  # for calls that meet an entry's condition
+    options: "list[tuple[int, Model]]" = field(default_factory=list)
     source: dict[str, list[Operand]] = field(default_factory=dict)
     opens: dict[str, list[Operand]] = field(default_factory=dict)
     stream: Operand | None = None
@@ -156,10 +163,12 @@ class Model:
     returns: Operand | None = None
     format: Operand | None = None
     calls: list[Operand] = field(default_factory=list)
+    also_calls: list[Operand] = field(default_factory=list)
     concurrent: bool = False
     size: Operand | None = None
     strings: bool = False
     number: bool = False
+    prints: bool = False
     program: Operand | None = None
     fills: Operand | None = None
     length: list[Operand] = field(default_factory=list)
@@ -245,6 +254,8 @@ class RuleSet:
         return LEVELS[max(LEVELS.index(rule.level) - 1, 0) if all(given[-1:]) else -1]
 
     def source_tags(self, kinds: list[str]) -> tuple[str, ...]:
+        if not (kinds := [kind for kind in kinds if kind != MEMORY]):
+            return ()
         taking = (rule for rule in self.rules.values() if rule.sources is None or set(kinds) & set(rule.sources))
         return (*(tag("source", rule.name) for rule in taking), *map(input_tag, kinds))
 
@@ -257,8 +268,15 @@ class RuleSet:
         if (name, defined) not in self._models:
             found = self._entries[name if defined else self.shown_name(name)]
             entries = [entry for entry, only_if_undefined in found if not (defined and only_if_undefined)]
-            model = self._joined(always := [entry for entry in entries if not entry.when])
-            model.cases = [(entry.when, self._joined([*always, entry])) for entry in entries if entry.when]
+            usual = [entry for entry in entries if not (entry.when or entry.given) and entry.option is None]
+            model = self._joined(usual)
+            for entry in entries:
+                if entry.option is not None:
+                    model.options.append((entry.option, self._joined([entry])))
+                elif entry.when or entry.given:
+                    model.cases.append((entry, self._joined([*usual, entry])))
+                elif entry.unless:
+                    model.cases.append((entry, self._joined([each for each in usual if each is not entry])))
             self._models[name, defined] = model if entries else None
         return self._models[name, defined]
 

@@ -15,6 +15,7 @@ from .solution import PointsTo
 
 def suppose_unseen_code(linker: CallLinker) -> None:
     _call_entries(linker)
+    _set_exported_pointers(linker)
     _call_through_unknown_pointers(linker)
     _call_back(linker)
     _call_dead_code(linker)
@@ -24,6 +25,23 @@ def _call_entries(linker: CallLinker) -> None:
     """It calls `main`, or a library's exported functions, and what gives the global variables their first values."""
     exported, first_initializer = linker.points_to.instances.exported, linker.points_to.constraints.first_initializer
     _add_roots(linker, exported | (np.arange(len(exported)) >= first_initializer), OUTSIDE)
+
+
+def _set_exported_pointers(linker: CallLinker) -> None:
+    """A library's host sets the pointers in exported variables that the library reads, but never sets."""
+    points_to, solver = linker.points_to, linker.points_to.solver
+    if any(each.name == "main" for each in points_to.constraints.functions):
+        return
+    exported = points_to.first_symbol + np.flatnonzero([each.exported and each.size > 0 for each in points_to.symbols])
+    table = solver.memory.cell_table()
+    cells = np.flatnonzero(np.isin(table["object"], exported) & (table["points"] != 0))
+    cells = cells[solver.sets.sizes(solver.read_set(cells)) == 0]
+    if len(cells):
+        # Without a spare object, it is the memory from outside that the cell's field may point to.
+        hosts = np.array([solver.memory.part_in(cell, 1 + table["field"][cell]) for cell in cells], np.int64)
+        points_to.objects["kind"][hosts] = OUTSIDE
+        points_to.propagate(members=np.column_stack((solver.read_set(cells), points_to.start_of(hosts))))
+        linker.settle()
 
 
 def _call_through_unknown_pointers(linker: CallLinker) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from dyetrace.stages.extract.ir import Address, Allocate, Call, Load, Move, Offset, Operation, Return, Store, Symbol
-from dyetrace.stages.extract.models import Model, conversions
+from dyetrace.stages.extract.models import Model, conversions, filled_positions
 
 from .bodies import Bodies, Body, argument
 
@@ -131,13 +131,15 @@ class Writes:
         if isinstance(user, Store | Return):
             return RETURNED if isinstance(user, Return) else STORED if user.source == value else WRITTEN
         assert isinstance(user, Call)
-        (_, model, targets), usage = body.calls[user], 0
+        (name, model, targets), usage = body.calls[user], 0
         if isinstance(user.callee, int):
             return WRITTEN | RETAINED
         if model:
             usage |= WRITTEN * any(each.target == value for each in _of_model(body, user, model))
             kept = [*model.calls, *(source for source, to in model.pointer_flows if to.root != "return")]
             usage |= RETAINED * any(argument(user, each) == value for each in kept)
+        elif not targets:
+            usage |= WRITTEN * any(argument(user, at) == value for at in filled_positions(body.function, user, name))
         printed = self.printed(body, user)
         for callee in (self._bodies.of[target] for target in targets):
             parameters = callee.function.parameters
