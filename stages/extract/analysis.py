@@ -10,8 +10,8 @@ from .garbage import without_cycle_collection
 from .guards import apply_guards
 from .ir import Call, Program, Symbol, link, pass_long_jumps_up
 from .models import Library, RuleSet, add_outside_callers
-from .pointsto import FEW_TARGETS, PointsTo, add_dispatchers, solve
-from .valueflow import FlowGraph, LocalFlows, add_memory, numbered, settle_streams
+from .pointsto import FEW_TARGETS, PointsTo, add_dispatchers, guess_targets, solve
+from .valueflow import FlowGraph, LocalFlows, add_memory, numbered, settle_kinds
 
 
 @without_cycle_collection()
@@ -25,8 +25,7 @@ def analyze(
         link(program, encoded, kept[number] if kept else None)
     keep_final_vtables(program)
     inline_library(program, library.is_plain)
-    add_outside_callers(program, entries, rules)
-    apply_guards(program, library, rules)
+    apply_guards(program, library, rules, add_outside_callers(program, entries, rules))
     library.expand_direct_calls(program)
     call_constructors(program)
     pass_exceptions_up(program)
@@ -36,7 +35,7 @@ def analyze(
     pass_long_jumps_up(program.functions)
     graph = FlowGraph(points_to, LocalFlows(points_to.constraints))
     add_memory(graph)
-    settle_streams(graph, rules)
+    settle_kinds(graph, rules)
     advance(1)
     # The C++ library has calls that only manage an object, which may well be empty.
     own = (call for call in callees if not call.via or call.via.endswith("operator()"))
@@ -48,15 +47,17 @@ def analyze(
 def _points_to(program: Program, library: Library) -> tuple[PointsTo, dict[Call, list[Symbol]]]:
     """What the indirect calls turn out to reach may change the program, which is then solved again."""
     effort = None
+    guess_targets(program)
     while True:
         points_to = solve(program, library.is_plain, effort)
         callees = points_to.callees()
+        guessed = {call: set(call.targets if len(call.targets) <= FEW_TARGETS else ()) for call in callees}
         changed = library.expand_indirect_calls(program, callees)
         if effort is None:
             plain = {call: symbols for call, symbols in callees.items() if all(map(library.is_plain, symbols))}
             changed |= add_dispatchers(program, plain)
             changed |= offer_methods(program, (call for call, symbols in callees.items() if not symbols))
-            changed |= any(0 < len(call.targets) <= FEW_TARGETS for call in callees)
+            changed |= any(len(call.targets) <= FEW_TARGETS and set(call.targets) - guessed[call] for call in callees)
         if not changed:
             return points_to, callees
         effort = points_to.effort

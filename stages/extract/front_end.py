@@ -37,7 +37,8 @@ class CFrontEnd:
     def dependencies(self) -> Dependencies:
         named, other = self._sources.dependencies()
         named |= self._rule_dependencies | {"the entries": sorted(self.entries), "--keep-going": self.keep_going}
-        return Dependencies(named, [self._build.notices, other], self._build.choices)
+        choices = [each.described(self._sources.included) for each in self._build.choices]
+        return Dependencies(named, [self._build.notices, other], choices)
 
     def extract(self, cache: FileCache) -> Extraction:
         from .ir import outline_of

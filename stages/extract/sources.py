@@ -40,19 +40,19 @@ class Sources:
         self._tools = {"llvmlite": metadata.version("llvmlite")}
         self.failures = list(build.failures)
         self.preprocessed: dict[Unit, Preprocessed] = {}
-        self._included: set[str] = set()
+        self.included: set[str] = set()
         if units := [unit for unit in build.units if unit.language != "ir"]:
             runs: list[Callable[[], Any]] = [self._clang.version, *(partial(self._read, it) for it in _batches(units))]
             self._tools["clang"], *batches = _side_by_side(lambda run: run(), runs)
             found = {unit: it for batch in batches for unit, it in batch.items()}
             self.preprocessed = {unit: it for unit in units if isinstance(it := found[unit], Preprocessed)}
-            self._included = {name for each in self.preprocessed.values() for name in each.headers}
+            self.included = {name for each in self.preprocessed.values() for name in each.headers}
             self._add_failures((unit, found[unit]) for unit in units)
 
     def dependencies(self) -> tuple[dict[str, Any], Any]:
         """Those that have a name, and the others."""
         units = self._build.units
-        names = [*(unit.file for unit in units), *sorted(self._included)]
+        names = [*(unit.file for unit in units), *sorted(self.included)]
         named: dict[str, Any] = self._tools | {name: self._root / name for name in names}
         named["flags"] = [(unit.language, unit.directory, unit.flags, outputs) for unit, outputs in units.items()]
         return named, [self.failures, ["\0".join(each.headers) for each in self.preprocessed.values()]]
@@ -110,7 +110,7 @@ class Sources:
         self.failures += [
             result
             for unit, result in results
-            if isinstance(result, Failure) and not (unit in self._build.unlisted and unit.file in self._included)
+            if isinstance(result, Failure) and not (unit in self._build.unlisted and unit.file in self.included)
         ]
 
 

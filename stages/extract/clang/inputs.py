@@ -10,7 +10,7 @@ from dyetrace.stages.model import InputError, did_you_mean
 from .database import add_database, read_entries
 from .flags import Option, spelled
 from .paths import operand, relative_to, unit_name
-from .units import Build, Unit, language_of
+from .units import Build, Choice, Unit, language_of
 
 DATABASE = "compile_commands.json"
 _DEEPEST_BUILD = 3  # as in out/build/debug
@@ -62,16 +62,17 @@ def _add_folder(build: Build, folder: Path, own_flags: OwnFlags, root: Path) -> 
     sources = [path for path in files if language_of(path) in ("c", "c++") and path.suffix not in (".i", ".ii")]
     if databases := _databases(folder, sources):
         (database, unlisted), *others = databases
-        choice = f"{folder}: scanning what {database} lists"
-        if unlisted:
-            choice += f", and so not {len(unlisted):,} of the folder's {len(sources):,} sources, such as {unlisted[0]}"
-        build.choices.append(choice + "".join(f". {other} is not used" for other, _ in others))
+        named = tuple((relative_to(root, path.absolute()), path) for path in unlisted)
+        unused = "".join(f". {other} is not used" for other, _ in others)
+        build.choices.append(Choice(f"{folder}: scanning what {database} lists", len(sources), named, unused))
         add_database(build, database, own_flags, root)
         return
     sources = sources or [path for path in files if language_of(path) == "ir"]
     if not sources:
         raise InputError(f"{folder}: this folder has no {DATABASE}, and no C, C++ or IR")
-    build.choices.append(f"{folder}: found no {DATABASE}, so scanning its {len(sources):,} source files as they are")
+    build.choices.append(
+        Choice(f"{folder}: found no {DATABASE}, so scanning its {len(sources):,} source files as they are")
+    )
     for path in sources:
         flags = own_flags(root) + spelled(list(_usual_headers(folder.absolute(), path.absolute())), root, root)
         build.add(unit := Unit(unit_name(root, path.absolute()), language_of(path) or "c", ".", flags))

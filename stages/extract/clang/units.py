@@ -1,5 +1,6 @@
 """What is to be compiled: a file, with the language and the flags that its build gives it."""
 
+from collections.abc import Container
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -32,12 +33,27 @@ class CompileError(Exception):
     """The first error of a file."""
 
 
+class Choice(NamedTuple):
+    """What was taken from a folder."""
+
+    text: str
+    sources: int = 0  # that the folder has
+    unlisted: tuple[tuple[str, Path], ...] = ()  # those that its database lacks, by their name and as they were found
+    remark: str = ""
+
+    def described(self, included: Container[str]) -> str:
+        """In a unity build, the listed files include the others."""
+        lost = [path for name, path in self.unlisted if name not in included]
+        gap = f", and so not {len(lost):,} of the folder's {self.sources:,} sources, such as {lost[0]}" if lost else ""
+        return self.text + gap + self.remark
+
+
 @dataclass
 class Build:
     units: dict[Unit, list[str]] = field(default_factory=dict)  # each with the object files that the build makes of it
     failures: list[Failure] = field(default_factory=list)
     unlisted: set[Unit] = field(default_factory=set)  # found in a folder, so perhaps not meant to be compiled alone
-    choices: list[str] = field(default_factory=list)  # what was taken from each folder
+    choices: list[Choice] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
 
     def add(self, unit: Unit, output: str = "") -> None:

@@ -34,8 +34,11 @@ from .symbolic import (
     Point,
     Term,
     by_origin,
+    cases,
     closed,
+    is_loop_variable,
     mask_of,
+    unwrapped,
 )
 
 _DEEPEST = 4
@@ -98,6 +101,7 @@ class Barriers:
             return False
         known = self._facts.before(frame, point)
         fact = self._of_text(frame, value, point, known) if is_text else self._of_value(frame, value, known)
+        fact = fact or (None if is_text else self._of_default(frame, value))
         return bool(fact and rule in self._cleaned(fact.mask))
 
     def _of_text(self, frame: Frame, pointer: int, point: Point, known: Known, depth: int = 0) -> Fact | None:
@@ -174,6 +178,12 @@ class Barriers:
             )
         return fact
 
+    def _of_default(self, frame: Frame, value: int) -> Fact | None:
+        """Of a number that has either passed a validator, or been replaced by a constant."""
+        term = unwrapped(frame.term(value))
+        ways = (case for case in cases(term) if case.term.number is None) if not is_loop_variable(term) else ()
+        return _agreed([self._facts.in_case(case, frame.body.function.at).get(case.term) for case in ways])
+
     def _guard(self, frame: Frame, user: Call | Store | Return, value: int, known: Known) -> None:
         body, edits = frame.body, self._edits
         term, source = frame.term(value), edits.current(user, value)
@@ -216,7 +226,7 @@ class Barriers:
         earlier = self._facts.at(frame, body.control.dominator[block]).get(text) if block else fact
         if not self._cleaned(fact.mask) or (earlier and self._cleaned(earlier.mask) == self._cleaned(fact.mask)):
             return
-        for pointer in [value for value, term in frame.values.items() if term is text.operands[0]]:
+        for pointer in frame.holders.get(text.operands[0], ()):
             definition = body.definitions.get(pointer)
             if definition and not body.dominates(body.points[definition].block, body.control.dominator[block]):
                 continue

@@ -17,6 +17,7 @@ class Edits:
         self._before: dict[Operation, list[Operation]] = defaultdict(list)
         self._after: dict[Operation, list[Operation]] = defaultdict(list)
         self._operands: dict[Operation, dict[int, int]] = defaultdict(dict)
+        self._arguments: dict[tuple[Call, int, int], None] = {}
         self._changed: set[Body] = set()
 
     def add(self, body: Body, beside: Operation, new: Operation, after: bool = False) -> None:
@@ -50,7 +51,14 @@ class Edits:
     def replace(self, user: Call | Store | Return | Move, value: int, by: int) -> None:
         self._operands[user][value] = by
 
+    def add_argument(self, call: Call, position: int, value: int) -> None:
+        """A model does to it what it does to the argument that already has this position."""
+        self._arguments[call, position, value] = None
+
     def apply(self) -> None:
+        for call, position, value in self._arguments:
+            call.arguments, call.positions = [*call.arguments, value], [*call.positions, position]
+            call.numbers = [*call.numbers, None]
         for user, by in self._operands.items():
             if isinstance(user, Store):
                 user.source = by.get(user.source, user.source)

@@ -1,8 +1,9 @@
 """All passes that read conditions. They run on the linked program, before its calls are bound to their models."""
 
+from collections.abc import Container
 from dataclasses import replace
 
-from dyetrace.stages.extract.ir import Program
+from dyetrace.stages.extract.ir import Function, Program
 from dyetrace.stages.extract.models import Library, RuleSet
 
 from .allocations import RULE, Allocations
@@ -11,18 +12,22 @@ from .bounds import COPY_RULE, INDEX_RULE, Bounds
 from .counts import add_count_sinks
 from .edits import Edits
 from .emptying import empty_at_call, empty_at_stores, widen_sanitized
+from .forwarding import forward_constants, forward_scratch
 from .numbers import becomes_character, follow_case_tables, guard_printed_digits, guard_printed_numbers
 from .programs import with_fixed_program
 from .symbolic import Bodies, Body
 from .translations import follow_tables, guard_escaped
 
 
-def apply_guards(program: Program, library: Library, rules: RuleSet) -> None:
+def apply_guards(program: Program, library: Library, rules: RuleSet, entries: Container[Function]) -> None:
     edits = Edits(Bodies(program, library), rules)
     barriers, enabled = Barriers(edits), {rule.name for rule in rules.enabled}
     bounds, allocations = Bounds(edits, barriers), Allocations(edits, barriers)
     sinks = {COPY_RULE: bounds.add_copies, INDEX_RULE: bounds.add_indices, RULE: allocations.add_sinks}
     for body in (edits.bodies.of[function] for function in program.functions if not function.is_library):
+        if library.takes_input(body.function) or body.function in entries:
+            forward_constants(edits, body)
+        forward_scratch(edits, body)
         barriers.add(body)
         for add_sinks in (each for rule, each in sinks.items() if rule in enabled):
             add_sinks(body)

@@ -168,6 +168,7 @@ class Function:
     constants: dict[int, str | int] = field(default_factory=dict)  # string literals, and integers with their sign
     formulas: dict[int, Formula] = field(default_factory=dict)
     function_addresses: set[int] = field(default_factory=set)
+    handles: list[str] = field(default_factory=list)  # the opaque struct behind its result, and behind each parameter
     values: int = 1
     results: int = 0  # how many values it returns
     long_jumps: bool = False

@@ -33,3 +33,25 @@ class Declarations:
         while layers[-1][0] and len(layers) <= _DEEPEST_TYPE and (node := self._attribute(node, "baseType")):
             layers.append((self._attribute(node, "tag"), node))
         return layers
+
+    def handles(self, subprogram: str) -> list[str]:
+        """For a function's result and each of its parameters: the opaque struct that it points to, or an empty name.
+
+        Where it points to a pointer to one, the name has a star in front.
+        """
+        types = self._attribute(self._attribute(subprogram, "type"), "types")
+        return [self._handle(each) for each in re.findall(r"!\d+|null", self._text(types).partition("=")[2])]
+
+    def _handle(self, type_: str) -> str:
+        """A struct is opaque if its users cannot see its fields, as they are not in the header that names it."""
+        layers = self._layers(type_)
+        tags = [tag for tag, _ in layers]
+        at = next((at for at, tag in enumerate(tags) if tag in _RECORDS), 0)
+        if not 0 < (pointers := tags[:at].count(_POINTER)) <= 2:
+            return ""
+        record = layers[at][1]
+        files = {self._attribute(node, "file") for tag, node in layers[: at + 1] if tag == _TYPEDEF or node == record}
+        home = self._attribute(self._attribute(record, "file"), "filename").rpartition("/")[2]
+        is_public = _PUBLIC_HEADER.fullmatch(home) and len(files) == 1 and "FwdDecl" not in self._text(record)
+        name = self._attribute(record, "name") or self._attribute(layers[at - 1][1], "name")
+        return "" if is_public else "*" * (pointers - 1) + name

@@ -63,6 +63,8 @@ class FunctionReader(Operands):
         name, is_library = module.cxx.name(body.word).written, module.is_library(body)
         super().__init__(module, Function(name, module.start_of(body), is_library=is_library))
         self.function.results = len(self.types[body.result[-1]].registers())
+        if module.symbols[body.word].exported and not is_mangled(body.word):
+            self.function.handles = module.declared.handles(body.node)
         self._body, self._runtime = body, Runtime(self, body.text)
         # The library's landing pads only tidy up.
         text = UNWIND.sub("", body.text) if is_library else with_plain_array_sizes(body.text)
@@ -334,8 +336,9 @@ class FunctionReader(Operands):
         target, source, at = self.value(operands[0]), self.value(operands[1]), self.at
         length = self.value(operands[2]) if len(operands) > 2 else 0  # va_copy has none
         size = max(int(self.function.constants.get(length, 0)), 0)
-        alignment = int(operands[0][operands[0].index("align") + 1]) if "align" in operands[0] else 1
+        alignment, of_source = (int(each[each.index("align") + 1]) if "align" in each else 1 for each in operands[:2])
         aligned = alignment >= self.types.pointer.size
+        alignment = min(alignment, of_source) if of_source > 1 else alignment  # new memory has more than its type needs
         gap: list[Operation] = []
         self.out = []
         self._runs += [gap, self.out]

@@ -4,14 +4,14 @@ import re
 from pathlib import Path
 
 from dyetrace.stages.extract.ir import Block, Function, Position, Store, encode
-from dyetrace.stages.extract.models import has_standard_model
+from dyetrace.stages.extract.models import has_standard_model, names_configuration
 
 from .caveats import caveats
 from .cxx import summarized
 from .function import FunctionReader
 from .module import Body, Module, normalized_text
 from .operands import Operands
-from .syntax import NAME, Leaf, Repeat, Words, inside
+from .syntax import NAME, Leaf, Repeat, Words, inside, unescape
 
 _LONGEST_TABLE = 512  # the elements of a longer array are initialised as one
 
@@ -70,12 +70,16 @@ def _mark_constructors(module: Module) -> None:
 def _initialize(
     operands: Operands, variable: int, words: Words, start: int = 0, field: str = "", repeat: Repeat | None = None
 ) -> None:
-    """Store each address in a constant into its part of the variable."""
+    """Store each address in a constant, and each path of a configuration file, into its part of the variable."""
     type_ = operands.types[words[0]]
+    if words[-1].startswith('c"') and names_configuration(text := unescape(words[-1][1:]).partition("\0")[0]):
+        operands.function.constants[value := operands.function.new_value()] = text
+        operands.out.append(Store(value, operands.part(variable, Leaf(start, type_, field, repeat)), type_.size, False))
     if "@" not in words[-1] or words[-1].startswith('c"'):
         return
     if type_.is_scalar:
-        if (value := operands.value(words)) not in operands.function.constants:
+        constant = operands.function.constants.get(value := operands.value(words))
+        if constant is None or names_configuration(constant):
             operands.out.append(
                 Store(value, operands.part(variable, Leaf(start, type_, field, repeat)), type_.size, True)
             )

@@ -1,3 +1,4 @@
+from .configuration import CONFIGURATION, names_configuration
 from .entries import add_outside_callers, is_entry
 from .formats import NUMERIC, conversions, is_escaped, scanned_strings
 from .library import Binding, Library
@@ -7,6 +8,7 @@ from .shipped import SHIPPED, STANDARD_CXX, has_standard_model
 from .unknown import filled_positions
 
 __all__ = [
+    "CONFIGURATION",
     "EVERY_RULE",
     "NUMERIC",
     "OPENS",
@@ -25,6 +27,7 @@ __all__ = [
     "has_standard_model",
     "is_entry",
     "is_escaped",
+    "names_configuration",
     "scanned_strings",
     "tag",
 ]

@@ -1,15 +1,17 @@
 """Binds each call to the body of its callee, to its model, or to both."""
 
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 from dyetrace.stages.extract.ir import Address, Call, Function, Load, Move, Offset, Operation, Position, Program, Symbol
 
 from .expansion import Expansion
-from .rules import Model, RuleSet
+from .rules import OPENS, Model, RuleSet
 from .states import States
-from .unknown import data_model, other_callbacks, pointer_effects, small_variables
+from .unknown import data_model, other_callbacks, pointer_effects, uses_in
+
+_STANDARD_INPUT = ("stdin", "__stdinp")
 
 
 class Binding(NamedTuple):
@@ -28,7 +30,7 @@ class Library:
         self._dispatched: dict[Call, set[Symbol]] = {}
         self._input_fields: dict[int, str] = {}  # of the function that is being expanded, by the pointer to each
         self._states = States()
-        self._small_variables = cache(small_variables)
+        self._uses = cache(partial(uses_in, is_unknown=lambda symbol: not (symbol.definitions or self._model(symbol))))
         self.is_plain = cache(self._is_plain)
 
     def expand_direct_calls(self, program: Program) -> None:
@@ -36,8 +38,11 @@ class Library:
         for function in program.functions:
             offsets = (each for each in function.operations() if isinstance(each, Offset)) if fields else ()
             self._input_fields = {each.result: fields[each.field] for each in offsets if each.field in fields}
-            for block in function.blocks:
-                block.operations = [new for old in block.operations for new in self._expand(function, old)]
+            expanded = [
+                [new for old in each.operations for new in self._expand(function, old)] for each in function.blocks
+            ]
+            for block, operations in zip(function.blocks, expanded, strict=True):
+                block.operations = operations
             function.blocks[0].operations[:0] = self._inputs(function)
         self._states.define_pointers()
 
@@ -76,7 +81,11 @@ class Library:
         if isinstance(operation, Address) and operation.symbol.exported:
             kinds = self._rules.variables[operation.symbol.written] if operation.symbol.signature is None else []
             text = f"input comes from {operation.symbol.written}"
-            return [operation, *self._source(function, operation.result, kinds, operation.at, text)]
+            found: list[Operation] = [operation]
+            if operation.symbol.name in _STANDARD_INPUT:  # a stream that may be this one is no configuration
+                opened = Move(function.new_value(), [], False, operation.at, "standard input", (OPENS + "file",))
+                found += [opened, Move(operation.result, [opened.result], False)]
+            return [*found, *self._source(function, operation.result, kinds, operation.at, text)]
         if isinstance(operation, Load) and (name := self._input_fields.get(operation.pointer)):
             at, text = operation.at or function.at, f"input comes from {name}"
             return [operation, *self._source(function, operation.result, self._rules.variables[name], at, text)]
@@ -86,7 +95,7 @@ class Library:
 
     def _dispatch(self, function: Function, call: Call, symbols: list[Symbol]) -> list[Operation]:
         if not symbols and call not in self._dispatched:
-            self._dispatched[call] = set()
+            self._dispatched[call], call.targets = set(), []
             return self._unknown(function, call, "an unknown function")
         known = self._dispatched.setdefault(call, set())
         others = [symbol for symbol in symbols if symbol not in known and not self.is_plain(symbol)]
@@ -115,8 +124,8 @@ class Library:
     def _unknown(self, function: Function, call: Call, name: str) -> list[Operation]:
         expansion = Expansion(self._rules, function, call, name, self._states)
         return [
-            *pointer_effects(function, call, self._small_variables(function)),
-            *expansion.of(data_model(function, call, name)),
+            *pointer_effects(function, call, self._uses(function).variables),
+            *expansion.of(data_model(function, call, name, self._uses(function))),
         ]
 
     def _inputs(self, function: Function) -> list[Operation]:

@@ -12,6 +12,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from dyetrace.stages.extract.ir import written
 from dyetrace.stages.report import LEVELS, Level, at_least, input_tag
 
+from .configuration import CONFIGURATION
 from .operands import Argument, ArgumentData, Data, DataFlow, Operand, PointerFlow, Target, Value
 from .shipped import as_glob
 
@@ -83,6 +84,7 @@ class FunctionEntry(_Section):
     source: dict[str, Several[Target]] = {}  # by kind of input
     opens: dict[str, Several[Target]] = {}
     stream: Value | None = None
+    kind: Annotated[str, AfterValidator(_rule_name)] | None = None  # of all input within the function and its callees
     inputs: dict[str, Several[Value]] = {}
     sink: dict[str, Several[Data]] = {}  # by rule
     sanitizer: dict[str, Several[Data]] = {}
@@ -148,6 +150,7 @@ class Model:
     source: dict[str, list[Operand]] = field(default_factory=dict)
     opens: dict[str, list[Operand]] = field(default_factory=dict)
     stream: Operand | None = None
+    kind: str | None = None
     inputs: dict[str, list[Operand]] = field(default_factory=dict)
     sink: dict[str, list[Operand]] = field(default_factory=dict)
     sanitizer: dict[str, list[Operand]] = field(default_factory=dict)
@@ -215,7 +218,7 @@ class RuleSet:
     def __init__(self, files: Iterable[RuleFile]) -> None:
         self.rules: dict[str, Rule] = {}
         self.variables: _ByName[str] = _ByName()
-        self.kinds = {API}
+        self.kinds = {API, CONFIGURATION}
         self.interpreters: list[str] = []
         self._untrusted: set[str] = set()
         self._entries: _ByName[tuple[FunctionEntry, bool]] = _ByName()
@@ -244,9 +247,15 @@ class RuleSet:
         )
 
     def levels(self, rule: Rule) -> dict[str, Level]:
-        """The rule's levels by kind of input, less those that `untrusted` raises again."""
-        lowered = {kind for kind, level in rule.levels.items() if not at_least(level, rule.level)}
-        return {kind: level for kind, level in rule.levels.items() if kind not in lowered & self._untrusted}
+        """The rule's levels by kind of input, less those that `untrusted` raises again.
+
+        Whoever starts a program also configures it, so that has the level of the command line unless it has its own.
+        """
+        given = dict(rule.levels)
+        if "command-line" in given:
+            given.setdefault(CONFIGURATION, given["command-line"])
+        lowered = {kind for kind, level in given.items() if not at_least(level, rule.level)}
+        return {kind: level for kind, level in given.items() if kind not in lowered & self._untrusted}
 
     def uncertain_level(self, rule: Rule) -> Level:
         """The last file that has `lower_uncertain` decides."""
@@ -256,7 +265,8 @@ class RuleSet:
     def source_tags(self, kinds: list[str]) -> tuple[str, ...]:
         if not (kinds := [kind for kind in kinds if kind != MEMORY]):
             return ()
-        taking = (rule for rule in self.rules.values() if rule.sources is None or set(kinds) & set(rule.sources))
+        given = {*kinds, *["file"] * (CONFIGURATION in kinds)}  # a rule about files is also one about these
+        taking = (rule for rule in self.rules.values() if rule.sources is None or given & set(rule.sources))
         return (*(tag("source", rule.name) for rule in taking), *map(input_tag, kinds))
 
     def shown_name(self, name: str) -> str:
@@ -288,7 +298,7 @@ class RuleSet:
                 update=rule.model_dump(exclude_unset=True)
             )
         for entry in file.function:
-            self.kinds.update(entry.source, entry.opens, entry.inputs)
+            self.kinds.update(entry.source, entry.opens, entry.inputs, filter(None, [entry.kind]))
             completed = (
                 entry.model_copy(update={"strings": file.strings}) if "strings" not in entry.model_fields_set else entry
             )

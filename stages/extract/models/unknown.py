@@ -9,7 +9,8 @@
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from dyetrace.stages.extract.ir import (
     EXTENT,
@@ -21,8 +22,10 @@ from dyetrace.stages.extract.ir import (
     Call,
     Function,
     Move,
+    Offset,
     Operation,
     Store,
+    Symbol,
 )
 
 from .formats import conversions
@@ -34,7 +37,29 @@ _CALLBACK_ARGUMENTS = 6
 _LARGEST_POINTER = 8
 
 
-def data_model(function: Function, call: Call, name: str) -> Model:
+class Uses(NamedTuple):
+    """What a function's own code shows of its values."""
+
+    variables: set[int]  # the addresses of the local variables that hold one pointer at most
+    structs: set[int]  # it uses their fields
+    handles: set[int]  # an unknown function has returned them
+
+
+def uses_in(function: Function, is_unknown: Callable[[Symbol], bool]) -> Uses:
+    uses = Uses(set(), set(), set())
+    for each in function.operations():
+        if isinstance(each, Allocate) and not each.heap and each.size <= _LARGEST_POINTER:
+            uses.variables.add(each.result)
+        elif isinstance(each, Offset) and each.field:
+            uses.structs.add(each.base)
+        elif isinstance(each, Call) and isinstance(each.callee, Symbol) and is_unknown(each.callee):
+            uses.handles.update(each.results)
+        elif isinstance(each, Move) and not uses.handles.isdisjoint(each.sources):
+            uses.handles.add(each.result)
+    return uses
+
+
+def data_model(function: Function, call: Call, name: str, uses: Uses) -> Model:
     positions = call.positions or range(len(call.arguments))
     given = {at: value for at, value in zip(positions, call.arguments, strict=True) if at != HIDDEN_RESULT}
     flows = [(EVERY_ARGUMENT, RESULT)] + [
@@ -42,6 +67,7 @@ def data_model(function: Function, call: Call, name: str) -> Model:
         for target in filled_positions(function, call, name)
         for source, value in given.items()
         if value and value != given[target] and value not in function.constants
+        if not (value in uses.structs and given[target] in uses.handles)  # that struct is kept, and not copied
     ]
     if THIS not in given:
         return Model(flows=flows)
@@ -66,12 +92,6 @@ def filled_positions(function: Function, call: Call, name: str) -> list[int]:
 
 def _pointee(position: int) -> Operand:
     return Operand("arg", position, False, 1)
-
-
-def small_variables(function: Function) -> set[int]:
-    """The addresses of the local variables that hold one pointer at most."""
-    variables = (each for each in function.blocks[0].operations if isinstance(each, Allocate) and not each.heap)
-    return {each.result for each in variables if each.size <= _LARGEST_POINTER}
 
 
 def pointer_effects(function: Function, call: Call, variables: set[int]) -> Iterator[Operation]:

@@ -2,7 +2,7 @@
 
 solver       the entry: tries each of the `efforts` in turn
 constraints  each function's pointer operations, as rows; `stores` finds two special kinds
-contexts     which functions are cloned, for which calls
+contexts     which functions are cloned, for which calls; `hints` guesses the targets of indirect ones
 layout       those rows for every instance, and the objects
 andersen     the compiled solver. Its .pxi files have its input, targets and cells, and sets
 reference    the same rules, solved plainly, for tests

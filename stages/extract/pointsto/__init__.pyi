@@ -2,6 +2,7 @@ from .andersen import ANY, GLOBAL, NO_FIELD, OUTSIDE, STACK, WORDS
 from .constraints import FEW_TARGETS, Constraints, Rows
 from .contexts import bindings
 from .dispatch import add_dispatchers
+from .hints import guess_targets
 from .names import cell_names
 from .solution import PointsTo
 from .solver import solve
@@ -20,5 +21,6 @@ __all__ = [
     "add_dispatchers",
     "bindings",
     "cell_names",
+    "guess_targets",
     "solve",
 ]

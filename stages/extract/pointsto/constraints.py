@@ -187,4 +187,6 @@ def _may_go_back(function: Function, offset: Offset) -> bool:
     formula = function.formulas.get(offset.index)
     while formula and formula.operator == "sext":
         formula = function.formulas.get(formula.operands[0])
-    return not offset.index or bool(formula and formula.operator.startswith("sub"))
+    if formula and formula.operator.startswith("sub"):
+        return formula.operands[1] not in function.constants  # `p + (c - '0')` goes forward
+    return not offset.index

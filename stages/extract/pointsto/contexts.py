@@ -100,8 +100,10 @@ def _choose(constraints: Constraints, needed: np.ndarray, budget: float) -> np.n
 
 
 def _depends_on_context(function: Function) -> bool:
-    if function.synthetic or function.variadic:
+    if function.synthetic:
         return False
+    if function.variadic:  # one that is given only a format logs, and has too many callers
+        return function.returns_pointer or any(parameter.points for parameter in function.parameters[:-2])
     writes = any(isinstance(each, Store | Call) for each in function.operations())
     return function.returns_pointer or (writes and any(parameter.points for parameter in function.parameters))
 

@@ -74,9 +74,28 @@ cdef Target moved(Target base, const Use &offset, i32 object_size, i32 steps) no
         return member_of(own, offset, anywhere, steps)
     if own.at == VAGUE or (own.stride and offset.amount % own.stride == 0 and own.within == NO_ARRAY):
         return base
+    if stays_in_member(base, offset):
+        if offset.how == BYTES and own.at == own.start and offset.amount % WORD_BYTES == 0:
+            own.at += offset.amount
+        else:
+            own.at = VAGUE
+        return own
     if offset.how == INDEX:
         return indexed(own, offset.amount, anywhere)
     return shifted(own, offset, anywhere, steps)
+
+
+cdef bint stays_in_member(const Target &base, const Use &offset) noexcept nogil:
+    """Whether a cursor goes forward through the bytes of a struct within another.
+
+    A first member may stand for the whole, as a base class does, and one step past a member leads to what follows it.
+    """
+    if base.within != NO_ARRAY or base.stride or base.field != NO_FIELD or base.start == 0:
+        return False
+    if offset.how == INDEX:
+        return offset.amount == 1 and not offset.may_go_back
+    cdef i32 room = base.end - base.at + (base.at != base.start)
+    return offset.how == BYTES and 0 < offset.amount < room
 
 
 cdef bint leaves_tail(const Use &offset) noexcept nogil:

@@ -27,9 +27,11 @@ from dyetrace.stages.extract.ir import (
     records,
     starts,
 )
+from dyetrace.stages.extract.models import names_configuration
 from dyetrace.stages.extract.pointsto import Constraints, Rows
 
 ARGUMENT_TAG = "argument"
+OWN_PATH_TAG = "own-path"  # of a constant that names a configuration file. It lasts until the kinds of input are known
 NOTHING = 0  # the node of a constant, which no edge leaves
 LOAD_EVENT, STORE_EVENT, CALL_EVENT, RETURN_EVENT = range(4)
 
@@ -92,6 +94,9 @@ class _Lowering:
         operations = function.operations()
         self._bases = {each.result: each.base for each in operations if isinstance(each, Offset)}
         self._of_value = {0: NOTHING} | dict.fromkeys(function.constants, NOTHING)
+        for value in (value for value, constant in function.constants.items() if names_configuration(constant)):
+            self._of_value[value] = self._new()
+            self._describe(self._of_value[value], function.at, "a constant path", (OWN_PATH_TAG,))
         self._replaced = {self._root(each.replaces) for each in operations if isinstance(each, Move) and each.replaces}
         self._versions: Versions[int] = Versions(function.blocks if self._replaced else function.blocks[:0], self._new)
         self._exits = [self._new() for _ in range(results)]
@@ -150,7 +155,7 @@ class _Lowering:
                 self._versions.write(self._root(each.replaces), node)
         elif isinstance(each, Store):
             node = NOTHING
-            if each.source and each.source not in self._function.constants:
+            if self._of_value.get(each.source) != NOTHING:
                 self._flow(each.source, node := self._new())
                 self._describe(node, each.at, each.text)
             self.events.append((STORE_EVENT, block, node, at, 0))

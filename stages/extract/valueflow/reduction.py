@@ -3,7 +3,7 @@
 import numpy as np
 
 from dyetrace.kernels.common import I64, PLAIN
-from dyetrace.stages.extract.ir import components, reachable
+from dyetrace.stages.extract.ir import components, distinct, reachable
 from dyetrace.stages.report import UNCERTAIN_TAG
 
 from .graph import Arcs, FlowGraph
@@ -37,12 +37,20 @@ def _fold_clones(graph: FlowGraph, arcs: Arcs, tagged: I64) -> I64:
     contexts apart. All its instances share its sources and sinks. Returns the tagged nodes that are left."""
     points_to, instance = graph.points_to, graph.nodes()["instance"]
     in_memory = (arcs.src >= graph.value_nodes) | (arcs.dst >= graph.value_nodes)
-    differing = instance[arcs.src[in_memory]], instance[arcs.dst[in_memory]], points_to.caller[points_to.indirect_calls]
+    differing = [
+        instance[arcs.src[in_memory]],
+        instance[arcs.dst[in_memory]],
+        points_to.caller[points_to.indirect_calls],
+    ]
+    role = graph.template << 32 | graph.nodes()["tags"][: graph.value_nodes]
+    sources = graph.tagged("source:")
+    variants = np.bincount(distinct(role[sources]) >> 32)
+    differing += [instance[sources[variants[graph.template[sources]] > 1]]]  # in the kind of their input
     call, callee = points_to.links[~points_to.is_common()[points_to.links[:, 1]]].T
     is_plain = ~reachable(len(points_to.is_root), callee, points_to.caller[call], np.concatenate(differing))
     is_shared = is_plain[instance[: graph.value_nodes]]
     is_shared[graph.tagged(("source:", "sink:"))] = True
-    node = np.append(_first_alike(graph.template, is_shared), np.arange(graph.value_nodes, graph.size))
+    node = np.append(_first_alike(role, is_shared), np.arange(graph.value_nodes, graph.size))
     site = np.append(0, 1 + _first_alike(points_to.call_row, is_plain[points_to.caller]))
     arcs.site[:] = site[arcs.site]
     _renumber(arcs, node)

@@ -1,7 +1,8 @@
 """Jumps from stores to loads, for the accesses that memory SSA cannot order.
 
 An access is *free* if its code may run at any time, as a thread or a signal handler does, or if the budget does not
-let its region cross all calls. Each store reaches each free load, and each free store each load.
+let its region cross all calls. Each store reaches each free load, and each free store each load, unless
+`timeline` shows that the load can only run before the store.
 
 A jump forgets the calling context. So an access in a helper counts as one at the calls that hand it the region: data
 returns to there before it jumps, and is passed down from there. What `copy` is given by one caller reaches no other.
@@ -18,6 +19,7 @@ from .crossings import LOW, Crossings, keys_of
 from .graph import FlowGraph
 from .modref import ALL_CALLS, MOD, REF
 from .regions import Regions
+from .timeline import Spans, timeline
 
 
 class _Accesses(NamedTuple):
@@ -37,8 +39,9 @@ def add_jumps(graph: FlowGraph, regions: Regions, crossings: Crossings, is_live:
     free_loads, free_stores = (
         is_unordered[each.keys >> 32] | among(crossings.in_instance(each.keys), concurrent) for each in (loads, stores)
     )
-    _join(graph, crossings, stores, loads.where(free_loads))
-    _join(graph, crossings, stores.where(free_stores), loads.where(~free_loads))
+    spans = timeline(graph)
+    _join(graph, crossings, spans, stores, loads.where(free_loads))
+    _join(graph, crossings, spans, stores.where(free_stores), loads.where(~free_loads))
 
 
 def _concurrent(graph: FlowGraph, regions: Regions, crossings: Crossings) -> I64:
@@ -68,14 +71,25 @@ def _outside_helpers(graph: FlowGraph, crossings: Crossings, keys: I64, effect: 
     return found.where(~is_within)
 
 
-def _join(graph: FlowGraph, crossings: Crossings, stores: _Accesses, loads: _Accesses) -> None:
-    """Each region has a hub, so that n stores and n loads take 2n jumps."""
-    regions = np.intersect1d(distinct(stores.keys >> 32), distinct(loads.keys >> 32))
-    stores, loads = (each.where(np.isin(each.keys >> 32, regions)) for each in (stores, loads))
-    instances = np.zeros(len(regions), np.int64)
-    instances[np.searchsorted(regions, stores.keys >> 32)] = graph.event_instance[stores.keys & LOW]
-    hubs = graph.add_nodes(instances)
+def _join(graph: FlowGraph, crossings: Crossings, spans: Spans, stores: _Accesses, loads: _Accesses) -> None:
+    """Each region has a chain of hubs in the order of time, so that n stores and n loads take 2n jumps.
+
+    A hub is named by its region and a time at which some load ends. It has the stores that may begin by then.
+    """
+    begins = stores.keys & ~LOW | spans.first[stores.keys & LOW]
+    ends = loads.keys & ~LOW | spans.last[loads.keys & LOW]
+    deadlines = np.append(distinct(ends), -1)
+    begins = deadlines[np.searchsorted(deadlines[:-1], begins)]
+    is_read = begins >> 32 == stores.keys >> 32
+    stores, begins = stores.where(is_read), begins[is_read]
+    times = distinct(begins)
+    latest = np.searchsorted(times, ends, side="right") - 1
+    is_written = np.append(times, -1)[latest] >> 32 == ends >> 32
+    owner = np.zeros(len(crossings.verdicts), np.int64)
+    owner[stores.keys >> 32] = graph.event_instance[stores.keys & LOW]
+    hubs, chained = graph.add_nodes(owner[times >> 32]), np.flatnonzero(np.diff(times >> 32) == 0)
     written = crossings.add_steps(*stores, MOD, "left in ")
-    read = crossings.add_steps(*loads, REF, "read, perhaps before or long after that write, from ")
-    graph.add_arcs(written, hubs[np.searchsorted(regions, stores.keys >> 32)], JUMP)
-    graph.add_arcs(hubs[np.searchsorted(regions, loads.keys >> 32)], read, JUMP)
+    read = crossings.add_steps(*loads.where(is_written), REF, "read, perhaps before or long after that write, from ")
+    graph.add_arcs(written, hubs[np.searchsorted(times, begins)], JUMP)
+    graph.add_arcs(hubs[chained], hubs[chained + 1])
+    graph.add_arcs(hubs[latest[is_written]], read, JUMP)

@@ -100,7 +100,7 @@ def test_each_of_two_programs_calls_its_own_function(clang):
         ("path-traversal", 'fopen(in(), "r"); // FLAW\n fopen("a", in());\n unlink(basename(in())); // FLAW'),
         ("command-injection", "system(basename(in())); // FLAW"),
         ("sql-injection", 'sqlite3_exec(0, sqlite3_mprintf("%q %s", "a", in())); // FLAW'),
-        ("sql-injection", 'sqlite3_exec(0, sqlite3_mprintf("%s %q", "a", in()));'),
+        ("sql-injection", """sqlite3_exec(0, sqlite3_mprintf("%s '%q'", "a", in()));"""),
         ("command-injection", 'system(sqlite3_mprintf("%q", in())); // FLAW'),
     ],
 )

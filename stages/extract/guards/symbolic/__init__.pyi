@@ -8,8 +8,8 @@ from .known import NEVER, Comparison, Fact, Known
 from .libc import CASE_TABLES, plain_name
 from .prover import Allowance, Prover, Search
 from .relevance import OfNumbers, OfStrings
-from .terms import ARITHMETIC, WIDEST, Term
-from .writes import FOLLOWED, RETAINED, TEXT, WRITTEN
+from .terms import ARITHMETIC, WIDEST, Term, unwrapped
+from .writes import FOLLOWED, FOLLOWED, RETAINED, TEXT, WRITTEN
 
 __all__ = [
     "ARITHMETIC",
@@ -21,6 +21,7 @@ __all__ = [
     "FOLLOWED",
     "NEVER",
     "RETAINED",
+    "FOLLOWED",
     "TEXT",
     "WIDEST",
     "WRITTEN",
@@ -54,6 +55,7 @@ __all__ = [
     "measured_text",
     "plain_name",
     "term_at",
+    "unwrapped",
     "variable_at",
     "writer_of",
 ]

@@ -88,9 +88,21 @@ class Body:
         return Point(block, len(self.function.blocks[block].operations))
 
     def dominates(self, upper: int, block: int) -> bool:
-        while block > upper:
-            block = self.control.dominator[block]
-        return block == upper
+        return self._subtrees[block].start in self._subtrees[upper]
+
+    @cached_property
+    def _subtrees(self) -> list[range]:
+        """By block: the numbers that its part of the dominator tree has in preorder."""
+        dominator = self.control.dominator
+        sizes, found, free = [1] * len(dominator), [range(len(dominator))], [1]
+        for block in range(len(dominator) - 1, 0, -1):
+            sizes[dominator[block]] += sizes[block]
+        for block in range(1, len(dominator)):
+            first = free[dominator[block]]
+            free[dominator[block]] += sizes[block]
+            found.append(range(first, first + sizes[block]))
+            free.append(first + 1)
+        return found
 
     def is_loop_header(self, block: int) -> bool:
         return any(before >= block for before in self.control.predecessors[block])

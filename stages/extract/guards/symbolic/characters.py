@@ -165,6 +165,10 @@ def of_text(relation: str, left: Term, right: Term, writes: Writes) -> Iterator[
         mask = _with_length(text, other, length, literal)
         if literal and not mask and length.number == len(literal) and _prefix(text, f"{literal}/"):
             yield (text, len(literal)), 0
+    if mask > 0 and mask & CONFINED and (resolved := writer_of(text, *RESOLVERS)):  # so is the path that was resolved
+        frame, call = resolved
+        if (given := frame.text(call.arguments[0], frame.body.points[call])).operator == "text":
+            yield given, CONFINED
     if mask or not (name == "strlen" or ("cmp" in name and not is_zero)):
         yield text, mask
 

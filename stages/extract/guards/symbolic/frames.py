@@ -52,6 +52,7 @@ class Frame:
         self.shared, self.terms, self.body, self.parent, self.call = shared, shared.terms, body, parent, call
         self.depth: int = parent.depth + 1 if parent else 0
         self.values: dict[int, Term] = {}
+        self.holders: dict[Term, list[int]] = {}  # the inverse of `values`
         self._callees: dict[Call, Frame] = {}
         self._writers: dict[int, list[tuple[int, Operation, list[tuple[Access, bool]]]]] = {}
         self._versions: dict[tuple[Access, int], Version] = {}
@@ -96,6 +97,7 @@ class Frame:
             else:
                 term = self._evaluate(value) if self.shared.depth < _DEEPEST_TERM else None
                 self.values[value] = term or self._opaque("unknown", value)
+            self.holders.setdefault(self.values[value], []).append(value)
             self.shared.depth -= 1
         return self.values[value]
 

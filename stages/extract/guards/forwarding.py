@@ -1,0 +1,76 @@
+"""Store-to-load forwarding: what a function has just written is all that it reads there, whatever else the place held.
+
+Memory SSA knows that only of an object that is certain to be one piece of memory, and not of a tainted pointer.
+"""
+
+from dyetrace.stages.extract.ir import UNBOUNDED, Allocate, Call, Load, Return, Store
+from dyetrace.stages.extract.models import Model
+
+from .edits import Edits, operands_with_data
+from .symbolic import FOLLOWED, Body, Frame, Point, argument
+
+_MOST_WRITES = 16  # that build one string
+
+
+def forward_constants(edits: Edits, body: Body) -> None:
+    """In an entry, whose pointers are input and so taint all that is loaded through them."""
+    frame = edits.frames.root(body)
+    for user in [each for each in body.points if isinstance(each, Call | Store | Return)]:
+        for value in operands_with_data(user):
+            if isinstance(body.definitions.get(body.origin(value)), Load) and frame.term(value).operator == "literal":
+                edits.replace(user, value, 0)
+
+
+def forward_scratch(edits: Edits, body: Body) -> None:
+    """The calls that fill a shared buffer also fill one of the function's own, which the readers behind them get."""
+    frame, models = edits.frames.root(body), [(call, each.model) for call, each in body.calls.items() if each.model]
+    filled = [argument(call, each) for call, model in models for each in model.overwrites]
+    shared = {frame.term(each) for each in filled if isinstance(body.definitions.get(body.origin(each)), Load)}
+    if not shared or any(each.root == "arg" for _, model in models for own in model.sanitizer.values() for each in own):
+        return
+    copies: dict[Call, int] = {}  # by the call that starts the string
+    for reader, pointer in ((call, each) for call in body.calls for each in dict.fromkeys(call.arguments) if each):
+        if frame.term(pointer) in shared and _only_reads(edits, frame, reader, pointer):
+            writes = _writes(frame, pointer, body.points[reader])
+            if writes and (first := writes[-1][0]) not in copies:
+                copies[first] = body.function.new_value()
+                edits.add(body, first, Allocate(copies[first], UNBOUNDED, "the string just written", heap=False))
+            for write, position in writes:
+                edits.add_argument(write, position, copies[first])
+                edits.replace(reader, pointer, copies[first])
+
+
+def _only_reads(edits: Edits, frame: Frame, call: Call, pointer: int) -> bool:
+    """It may not write the buffer by another way, either."""
+    body, (block, position) = frame.body, frame.body.points[call]
+    if edits.frames.writes.use(body, call, pointer) & ~FOLLOWED or any(
+        pointer in body.parents(each) for each in call.results
+    ):
+        return False
+    model = body.calls[call].model
+    is_library = bool(model) and not body.calls[call].targets and not (model and model.calls)
+    after = frame.text(pointer, Point(block, position + 1))
+    return not call.is_inlined and (is_library or after is frame.text(pointer, body.points[call]))
+
+
+def _writes(frame: Frame, pointer: int, point: Point) -> list[tuple[Call, int]]:
+    """The calls that have built the string, last first, each with the position at which it takes the pointer."""
+    body, found = frame.body, list[tuple[Call, int]]()
+    while len(found) < _MOST_WRITES:
+        owner, write = frame.text(pointer, point).operands[1]
+        model = body.calls[write].model if owner is frame and isinstance(write, Call) else None
+        if not model or not model.flows or not model.strings or model.source or write.is_inlined:
+            break
+        (target, *others) = {target for _, target in model.flows}
+        if others or target.stars != 1 or target.rest or frame.term(argument(write, target)) is not frame.term(pointer):
+            break
+        found.append((write, target.position))
+        if target in model.overwrites:
+            return found if _has_room(frame, write, model) else []
+        point = body.points[write]
+    return []
+
+
+def _has_room(frame: Frame, call: Call, model: Model) -> bool:
+    """The size of a scratch buffer is seldom a constant, but never 0."""
+    return not model.size or frame.term(argument(call, model.size)).number != 0

@@ -1,0 +1,14 @@
+"""The paths that show a file to be the operator's own. Quick to import."""
+
+import re
+
+CONFIGURATION = "configuration"  # a kind of input
+
+_PATH = re.compile(
+    r"(/usr(/local)?)?/etc/\S+|/dev/(tty|console)"
+    r"|\S*\.(conf|cfg|cnf|ini)|(\S*/)?\.\w+rc|(\S*/)?\.config/\S+"
+)
+
+
+def names_configuration(constant: str | int | None) -> bool:
+    return isinstance(constant, str) and bool(_PATH.fullmatch(constant))
