@@ -52,7 +52,7 @@ def _points_to(program: Program, library: Library) -> tuple[PointsTo, dict[Call,
         points_to = solve(program, library.is_plain, effort)
         callees = points_to.callees()
         guessed = {call: set(call.targets if len(call.targets) <= FEW_TARGETS else ()) for call in callees}
-        changed = library.expand_indirect_calls(program, callees)
+        changed = library.expand_indirect_calls(program, callees, points_to.stray_calls())
         if effort is None:
             plain = {call: symbols for call, symbols in callees.items() if all(map(library.is_plain, symbols))}
             changed |= add_dispatchers(program, plain)

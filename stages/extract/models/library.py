@@ -7,11 +7,13 @@ from typing import NamedTuple
 from dyetrace.stages.extract.ir import Address, Call, Function, Load, Move, Offset, Operation, Position, Program, Symbol
 
 from .expansion import Expansion
+from .operands import EVERY_ARGUMENT, RESULT
 from .rules import OPENS, Model, RuleSet
 from .states import States
-from .unknown import data_model, other_callbacks, pointer_effects, uses_in
+from .unknown import LARGEST_POINTER, data_model, other_callbacks, pointer_effects, uses_in
 
 _STANDARD_INPUT = ("stdin", "__stdinp")
+_STANDARD_STREAMS = (*_STANDARD_INPUT, "stdout", "__stdoutp", "stderr", "__stderrp")
 
 
 class Binding(NamedTuple):
@@ -46,14 +48,19 @@ class Library:
             function.blocks[0].operations[:0] = self._inputs(function)
         self._states.define_pointers()
 
-    def expand_indirect_calls(self, program: Program, callees: dict[Call, list[Symbol]]) -> bool:
-        """Takes note of what each call may reach. Returns whether that added a model to the program."""
+    def expand_indirect_calls(self, program: Program, callees: dict[Call, list[Symbol]], stray: set[Call]) -> bool:
+        """Takes note of what each call may reach. Returns whether that added a model to the program.
+
+        A `stray` call reaches nothing, not even unseen code, so only its result is taken to depend on its arguments.
+        """
         added = False
         for function in program.functions:
             for block in function.blocks:
                 for index, call in reversed(list(enumerate(block.operations))):
                     if isinstance(call, Call) and call in callees:
-                        block.operations[index + 1 : index + 1] = more = self._dispatch(function, call, callees[call])
+                        block.operations[index + 1 : index + 1] = more = self._dispatch(
+                            function, call, callees[call], call in stray
+                        )
                         added |= bool(more)
         self._states.define_pointers()
         return added
@@ -82,6 +89,10 @@ class Library:
             kinds = self._rules.variables[operation.symbol.written] if operation.symbol.signature is None else []
             text = f"input comes from {operation.symbol.written}"
             found: list[Operation] = [operation]
+            if (
+                operation.symbol.name in _STANDARD_STREAMS
+            ):  # they lead to nothing of the program's, as outside memory may
+                operation.symbol.size = LARGEST_POINTER
             if operation.symbol.name in _STANDARD_INPUT:  # a stream that may be this one is no configuration
                 opened = Move(function.new_value(), [], False, operation.at, "standard input", (OPENS + "file",))
                 found += [opened, Move(operation.result, [opened.result], False)]
@@ -93,10 +104,10 @@ class Library:
             return self._call(function, operation, operation.callee)
         return [operation]
 
-    def _dispatch(self, function: Function, call: Call, symbols: list[Symbol]) -> list[Operation]:
+    def _dispatch(self, function: Function, call: Call, symbols: list[Symbol], is_stray: bool) -> list[Operation]:
         if not symbols and call not in self._dispatched:
             self._dispatched[call], call.targets = set(), []
-            return self._unknown(function, call, "an unknown function")
+            return self._unknown(function, call, "an unknown function", is_stray)
         known = self._dispatched.setdefault(call, set())
         others = [symbol for symbol in symbols if symbol not in known and not self.is_plain(symbol)]
         known.update(others)
@@ -121,8 +132,10 @@ class Library:
         expanded = expansion.of(self.refined.get(call, model))
         return [*expanded, *other_callbacks(function, call, expanded)]
 
-    def _unknown(self, function: Function, call: Call, name: str) -> list[Operation]:
+    def _unknown(self, function: Function, call: Call, name: str, is_stray: bool = False) -> list[Operation]:
         expansion = Expansion(self._rules, function, call, name, self._states)
+        if is_stray:
+            return expansion.of(Model(flows=[(EVERY_ARGUMENT, RESULT)]))
         return [
             *pointer_effects(function, call, self._uses(function).variables),
             *expansion.of(data_model(function, call, name, self._uses(function))),

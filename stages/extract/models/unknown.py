@@ -34,7 +34,7 @@ from .rules import Model
 
 _OBJECT = Operand("arg", THIS, False, 1)
 _CALLBACK_ARGUMENTS = 6
-_LARGEST_POINTER = 8
+LARGEST_POINTER = 8
 
 
 class Uses(NamedTuple):
@@ -48,7 +48,7 @@ class Uses(NamedTuple):
 def uses_in(function: Function, is_unknown: Callable[[Symbol], bool]) -> Uses:
     uses = Uses(set(), set(), set())
     for each in function.operations():
-        if isinstance(each, Allocate) and not each.heap and each.size <= _LARGEST_POINTER:
+        if isinstance(each, Allocate) and not each.heap and each.size <= LARGEST_POINTER:
             uses.variables.add(each.result)
         elif isinstance(each, Offset) and each.field:
             uses.structs.add(each.base)

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dyetrace.kernels.common import I64
+from dyetrace.kernels.common import I64, marked
 from dyetrace.stages.extract.ir import Call, Records, Symbol, distinct, starts
 
-from .andersen import ANY, PRIVATE, WORDS, Memory, Solver
+from .andersen import ANY, HEAP, KEPT, OUTSIDE, PRIVATE, WORDS, Memory, Solver
 from .constraints import Constraints
 from .contexts import Instances
 from .efforts import Effort, OverBudget, after, most_targets, most_work
@@ -106,6 +106,20 @@ class PointsTo(Layout):
         for key in distinct(self.call_row[self.reached[:, 0]] << 32 | self.reached[:, 1]).tolist():
             found[calls[key >> 32]].append(self.symbols[key & 0xFFFFFFFF])
         return found
+
+    def may_leave(self, calls: I64) -> np.ndarray:
+        """Whether each of these indirect calls may go to unseen code. Memory that the program reads is no code."""
+        targets, index = self.members(self.called_pointers(calls))
+        objects = self.objects[self.object_of(targets)]
+        is_opaque = (objects["kind"] == HEAP) & (objects["last_cell"] == 0)  # as the result of dlsym is
+        return marked(len(calls), [index[is_opaque | np.isin(objects["kind"], (ANY, OUTSIDE, KEPT))]])
+
+    def stray_calls(self) -> set[Call]:
+        """Those with no callee that only dead code or imprecision leads to."""
+        calls, listed = self.without_callee(), self.constraints.call_list
+        rows, is_set = self.call_row[calls], self.solver.sets.sizes(self.called_pointers(calls)) > 0
+        known = {*rows[is_set].tolist(), *(row for row in rows.tolist() if listed[row].targets)}
+        return {listed[row] for row in known - set(rows[self.may_leave(calls)].tolist())}
 
     def without_callee(self) -> I64:
         """The indirect calls that have reached no function, in any context."""

@@ -45,12 +45,12 @@ def _set_exported_pointers(linker: CallLinker) -> None:
 
 
 def _call_through_unknown_pointers(linker: CallLinker) -> None:
-    """A call through a pointer that is set, but to no known function, hands its arguments to unseen code.
+    """A call through a pointer that comes from unseen code hands its arguments to that code.
 
     It may also go to an exported function that fits it and has no direct call, as after `dlsym`.
     """
     points_to, calls = linker.points_to, linker.points_to.without_callee()
-    calls = calls[points_to.solver.sets.sizes(points_to.called_pointers(calls)) > 0]
+    calls = calls[points_to.may_leave(calls)]
     if not len(calls):
         return
     shapes = points_to.constraints.calls.rows[points_to.call_row[calls]]
