@@ -1,8 +1,8 @@
 """The whole way from parsed files to a value-flow graph."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Sequence
 
-from dyetrace.kernels.common import progress
+from dyetrace.kernels.common import progress, require_memory
 from dyetrace.stages.model import Extraction
 
 from .cxx import call_constructors, inline_library, keep_final_vtables, offer_methods, pass_exceptions_up
@@ -13,12 +13,15 @@ from .models import Library, RuleSet, add_outside_callers
 from .pointsto import FEW_TARGETS, PointsTo, add_dispatchers, guess_targets, solve
 from .valueflow import FlowGraph, LocalFlows, add_memory, numbered, settle_kinds
 
+_LEAST_EXPANSION = 20  # bytes for each byte of the encoded files. Real programs take 100 and more at their peak
+
 
 @without_cycle_collection()
 def analyze(
-    files: Iterable[bytes], rules: RuleSet, entries: Sequence[str] = (), kept: Sequence[Container[int]] | None = None
+    files: Sequence[bytes], rules: RuleSet, entries: Sequence[str] = (), kept: Sequence[Container[int]] | None = None
 ) -> Extraction:
     """`files` are encoded programs, each with the symbols that are `kept` of it. `entries` are globs of names."""
+    require_memory(_LEAST_EXPANSION * (sum(map(len, files)) if kept is None else max(map(len, files))), "the analysis")
     advance = progress(4)
     program, library = Program(), Library(rules)
     for number, encoded in enumerate(files):

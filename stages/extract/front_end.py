@@ -92,7 +92,9 @@ class CFrontEnd:
         unmatched = [glob for glob in self.entries if not any(is_entry(name, [glob]) for name in functions)]
         lacks_entry = functions and not self.entries and not any(self._takes_input(name) for name in functions)
         mentioned = functions.union(*(each.outline.undefined for each in objects))
-        unmodelled = "external functions with no model, whose results are taken to depend on their arguments"
+        unmodelled = (
+            "external functions with no model, whose results and outputs are taken to depend on their arguments"
+        )
         return [
             *notices.of_left_out(failures, files),
             *self._build.notices,

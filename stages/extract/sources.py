@@ -12,7 +12,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from dyetrace.kernels.common import progress, usable_cores
+from dyetrace.kernels.common import memory_left, progress, usable_cores
 from dyetrace.stages.model import FileCache, InputError, Kept
 
 from .clang import Build, Clang, CompileError, Failure, Preprocessed, Unit
@@ -21,6 +21,7 @@ from .models import STANDARD_CXX
 
 PARSED_VERSION = 10  # raise it when clang is run with other options, or `llvm` or `ir.encoding` give other bytes
 _LARGEST_BATCH = 8  # files in one run of clang, whose output grows with the square of this
+_BYTES_PER_COMPILER = 200_000_000  # a clang and a parser, which are processes of their own that no limit watches
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -136,7 +137,7 @@ def _side_by_side(
     advance: Callable[[int], None] = lambda _: None,
     meanwhile: Callable[[], object] = lambda: None,
 ) -> list[R]:
-    pool, results = ThreadPoolExecutor(usable_cores()), []
+    pool, results = ThreadPoolExecutor(max(1, min(usable_cores(), memory_left() // _BYTES_PER_COMPILER))), []
     try:
         pending = pool.map(work, items)
         meanwhile()

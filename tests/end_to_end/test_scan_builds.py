@@ -84,6 +84,18 @@ def test_a_folder_with_databases():
     assert flows() == [("a.c:2", "a.c:2")]
 
 
+def test_a_unity_build_leaves_out_nothing():
+    write(".", {"all.c": '#include "part.c"', "part.c": FLAWED, "compile_commands.json": database("all.c")})
+    assert scan(".")["warnings"] == [".: scanning what compile_commands.json lists"]
+    assert flows() == [("part.c:1", "part.c:1")]
+
+
+def test_an_analysis_that_cannot_fit_is_refused(monkeypatch):
+    monkeypatch.setattr("dyetrace.stages.extract.analysis._LEAST_EXPANSION", 10**9)
+    write(".", {"a.c": FLAWED})
+    assert "extract: the analysis needs about" in refusal("a.c", "--memory", "1GB")
+
+
 def test_all_failures_are_reported_at_once():
     write(".", BROKEN | {"good.c": FLAWED, "db.json": database("good.c", "lacking.c", "wrong.c", "generated.c")})
     title, generated, lacking, wrong, ir, hint, advice = refusal("db.json", "wrong.ll").splitlines()

@@ -12,6 +12,7 @@ from dyetrace.stages.extract.clang.flags import read_command
 
 HEADERS = {
     "on.h": "#define ON 1\n",
+    "Frameworks/Kit.framework/Headers/on.h": "#define ON 1\n",
     "pch/early.h": "#define ON 1\n",
     "made/early.h.gch": "gcc's own format",
     "on.h.gch": "gcc's own format",
@@ -45,6 +46,8 @@ CASES = {
     "borrowed.c": ("riscv64-none-linux-gnu-gcc", "__riscv", "#include <stdint.h>\nint is_wide[sizeof(intptr_t) - 7];"),
     "half.c": (f"{X86} -mf16c -mno-such-thing", "__F16C__", HALF),
     "future.c": (f"{X86} -march=znver99", "__AVX2__", f"{WIDE}\nint use(void) {{ return wide(); }}"),
+    "unknown.c": ("xtensa-esp32-elf-gcc", "__SIZEOF_POINTER__ == 4", ""),
+    "apple.c": ("clang -F Frameworks", "ON && defined _FORTIFY_SOURCE && !_FORTIFY_SOURCE", "#include <Kit/on.h>"),
     "c23.c": ("gcc -std=gnu23", "__STDC_VERSION__ > 201710", C23),
     "old.c": ("gcc -std=gnu99 -Werror", "1", OLD),
     "gch.c": ("gcc -Winvalid-pch -include on.h", "ON", ""),
@@ -91,7 +94,9 @@ def test_each_file_is_read_as_its_compiler_reads_it(tmp_path):
     before = set(tmp_path.iterdir())
     refused, borrowed, *_ = scan("db.json")["warnings"]
     assert sorted(sink.partition(":")[0] for _, sink in flows()) == sorted(CASES)
-    assert refused.endswith("may differ: -march=armv8-a+crc+future, -march=znver99, -mno-such-thing")
+    assert refused.endswith(
+        "may differ: --target=xtensa-esp32-elf, -march=armv8-a+crc+future, -march=znver99, -mno-such-thing"
+    )
     assert borrowed.endswith("are not installed: borrowed.c")
     assert {path.name for path in set(tmp_path.iterdir()) - before} == {".dyetrace", "dyetrace-out"}
 
