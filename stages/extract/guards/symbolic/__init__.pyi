@@ -9,7 +9,7 @@ from .libc import CASE_TABLES, plain_name
 from .prover import Allowance, Prover, Search
 from .relevance import OfNumbers, OfStrings
 from .terms import ARITHMETIC, WIDEST, Term, unwrapped
-from .writes import FOLLOWED, FOLLOWED, RETAINED, TEXT, WRITTEN
+from .writes import FOLLOWED, RETAINED, TEXT, WRITTEN
 
 __all__ = [
     "ARITHMETIC",
@@ -21,7 +21,6 @@ __all__ = [
     "FOLLOWED",
     "NEVER",
     "RETAINED",
-    "FOLLOWED",
     "TEXT",
     "WIDEST",
     "WRITTEN",
