@@ -1,8 +1,10 @@
 from .arcs import VIA
 from .chopped import ChopTracer
+from .descents import Ways
+from .handing import Arrivals, handing_steps, ways_to
 from .joining import joined
 from .labelled import LabelledTracer, LabelledWitnesses, with_labels
-from .path_text import Place, Step, outline, path_text
+from .path_text import Place, Step, outline, path_text, story_text
 from .places import label_names, names_or_null, places_of, step_columns, steps_of
 from .printable import printable
 from .refined import RefinedTracer
@@ -13,6 +15,7 @@ from .why_required import explain_required
 
 __all__ = [
     "VIA",
+    "Arrivals",
     "ChopTracer",
     "Explanation",
     "LabelledTracer",
@@ -21,10 +24,12 @@ __all__ = [
     "RefinedTracer",
     "Step",
     "Tracer",
+    "Ways",
     "Witnesses",
     "explain",
     "explain_by_grammar",
     "explain_required",
+    "handing_steps",
     "joined",
     "label_names",
     "names_or_null",
@@ -34,5 +39,7 @@ __all__ = [
     "printable",
     "step_columns",
     "steps_of",
+    "story_text",
+    "ways_to",
     "with_labels",
 ]

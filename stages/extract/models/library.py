@@ -5,6 +5,7 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from dyetrace.stages.extract.ir import Address, Call, Function, Load, Move, Offset, Operation, Position, Program, Symbol
+from dyetrace.stages.report import UNMODELLED_TAG
 
 from .expansion import Expansion
 from .operands import EVERY_ARGUMENT, RESULT
@@ -134,12 +135,12 @@ class Library:
 
     def _unknown(self, function: Function, call: Call, name: str, is_stray: bool = False) -> list[Operation]:
         expansion = Expansion(self._rules, function, call, name, self._states)
-        if is_stray:
-            return expansion.of(Model(flows=[(EVERY_ARGUMENT, RESULT)]))
-        return [
-            *pointer_effects(function, call, self._uses(function).variables),
-            *expansion.of(data_model(function, call, name, self._uses(function))),
-        ]
+        uses = self._uses(function)
+        model = Model(flows=[(EVERY_ARGUMENT, RESULT)]) if is_stray else data_model(function, call, name, uses)
+        guessed = expansion.of(model)
+        for step in (each for each in guessed if isinstance(each, Move) and each.text):
+            step.tags = (UNMODELLED_TAG,)
+        return guessed if is_stray else [*pointer_effects(function, call, uses.variables), *guessed]
 
     def _inputs(self, function: Function) -> list[Operation]:
         model, found = self._rules.model(function.name, defined=True), []

@@ -9,11 +9,13 @@ import numpy as np
 
 from dyetrace.kernels.common import I64, marked
 from dyetrace.stages.extract.ir import distinct, grouped, reachable, spread
+from dyetrace.stages.extract.pointsto import ANY
+from dyetrace.stages.report import UNCERTAIN_TAG
 
 from .call_facts import Budget, call_facts, region_users
 from .crossings import LOW, Crossings, keys_of, pairs_of
 from .graph import FlowGraph
-from .local import RETURN_EVENT
+from .local import NOTHING, RETURN_EVENT, STORE_EVENT
 from .modref import KILL, MOD, NO_CALLS, REF, mod_ref
 from .regions import Regions, find_regions
 from .unordered import add_jumps
@@ -27,6 +29,7 @@ MINOR_WORK = 256  # steps that are spent on a region through which no source rea
 
 def add_memory(graph: FlowGraph) -> None:
     regions = find_regions(graph)
+    _tag_uncertain_stores(graph)
     order, major = _by_priority(graph, regions)
     afforded = CROSSINGS + len(graph.events)
     budget = Budget(major, afforded, afforded + HELPER_CROSSINGS, MINOR_WORK)
@@ -34,6 +37,16 @@ def add_memory(graph: FlowGraph) -> None:
     crossings = Crossings(graph, regions, verdicts, found)
     _add_versions(graph, regions, crossings)
     add_jumps(graph, regions, crossings, marked(len(regions), [order]))
+
+
+def _tag_uncertain_stores(graph: FlowGraph) -> None:
+    """A pointer that has come from a saturated one may point anywhere, so a store through it is a guess."""
+    points_to = graph.points_to
+    access, cell = points_to.touched.cells.T
+    events = graph.events[graph.access_event[access[points_to.cells["object"][cell] == ANY]]]
+    stores = events["node"][(events["kind"] == STORE_EVENT) & (events["node"] != NOTHING)]
+    if points_to.has_saturated():
+        graph.nodes()["tags"][stores] = graph.local.tags[UNCERTAIN_TAG,]
 
 
 def _by_priority(graph: FlowGraph, regions: Regions) -> tuple[I64, int]:
