@@ -19,6 +19,7 @@ from dyetrace.stages.extract.ir import (
 )
 
 from .edits import Edits, operands_with_data
+from .opening import only_opens
 from .symbolic import (
     CHARACTERS,
     CONFINED,
@@ -30,6 +31,7 @@ from .symbolic import (
     Facts,
     Frame,
     Known,
+    LeadsInside,
     OfStrings,
     Point,
     Term,
@@ -197,6 +199,10 @@ class Barriers:
         fact = (
             self._of_text(frame, value, body.points[user], known) if is_pointer and self._matters(body, user) else None
         )
+        if is_pointer and isinstance(user, Call) and any(isinstance(key, LeadsInside) for key in known):
+            inside = known.get(LeadsInside(frame.text(value, body.points[user])))
+            if inside and only_opens(edits, body, user, value):
+                fact = inside._replace(mask=CONFINED | (fact.mask if fact else 0))
         if fact and _is_check(fact):
             if self._only_reads(body, user, value):
                 source, is_pointer = edits.text(body, user, source, user.at or fact.at), False

@@ -3,13 +3,21 @@
 Memory SSA knows that only of an object that is certain to be one piece of memory, and not of a tainted pointer.
 """
 
+from bisect import bisect_left
+from typing import NamedTuple
+
 from dyetrace.stages.extract.ir import UNBOUNDED, Allocate, Call, Load, Return, Store
 from dyetrace.stages.extract.models import Model
 
 from .edits import Edits, operands_with_data
-from .symbolic import FOLLOWED, Body, Frame, Point, argument
+from .symbolic import FOLLOWED, Body, Frame, Point, Term, argument
 
 _MOST_WRITES = 16  # that build one string
+
+
+class _Write(NamedTuple):
+    call: Call
+    position: int  # at which it takes the buffer
 
 
 def forward_constants(edits: Edits, body: Body) -> None:
@@ -24,15 +32,18 @@ def forward_constants(edits: Edits, body: Body) -> None:
 def forward_scratch(edits: Edits, body: Body) -> None:
     """The calls that fill a shared buffer also fill one of the function's own, which the readers behind them get."""
     frame, models = edits.frames.root(body), [(call, each.model) for call, each in body.calls.items() if each.model]
-    filled = [argument(call, each) for call, model in models for each in model.overwrites]
-    shared = {frame.term(each) for each in filled if isinstance(body.definitions.get(body.origin(each)), Load)}
+    shared: dict[Term, list[_Write]] = {}  # by the buffer: the calls that start a string in it
+    for call, model in models:
+        for target in model.overwrites if model.flows and _has_room(frame, call, model) else ():
+            if target.stars == 1 and isinstance(body.definitions.get(body.origin(argument(call, target))), Load):
+                shared.setdefault(frame.term(argument(call, target)), []).append(_Write(call, target.position))
     if not shared or any(each.root == "arg" for _, model in models for own in model.sanitizer.values() for each in own):
         return
     copies: dict[Call, int] = {}  # by the call that starts the string
     for reader, pointer in ((call, each) for call in body.calls for each in dict.fromkeys(call.arguments) if each):
         if frame.term(pointer) in shared and _only_reads(edits, frame, reader, pointer):
-            writes = _writes(frame, pointer, body.points[reader])
-            if writes and (first := writes[-1][0]) not in copies:
+            writes = _writes(frame, pointer, body.points[reader], shared[frame.term(pointer)])
+            if writes and (first := writes[-1].call) not in copies:
                 copies[first] = body.function.new_value()
                 edits.add(body, first, Allocate(copies[first], UNBOUNDED, "the string just written", heap=False))
             for write, position in writes:
@@ -53,20 +64,23 @@ def _only_reads(edits: Edits, frame: Frame, call: Call, pointer: int) -> bool:
     return not call.is_inlined and (is_library or after is frame.text(pointer, body.points[call]))
 
 
-def _writes(frame: Frame, pointer: int, point: Point) -> list[tuple[Call, int]]:
-    """The calls that have built the string, last first, each with the position at which it takes the pointer."""
-    body, found = frame.body, list[tuple[Call, int]]()
+def _writes(frame: Frame, pointer: int, point: Point, starts: list[_Write]) -> list[_Write]:
+    """The calls that have built the string, last first. Writing a constant makes no new version of it."""
+    body, found = frame.body, list[_Write]()
     while len(found) < _MOST_WRITES:
-        owner, write = frame.text(pointer, point).operands[1]
+        text = frame.text(pointer, point)
+        for start in reversed(starts[: bisect_left(starts, point, key=lambda each: body.points[each.call])][-_MOST_WRITES:]):
+            block, position = body.points[start.call]
+            if body.dominates(block, point.block) and frame.text(pointer, Point(block, position + 1)) is text:
+                return [*found, start]
+        owner, write = text.operands[1]
         model = body.calls[write].model if owner is frame and isinstance(write, Call) else None
         if not model or not model.flows or not model.strings or model.source or write.is_inlined:
             break
-        (target, *others) = {target for _, target in model.flows}
+        target, *others = {target for _, target in model.flows}
         if others or target.stars != 1 or target.rest or frame.term(argument(write, target)) is not frame.term(pointer):
             break
-        found.append((write, target.position))
-        if target in model.overwrites:
-            return found if _has_room(frame, write, model) else []
+        found.append(_Write(write, target.position))
         point = body.points[write]
     return []
 

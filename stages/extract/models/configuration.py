@@ -1,11 +1,11 @@
-"""The paths that show a file to be the operator's own. Quick to import."""
+"""The paths that show a file to be the operator's own, or at least no one else's. Quick to import."""
 
 import re
 
 CONFIGURATION = "configuration"  # a kind of input
 
 _PATH = re.compile(
-    r"(/usr(/local)?)?/etc/\S+|/dev/(tty|console)"
+    r"(/usr(/local)?)?/etc/\S+|/dev/(tty|console|u?random)"
     r"|\S*\.(conf|cfg|cnf|ini)|(\S*/)?\.\w+rc|(\S*/)?\.config/\S+"
 )
 

@@ -188,5 +188,5 @@ def _may_go_back(function: Function, offset: Offset) -> bool:
     while formula and formula.operator == "sext":
         formula = function.formulas.get(formula.operands[0])
     if formula and formula.operator.startswith("sub"):
-        return formula.operands[1] not in function.constants  # `p + (c - '0')` goes forward
+        return function.constants.get(formula.operands[1]) != ord("0")  # the value of a digit is not negative
     return not offset.index

@@ -1,6 +1,6 @@
 from .bodies import Bodies, Body, Point, argument, argument_bits, variable_at
 from .buffers import Buffer, buffer_at, longest_text
-from .characters import CHARACTERS, CONFINED, EVERYTHING, FIRST_DECLARED, by_origin, closed, mask_of
+from .characters import CHARACTERS, CONFINED, EVERYTHING, FIRST_DECLARED, LeadsInside, by_origin, closed, mask_of
 from .contracts import length_of, measured_text
 from .facts import Facts
 from .frames import Frame, Frames, call_of, cases, is_loop_variable, term_at, writer_of
@@ -34,6 +34,7 @@ __all__ = [
     "Frame",
     "Frames",
     "Known",
+    "LeadsInside",
     "OfNumbers",
     "OfStrings",
     "Point",

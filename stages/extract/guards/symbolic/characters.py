@@ -4,8 +4,8 @@ Knowledge is a mask of what is ruled out. Its low 256 bits are characters. So tw
 what holds where two paths meet is their AND.
 """
 
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Hashable, Iterable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -36,6 +36,12 @@ _BINARY: dict[str, Any] = {
     "floor": np.floor_divide,
 }  # fmt: skip
 _DEEPEST = 12
+
+
+class LeadsInside(NamedTuple):
+    """A name that resolves to a path in its folder. A part of it may not, nor may the link that it ends in lie there."""
+
+    text: Term
 
 
 def mask_of(characters: Iterable[int]) -> int:
@@ -130,7 +136,7 @@ def _lanes(shape: Any) -> Any:
     return _BINARY[operator](_lanes(operands[0]), last)
 
 
-def of_text(relation: str, left: Term, right: Term, writes: Writes) -> Iterator[tuple[Term | tuple[Term, int], int]]:
+def of_text(relation: str, left: Term, right: Term, writes: Writes) -> Iterator[tuple[Hashable, int]]:
     """The strings that a comparison examines with the C library, each with what it rules out, which may be nothing.
 
     A string with a length is a resolved path that stays in its folder if a slash stands at that place.
@@ -165,10 +171,9 @@ def of_text(relation: str, left: Term, right: Term, writes: Writes) -> Iterator[
         mask = _with_length(text, other, length, literal)
         if literal and not mask and length.number == len(literal) and _prefix(text, f"{literal}/"):
             yield (text, len(literal)), 0
-    if mask > 0 and mask & CONFINED and (resolved := writer_of(text, *RESOLVERS)):  # so is the path that was resolved
+    if mask > 0 and mask & CONFINED and (resolved := writer_of(text, *RESOLVERS)):
         frame, call = resolved
-        if (given := frame.text(call.arguments[0], frame.body.points[call])).operator == "text":
-            yield given, CONFINED
+        yield LeadsInside(frame.text(call.arguments[0], frame.body.points[call])), 0
     if mask or not (name == "strlen" or ("cmp" in name and not is_zero)):
         yield text, mask
 

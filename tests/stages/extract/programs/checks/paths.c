@@ -16,6 +16,7 @@ int main(void) {
   if (is_inside(full)) unlink(full); /* CLEAN */
   if (is_inside(in)) unlink(full); /* FLOW */
   if (is_inside(full)) unlink(in); /* FLOW */
+  if (is_inside(full)) fopen(in, "w"); /* CLEAN */
   if (is_inside(full)) system(full); /* FLOW */
   if (strstr(full, "/srv/") == full) unlink(full); /* CLEAN */
   if (strstr(full, "/srv/")) unlink(full); /* FLOW */
