@@ -199,14 +199,20 @@ class Barriers:
         fact = (
             self._of_text(frame, value, body.points[user], known) if is_pointer and self._matters(body, user) else None
         )
-        if is_pointer and isinstance(user, Call) and any(isinstance(key, LeadsInside) for key in known):
-            inside = known.get(LeadsInside(frame.text(value, body.points[user])))
-            if inside and only_opens(edits, body, user, value):
-                fact = inside._replace(mask=CONFINED | (fact.mask if fact else 0))
+        opened = self._of_opened(frame, user, value, known) if is_pointer and isinstance(user, Call) else None
+        if opened:
+            fact = opened._replace(mask=CONFINED | (fact.mask if fact else 0))
         if fact and _is_check(fact):
-            if self._only_reads(body, user, value):
+            if opened or self._only_reads(body, user, value):
                 source, is_pointer = edits.text(body, user, source, user.at or fact.at), False
             edits.replace(user, value, self._step(body, user, source, fact, is_pointer))
+
+    def _of_opened(self, frame: Frame, call: Call, name: int, known: Known) -> Fact | None:
+        """The check of the path that a name was resolved to, if the call only opens that name."""
+        if not any(isinstance(key, LeadsInside) for key in known):
+            return None
+        fact = known.get(LeadsInside(frame.text(name, frame.body.points[call])))
+        return fact if fact and only_opens(self._edits, frame.body, call, name) else None
 
     @staticmethod
     def _matters(body: Body, user: Operation) -> bool:

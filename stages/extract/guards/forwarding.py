@@ -69,7 +69,9 @@ def _writes(frame: Frame, pointer: int, point: Point, starts: list[_Write]) -> l
     body, found = frame.body, list[_Write]()
     while len(found) < _MOST_WRITES:
         text = frame.text(pointer, point)
-        for start in reversed(starts[: bisect_left(starts, point, key=lambda each: body.points[each.call])][-_MOST_WRITES:]):
+        for start in reversed(
+            starts[: bisect_left(starts, point, key=lambda each: body.points[each.call])][-_MOST_WRITES:]
+        ):
             block, position = body.points[start.call]
             if body.dominates(block, point.block) and frame.text(pointer, Point(block, position + 1)) is text:
                 return [*found, start]

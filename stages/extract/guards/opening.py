@@ -12,7 +12,11 @@ def only_opens(edits: Edits, body: Body, call: Call, name: int, open_calls: tupl
     """It may also test the name, or log it. `open_calls` are the callers so far, each with the parameter that has it."""
     model, constants = body.calls[call].model, body.function.constants
     if model:
-        return not model.replaces_body and not body.calls[call].targets and bool(model.opens or "path-traversal" not in model.sink)
+        return (
+            not model.replaces_body
+            and not body.calls[call].targets
+            and bool(model.opens or "path-traversal" not in model.sink)
+        )
     if not (callee := edits.bodies.callee(body, call)) or len(open_calls) > _DEEPEST_CALL:
         return False
     if printed := edits.frames.writes.printed(body, call):
