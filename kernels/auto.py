@@ -13,7 +13,7 @@ import numpy as np
 from .common import U32, USE_CPU, DeviceError, DeviceMemoryError, Graph, Rules
 from .cpu import CpuEngine
 from .gpu.runtime import hardware_adapters
-from .plan import Plan, Request, RowVisitor, Totals
+from .plan import Outlook, Plan, Request, RowVisitor, Totals
 
 if TYPE_CHECKING:
     from .gpu import GpuEngine
@@ -60,10 +60,12 @@ class AutoEngine:
     def load(self, plan: Plan) -> _Undecided:
         return _Undecided(self, plan)
 
-    def expect(self, edges: int, lanes: int, folded: int) -> None:
-        """Starts the GPU ahead, if solving may pay for that. The graph's edges stand for a plan's inputs."""
-        if (saving := _saving(edges, lanes, folded, self._cpu.threads)) > GPU_START_SECONDS:
+    def expect(self, outlook: Outlook) -> None:
+        """Starts the GPU ahead, if solving may pay for that."""
+        if (saving := _saving(outlook.edges, outlook.lanes, outlook.folded, self._cpu.threads)) > GPU_START_SECONDS:
             self._forgo(saving)
+            if self._start and (gpu := self._start.result()):
+                gpu.expect(outlook)
 
     def take_warnings(self) -> list[str]:
         with self._lock:
@@ -94,13 +96,13 @@ class AutoEngine:
         return work(engine)
 
     def _forgo(self, saving: float) -> None:
-        """Work to come is unknown, so the GPU starts once it would have saved half of what its start takes.
+        """Work to come is unknown, so the GPU starts once it would have saved what its start takes.
 
         It starts in the background. Only work that saves more than the whole start waits for it.
         """
         with self._lock:
             self._forgone_seconds += saving
-            if self._start is None and self._forgone_seconds > GPU_START_SECONDS / 2:
+            if self._start is None and self._forgone_seconds > GPU_START_SECONDS:
                 starter = ThreadPoolExecutor(1)
                 self._start = starter.submit(self._open_gpu)
                 starter.shutdown(wait=False)
@@ -119,7 +121,7 @@ class AutoEngine:
 
 
 def _saving(inputs: int, lanes: int, folded: int, threads: int) -> float:
-    """The seconds by which a GPU that is ready is expected to beat the CPU. `folded` counts values of measures."""
+    """The seconds by which a GPU that is ready is expected to beat the CPU. `folded` counts a request's `folds`."""
     per_lane = inputs / CPU_INPUT_LANES_PER_SECOND + folded / CPU_SINK_LANES_PER_SECOND
     return per_lane * lanes / threads - inputs * GPU_SECONDS_PER_INPUT
 

@@ -17,7 +17,17 @@ from .job import Graph, Job, Query, Settings, load_job, validated
 from .runner import JobRun, Runner
 from .solve.executors import EngineOptions, InProcess
 from .stage_names import STAGE_NAMES
-from .steps import BUILD, INGEST, SCHEDULE, Selection, catalog_of, explanation_of, report_options, results_of
+from .steps import (
+    BUILD,
+    INGEST,
+    SCHEDULE,
+    Selection,
+    catalog_of,
+    explanation_of,
+    measures_of,
+    report_options,
+    results_of,
+)
 from .steps.core import Observer, Resources, Scope, Workspace
 from .store import Store
 
@@ -56,7 +66,7 @@ def _tables_in_memory(scope: Scope) -> Tables:
     from .solve import solve_in_memory
 
     schedule, resolved, options = scope.load(SCHEDULE), scope.once(Selection).resolved, scope.once(report_options)
-    executor, sinks, measures = scope.work.resources.executor, resolved.sinks.nodes, resolved.measures
+    executor, sinks, measures = scope.work.resources.executor, resolved.sinks.nodes, measures_of(scope)
     engine, threads = executor.engine(), executor.options.threads
     solver = Solver(engine, schedule, sinks, hits=options.needs_hits, measures=measures, threads=threads)
     answer, pairs = solve_in_memory(solver, resolved.sources.seeds, options.needs_pairs)
@@ -103,7 +113,7 @@ class Prepared:
         """What is made for one question's barriers, ignored labels or ends stays in memory, and out of the store."""
         self._work.warnings.clear()
         is_shared = query.barriers is None and not (query.ignore or query.chop or query.require)
-        self._work.resources.unstored_kinds = ("slice",) if is_shared else STAGE_NAMES
+        self._work.resources.unstored_kinds = ("measure", "slice") if is_shared else STAGE_NAMES
         return self._work.despite_damage(lambda: answer(self._graph.for_query(query)))
 
 

@@ -18,6 +18,7 @@ from .baselines import Baselines
 from .core import UNKNOWN, Key, Scope, Stage, Workspace, known, read_facts
 from .extract import EXTRACT
 from .ingest import INGEST, catalog_of
+from .measure import measures_of
 from .require import graph_of
 from .schedule import SCHEDULE
 from .selection import Selection, report_options
@@ -48,7 +49,7 @@ def results_of(scope: Scope, answer: Answer, pairs: Callable[[], Iterator[U32]] 
     more: dict[str, Any] = {"labelled": partial(labelled, scope), "slice": partial(scope.load, SLICE)}
     more["schedule"] = partial(scope.load, SCHEDULE)
     return Results(
-        catalog_of(scope), resolved.sources, resolved.sinks, answer, resolved.measures, pairs, tracer, **more
+        catalog_of(scope), resolved.sources, resolved.sinks, answer, measures_of(scope), pairs, tracer, **more
     )
 
 

@@ -12,6 +12,7 @@ from dyetrace.kernels.engine import open_engine
 from dyetrace.kernels.gpu import banks, step
 from dyetrace.kernels.gpu.engine import GpuEngine
 from dyetrace.kernels.gpu.runtime.device import Device
+from dyetrace.kernels.plan import Outlook
 from dyetrace.stages.model.question import Cut, Seeds
 from dyetrace.stages.reference.paths import Reference
 from dyetrace.stages.solver.planning import Planner
@@ -192,9 +193,9 @@ def test_auto_starts_a_gpu_ahead_only_for_a_large_query(monkeypatch):
     looked = threading.Event()
     monkeypatch.setattr(engine_auto, "hardware_adapters", looked.set)
     engine = open_engine("auto", threads=16)
-    engine.expect(10**6, 10**4, 0)
+    engine.expect(Outlook(10**6, 10**4))
     assert not looked.wait(0.05)
-    engine.expect(10**7, 10**7, 0)
+    engine.expect(Outlook(10**7, 10**7))
     assert looked.wait(60)
 
 
