@@ -9,7 +9,7 @@ _DEEPEST_CALL = 3  # as for the helpers of a check
 
 
 def only_opens(edits: Edits, body: Body, call: Call, name: int, open_calls: tuple[tuple[Body, int], ...] = ()) -> bool:
-    """It may also test the name, or log it. `open_calls` are the callers so far, each with the parameter that has it."""
+    """It may also test the name, or log it. `open_calls` are the callers so far, each with its parameter."""
     model, constants = body.calls[call].model, body.function.constants
     if model:
         return (

@@ -39,7 +39,7 @@ _DEEPEST = 12
 
 
 class LeadsInside(NamedTuple):
-    """A name that resolves to a path in its folder. A part of it may not, nor may the link that it ends in lie there."""
+    """A name that resolves to a path in its folder. A part of it, or the link that it ends in, may lie outside."""
 
     text: Term
 
