@@ -19,6 +19,7 @@ from dyetrace.stages.extract.ir import (
 )
 
 from .edits import Edits, operands_with_data
+from .opening import only_opens
 from .symbolic import (
     CHARACTERS,
     CONFINED,
@@ -30,12 +31,16 @@ from .symbolic import (
     Facts,
     Frame,
     Known,
+    LeadsInside,
     OfStrings,
     Point,
     Term,
     by_origin,
+    cases,
     closed,
+    is_loop_variable,
     mask_of,
+    unwrapped,
 )
 
 _DEEPEST = 4
@@ -98,6 +103,7 @@ class Barriers:
             return False
         known = self._facts.before(frame, point)
         fact = self._of_text(frame, value, point, known) if is_text else self._of_value(frame, value, known)
+        fact = fact or (None if is_text else self._of_default(frame, value))
         return bool(fact and rule in self._cleaned(fact.mask))
 
     def _of_text(self, frame: Frame, pointer: int, point: Point, known: Known, depth: int = 0) -> Fact | None:
@@ -174,6 +180,12 @@ class Barriers:
             )
         return fact
 
+    def _of_default(self, frame: Frame, value: int) -> Fact | None:
+        """Of a number that has either passed a validator, or been replaced by a constant."""
+        term = unwrapped(frame.term(value))
+        ways = (case for case in cases(term) if case.term.number is None) if not is_loop_variable(term) else ()
+        return _agreed([self._facts.in_case(case, frame.body.function.at).get(case.term) for case in ways])
+
     def _guard(self, frame: Frame, user: Call | Store | Return, value: int, known: Known) -> None:
         body, edits = frame.body, self._edits
         term, source = frame.term(value), edits.current(user, value)
@@ -187,10 +199,20 @@ class Barriers:
         fact = (
             self._of_text(frame, value, body.points[user], known) if is_pointer and self._matters(body, user) else None
         )
+        opened = self._of_opened(frame, user, value, known) if is_pointer and isinstance(user, Call) else None
+        if opened:
+            fact = opened._replace(mask=CONFINED | (fact.mask if fact else 0))
         if fact and _is_check(fact):
-            if self._only_reads(body, user, value):
+            if opened or self._only_reads(body, user, value):
                 source, is_pointer = edits.text(body, user, source, user.at or fact.at), False
             edits.replace(user, value, self._step(body, user, source, fact, is_pointer))
+
+    def _of_opened(self, frame: Frame, call: Call, name: int, known: Known) -> Fact | None:
+        """The check of the path that a name was resolved to, if the call only opens that name."""
+        if not any(isinstance(key, LeadsInside) for key in known):
+            return None
+        fact = known.get(LeadsInside(frame.text(name, frame.body.points[call])))
+        return fact if fact and only_opens(self._edits, frame.body, call, name) else None
 
     @staticmethod
     def _matters(body: Body, user: Operation) -> bool:
@@ -216,7 +238,7 @@ class Barriers:
         earlier = self._facts.at(frame, body.control.dominator[block]).get(text) if block else fact
         if not self._cleaned(fact.mask) or (earlier and self._cleaned(earlier.mask) == self._cleaned(fact.mask)):
             return
-        for pointer in [value for value, term in frame.values.items() if term is text.operands[0]]:
+        for pointer in frame.holders.get(text.operands[0], ()):
             definition = body.definitions.get(pointer)
             if definition and not body.dominates(body.points[definition].block, body.control.dominator[block]):
                 continue

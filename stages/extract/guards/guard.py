@@ -1,31 +1,40 @@
 """All passes that read conditions. They run on the linked program, before its calls are bound to their models."""
 
+from collections.abc import Container
 from dataclasses import replace
 
-from dyetrace.stages.extract.ir import Program
+from dyetrace.stages.extract.ir import Function, Program
 from dyetrace.stages.extract.models import Library, RuleSet
 
 from .allocations import RULE, Allocations
 from .barriers import Barriers
 from .bounds import COPY_RULE, INDEX_RULE, Bounds
+from .counts import add_count_sinks
 from .edits import Edits
 from .emptying import empty_at_call, empty_at_stores, widen_sanitized
+from .forwarding import forward_constants, forward_scratch
 from .numbers import becomes_character, follow_case_tables, guard_printed_digits, guard_printed_numbers
 from .programs import with_fixed_program
 from .symbolic import Bodies, Body
+from .translations import follow_tables, guard_escaped
 
 
-def apply_guards(program: Program, library: Library, rules: RuleSet) -> None:
+def apply_guards(program: Program, library: Library, rules: RuleSet, entries: Container[Function]) -> None:
     edits = Edits(Bodies(program, library), rules)
     barriers, enabled = Barriers(edits), {rule.name for rule in rules.enabled}
     bounds, allocations = Bounds(edits, barriers), Allocations(edits, barriers)
     sinks = {COPY_RULE: bounds.add_copies, INDEX_RULE: bounds.add_indices, RULE: allocations.add_sinks}
     for body in (edits.bodies.of[function] for function in program.functions if not function.is_library):
+        if library.takes_input(body.function) or body.function in entries:
+            forward_constants(edits, body)
+        forward_scratch(edits, body)
         barriers.add(body)
         for add_sinks in (each for rule, each in sinks.items() if rule in enabled):
             add_sinks(body)
         _refine_calls(edits, body, library)
+        add_count_sinks(edits, body)
         guard_printed_digits(edits, body)
+        follow_tables(edits, body)
         empty_at_stores(edits, body)
     allocations.add_barriers()
     edits.apply()
@@ -35,9 +44,10 @@ def _refine_calls(edits: Edits, body: Body, library: Library) -> None:
     for call, (_, model, _) in body.calls.items():
         if not model:
             guard_printed_numbers(edits, body, call)
+            guard_escaped(edits, body, call)
         elif model.program:
             library.refined[call] = with_fixed_program(edits, body, call, model)
-        elif model.number and becomes_character(edits, body, call):
+        elif model.number and becomes_character(edits, body, call.results):
             library.refined[call] = replace(model, number=False)
         else:
             follow_case_tables(edits, body, call)

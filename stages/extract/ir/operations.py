@@ -109,6 +109,8 @@ class Call:
     returns_struct: bool = False  # through a hidden first argument
     is_inlined: bool = False  # the operations that follow do its work, as for memcpy
     no_text: list[int] = field(default_factory=list)  # the positions at which a C++ overload takes a number
+    read_only: list[int] = field(default_factory=list)  # the positions of pointers to something constant
+    containers: list[int] = field(default_factory=list)  # the positions of C++ objects that point to their content
     raises: int = 0  # the value that takes an exception to the call's landing pad, if it has one
     via: str = ""  # the library function in which it was, before that was inlined
     concurrent: bool = False  # the callee may run at any later time, as a thread or a library's callback does
@@ -166,6 +168,7 @@ class Function:
     constants: dict[int, str | int] = field(default_factory=dict)  # string literals, and integers with their sign
     formulas: dict[int, Formula] = field(default_factory=dict)
     function_addresses: set[int] = field(default_factory=set)
+    handles: list[str] = field(default_factory=list)  # the opaque struct behind its result, and behind each parameter
     values: int = 1
     results: int = 0  # how many values it returns
     long_jumps: bool = False

@@ -1,16 +1,20 @@
 """Binds each call to the body of its callee, to its model, or to both."""
 
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
-from dyetrace.stages.extract.ir import Address, Call, Function, Move, Operation, Position, Program, Symbol
+from dyetrace.stages.extract.ir import Address, Call, Function, Load, Move, Offset, Operation, Position, Program, Symbol
 from dyetrace.stages.report import UNMODELLED_TAG
 
 from .expansion import Expansion
-from .rules import Model, RuleSet
+from .operands import EVERY_ARGUMENT, RESULT
+from .rules import OPENS, Model, RuleSet
 from .states import States
-from .unknown import data_model, pointer_effects, small_variables
+from .unknown import LARGEST_POINTER, data_model, other_callbacks, pointer_effects, uses_in
+
+_STANDARD_INPUT = ("stdin", "__stdinp")
+_STANDARD_STREAMS = (*_STANDARD_INPUT, "stdout", "__stdoutp", "stderr", "__stderrp")
 
 
 class Binding(NamedTuple):
@@ -27,25 +31,37 @@ class Library:
         self.unmodelled: set[str] = set()
         self.refined: dict[Call, Model] = {}  # the models of calls whose surroundings say more
         self._dispatched: dict[Call, set[Symbol]] = {}
+        self._input_fields: dict[int, str] = {}  # of the function that is being expanded, by the pointer to each
         self._states = States()
-        self._small_variables = cache(small_variables)
+        self._uses = cache(partial(uses_in, is_unknown=lambda symbol: not (symbol.definitions or self._model(symbol))))
         self.is_plain = cache(self._is_plain)
 
     def expand_direct_calls(self, program: Program) -> None:
+        fields = {field: name for field, name in program.field_names.items() if name in self._rules.variables}
         for function in program.functions:
-            for block in function.blocks:
-                block.operations = [new for old in block.operations for new in self._expand(function, old)]
+            offsets = (each for each in function.operations() if isinstance(each, Offset)) if fields else ()
+            self._input_fields = {each.result: fields[each.field] for each in offsets if each.field in fields}
+            expanded = [
+                [new for old in each.operations for new in self._expand(function, old)] for each in function.blocks
+            ]
+            for block, operations in zip(function.blocks, expanded, strict=True):
+                block.operations = operations
             function.blocks[0].operations[:0] = self._inputs(function)
         self._states.define_pointers()
 
-    def expand_indirect_calls(self, program: Program, callees: dict[Call, list[Symbol]]) -> bool:
-        """Takes note of what each call may reach. Returns whether that added a model to the program."""
+    def expand_indirect_calls(self, program: Program, callees: dict[Call, list[Symbol]], stray: set[Call]) -> bool:
+        """Takes note of what each call may reach. Returns whether that added a model to the program.
+
+        A `stray` call reaches nothing, not even unseen code, so only its result is taken to depend on its arguments.
+        """
         added = False
         for function in program.functions:
             for block in function.blocks:
                 for index, call in reversed(list(enumerate(block.operations))):
                     if isinstance(call, Call) and call in callees:
-                        block.operations[index + 1 : index + 1] = more = self._dispatch(function, call, callees[call])
+                        block.operations[index + 1 : index + 1] = more = self._dispatch(
+                            function, call, callees[call], call in stray
+                        )
                         added |= bool(more)
         self._states.define_pointers()
         return added
@@ -73,15 +89,26 @@ class Library:
         if isinstance(operation, Address) and operation.symbol.exported:
             kinds = self._rules.variables[operation.symbol.written] if operation.symbol.signature is None else []
             text = f"input comes from {operation.symbol.written}"
-            return [operation, *self._source(function, operation.result, kinds, operation.at, text)]
+            found: list[Operation] = [operation]
+            if (
+                operation.symbol.name in _STANDARD_STREAMS
+            ):  # they lead to nothing of the program's, as outside memory may
+                operation.symbol.size = LARGEST_POINTER
+            if operation.symbol.name in _STANDARD_INPUT:  # a stream that may be this one is no configuration
+                opened = Move(function.new_value(), [], False, operation.at, "standard input", (OPENS + "file",))
+                found += [opened, Move(operation.result, [opened.result], False)]
+            return [*found, *self._source(function, operation.result, kinds, operation.at, text)]
+        if isinstance(operation, Load) and (name := self._input_fields.get(operation.pointer)):
+            at, text = operation.at or function.at, f"input comes from {name}"
+            return [operation, *self._source(function, operation.result, self._rules.variables[name], at, text)]
         if isinstance(operation, Call) and isinstance(operation.callee, Symbol):
             return self._call(function, operation, operation.callee)
         return [operation]
 
-    def _dispatch(self, function: Function, call: Call, symbols: list[Symbol]) -> list[Operation]:
+    def _dispatch(self, function: Function, call: Call, symbols: list[Symbol], is_stray: bool) -> list[Operation]:
         if not symbols and call not in self._dispatched:
-            self._dispatched[call] = set()
-            return self._unknown(function, call, "an unknown function")
+            self._dispatched[call], call.targets = set(), []
+            return self._unknown(function, call, "an unknown function", is_stray)
         known = self._dispatched.setdefault(call, set())
         others = [symbol for symbol in symbols if symbol not in known and not self.is_plain(symbol)]
         known.update(others)
@@ -102,14 +129,18 @@ class Library:
         if model is None:
             self.unmodelled.add(symbol.written)
             return self._unknown(function, call, f"{name}()")
-        return Expansion(self._rules, function, call, f"{name}()", self._states).of(self.refined.get(call, model))
+        expansion = Expansion(self._rules, function, call, f"{name.partition('$')[0]}()", self._states)
+        expanded = expansion.of(self.refined.get(call, model))
+        return [*expanded, *other_callbacks(function, call, expanded)]
 
-    def _unknown(self, function: Function, call: Call, name: str) -> list[Operation]:
+    def _unknown(self, function: Function, call: Call, name: str, is_stray: bool = False) -> list[Operation]:
         expansion = Expansion(self._rules, function, call, name, self._states)
-        guessed = expansion.of(data_model(call))
+        uses = self._uses(function)
+        model = Model(flows=[(EVERY_ARGUMENT, RESULT)]) if is_stray else data_model(function, call, name, uses)
+        guessed = expansion.of(model)
         for step in (each for each in guessed if isinstance(each, Move) and each.text):
             step.tags = (UNMODELLED_TAG,)
-        return [*pointer_effects(function, call, self._small_variables(function)), *guessed]
+        return guessed if is_stray else [*pointer_effects(function, call, uses.variables), *guessed]
 
     def _inputs(self, function: Function) -> list[Operation]:
         model, found = self._rules.model(function.name, defined=True), []

@@ -1,6 +1,6 @@
 from .bodies import Bodies, Body, Point, argument, argument_bits, variable_at
 from .buffers import Buffer, buffer_at, longest_text
-from .characters import CHARACTERS, CONFINED, EVERYTHING, FIRST_DECLARED, by_origin, closed, mask_of
+from .characters import CHARACTERS, CONFINED, EVERYTHING, FIRST_DECLARED, LeadsInside, by_origin, closed, mask_of
 from .contracts import length_of, measured_text
 from .facts import Facts
 from .frames import Frame, Frames, call_of, cases, is_loop_variable, term_at, writer_of
@@ -8,7 +8,7 @@ from .known import NEVER, Comparison, Fact, Known
 from .libc import CASE_TABLES, plain_name
 from .prover import Allowance, Prover, Search
 from .relevance import OfNumbers, OfStrings
-from .terms import ARITHMETIC, WIDEST, Term
+from .terms import ARITHMETIC, WIDEST, Term, unwrapped
 from .writes import FOLLOWED, RETAINED, TEXT, WRITTEN
 
 __all__ = [
@@ -34,6 +34,7 @@ __all__ = [
     "Frame",
     "Frames",
     "Known",
+    "LeadsInside",
     "OfNumbers",
     "OfStrings",
     "Point",
@@ -54,6 +55,7 @@ __all__ = [
     "measured_text",
     "plain_name",
     "term_at",
+    "unwrapped",
     "variable_at",
     "writer_of",
 ]
