@@ -13,8 +13,10 @@ RUN_GATES, RUN_ROWS = 64, 1024
 
 
 def count_kernels(device: Device, code: int = codes.ADD_U32) -> list[Kernel]:
-    constants = {"CODE": code, "WORDS": SLICE_WORDS, "RUN_GATES": RUN_GATES, "RUN_ROWS": RUN_ROWS}
-    return [device.kernel("count", entry, **constants) for entry in ("weigh", "count")]
+    return [
+        device.kernel("count", entry, CODE=code, WORDS=SLICE_WORDS, RUN_GATES=RUN_GATES, RUN_ROWS=RUN_ROWS)
+        for entry in ("weigh", "count")
+    ]
 
 
 def count(device: Device, banks: Sequence[DeviceBits], gate_weights: Buffer, code: int = codes.ADD_U32) -> np.ndarray:

@@ -70,9 +70,10 @@ def encode_sum(values: np.ndarray) -> Encoded:
         return Fold(codes.ADD_F32, mapped(_as_f32, np.float32, values).view(np.uint32)[None]), ()
     values = narrowest(values)
     if values.itemsize == 8:  # there are under 2**30 sinks, so narrower values cannot overflow
-        for part in (np.maximum, np.minimum):
-            if not -I64_MAX - 1 <= sum(in_slices(lambda some, part=part: exact_sum(part(some, 0)), values)) <= I64_MAX:
-                raise InputError(f"the sum could overflow 64 bits; {GO_FLOAT}")
+        most = sum(in_slices(lambda some: exact_sum(np.maximum(some, 0)), values))
+        least = sum(in_slices(lambda some: exact_sum(np.minimum(some, 0)), values))
+        if most > I64_MAX or least < -I64_MAX - 1:
+            raise InputError(f"the sum could overflow 64 bits; {GO_FLOAT}")
     return Fold(codes.ADD_U64, values[None]), ()
 
 
