@@ -4,25 +4,25 @@ The limit is the same for all allocations. So a bound is a barrier wherever it s
 unbounded size back: from a parameter to its arguments, from a field to its stores, and from a call to its returns.
 """
 
-from collections.abc import Iterator
 from functools import partial
 
-from dyetrace.stages.extract.ir import Call, Load, Move, Position, Return, Store
+from dyetrace.stages.extract.ir import Call, Move, Position, Return, Store
 
-from .barriers import Barriers
+from .checks import LARGEST
+from .contexts import Contexts
 from .edits import Edits
+from .origins import origins
 from .suspects import Suspect, add_sink, last_check, may_be_input, unbounded
-from .symbolic import Allowance, Body, Known, Prover, Search, Term, argument, measured_text, variable_at
+from .symbolic import Allowance, Body, Known, Prover, Search, Term, argument, is_loop_variable, measured_text
 
 RULE = "unchecked-allocation"
-LARGEST = 1 << 30
 _STEPS = 16  # of a proof; a limit is seldom far from the size that it bounds
 _FARTHEST = 3  # arguments, stores and returns between a bound and an allocation
 
 
 class Allocations:
-    def __init__(self, edits: Edits, barriers: Barriers) -> None:
-        self._edits, self._barriers = edits, barriers
+    def __init__(self, edits: Edits, contexts: Contexts) -> None:
+        self._edits, self._contexts = edits, contexts
         self._followed: set[object] = set()
         self._todo: list[tuple[Body, int, int]] = []
 
@@ -38,7 +38,7 @@ class Allocations:
     def add_barriers(self) -> None:
         edits = self._edits
         for body, value, distance in self._todo:
-            for owner, user, source in self._origins(body, value) if distance < _FARTHEST else ():
+            for owner, user, source in origins(edits.frames, body, value, self._followed) if distance < _FARTHEST else ():
                 if (user, source) in self._followed or not may_be_input(edits.frames.root(owner).term(source)):
                     continue
                 self._followed.add((user, source))
@@ -56,39 +56,17 @@ class Allocations:
         if not size or not may_be_input(frame.term(size)):
             return []
         known = self._edits.facts.before(frame, body.points[user])
-        found = []
-        for value in unbounded(frame, size, partial(self._is_bounded, known, at)):
-            if may_be_input(frame.term(value)) and not self._barriers.cleans(
-                frame, value, False, body.points[user], RULE
-            ):
-                found.append(Suspect(value, False, last_check(frame.term(value), known)))
-        return found
+        values = unbounded(frame, size, partial(self._is_bounded, known, at))
+        found = [Suspect(each, False, last_check(frame.term(each), known)) for each in values]
+        return self._contexts.unaccepted(frame, body.points[user], RULE, found)
 
     def _is_bounded(self, known: Known, at: Position, size: Term) -> bool:
         """Any other value will do as a limit, and so will the length of a string that is in memory already."""
         terms = self._edits.frames.terms
         own = frozenset(each for each in size.parts if not any(map(measured_text, each.parts)))
-        prover = Prover(Search(self._edits.facts, terms, at, Allowance(_STEPS)), known, own)
+        prover = Prover(Search(self._edits.facts, terms, at, Allowance(_STEPS), trusts=_is_other), known, own)
         return prover.proves(size, terms.number(LARGEST)) and prover.proves(terms.number(0), size)
 
-    def _origins(self, body: Body, start: int) -> Iterator[tuple[Body, Call | Store | Return, int]]:
-        """The operations that hand this value to its function, each with its operand."""
-        bodies, seen = self._edits.bodies, [start]
-        for value in seen:
-            definition = body.definitions.get(value)
-            formula = body.function.formulas.get(value)
-            inner = formula.operands if formula else definition.sources if isinstance(definition, Move) else []
-            seen += [each for each in dict.fromkeys(inner) if each not in seen and len(seen) < 64]
-            key = variable_at(body, definition.pointer) if isinstance(definition, Load) else (body, value)
-            if inner or not key or key in self._followed:
-                continue
-            self._followed.add(key)
-            if isinstance(key, str):
-                yield from (
-                    (owner, each, each.source) for owner, each in bodies.by_field[key] if isinstance(each, Store)
-                )
-            elif isinstance(definition, Call) and (callee := bodies.callee(body, definition)):
-                yield from ((callee, each, each.values[0]) for each in callee.returns if len(each.values) == 1)
-            elif (index := body.parameters.get(value)) is not None:
-                for caller, call in bodies.callers[body.function]:
-                    yield from ((caller, call, each) for each in call.arguments[index : index + 1])
+
+def _is_other(atom: Term, suspects: frozenset[Term]) -> bool:
+    return suspects.isdisjoint(atom.parts) and not is_loop_variable(atom)

@@ -22,6 +22,11 @@ def source_of(model: Model) -> int | None:
     return next((source.position for source, _ in (model.flows or []) + model.copies if not source.rest), None)
 
 
+def counts_of(call: Call, model: Model) -> list[tuple[int, int]]:
+    bits = argument_bits(call)
+    return [(each, bits.get(each) or WIDEST) for each in (argument(call, operand) for operand in model.length)]
+
+
 def copies_of(body: Body, call: Call, model: Model) -> Iterator[Copy]:
     """One with neither counts nor texts writes as much as comes in, or if it has `more`, at most that."""
     operand = model.scans or model.format
@@ -34,9 +39,7 @@ def copies_of(body: Body, call: Call, model: Model) -> Iterator[Copy]:
     elif not (target := argument(call, model.fills)):
         return
     elif model.length and not model.length[0].stars:
-        bits = argument_bits(call)
-        counts = [argument(call, each) for each in model.length]
-        yield Copy(target, [(each, bits.get(each) or WIDEST) for each in counts], [])
+        yield Copy(target, counts_of(call, model), [])
     elif model.length:
         yield Copy(target, [], [(argument(call, each), None) for each in model.length])
     elif model.format and isinstance(format_, str):

@@ -5,21 +5,34 @@ from dataclasses import replace
 from dyetrace.stages.extract.ir import Program
 from dyetrace.stages.extract.models import Library, RuleSet
 
-from .allocations import RULE, Allocations
+from . import allocations, indices, overflows
 from .barriers import Barriers
-from .bounds import COPY_RULE, INDEX_RULE, Bounds
+from .bounds import COPY_RULE, READ_RULE, Bounds
+from .contexts import Contexts
+from .decoded import Decoded
 from .edits import Edits
 from .emptying import empty_at_call, empty_at_stores, widen_sanitized
 from .numbers import becomes_character, follow_case_tables, guard_printed_digits, guard_printed_numbers
 from .programs import with_fixed_program
 from .symbolic import Bodies, Body
+from .unchecked import Unchecked
+from .unsized import Unsized
 
 
 def apply_guards(program: Program, library: Library, rules: RuleSet) -> None:
     edits = Edits(Bodies(program, library), rules)
     barriers, enabled = Barriers(edits), {rule.name for rule in rules.enabled}
-    bounds, allocations = Bounds(edits, barriers), Allocations(edits, barriers)
-    sinks = {COPY_RULE: bounds.add_copies, INDEX_RULE: bounds.add_indices, RULE: allocations.add_sinks}
+    decoded = Decoded(edits.frames)
+    contexts, unchecked = Contexts(edits, barriers, Unchecked(edits, decoded, False)), Unchecked(edits, decoded)
+    unsized = Unsized(edits, contexts, unchecked)
+    bounds, sizes = Bounds(edits, contexts, unsized), allocations.Allocations(edits, contexts)
+    sinks = {
+        COPY_RULE: bounds.add_copies,
+        READ_RULE: bounds.add_reads,
+        indices.RULE: indices.Indices(edits, contexts, unchecked, unsized).add_sinks,
+        allocations.RULE: sizes.add_sinks,
+        overflows.RULE: overflows.Overflows(edits, contexts, unchecked).add_sinks,
+    }
     for body in (edits.bodies.of[function] for function in program.functions if not function.is_library):
         barriers.add(body)
         for add_sinks in (each for rule, each in sinks.items() if rule in enabled):
@@ -27,7 +40,7 @@ def apply_guards(program: Program, library: Library, rules: RuleSet) -> None:
         _refine_calls(edits, body, library)
         guard_printed_digits(edits, body)
         empty_at_stores(edits, body)
-    allocations.add_barriers()
+    sizes.add_barriers()
     edits.apply()
 
 

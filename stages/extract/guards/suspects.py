@@ -7,7 +7,7 @@ from dyetrace.stages.extract.ir import Move, Operation, Position
 from dyetrace.stages.extract.models import tag
 
 from .edits import Edits
-from .symbolic import ARITHMETIC, Body, Comparison, Frame, Known, Term, call_of, cases, is_loop_variable, measured_text
+from .symbolic import ARITHMETIC, Body, Comparison, Frame, Known, Term, call_of, cases, is_loop_variable, measured_text, ordered
 
 _SUMS = ("add", "sub", "mul", "shl", "or", "sext", "zext")
 _DEEPEST_SUM = 8
@@ -39,10 +39,12 @@ def operands_to_blame(frame: Frame, value: int, is_bounded: Callable[[Term], boo
     return [part for each in operands for part in search(frame, each, is_bounded, depth + 1)] or [value]
 
 
-def leaves(term: Term) -> list[Term]:
+def leaves(term: Term, stops: Callable[[Term], bool] | None = None) -> list[Term]:
     """What a term is made of, through arithmetic, choices and small functions."""
     seen, found = [term], []
     for each in seen:
+        if stops and stops(each):
+            continue
         inner = [part for part in each.operands if isinstance(part, Term)] if each.operator in ARITHMETIC else []
         inner = inner or ([case.term for case in cases(each)] if len(seen) < _MOST_TERMS else [])
         found += [] if inner or each.number is not None else [each]
@@ -73,17 +75,16 @@ def suspects_of(frame: Frame, value: int, known: Known, source: int = 0) -> list
     return [Suspect(value, False, at), *found]
 
 
+def loop_limits(index: Term, known: Known) -> dict[Term, Position]:
+    """The values at which the loops end that a counter runs in, each with its test."""
+    counters = {each for each in index.parts if is_loop_variable(each)}
+    tests = ((ordered(key), fact.at) for key, fact in known.items() if isinstance(key, Comparison))
+    return {pair[1]: at for pair, at in tests if pair and not counters.isdisjoint(pair[0].parts)}
+
+
 def limits_of(frame: Frame, value: int, known: Known) -> list[Suspect]:
-    """The values at which the loops end that a counter runs in."""
-    counters = {each for each in frame.term(value).parts if is_loop_variable(each)}
-    limits = {
-        key.right if key.relation[0] == "<" else key.left: fact.at
-        for key, fact in known.items()
-        if isinstance(key, Comparison) and key.relation[0] in "<>"
-        if not counters.isdisjoint((key.left if key.relation[0] == "<" else key.right).parts)
-    }
     found = []
-    for limit, at in limits.items():
+    for limit, at in loop_limits(frame.term(value), known).items():
         inner = limit.operands[1] if limit.operator == "unsigned" else limit
         is_kept = (
             inner.operator == "load" and inner.origin.field

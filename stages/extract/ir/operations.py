@@ -58,6 +58,7 @@ class Offset:
     size: int = 0
     field: str | None = None  # `struct+offset` of the field that it leads to; empty for none, and None for the base's
     index: int = 0  # the value that counts the elements of an INDEX
+    is_last: bool = False  # an ARRAY ends its struct, so that a larger allocation may extend it
 
 
 @dataclass(slots=True, eq=False)

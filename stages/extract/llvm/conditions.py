@@ -44,6 +44,12 @@ def note_formula(
         operands.function.formulas[value] = Formula(operator, bits, list(sources))
 
 
+def note_call(operands: Operands, name: str, value: int) -> None:
+    """For the rules that watch a number which no real call takes. The name has a model."""
+    symbol = operands.module.program.exported.setdefault(name, Symbol(name, exported=True))
+    operands.out.append(Call([], symbol, [value], "", False, operands.at, is_inlined=True))
+
+
 def note_library_call(operands: Operands, name: str, arguments: list[Words]) -> None:
     """Clang turns memcpy, memmove and memset into intrinsics, but rules know them by those names."""
     values, signature = [operands.value(words) for words in arguments], operands.module.signature(arguments)

@@ -30,7 +30,7 @@ from dyetrace.stages.extract.ir import (
 from dyetrace.stages.extract.models import has_standard_model
 
 from .calls import add_arguments, note_types
-from .conditions import note_formula, note_library_call, read_condition
+from .conditions import note_call, note_formula, note_library_call, read_condition
 from .copies import copy_bytes, copy_elements, copy_memory, counted_struct
 from .cxx import UNWIND, Runtime, note_string_test, with_plain_array_sizes
 from .module import Body, Module
@@ -55,6 +55,8 @@ _OF_RANGE_FOR = re.compile(r"__(range|begin|end)\d*")  # variables that clang ma
 _RETURNED = re.compile(rf"  ret \w+ (%{NAME})")
 _POINTERS_FROM_INTEGERS = ("inttoptr", " x i64]", "atomic", "cmpxchg")
 _ARITHMETIC = {"add", "sub", "and", "or", "xor", "mul", "udiv", "sdiv", "shl", "lshr", "ashr"}
+_MAY_WRAP = {"add", "sub", "mul", "shl", "trunc"}  # a finding may stand at these
+_INDEXED = {f"std::{name}::operator[]" for name in ("array", "deque", "span", "string", "string_view", "vector")}
 
 
 class FunctionReader(Operands):
@@ -143,6 +145,8 @@ class FunctionReader(Operands):
         node = self._variables[value] = self._declared.get(result, "")
         name = self.module.attribute(node, "name")
         self.pointee[value], self.names[value] = type_, "" if _OF_RANGE_FOR.fullmatch(name) else name
+        if counted:
+            note_call(self, "alloca", self.value(parts[1]))
         self.out.append(Allocate(value, UNBOUNDED if counted else max(type_.size, 1), self.names[value], heap=counted))
         if type_.is_scalar and not counted:
             self._scalars[value] = self.names[value]
@@ -242,13 +246,14 @@ class FunctionReader(Operands):
             self._addresses.add(value)
         if opcode == "bitcast":
             self._inherit(value, sources[0])
+        at = self.at if opcode in _MAY_WRAP and self._located else None
         if opcode in _ARITHMETIC and self.types[parts[0][0]].points:
             amount = integer(parts[1][-1]) if opcode in ("add", "sub") else None
             how, amount = (INDEX, 1) if amount is None else (BYTES, amount if opcode == "add" else -amount)
             moved = self.function.new_value()
-            self.out += [Move(moved, sources, True), Offset(value, moved, how, amount)]
+            self.out += [Move(moved, sources, True, at), Offset(value, moved, how, amount)]
         else:
-            self.out.append(Move(value, sources, opcode.endswith(("element", "vector", "ext", "trunc"))))
+            self.out.append(Move(value, sources, opcode.endswith(("element", "vector", "ext", "trunc")), at))
 
     def _inherit(self, cast: int, source: int) -> None:
         self._read_from[cast] = self._read_from.get(source, source)
@@ -277,6 +282,8 @@ class FunctionReader(Operands):
         if cxx.is_reserved(callee) and has_standard_model(cxx.name(callee).written):
             note_types(call, cxx.name(callee).parameters)
             note_string_test(self, call, cxx.name(callee))
+        if cxx.is_reserved(callee) and cxx.name(callee).written in _INDEXED:
+            note_call(self, "std::subscript", call.arguments[-1])
         if callee in ("@strlen", "@strnlen") and call.arguments and (name := self.names.get(call.arguments[0])):
             self._measured.add(name)
         if not self._runtime.lowers(callee, call, operands, self._label):

@@ -98,8 +98,10 @@ class Operands:
                 field = self._field(type_, position, base, hint)
                 name = self.module.program.field_names.get(field, name)
                 pointer = self._member(pointer, type_.offsets[position], type_.members[position], field)
-                type_ = type_.members[position]
+                type_, is_last = type_.members[position], position == len(type_.members) - 1
                 is_array = type_.kind == "array"
+                if isinstance(step := self.out[-1], Offset):
+                    step.is_last = is_array and is_last
             else:
                 if type_.kind == "array" and not is_array:
                     pointer = self.moved(pointer, ARRAY, 0, type_.array_size())

@@ -100,11 +100,13 @@ class FunctionEntry(_Section):
     number: bool = False
     program: Argument | None = None
     fills: ArgumentData | None = None
+    reads: Several[ArgumentData] = []
     length: Several[Argument] = []
     unit: int = Field(default=1, ge=1)
     appends: bool = False
     scans: Argument | None = None
     allocation: Several[Argument] = []
+    index: Argument | None = None
 
     @model_validator(mode="after")
     def _cleans_only_text(self) -> Self:
@@ -162,11 +164,13 @@ class Model:
     number: bool = False
     program: Operand | None = None
     fills: Operand | None = None
+    reads: list[Operand] = field(default_factory=list)
     length: list[Operand] = field(default_factory=list)
     unit: int = 1
     appends: bool = False
     scans: Operand | None = None
     allocation: list[Operand] = field(default_factory=list)
+    index: Operand | None = None
 
     @property
     def pointer_flows(self) -> list[tuple[Operand, Operand]]:

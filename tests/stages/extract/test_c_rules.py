@@ -1,4 +1,4 @@
-"""The programs in programs/checks and programs/rules. A line's mark says how high its findings may be."""
+"""The programs in programs/bounds, programs/checks and programs/rules. A mark says how high findings may be."""
 
 import re
 import tomllib
@@ -16,7 +16,7 @@ from dyetrace.stages.model.inputs import ReadOptions, Tag
 from dyetrace.stages.reference.paths import Reference
 
 PROGRAMS = Path(__file__).with_name("programs")
-FILES = sorted([*PROGRAMS.glob("checks/*.c"), *PROGRAMS.glob("rules/*.c")])
+FILES = sorted(file for folder in ("bounds", "checks", "rules") for file in PROGRAMS.glob(f"{folder}/*.c"))
 LEVELS = ["none", "note", "warning", "error"]
 MARKS = {"FLOW": {"warning", "error"}, "NOTE": {"note"}, "AT MOST NOTE": {"none", "note"}, "CLEAN": {"none"}}
 

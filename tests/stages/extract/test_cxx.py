@@ -15,6 +15,7 @@ from dyetrace.stages.extract.models import RuleFile, RuleSet
 FILES = sorted(Path(__file__).with_name("programs").glob("cxx/*.cpp"))
 USUAL = ["command-injection", "path-traversal"]
 RULES = {"checks": [*USUAL, "format-string", "unbounded-copy", "unchecked-index", "unchecked-allocation"]}
+RULES["vector_index"] = ["unchecked-index"]
 every_file = pytest.mark.parametrize("file", FILES, ids=lambda file: file.stem)
 
 

@@ -3,18 +3,20 @@ from .buffers import Buffer, buffer_at, longest_text
 from .characters import CHARACTERS, CONFINED, EVERYTHING, FIRST_DECLARED, by_origin, closed, mask_of
 from .contracts import length_of, measured_text
 from .facts import Facts
-from .frames import Frame, Frames, call_of, cases, is_loop_variable, term_at, writer_of
-from .known import NEVER, Comparison, Fact, Known
-from .libc import CASE_TABLES, plain_name
+from .frames import Case, Frame, Frames, call_of, cases, is_loop_variable, term_at, writer_of
+from .known import NEVER, Comparison, Fact, Known, joined, ordered
+from .libc import BYTE_SWAPS, CASE_TABLES, CLASS_TABLE, plain_name
 from .prover import Allowance, Prover, Search
 from .relevance import OfNumbers, OfStrings
-from .terms import ARITHMETIC, WIDEST, Term
+from .terms import ARITHMETIC, WIDEST, Term, is_mask, range_of
 from .writes import FOLLOWED, RETAINED, TEXT, WRITTEN
 
 __all__ = [
     "ARITHMETIC",
+    "BYTE_SWAPS",
     "CASE_TABLES",
     "CHARACTERS",
+    "CLASS_TABLE",
     "CONFINED",
     "EVERYTHING",
     "FIRST_DECLARED",
@@ -28,6 +30,7 @@ __all__ = [
     "Bodies",
     "Body",
     "Buffer",
+    "Case",
     "Comparison",
     "Fact",
     "Facts",
@@ -48,11 +51,15 @@ __all__ = [
     "cases",
     "closed",
     "is_loop_variable",
+    "is_mask",
+    "joined",
     "length_of",
     "longest_text",
     "mask_of",
     "measured_text",
+    "ordered",
     "plain_name",
+    "range_of",
     "term_at",
     "variable_at",
     "writer_of",

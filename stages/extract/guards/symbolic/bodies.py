@@ -213,6 +213,16 @@ class Bodies:
                     accesses[name].append((body, each))
         return accesses
 
+    @cached_property
+    def last_arrays(self) -> dict[str, list[tuple[Body, Offset]]]:
+        """The steps to each array that ends a struct."""
+        steps = defaultdict(list)
+        for body in self.of.values():
+            for each in body.definitions.values():
+                if isinstance(each, Offset) and each.is_last and each.field:
+                    steps[each.field].append((body, each))
+        return steps
+
 
 def variable_at(body: Body, pointer: int) -> str:
     """The field or global variable that a pointer is the address of."""

@@ -7,7 +7,7 @@ from dyetrace.stages.extract.ir import ARRAY, INDEX, MEMBER, UNBOUNDED, Address,
 
 from .bodies import argument
 from .frames import Frame
-from .terms import WIDEST, Term
+from .terms import WIDEST, Term, unwrapped
 
 _DEEPEST = 24
 
@@ -34,6 +34,15 @@ def buffer_at(frame: Frame, pointer: int, depth: int = 0) -> Buffer | None:
             return base._replace(offset=terms.sum(base.offset, terms.number(definition.amount)))
         step = terms.product(frame.term(definition.index), terms.number(definition.amount))
         return Buffer(base.size, terms.sum(base.offset, step), (*base.moved_by, (frame, definition.index)))
+    if isinstance(definition, Offset) and definition.how == ARRAY and definition.field is None:
+        member = body.definitions.get(body.origin(definition.base))
+        if isinstance(member, Offset) and member.is_last and member.size == definition.size:
+            definition = member  # one step leads to the member, and another into its elements
+    if isinstance(definition, Offset) and definition.is_last:
+        if (whole := buffer_at(frame, definition.base, depth + 1)) and _is_extended(whole):
+            return whole._replace(offset=terms.sum(whole.offset, terms.number(definition.amount)))
+        if not whole and _is_ever_extended(frame, definition.field or ""):
+            return None
     if isinstance(definition, Offset | Allocate):
         size = definition.size
     elif isinstance(definition, Address):
@@ -51,6 +60,21 @@ def buffer_at(frame: Frame, pointer: int, depth: int = 0) -> Buffer | None:
     ):
         return buffer_at(frame, parents[0], depth + 1)  # it is null on the other paths
     return Buffer(terms.number(size), terms.number(0)) if 1 < size < UNBOUNDED else None
+
+
+def _is_extended(struct: Buffer) -> bool:
+    """Whether a struct was allocated with room behind it, into which its last array goes on."""
+    return unwrapped(struct.size).operator == "sum" and not struct.moved_by
+
+
+def _is_ever_extended(frame: Frame, field: str) -> bool:
+    shared = frame.shared
+    if field not in shared.extended:
+        shared.extended[field] = False
+        places = shared.bodies.last_arrays.get(field, ())
+        structs = (buffer_at(shared.root(body), each.base) for body, each in places)
+        shared.extended[field] = any(each and _is_extended(each) for each in structs)
+    return shared.extended[field]
 
 
 def longest_text(frame: Frame, pointer: int) -> int | None:
@@ -92,4 +116,7 @@ def _allocated(frame: Frame, call: Call, depth: int) -> Buffer | None:
     helper = frame.helper(call)
     if not helper or len(values := helper.body.returns[0].values) != 1:
         return None
-    return buffer_at(helper, values[0], depth + 1)
+    buffer = buffer_at(helper, values[0], depth + 1)
+    # A size that a wrapper keeps in a variable, for a helper that multiplies with a check, hides its arguments.
+    loads = (each for each in buffer.size.parts if each.operator == "load") if buffer else ()
+    return None if any(each.origin.owner in helper.body.points for each in loads) else buffer

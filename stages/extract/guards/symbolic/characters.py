@@ -93,7 +93,7 @@ def _shape(term: Term, found: list[Term], depth: int) -> Any:
     elif (
         operator not in OF_CHARACTER
         and operator != "comparison"
-        and (operator not in ARITHMETIC or operator in ("quotient", "remainder"))
+        and (operator not in ARITHMETIC or operator in ("quotient", "remainder", "ratio"))
     ):
         return None
     if depth == _DEEPEST:

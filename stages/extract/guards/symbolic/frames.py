@@ -39,6 +39,7 @@ class Case(NamedTuple):
 class Frames:
     def __init__(self, bodies: Bodies) -> None:
         self.bodies, self.writes, self.terms, self.depth = bodies, Writes(bodies), Terms(), 0
+        self.extended: dict[str, bool] = {}  # `buffers` keeps here which last arrays go on behind their struct
         self._roots: dict[Body, Frame] = {}
 
     def root(self, body: Body) -> "Frame":

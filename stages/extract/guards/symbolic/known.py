@@ -80,6 +80,11 @@ def comparisons(known: Known, terms: Terms) -> Iterator[Comparison]:
                 yield Comparison("<=", term, terms.number(left.bit_length() - 1))
 
 
+def ordered(test: Comparison) -> tuple[Term, Term] | None:
+    """The smaller side, and the larger."""
+    return {"<": (test.left, test.right), ">": (test.right, test.left)}.get(test.relation[0])
+
+
 def intervals(tests: list[Comparison]) -> dict[Term, tuple[int, int]]:
     """Of the terms that are compared with numbers."""
     found: dict[Term, tuple[int, int]] = {}

@@ -26,7 +26,8 @@ CLASSES = {
     "isalnum": string.digits + string.ascii_letters,
 }
 OF_CHARACTER = {*CLASSES, "toupper", "tolower"}
-OF_NUMBER = {*OF_CHARACTER, "ntohs", "ntohl", "htons", "htonl", "abs", "labs", "llabs"}
+BYTE_SWAPS = "ntohs", "ntohl", "htons", "htonl"
+OF_NUMBER = {*OF_CHARACTER, *BYTE_SWAPS, "abs", "labs", "llabs"}
 SEARCHES = "strchr", "strrchr", "strstr", "strpbrk"
 CLASS_TABLE = "__ctype_b_loc"
 CASE_TABLES = {"__ctype_toupper_loc": "toupper", "__ctype_tolower_loc": "tolower"}

@@ -6,7 +6,7 @@ or by induction over its loop. Arithmetic that may wrap around is an atom until 
 a fixed number of steps, and one that runs out has no proof.
 """
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from dyetrace.stages.extract.ir import Position
@@ -14,8 +14,8 @@ from dyetrace.stages.extract.ir import Position
 from .contracts import promises
 from .facts import Facts
 from .frames import Case, cases, is_loop_variable, writer_of
-from .known import Known, comparisons, intervals, joined
-from .terms import ARITHMETIC, Term, Terms, range_of
+from .known import Comparison, Fact, Known, comparisons, intervals, joined
+from .terms import ARITHMETIC, WIDEST, Term, Terms, is_mask, range_of
 
 Sum = dict[Term | None, int]  # the factor of each atom; that of None is the constant
 
@@ -23,6 +23,7 @@ _MOST_ELIMINATED = 5
 _MOST_NESTED = 12
 _FEWEST_STEPS = 8
 _TRUSTED = 1 << 20  # what a limit of unknown value is taken to be
+_ENDLESS = 1 << 2 * WIDEST
 
 
 @dataclass
@@ -41,6 +42,9 @@ class Search:
     at: Position
     allowance: Allowance
     is_lenient: bool = False  # nothing is negative, and nothing wraps around
+    trusts: Callable[[Term, frozenset[Term]], bool] | None = None  # whether an atom is small, given the `suspects`
+    splits: bool = True  # it goes through cases and loops, which is most of the cost of a failure
+    needs_check: bool = False  # the range of a type does not count as a bound
     steps: int = 0
     nested: int = 0
     needs_caller: bool = False  # it met a value that only a caller knows
@@ -50,7 +54,7 @@ class Search:
 class Prover:
     search: Search
     known: Known
-    suspects: frozenset[Term] | None = None  # if given, every other value is trusted to be small
+    suspects: frozenset[Term] = frozenset()  # what is to be bounded, as against the limits
     chosen: dict[Term, Term] = field(default_factory=dict)  # the case of each atom that is being gone through
     assumed: list[Sum] = field(default_factory=list)
 
@@ -63,37 +67,52 @@ class Prover:
 
     def proves(self, smaller: Term, larger: Term) -> bool:
         """Whether the first is at most the second."""
-        if self._narrowed(smaller)[1] <= self._narrowed(larger)[0]:
-            return True
+        return self.narrowed(smaller)[1] <= self.narrowed(larger)[0] or self._starts(smaller, larger, False)
+
+    def is_checked(self, term: Term, most: int) -> bool:
+        """Whether checks keep it at most this far above the trusted values. Its type alone does not do that."""
+        return self._starts(term, self.search.terms.number(most), True)
+
+    def _starts(self, smaller: Term, larger: Term, needs_check: bool) -> bool:
         if not self.search.nested:
             self.search.steps = self.search.allowance.steps
         if self.search.steps <= 0 or self.search.nested >= _MOST_NESTED:
             return False
         self.search.nested += 1
+        outer, self.search.needs_check = self.search.needs_check, needs_check
         holds = self._holds(self._difference(smaller, larger), frozenset())
+        self.search.needs_check = outer
         self.search.nested -= 1
         if not self.search.nested and self.search.steps <= 0:
             self.search.allowance.steps = max(self.search.allowance.steps // 2, _FEWEST_STEPS)
         return holds
 
-    def _narrowed(self, term: Term) -> tuple[int, int]:
+    def assuming(self, assumed: Iterable[Comparison]) -> "Prover":
+        facts: Known = dict.fromkeys(assumed, Fact(0, self.search.at))
+        return Prover(self.search, facts | self.known) if facts else self
+
+    def narrowed(self, term: Term) -> tuple[int, int]:
         """Its interval, by the comparisons with numbers alone. That settles most questions without a search."""
         low, high = self._intervals.get(term, (term.low, term.high))
         if term.operator in ("sum", "product") and (number := term.operands[1].number) is not None:
             ends = [
-                each + number if term.operator == "sum" else each * number for each in self._narrowed(term.operands[0])
+                each + number if term.operator == "sum" else each * number for each in self.narrowed(term.operands[0])
             ]
+            return max(low, min(ends)), min(high, max(ends))
+        if term.operator == "product":
+            first, second = map(self.narrowed, term.operands)
+            ends = [one * other for one in first for other in second]
             return max(low, min(ends)), min(high, max(ends))
         if (
             term.operator == "or"
-            and min((pair := [self._narrowed(each) for each in term.operands])[0][0], pair[1][0]) >= 0
+            and min((pair := [self.narrowed(each) for each in term.operands])[0][0], pair[1][0]) >= 0
         ):
             return max(low, 0), min(high, pair[0][1] + pair[1][1])
         if term.operator == "floor":
-            least, most = (each // term.operands[1].low for each in self._narrowed(term.operands[0]))
+            least, most = (each // term.operands[1].low for each in self.narrowed(term.operands[0]))
             return max(low, least), min(high, most)
         if term.operator in ("signed", "unsigned"):
-            least, most = self._narrowed(term.operands[1])
+            least, most = self.narrowed(term.operands[1])
             return (max(low, least), min(high, most)) if term.low <= least and most <= term.high else (low, high)
         return low, high
 
@@ -124,16 +143,40 @@ class Prover:
         (bits, inner), number = term.operands, self.search.terms.number
         if self.search.is_lenient and bits >= 32:
             return inner
-        if self._compared.isdisjoint(term.parts) and not self.assumed and not any(map(_has_more, term.parts)):
-            self.search.needs_caller |= any(map(_comes_from_caller, term.parts))
-            return None
         low, high = range_of("signed", bits)
-        if term.operator == "unsigned" and low <= inner.low and inner.high <= high and self.proves(term, number(high)):
+        is_reading = term.operator == "unsigned" and low <= inner.low and inner.high <= high
+        proves = self.proves
+        has_more = self.search.splits and (bool(self.assumed) or any(map(_has_more, term.parts)))
+        if not has_more and not self._is_compared_inside(term):
+            self.search.needs_caller |= any(map(_comes_from_caller, term.parts))
+            proves = self._is_evident  # a search would only use up steps
+        is_small = self.proves if bits >= 32 and term in self._compared and inner.size == 1 else proves
+        if is_reading and is_small(term, number(high)):
             return inner
         for exact in dict.fromkeys((inner, self._unsigned_operands(inner, bits))):
-            if exact is not term and self.proves(number(term.low), exact) and self.proves(exact, number(term.high)):
+            if exact is not term and proves(number(term.low), exact) and proves(exact, number(term.high)):
                 return exact
         return None
+
+    def _is_compared_inside(self, term: Term) -> bool:
+        """Whether something is known of its parts, and not only of the whole."""
+
+        def mentions(side: Term) -> bool:
+            if side is term or side.parts.isdisjoint(term.parts):
+                return False
+            return term not in side.parts or any(mentions(each) for each in side.operands if isinstance(each, Term))
+
+        return not self._compared.isdisjoint(term.parts) and any(
+            mentions(side) for each in self._comparisons for side in each[1:]
+        )
+
+    def _is_evident(self, smaller: Term, larger: Term) -> bool:
+        is_narrow = self.narrowed(smaller)[1] <= self.narrowed(larger)[0]
+        return is_narrow or (bool(self.search.trusts) and self._highest(self._difference(smaller, larger), False) <= 0)
+
+    def _highest(self, goal: Sum, needs_check: bool) -> int:
+        ends = (factor * self._interval(atom, needs_check)[factor > 0] for atom, factor in goal.items() if atom)
+        return goal.get(None, 0) + sum(ends)
 
     def _unsigned_operands(self, term: Term, bits: int) -> Term:
         """A term with the same lowest bits."""
@@ -145,15 +188,17 @@ class Prover:
             return self._unsigned_operands(term.operands[1], bits)
         return term if term.number is not None else terms.wrapped("unsigned", bits, term)
 
-    def _interval(self, atom: Term) -> tuple[int, int]:
-        if self.suspects is not None and self.suspects.isdisjoint(atom.parts) and not is_loop_variable(atom):
-            return max(atom.low, 0), min(atom.high, _TRUSTED)
-        return max(atom.low, 0) if self.search.is_lenient else atom.low, atom.high
+    def _interval(self, atom: Term, needs_check: bool) -> tuple[int, int]:
+        search = self.search
+        if search.trusts and search.trusts(atom, self.suspects):
+            return max(atom.low, 0), 0 if needs_check else min(atom.high, _TRUSTED)
+        low, high = self.narrowed(atom) if atom.operator == "product" else (atom.low, atom.high)
+        return max(low, 0) if search.is_lenient else low, _ENDLESS if needs_check else high
 
     def _holds(self, goal: Sum, used: frozenset[Hashable]) -> bool:
-        atoms = sorted((atom for atom in goal if atom), key=lambda atom: -atom.serial)
-        if goal.get(None, 0) + sum(goal[atom] * self._interval(atom)[goal[atom] > 0] for atom in atoms) <= 0:
+        if self._highest(goal, self.search.needs_check) <= 0:
             return True
+        atoms = sorted((atom for atom in goal if atom), key=lambda atom: -atom.serial)
         self.search.steps -= 1
         if self.search.steps <= 0 or len(used) > _MOST_ELIMINATED:
             return False
@@ -164,6 +209,8 @@ class Prover:
                     rest = _combined(goal, abs(factor), bound, -abs(goal[atom]))
                     if self._holds(_combined(rest, 1, {None: 1 - abs(factor)}, 1), used | {key}):
                         return True
+        if not self.search.splits:
+            return False
         parts = sorted(
             {part for atom in atoms for part in atom.parts} - self.chosen.keys(), key=lambda part: -part.serial
         )
@@ -202,6 +249,13 @@ class Prover:
                 (whole, atom.operands[0]),
                 (atom.operands[0], terms.sum(whole, terms.number(atom.operands[1].low - 1))),
             )
+        elif atom.operator == "ratio":
+            if all(self.proves(zero, each) for each in atom.operands):
+                yield from ((zero, atom), (atom, atom.operands[0]))
+        elif atom.operator == "product":
+            yield from self._of_product(atom)
+        elif atom.operator == "and" and self.search.needs_check and not is_mask(atom):
+            yield from ((atom, each) for each in atom.operands[:1] if self.proves(zero, each))
         elif atom.operator in ("and", "remainder"):
             for index, operand in enumerate(atom.operands):
                 if self.proves(zero, operand):
@@ -211,6 +265,19 @@ class Prover:
                     )
         else:
             yield from promises(atom, terms)
+
+    def _of_product(self, product: Term) -> Iterator[tuple[Term, Term]]:
+        """A bound by division: for numbers that are not negative, a <= m / b gives a * b <= m."""
+        zero = self.search.terms.number(0)
+        ratios = sorted((each for each in self._compared if each.operator == "ratio"), key=lambda each: each.serial)
+        if not all(self.proves(zero, each) for each in product.operands):
+            return
+        yield zero, product
+        for ratio in ratios:
+            whole, divisor = ratio.operands
+            for one, other in (product.operands, product.operands[::-1]):
+                if self.proves(other, divisor) and self.proves(zero, whole) and self.proves(one, ratio):
+                    yield product, whole
 
     def _in_each_case(self, goal: Sum, atom: Term) -> bool:
         search = self.search
@@ -230,7 +297,7 @@ class Prover:
 
     def _for_case(self, atom: Term, case: Case, known: Known, chosen: dict[Term, Term], assumed: list[Sum]) -> "Prover":
         self.search.steps -= 1
-        suspects = None if self.suspects is None else self.suspects | case.term.parts
+        suspects = self.suspects | case.term.parts
         return replace(
             self, known=known, suspects=suspects, chosen=chosen | {atom: chosen.get(atom, case.term)}, assumed=assumed
         )
@@ -262,7 +329,7 @@ class Prover:
 def _has_more(term: Term) -> bool:
     """Whether more can be learnt of it than its interval."""
     return (
-        term.operator not in ("sum", "product", "signed", "unsigned", "parameter", "unknown", "load")
+        term.operator not in ("sum", "product", "or", "signed", "unsigned", "parameter", "unknown", "load")
         or bool(cases(term))
         or bool(writer_of(term, "regexec"))
     )

@@ -15,9 +15,10 @@ RELATIONS: dict[str, Callable[[Any, Any], Any]] = {
 }  # fmt: skip
 NEGATED = {"==": "!=", "!=": "==", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 SWAPPED = {"==": "==", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
-ARITHMETIC = {"sum", "product", "signed", "unsigned", "quotient", "remainder", "floor", "and", "or", "xor"}
+ARITHMETIC = {"sum", "product", "signed", "unsigned", "quotient", "remainder", "floor", "ratio", "and", "or", "xor"}
 
 _LARGEST_TERM = 48
+_WHOLE_BYTES = (0xFF, 0xFF00, 0xFF0000, 0xFFFF, 0xFFFFFF)
 _PREDICATES = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
 
 
@@ -129,6 +130,9 @@ class Terms:
             kind = "quotient" if opcode == "sdiv" and left.low < 0 else "floor"
             high = max(left.high, 0 if kind == "quotient" else left.high) // right.number
             return self._within(left.low // right.number, high, kind, left, right)
+        if opcode in ("udiv", "sdiv"):  # by a variable; it rounds towards zero
+            most = max(-left.low, left.high)
+            return self._within(0 if min(left.low, right.low) >= 0 else -most, most, "ratio", left, right)
         if opcode in ("urem", "srem"):
             most = max(-right.low, right.high, 1) - 1
             return self._within(max(-most, min(left.low, 0)), min(most, max(left.high, 0)), "remainder", left, right)
@@ -152,6 +156,12 @@ def unwrapped(term: Term) -> Term:
     ):
         term = term.operands[1]
     return term
+
+
+def is_mask(term: Term) -> bool:
+    """An `and` that is meant as a bound. One that only takes whole bytes, or drops a sign or a few low bits, is none."""
+    number = term.operands[1].number if term.operator == "and" else -1
+    return number is None or (0 <= number < 1 << 24 and number not in _WHOLE_BYTES)
 
 
 def _ordered(left: Term, right: Term) -> tuple[Term, Term]:

@@ -4,6 +4,7 @@ That element is made by the program's own constructors, so its fields stay apart
 """
 
 from dyetrace.stages.extract.ir import ARRAY, EXTENT, INDEX, MEMBER, Store, decayed, template_arguments, written
+from dyetrace.stages.extract.llvm.conditions import note_call
 from dyetrace.stages.extract.llvm.syntax import pointee_size
 
 from .summary import Argument, Summary
@@ -43,7 +44,7 @@ class _Container:
         if own.name.is_constructor or member in ("resize", "reserve", "assign"):
             for each in own.arguments[:1]:
                 if each.type in _COUNTS:
-                    own.note_allocation(each.value)
+                    note_call(own, "std::allocator::allocate", each.value)
         if self._is_map and member in _BY_KEY and references:
             self._add_by_key(elements := self._grown(), references)
             own.give(self._mapped(elements, references[0]) if member == "operator[]" else elements)

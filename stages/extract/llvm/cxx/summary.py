@@ -31,8 +31,6 @@ from dyetrace.stages.extract.llvm.operands import Operands
 from dyetrace.stages.extract.llvm.parameters import read_parameters
 from dyetrace.stages.extract.llvm.syntax import pointee_size
 
-_ALLOCATE = "std::allocator::allocate"
-
 
 class Argument(NamedTuple):
     value: int  # its first register
@@ -95,11 +93,6 @@ class Summary(Operands):
     def allocate(self, size: int = UNBOUNDED, heap: bool = True, is_many: bool = False) -> int:
         self.out.append(Allocate(value := self.function.new_value(), size, "", heap, is_many))
         return value
-
-    def note_allocation(self, count: int) -> None:
-        """For the rules that watch how much is allocated."""
-        symbol = self.module.program.exported.setdefault(_ALLOCATE, Symbol(_ALLOCATE, exported=True))
-        self.out.append(Call([], symbol, [count], "", False, self.at, is_inlined=True))
 
     def exchange(self, one: int, other: int) -> None:
         first, second = self.load(one), self.load(other)

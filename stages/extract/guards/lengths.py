@@ -1,0 +1,155 @@
+"""The numbers that say how large a buffer is: those that went into its allocation, or are stored with its pointer."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache
+
+from dyetrace.stages.extract.ir import Allocate, Call, Load, Store
+
+from .decoded import base_of, struct_of, variable_of
+from .origins import stores_to
+from .suspects import leaves
+from .symbolic import Body, Frame, Frames, Term, argument, buffer_at, variable_at
+
+_MOST_POINTERS = 32  # that one is derived from
+_SMALL = 1 << 31  # two such numbers have a sum that does not wrap in 32 bits
+
+
+@dataclass
+class Lengths:
+    terms: set[Term] = field(default_factory=set)
+    variables: set[str] = field(default_factory=set)
+    is_allocated: bool = False  # the program makes the buffer, as against one that a library or a caller gives it
+    is_given: bool = False  # it is a parameter, of whose argument nothing is known
+    size: int | None = None  # if every buffer that it may be has a constant size: the least
+
+    def has(self, leaf: Term) -> bool:
+        is_beside = self.is_given and leaf.operator == "parameter"
+        return is_beside or leaf in self.terms or variable_of(leaf) in self.variables
+
+
+class LengthFinder:
+    def __init__(self, frames: Frames) -> None:
+        self._frames, self._bodies = frames, frames.bodies
+        self._of_variable = cache(self._find_for_variable)
+        self._growers = cache(self._find_growers)
+        self.is_length = cache(self._is_length)
+
+    def of(self, frame: Frame, pointer: int) -> Lengths:
+        """A container has no pointer."""
+        found = Lengths()
+        sources = list(self._sources(frame, pointer)) if pointer else []
+        for owner, value in sources:
+            definition = owner.body.definitions.get(value)
+            found.is_given |= value in owner.body.parameters
+            if isinstance(definition, Call):
+                found.terms.update(self._sizes(owner, definition, is_grown=_is_merged(frame.body, pointer)))
+                found.is_allocated |= not (model := owner.body.calls[definition].model) or bool(model.allocation)
+            elif isinstance(definition, Load) and (variable := variable_at(owner.body, definition.pointer)):
+                kept = self._of_variable(variable)
+                found.variables |= kept.variables
+                found.is_allocated |= kept.is_allocated
+                found.size = kept.size if len(sources) == 1 and not found.terms else None
+                growers = self._growers(variable)
+                for each, call in _calls_before(frame):
+                    if self._bodies.callee(each.body, call) in growers:
+                        found.terms.update(self._sizes(each, call))
+                for body, _, source in stores_to(self._bodies, variable):
+                    found.terms |= self._of_calls(owner, source) if body is owner.body else set()
+            elif isinstance(definition, Load):
+                found.terms.update(self._of_holder(owner, definition.pointer))
+            elif isinstance(definition, Allocate) and definition.heap:
+                found.terms.update(self._all_allocated(owner))
+                found.is_allocated = True
+        if not pointer:
+            found.terms.update(self._all_allocated(frame))
+            found.is_allocated = True
+        found.variables.update(filter(None, map(variable_of, found.terms)))
+        return found
+
+    def _sources(self, frame: Frame, pointer: int) -> Iterator[tuple[Frame, int]]:
+        """The values that a pointer is derived from, and that are derived from no other."""
+        todo = [(frame, pointer)]
+        for owner, value in todo:
+            outer, call = owner.given(value), owner.body.definitions.get(value)
+            inner = [outer] if outer else [(owner, each) for each in owner.body.parents(value)]
+            if isinstance(call, Call) or not inner:
+                yield owner, value
+            if isinstance(call, Call) and (helper := owner.helper(call)):
+                inner += [(helper, each) for each in helper.body.returns[0].values]
+            todo += [each for each in dict.fromkeys(inner) if each not in todo and len(todo) < _MOST_POINTERS]
+
+    def _sizes(self, frame: Frame, call: Call, is_grown: bool = False) -> Iterator[Term]:
+        """A buffer may fail to grow if the sum that decides it wraps around."""
+        model = frame.body.calls[call].model
+        for value in [argument(call, each) for each in model.allocation] if model and model.allocation else call.arguments:
+            term = frame.term(value)
+            yield from leaves(term, _may_wrap if is_grown else None)
+
+    def _of_calls(self, frame: Frame, pointer: int) -> set[Term]:
+        made = (frame.body.definitions.get(value) for owner, value in self._sources(frame, pointer) if owner is frame)
+        return {term for each in made if isinstance(each, Call) for term in self._sizes(frame, each)}
+
+    def _of_holder(self, frame: Frame, holder: int) -> Iterator[Term]:
+        """For a pointer in memory that has no name: what its function stores there, or passes on with that place."""
+        place = base_of(frame.term(holder))
+        for each in frame.body.points:
+            if isinstance(each, Store) and each.points and each.source and base_of(frame.term(each.pointer)) is place:
+                yield from self._of_calls(frame, each.source)
+            elif isinstance(each, Call) and holder in each.arguments:
+                yield from self._sizes(frame, each)
+
+    def _all_allocated(self, frame: Frame) -> Iterator[Term]:
+        """For a container, or an array of variable size, which is not tied to the call that stands for its allocation."""
+        for call, (_, model, _) in frame.body.calls.items():
+            yield from self._sizes(frame, call) if model and model.allocation else ()
+
+    def _find_for_variable(self, variable: str) -> Lengths:
+        found, sizes = Lengths(), []
+        for body, store, pointer in stores_to(self._bodies, variable):
+            if not pointer or body.function.constants.get(pointer) == 0 or not isinstance(store, Store):
+                continue
+            frame = self._frames.root(body)
+            terms, buffer = self._of_calls(frame, pointer), buffer_at(frame, pointer)
+            sizes.append(buffer.size.number if buffer and buffer.offset.number == 0 else None)
+            found.is_allocated |= bool(buffer or terms)
+            found.variables.update(filter(None, map(variable_of, terms)))
+            for each in (each for each in body.points if isinstance(each, Store) and each.source):
+                if name := variable_at(body, each.pointer):
+                    is_beside = body.points[each].block == body.points[store].block and not terms
+                    is_beside &= base_of(frame.term(each.pointer)) is base_of(frame.term(store.pointer))
+                    if is_beside or not terms.isdisjoint(leaves(frame.term(each.source))):
+                        found.variables.add(name)
+        found.size = None if None in sizes else min(filter(None, sizes), default=None)
+        return found
+
+    def _find_growers(self, variable: str) -> set[Body]:
+        """The functions that may give a field another buffer, and their callers."""
+        own = {body for body, _, pointer in stores_to(self._bodies, variable) if pointer not in body.function.constants}
+        return own | {caller for body in own for caller, _ in self._bodies.callers[body.function]}
+
+    def _is_length(self, variable: str) -> bool:
+        """Whether a field is the length of a buffer that its struct holds."""
+        struct = struct_of(variable)
+        others = [each for each in self._bodies.by_field if struct and struct_of(each) == struct]
+        return not struct or any(variable in self._of_variable(each).variables for each in others if each != variable)
+
+
+def _calls_before(frame: Frame) -> Iterator[tuple[Frame, Call]]:
+    """Of this function, and of those that have called it."""
+    yield from ((frame, call) for call in frame.body.calls)
+    if frame.parent:
+        yield from _calls_before(frame.parent)
+
+
+def _is_merged(body: Body, pointer: int) -> bool:
+    """Whether it depends on the path which buffer this is."""
+    while len(parents := body.parents(pointer)) == 1:
+        pointer = parents[0]
+    return bool(parents)
+
+
+def _may_wrap(term: Term) -> bool:
+    if term.operator not in ("signed", "unsigned") or term.operands[0] > 32 or term.operands[1].operator != "sum":
+        return False
+    return all(each.high - each.low >= _SMALL for each in term.operands[1].operands)

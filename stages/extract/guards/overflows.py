@@ -1,0 +1,157 @@
+"""The sinks of `size-overflow`: arithmetic on an unchecked number that may wrap around or be cut, and sizes an allocation.
+
+The search follows each size back, from a parameter to its arguments, from a field to its stores, and from a call to its
+returns. Of the operations that one expression has, only the first that may wrap is a sink.
+"""
+
+from functools import partial
+
+from dyetrace.stages.extract.ir import Branch, Formula, Move, Offset, Position, operands_of
+
+from .checks import Checks
+from .contexts import Contexts, Verdict
+from .cursors import is_cursor
+from .decoded import variable_of
+from .edits import Edits
+from .origins import Handover, computed_from, origins
+from .suspects import Suspect, add_sink, last_check
+from .symbolic import NEVER, Body, Comparison, Frame, Known, Term, argument, is_loop_variable, range_of
+from .unchecked import Unchecked
+
+RULE = "size-overflow"
+_FARTHEST = 4  # arguments, stores and returns between the arithmetic and the allocation
+_OPERATIONS = {"add": "an addition", "sub": "a subtraction", "mul": "a multiplication", "shl": "a shift"}
+_MODEST = 1 << 10  # what a factor is taken to be if it is trusted, or below a trusted limit: three make no 32 bits
+
+
+class Overflows:
+    def __init__(self, edits: Edits, contexts: Contexts, unchecked: Unchecked) -> None:
+        self._edits, self._contexts, self._unchecked = edits, contexts, unchecked
+        self._followed: set[object] = set()
+        self._wrapping: set[tuple[Body, int]] = set()
+
+    def add_sinks(self, body: Body) -> None:
+        for call, (name, model, _) in body.calls.items():
+            sizes = model.allocation if model and (call.is_inlined or not call.via) else []
+            todo = [(Handover(body, call, argument(call, each)), 0) for each in sizes]
+            for handover, distance in todo:
+                owner, _, value = handover
+                if value and self._unchecked.leaves(self._edits.frames.root(owner).term(value)):
+                    self._add_within(handover, call.via or name)
+                    before = origins(self._edits.frames, owner, value, self._followed) if distance < _FARTHEST else ()
+                    todo += [(each, distance + 1) for each in before]
+
+    def _add_within(self, handover: Handover, allocator: str) -> None:
+        body = handover.body
+        parts = computed_from(self._edits.frames, body, handover.value)
+        for value in sorted(parts.keys() & body.definitions.keys(), key=lambda each: body.points[body.definitions[each]]):
+            formula, move = body.function.formulas.get(value), _arithmetic(body, value)
+            if any((body, each) in self._wrapping for each in parts[value]):
+                self._wrapping.add((body, value))
+            if not formula or not move or not move.at or (body, value) in self._wrapping:
+                continue
+            if body.points[move] > body.points[handover.operation]:  # it counts for the next round of a loop
+                continue
+            verdict = self._contexts.judged(body, partial(self._judge, handover, move, move.at, value, formula))
+            if verdict.suspects:
+                self._wrapping.add((body, value))
+                kind = _OPERATIONS.get(formula.operator.split()[0])
+                harm = f"may wrap around in {kind} of" if kind else "may be cut by a cast to"
+                text = f"{harm} {formula.bits} bits, and then decides how much {allocator}() allocates"
+                add_sink(self._edits, body, move, move.at, RULE, text, verdict.suspects)
+
+    def _judge(self, size: Handover, move: Move, at: Position, value: int, formula: Formula, frame: Frame) -> Verdict:
+        body, facts = frame.body, self._edits.facts
+        point, operands = body.points[size.operation], [frame.term(each) for each in formula.operands]
+        if not any(map(self._unchecked.leaves, operands)) or any(map(_is_parsed, operands)):
+            return Verdict([])
+        known = facts.before(frame, body.points[move]) | facts.before(frame, point)
+        checks = self._unchecked.checks(frame, known, at)
+        if NEVER in known or _cannot_wrap(checks, frame, formula) or _is_tested(frame.term(value), operands, known):
+            return Verdict([])
+        values = [each for each in formula.operands if checks.leaves(frame.term(each))]
+        is_local = formula.operator == "trunc" and not _lives_on(operands[0])
+        if (is_local or not checks.blamed(size.value)) and not _is_used_again(frame, values, checks, size):
+            return Verdict([])  # only the result is used, so nothing disagrees with it
+        suspects = [Suspect(each, False, last_check(frame.term(each), known)) for each in values]
+        asks = any(part.operator == "parameter" for each in operands for part in each.parts)
+        return Verdict(self._contexts.unaccepted(frame, point, RULE, suspects), asks)
+
+
+def _arithmetic(body: Body, value: int) -> Move | None:
+    """Arithmetic in the width of a pointer is two operations."""
+    definition = body.definitions[value]
+    found = body.definitions.get(definition.base) if isinstance(definition, Offset) else definition
+    return found if isinstance(found, Move) else None
+
+
+def _is_parsed(term: Term) -> bool:
+    """A number that a loop is putting together from digits or bytes. Whatever comes out is that number."""
+    return any(is_loop_variable(each) and not is_cursor(each) for each in term.parts)
+
+
+def _lives_on(term: Term) -> bool:
+    """Whether another function may use what a number is computed from."""
+    return any(each.operator == "parameter" or variable_of(each) for each in term.parts)
+
+
+def _cannot_wrap(checks: Checks, frame: Frame, formula: Formula) -> bool:
+    """Signed arithmetic and casts may have either reading: bytes are put together in an int, whose sign is then dropped."""
+    terms, (opcode, _, is_signed) = frame.terms, formula.operator.partition(" ")
+    operands = [frame.term(each) for each in formula.operands]
+    prover = checks.prover(*operands)
+
+    def estimate(term: Term) -> Term:
+        low, high = prover.narrowed(term)
+        if term.number is None and (not checks.leaves(term) or checks.is_bounded(term, _MODEST)):
+            low, high = max(low, 0), min(high, _MODEST)
+        elif term.number is None and term.operator in ("sum", "product"):
+            return (terms.sum if term.operator == "sum" else terms.product)(*map(estimate, term.operands))
+        elif term.operator in ("signed", "unsigned"):
+            inner = estimate(term.operands[1])
+            low, high = (inner.low, inner.high) if term.low <= inner.low and inner.high <= term.high else (low, high)
+        return terms.number(low) if low == high else terms.make("range", low, high, within=(low, high))
+
+    for reading in ("signed", "unsigned") if is_signed or opcode in ("trunc", "shl") else ("unsigned",):
+        low, high = range_of(reading, formula.bits)
+        read = [
+            each if opcode == "trunc" or each.number is not None else terms.wrapped(reading, formula.bits, each)
+            for each in operands
+        ]
+        rough, exact = (
+            each[0] if opcode == "trunc" else terms.computed(f"{opcode} nsw", formula.bits, each)
+            for each in (list(map(estimate, read)), read)
+        )
+        if rough and low <= rough.low and rough.high <= high:
+            return True
+        if exact and prover.proves(terms.number(low), exact) and prover.proves(exact, terms.number(high)):
+            return True
+    return False
+
+
+def _is_tested(result: Term, operands: list[Term], known: Known) -> bool:
+    """As in `sum < a`, `product / a != b`, `n + 1 == 0` or `(short)n != n`."""
+    given = {each for operand in operands for each in operand.parts}
+    for key in (each for each in known if isinstance(each, Comparison)):
+        if (key.relation, key.left, key.right.number, operands[-1].number) == ("!=", result, 0, 1):
+            return True
+        for one, other in ((key.left, key.right), (key.right, key.left)):
+            is_undone = key.relation == "==" and any(each.operator in ("floor", "quotient") for each in one.parts)
+            if result in one.parts and result not in other.parts and (is_undone or not given.isdisjoint(other.parts)):
+                return True
+    return False
+
+
+def _is_used_again(frame: Frame, values: list[int], checks: Checks, size: Handover) -> bool:
+    """Whether the numbers that went into the arithmetic still count for something after the allocation."""
+    body, point = frame.body, frame.body.points[size.operation]
+    given = {part for each in values for part in frame.term(each).parts if checks.leaves(part)}
+    blocks = (each for each in range(point.block, len(body.function.blocks)) if body.dominates(point.block, each))
+    for block in blocks:
+        for operation in body.function.blocks[block].operations[point.position + 1 if block == point.block else 0 :]:
+            used = [operation.value] if isinstance(operation, Branch) else operands_of(operation)
+            tests = (body.function.formulas.get(each) for each in used)
+            used = [*used, *(each for test in tests if test for each in test.operands)]
+            if any(frame.term(each) in given for each in used if each):
+                return True
+    return False

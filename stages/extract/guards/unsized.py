@@ -1,0 +1,154 @@
+"""Judges the use of a buffer by its unchecked numbers alone. That needs no size, but takes one into account.
+
+An unchecked index, offset or count must be bounded, unless it is one of the buffer's own lengths. So must the limit of a
+loop whose counter is the index, and the step of a cursor that is itself not tested.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache, partial, reduce
+from typing import NamedTuple
+
+from dyetrace.stages.extract.ir import ARRAY, INDEX, MEMBER, Call, Load, Offset, Position, Store
+
+from .checks import Checks
+from .contexts import Contexts, Verdict
+from .cursors import steps_of, summands
+from .decoded import variable_of
+from .edits import Edits
+from .lengths import LengthFinder, Lengths
+from .suspects import Suspect, last_check, loop_limits
+from .symbolic import CASE_TABLES, CLASS_TABLE, NEVER, WIDEST, Body, Buffer, Frame, Known, Term, buffer_at, is_loop_variable
+from .unchecked import Unchecked
+
+_TABLE = 256  # elements of a table that any byte may index
+
+
+class Use(NamedTuple):
+    """An operation that touches `unit` bytes behind a pointer, times its counts."""
+
+    operation: Load | Store | Call
+    at: Position
+    pointer: int
+    counts: list[tuple[int, int]]  # with their bits
+    unit: int
+    index: int = 0  # into a container, which has no pointer
+
+
+class Unsized:
+    def __init__(self, edits: Edits, contexts: Contexts, unchecked: Unchecked) -> None:
+        self._edits, self._contexts, self._unchecked = edits, contexts, unchecked
+        self._lengths, self._terms = LengthFinder(edits.frames), edits.frames.terms
+
+    def is_at_risk(self, body: Body, use: Use) -> bool:
+        """A quick test, which most uses fail."""
+        frame = self._edits.frames.root(body)
+        values = [*_indices(body, use), *(value for value, _ in use.counts)]
+        if all(each in body.function.constants for each in values) or _is_character_table(body, use.pointer):
+            return False
+        terms = list(map(frame.term, values))
+        if any(map(self._unchecked.leaves, terms)):
+            return True
+        if use.counts or not any(is_loop_variable(part) for each in terms for part in each.parts):
+            return False
+        known = self._edits.facts.before(frame, body.points[use.operation])
+        return any(self._unchecked.leaves(frame.term(value)) for value, _ in self._drivers(frame, use, known))
+
+    def judge(self, rule: str, use: Use, frame: Frame) -> Verdict:
+        body, point = frame.body, frame.body.points[use.operation]
+        needs_caller = body.place(use.pointer).root in body.parameters
+        if not self.is_at_risk(body, use):
+            return Verdict([], needs_caller and not buffer_at(frame, use.pointer))
+        known, lengths = self._edits.facts.before(frame, point), self._lengths.of(frame, use.pointer)
+        if NEVER in known:
+            return Verdict([])
+        buffer = buffer_at(frame, use.pointer) if use.pointer else None
+        checks = self._unchecked.checks(frame, known, use.at, cache(partial(self._trusts, lengths)))
+        size = buffer.size.number if buffer else lengths.size
+        blamed = self._blamed(frame, use, checks, lengths, buffer)
+        suspects = [Suspect(each, False, last_check(frame.term(each), known)) for each in blamed]
+        suspects = self._contexts.unaccepted(frame, point, rule, suspects)
+        is_below = bool(suspects) and all(checks.is_below(frame.term(each)) for each in _indices(body, use))
+        is_below = is_below and not size and not set(blamed) & {value for value, _ in self._drivers(frame, use, known)}
+        is_open = lengths.is_given and not buffer
+        asks = any(leaf.operator == "parameter" for each in blamed for leaf in checks.leaves(frame.term(each)))
+        return Verdict(suspects, is_open or (bool(suspects) and asks), size, is_below)
+
+    def _trusts(self, lengths: Lengths, leaf: Term, is_limit: bool) -> bool:
+        if lengths.has(leaf):
+            return True
+        if not is_limit or self._unchecked.decoded.has(leaf):
+            return False
+        variable = variable_of(leaf)
+        return not variable or self._unchecked.decoded.is_foreign(variable) or self._lengths.is_length(variable)
+
+    def _blamed(self, frame: Frame, use: Use, checks: Checks, lengths: Lengths, buffer: Buffer | None) -> list[int]:
+        terms, indices = self._terms, _indices(frame.body, use)
+        counts = [terms.wrapped("unsigned", bits, frame.term(each)) for each, bits in use.counts]
+        offset = buffer.offset if buffer else _offset(frame, use)
+        end = terms.sum(offset, reduce(terms.product, counts, terms.number(use.unit)))
+        size = buffer.size if buffer else terms.number(lengths.size) if lengths.size else None
+        if not use.counts and not size and not lengths.is_allocated:
+            indices = [each for each in indices if frame.term(each).low < 0 or frame.term(each).high >= _TABLE]
+        values = [*indices, *(value for value, _ in use.counts)]
+        if size:
+            point = frame.body.points[use.operation]
+            prover = self._contexts.prover(frame, point, use.at, Buffer(size, offset))
+            if prover.proves(end, size):
+                is_exact = use.counts or (size.number and prover.proves(terms.number(0), offset))
+                lows = (each for each in indices if checks.leaves(frame.term(each)) and not is_exact)
+                return [each for each in lows if not checks.is_natural(offset)]
+            if not size.number and not use.counts and prover.proves(offset, size):  # off by one
+                return indices
+            if size.number and checks.leaves(end) and not checks.is_below(end, size.number):
+                wrong = [each for each in values if not checks.is_bounded(frame.term(each), 0)]
+                return [part for each in wrong for part in checks.blamed(each)] or wrong
+        blamed = [part for each in values for part in checks.blamed(each)]
+        if blamed and len(values) > 1 and checks.is_bounded(end):
+            blamed = [each for each in blamed if not checks.is_natural(frame.term(each))]
+        for value, known in self._drivers(frame, use, checks.known) if not use.counts else ():
+            blamed += replace(checks, known=known).blamed(value)
+        return blamed
+
+    def _drivers(self, frame: Frame, use: Use, known: Known) -> Iterator[tuple[int, Known]]:
+        """The numbers that decide how far an index runs in its loop, each with what is known of it."""
+        for index in map(frame.term, _indices(frame.body, use)):
+            limits = [each for each in loop_limits(index, known) if each.operator != "number"]
+            is_tested = bool(last_check(index, known))
+            if limits and all(map(self._unchecked.leaves, loop_limits(index, known))):
+                yield from ((value, known) for value in _values_of(frame, limits[0]))
+            for step, case in (each for cursor in summands(index) if not is_tested for each in steps_of(cursor)):
+                values = _values_of(frame, step) if step.number is None and case.frame is frame else []
+                yield from ((value, self._edits.facts.in_case(case, use.at)) for value in values)
+
+
+def _is_character_table(body: Body, pointer: int) -> bool:
+    """What macros such as isdigit and tolower index."""
+    load = body.definitions.get(body.place(pointer).root)
+    call = body.definitions.get(load.pointer) if isinstance(load, Load) else None
+    return isinstance(call, Call) and body.calls[call].name in (CLASS_TABLE, *CASE_TABLES)
+
+
+def _values_of(frame: Frame, term: Term) -> list[int]:
+    inner = term.operands[1] if term.operator == "unsigned" and term.operands[0] in (32, WIDEST) else term
+    return [value for value, each in frame.values.items() if each in (term, inner)][:1]
+
+
+def _steps(body: Body, pointer: int) -> Iterator[Offset]:
+    """The arithmetic on a pointer within its array."""
+    while isinstance(step := body.definitions.get(body.origin(pointer)), Offset) and step.how not in (MEMBER, ARRAY):
+        yield step
+        pointer = step.base
+
+
+def _indices(body: Body, use: Use) -> list[int]:
+    return [use.index] if use.index else [each.index for each in _steps(body, use.pointer) if each.index]
+
+
+def _offset(frame: Frame, use: Use) -> Term:
+    terms = frame.terms
+    offset = frame.term(use.index) if use.index else terms.number(0)
+    for step in _steps(frame.body, use.pointer):
+        count = frame.term(step.index) if step.how == INDEX else terms.number(1)
+        offset = terms.sum(offset, terms.product(count, terms.number(step.amount)))
+    return offset
