@@ -19,6 +19,7 @@ from .core import UNKNOWN, Key, Scope, Stage, Workspace, known, read_facts
 from .extract import EXTRACT
 from .ingest import INGEST, catalog_of
 from .require import graph_of
+from .schedule import SCHEDULE
 from .selection import Selection, report_options
 from .slice import SLICE
 from .solve import SOLVE, Batches
@@ -45,6 +46,7 @@ def results_of(scope: Scope, answer: Answer, pairs: Callable[[], Iterator[U32]] 
 
     resolved, tracer = scope.once(Selection).resolved, cache(partial(tracer_of, scope))
     more: dict[str, Any] = {"labelled": partial(labelled, scope), "slice": partial(scope.load, SLICE)}
+    more["schedule"] = partial(scope.load, SCHEDULE)
     return Results(
         catalog_of(scope), resolved.sources, resolved.sinks, answer, resolved.measures, pairs, tracer, **more
     )
@@ -63,9 +65,11 @@ class QueryReport:
             warnings, incomplete = tuple(program_warnings(scope)), bool(known(scope.facts(EXTRACT).left_out))
             self._options = replace(self._options, of_program=True, warnings=warnings, incomplete=incomplete)
         self._baselines = scope.graph.once(Baselines).entries(self._name) if self._options.needs_findings else []
+        if "html" in self._options.outputs:
+            self._options = replace(self._options, marks=scope.graph.once(Baselines).marks)
         answer, names, shown = scope.key(SOLVE).digest, scope.facts(INGEST).catalog, scope.once(Selection).facts.shown
         options = asdict(self._options) | {"measures": [each.model_dump() for each in scope.query.measure]}
-        options["baseline"] = digest(repr(self._baselines))
+        options["baseline"] = digest(repr(self._baselines), options.pop("marks"))
         causes = {"answers": answer, "names, tags or locations": names, "set names or sink columns": shown}
         # Two products may have one layout, and yet stand for other edges.
         product = (
@@ -132,7 +136,7 @@ class QueryReport:
 
 REPORT: Stage[QueryReport, None, Facts] = Stage(
     name="report",
-    version=8,
+    version=9,
     needs=(SOLVE, SLICE),
     per_query=True,
     key=lambda scope: scope.once(QueryReport).key,

@@ -35,6 +35,7 @@ class Step:
     depth: int
     label: str | None = None  # with `index`, of the edge
     index: str | None = None
+    proc: str | None = None
 
     @property
     def edge(self) -> str | None:
@@ -62,6 +63,22 @@ def path_text(steps: Sequence[Step], remarks: Mapping[int, str] | None = None) -
         if remarks and index in remarks:
             lines.append(Text(f"  {' ' * len(where)}{indent}^ {printable(remarks[index])}", "bold red"))
     return Text("\n").join(lines)
+
+
+def story_text(steps: Sequence[Step]) -> "Text":
+    """As `path_text`, with only what the steps say. The names of a front end's nodes mean nothing to users."""
+    from rich.text import Text
+
+    width, top = max(len(printable(step.place.where)) for step in steps), min(step.depth for step in steps)
+    return Text("\n").join(
+        Text.assemble(
+            "  ",
+            (printable(step.place.where).ljust(width + 2), "green"),
+            "  " * min(step.depth - top, MAX_INDENT),
+            (printable(step.place.text or ""), VIA_STYLES["jump"] if step.via == "jump" else ""),
+        )
+        for step in steps
+    )
 
 
 def outline(steps: Sequence[Step]) -> list[int]:

@@ -1,6 +1,7 @@
 """The jobs in configs/ give the answers that docs/examples.md explains, and draw no warning."""
 
 import csv
+import re
 from pathlib import Path
 
 import pytest
@@ -70,3 +71,13 @@ def test_calls_and_fields_together_leave_the_real_flow(example):
 
 def test_only_one_file_is_used_after_it_is_closed(example):
     assert pairs(example("typestate", engine="cpu"), "use-after-close") == {("copy:6", "copy:9")}
+
+
+def test_the_notebook_example_holds(tmp_path, monkeypatch, caplog):
+    section = (CONFIGS.parent / "docs/examples.md").read_text().partition("## From Datalog facts")[2]
+    (tmp_path / "data").symlink_to(CONFIGS.parent / "data")
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    exec(re.search(r"```python\n(.*?)```", section, re.DOTALL)[1], names)
+    assert names["answer"]["witnesses"].num_rows
+    assert not caplog.messages
