@@ -1,4 +1,4 @@
-"""Score `dyetrace scan` on the C or C++ cases of five CWEs in NIST's Juliet 1.3.
+"""Score `dyetrace scan` on the C or C++ cases of seven CWEs in NIST's Juliet 1.3.
 
     python benchmarks/juliet.py SUITE WORK [--cpp] [--cwe CWE78 ...]
 
@@ -21,10 +21,12 @@ RULES = {
     "CWE134": "format-string",
     "CWE121": "unchecked-index",
     "CWE122": "unchecked-index",
+    "CWE126": "unchecked-index",
+    "CWE680": "size-overflow",
     "CWE789": "unchecked-allocation",
 }
-# Of CWE-121 and CWE-122 only the variants with an index count, and none that makes its number up.
-LEFT_OUT = re.compile(r"^CWE12[12](?!.*CWE129)|_(rand|large)_\d")
+# Of CWE-121, CWE-122 and CWE-126 only the variants with an index count, and none that makes its number up.
+LEFT_OUT = re.compile(r"^CWE12[126](?!.*CWE129)|_(rand|large|fixed)_\d")
 
 
 def case_of(file: str | Path) -> str:

@@ -45,7 +45,7 @@ def test_prints_each_finding_with_its_path_and_writes_one_report():
     assert heading == f"run.c:2: error: {message} [command-injection, CWE-78]"
     assert "input comes from getenv()" in first and "reaches system()" in ended.out
     rules = ["command-injection", "argument-injection", "format-string", "path-traversal", "sql-injection"]
-    rules += ["unbounded-copy", "unchecked-index", "unchecked-allocation"]
+    rules += ["unbounded-copy", "over-read", "unchecked-index", "unchecked-allocation", "size-overflow"]
     written = {path.name for path in Path("dyetrace-out/scan").iterdir()}
     assert written == {*rules, "findings.sarif", "report.html", "run.json"}
     assert flows() == FLOW

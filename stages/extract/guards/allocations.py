@@ -38,7 +38,9 @@ class Allocations:
     def add_barriers(self) -> None:
         edits = self._edits
         for body, value, distance in self._todo:
-            for owner, user, source in origins(edits.frames, body, value, self._followed) if distance < _FARTHEST else ():
+            for owner, user, source in (
+                origins(edits.frames, body, value, self._followed) if distance < _FARTHEST else ()
+            ):
                 if (user, source) in self._followed or not may_be_input(edits.frames.root(owner).term(source)):
                     continue
                 self._followed.add((user, source))

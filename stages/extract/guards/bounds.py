@@ -51,7 +51,9 @@ class Bounds:
         for call, (name, model, _) in body.calls.items():
             if not model or not model.reads or not model.length or call.via:
                 continue
-            uses = (Use(call, call.at, argument(call, each), counts_of(call, model), model.unit) for each in model.reads)
+            uses = (
+                Use(call, call.at, argument(call, each), counts_of(call, model), model.unit) for each in model.reads
+            )
             for use in (each for each in uses if each.pointer and self._unsized.is_at_risk(body, each)):
                 verdict = self._contexts.judged(body, partial(self._unsized.judge, READ_RULE, use))
                 if verdict.suspects:

@@ -10,10 +10,24 @@ from dataclasses import dataclass, replace
 from dyetrace.stages.extract.ir import Position
 
 from .cursors import steps_of
-from .symbolic import WIDEST, Allowance, Case, Comparison, Facts, Frame, Known, Prover, Search, Term, is_loop_variable, joined, ordered
+from .symbolic import (
+    WIDEST,
+    Allowance,
+    Case,
+    Comparison,
+    Facts,
+    Frame,
+    Known,
+    Prover,
+    Search,
+    Term,
+    is_loop_variable,
+    joined,
+    ordered,
+)
 
 LARGEST = 1 << 30  # of the constants that count as a limit
-_STEPS = 24  # of a proof; a limit is seldom far from the number that it bounds
+_STEPS = 16  # of a proof; a limit is seldom far from the number that it bounds
 _DEEPEST_SUM = 8
 _DEEPEST_CHOICE = 4
 _GROWING = ("add", "sub", "mul", "shl", "or", "sext", "zext")
@@ -37,9 +51,12 @@ class Checks:
 
     def __post_init__(self) -> None:
         self._zero = self.frame.terms.number(0)
+        self._provers: dict[tuple[Term, ...], Prover] = {}
         self._tests = [each for each in self.known if isinstance(each, Comparison)]
-        self._compared = frozenset().union(*(side.parts for each in self._tests for side in each[1:]))
         self._ordered = list(filter(None, map(ordered, self._tests)))
+        self._compared = frozenset().union(
+            *(side.parts for each in self._tests if each.relation != "!=" for side in each[1:])
+        )
 
     def leaves(self, term: Term) -> list[Term]:
         return [each for each in self.unchecked(term) if not self.trust(each, False)]
@@ -51,8 +68,10 @@ class Checks:
         return all(self.trust(each, is_limit) for each in self.unchecked(atom))
 
     def prover(self, *suspects: Term) -> Prover:
-        search = Search(self.facts, self.frame.terms, self.at, Allowance(_STEPS), trusts=self._trusts, splits=False)
-        return Prover(search, self.known, frozenset().union(*(each.parts for each in suspects)))
+        if suspects not in self._provers:
+            search = Search(self.facts, self.frame.terms, self.at, Allowance(_STEPS), trusts=self._trusts, splits=False)
+            self._provers[suspects] = Prover(search, self.known, frozenset().union(*(each.parts for each in suspects)))
+        return self._provers[suspects]
 
     def _in_case(self, case: Case, outer: Known) -> "Checks":
         return replace(self, known=joined(outer, self.facts.in_case(case, self.at)))
@@ -99,7 +118,12 @@ class Checks:
         """A case that is chosen for being the smaller of two is only a limit."""
         others = frozenset().union(*(each.term.parts for each in found)) - case.term.parts
         is_minimum = any(case.term.parts & smaller.parts and others & larger.parts for smaller, larger in self._ordered)
-        if is_minimum and self.leaves(case.term) and self._trusts(case.term, frozenset()) and self.is_natural(case.term):
+        if (
+            is_minimum
+            and self.leaves(case.term)
+            and self._trusts(case.term, frozenset())
+            and self.is_natural(case.term)
+        ):
             return True
         return self.is_bounded(case.term, most, depth)
 

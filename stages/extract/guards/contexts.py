@@ -9,10 +9,11 @@ from typing import NamedTuple
 from dyetrace.stages.extract.ir import Call, Position
 
 from .barriers import Barriers
+from .decoded import Decoded
 from .edits import Edits
 from .suspects import Suspect
-from .symbolic import Allowance, Body, Buffer, Frame, Point, Prover, Search, buffer_at
-from .unchecked import Unchecked
+from .symbolic import Allowance, Body, Buffer, Frame, Point, Prover, Search, Term, buffer_at
+from .unchecked import Question, Unchecked
 
 _STEPS = 96
 _LONGEST_CHAIN = 3
@@ -27,8 +28,8 @@ class Verdict(NamedTuple):
 
 
 class Contexts:
-    def __init__(self, edits: Edits, barriers: Barriers, chosen: Unchecked) -> None:
-        self._chosen = chosen
+    def __init__(self, edits: Edits, barriers: Barriers, decoded: Decoded) -> None:
+        self._chosen, self._direct = (Unchecked(edits, decoded, each) for each in (Question.CHOSEN, Question.DIRECT))
         self._edits, self._barriers, self._terms = edits, barriers, edits.frames.terms
         self._allowances: dict[Body, Allowance] = defaultdict(lambda: Allowance(_STEPS))
         self._sized: dict[tuple[Body, int], bool] = {}
@@ -62,7 +63,9 @@ class Contexts:
             elif verdict.suspects:
                 suspects += verdict.suspects
                 is_only_negative &= verdict.is_only_negative
-                sizes += [verdict.size] if verdict.size else []
+                if not verdict.size:  # no other chain would change what the finding says
+                    break
+                sizes.append(verdict.size)
         return Verdict(suspects, False, min(sizes, default=None), is_only_negative)
 
     def prover(self, frame: Frame, point: Point, at: Position, buffer: Buffer) -> Prover:
@@ -75,4 +78,11 @@ class Contexts:
     def unaccepted(self, frame: Frame, point: Point, rule: str, suspects: list[Suspect]) -> list[Suspect]:
         """Less those that a validator accepts, and numbers that the program makes up all by itself."""
         suspects = [each for each in suspects if each.is_text or self._chosen.leaves(frame.term(each.value))]
-        return [each for each in suspects if not self._barriers.cleans(frame, each.value, each.is_text, point, rule)]
+        return [
+            each._replace(is_direct=each.is_text or self.is_direct(frame.term(each.value)))
+            for each in suspects
+            if not self._barriers.cleans(frame, each.value, each.is_text, point, rule)
+        ]
+
+    def is_direct(self, term: Term) -> bool:
+        return bool(self._direct.leaves(term))

@@ -19,8 +19,11 @@ def is_cursor(term: Term) -> bool:
 def steps_of(term: Term) -> list[tuple[Term, Case]]:
     """All that is added up in a cursor, its start included, each with the way on which it is."""
     versions = _versions(term)
-    ways = (case for each in versions for case in cases(each))
-    return [(each, case) for case in ways for each in summands(case.term) if each not in versions]
+    found = []
+    for case in (case for each in versions for case in cases(each)):
+        added = [each for each in summands(case.term) if each not in versions]
+        found += [(each, case) for each in (added if added != summands(case.term) else [case.term])]
+    return found
 
 
 def _versions(term: Term) -> list[Term]:

@@ -50,9 +50,9 @@ class Decoded:
         if term.operator != "load":
             return False
         variable = variable_of(term)
-        return (self._is_overlay(variable) if variable else term.operands[2] == TEXT) or self._is_filled(term)
+        return (self._is_overlay(variable) if variable else term.operands[2] == TEXT) or self.is_filled(term)
 
-    def _is_filled(self, load: Term) -> bool:
+    def is_filled(self, load: Term) -> bool:
         """Whether its function, or one that has called it, reads bytes into that place."""
         frame: Frame | None = load.operands[1].frame
         while frame:
@@ -101,7 +101,9 @@ class Decoded:
         if variable in self._passed_on:
             return True
         return struct_of(variable) not in self._own_structs and all(
-            not value or value in body.function.constants or variable_of(self._frames.root(body).term(value)) == variable
+            not value
+            or value in body.function.constants
+            or variable_of(self._frames.root(body).term(value)) == variable
             for body, _, value in stores_to(bodies, variable)
         )
 

@@ -23,7 +23,7 @@ def apply_guards(program: Program, library: Library, rules: RuleSet) -> None:
     edits = Edits(Bodies(program, library), rules)
     barriers, enabled = Barriers(edits), {rule.name for rule in rules.enabled}
     decoded = Decoded(edits.frames)
-    contexts, unchecked = Contexts(edits, barriers, Unchecked(edits, decoded, False)), Unchecked(edits, decoded)
+    contexts, unchecked = Contexts(edits, barriers, decoded), Unchecked(edits, decoded)
     unsized = Unsized(edits, contexts, unchecked)
     bounds, sizes = Bounds(edits, contexts, unsized), allocations.Allocations(edits, contexts)
     sinks = {

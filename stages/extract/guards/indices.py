@@ -86,7 +86,11 @@ class Indices:
             return not (model.length or model.fills or model.allocation) and (model.strings or bool(model.format))
         if not (callee := self._edits.bodies.callee(body, call)):
             return False
-        given = {each.value for each, value in zip(callee.function.parameters, call.arguments, strict=False) if value == pointer}
+        given = {
+            each.value
+            for each, value in zip(callee.function.parameters, call.arguments, strict=False)
+            if value == pointer
+        }
         first = callee.function.blocks[0].operations
         return any(isinstance(each, Load | Store) and callee.place(each.pointer).root in given for each in first)
 

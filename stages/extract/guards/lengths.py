@@ -1,17 +1,19 @@
 """The numbers that say how large a buffer is: those that went into its allocation, or are stored with its pointer."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 
 from dyetrace.stages.extract.ir import Allocate, Call, Load, Store
 
 from .decoded import base_of, struct_of, variable_of
 from .origins import stores_to
 from .suspects import leaves
-from .symbolic import Body, Frame, Frames, Term, argument, buffer_at, variable_at
+from .symbolic import Body, Frame, Frames, Term, argument, argument_bits, buffer_at, variable_at
 
 _MOST_POINTERS = 32  # that one is derived from
+_MOST_STORES = 16  # of one pointer; each of them shows much the same lengths
 _SMALL = 1 << 31  # two such numbers have a sum that does not wrap in 32 bits
 
 
@@ -19,37 +21,45 @@ _SMALL = 1 << 31  # two such numbers have a sum that does not wrap in 32 bits
 class Lengths:
     terms: set[Term] = field(default_factory=set)
     variables: set[str] = field(default_factory=set)
+    structs: set[str] = field(default_factory=set)  # of a library, any of whose fields may be the length
     is_allocated: bool = False  # the program makes the buffer, as against one that a library or a caller gives it
     is_given: bool = False  # it is a parameter, of whose argument nothing is known
     size: int | None = None  # if every buffer that it may be has a constant size: the least
 
     def has(self, leaf: Term) -> bool:
-        is_beside = self.is_given and leaf.operator == "parameter"
-        return is_beside or leaf in self.terms or variable_of(leaf) in self.variables
+        is_beside = self.is_given and leaf.operator in ("parameter", "unknown")  # the second is that of an entry
+        variable = variable_of(leaf)
+        return is_beside or leaf in self.terms or variable in self.variables or struct_of(variable) in self.structs
 
 
 class LengthFinder:
     def __init__(self, frames: Frames) -> None:
         self._frames, self._bodies = frames, frames.bodies
         self._of_variable = cache(self._find_for_variable)
+        self._leaves, self.of = cache(leaves), cache(self._find)
+        self._sizes = cache(self._find_sizes)
         self._growers = cache(self._find_growers)
         self.is_length = cache(self._is_length)
 
-    def of(self, frame: Frame, pointer: int) -> Lengths:
+    def _find(self, frame: Frame, pointer: int) -> Lengths:
         """A container has no pointer."""
         found = Lengths()
         sources = list(self._sources(frame, pointer)) if pointer else []
         for owner, value in sources:
             definition = owner.body.definitions.get(value)
             found.is_given |= value in owner.body.parameters
+            if isinstance(definition, Call | Load):  # it may lead into a container or a string
+                found.terms.update(self._all_allocated(owner, "std::"))
             if isinstance(definition, Call):
                 found.terms.update(self._sizes(owner, definition, is_grown=_is_merged(frame.body, pointer)))
-                found.is_allocated |= not (model := owner.body.calls[definition].model) or bool(model.allocation)
+                _, model, targets = owner.body.calls[definition]
+                found.is_allocated |= bool(targets or (model and model.allocation))
             elif isinstance(definition, Load) and (variable := variable_at(owner.body, definition.pointer)):
                 kept = self._of_variable(variable)
                 found.variables |= kept.variables
+                found.structs |= kept.structs
                 found.is_allocated |= kept.is_allocated
-                found.size = kept.size if len(sources) == 1 and not found.terms else None
+                found.size = kept.size if len(sources) == 1 else None
                 growers = self._growers(variable)
                 for each, call in _calls_before(frame):
                     if self._bodies.callee(each.body, call) in growers:
@@ -59,10 +69,10 @@ class LengthFinder:
             elif isinstance(definition, Load):
                 found.terms.update(self._of_holder(owner, definition.pointer))
             elif isinstance(definition, Allocate) and definition.heap:
-                found.terms.update(self._all_allocated(owner))
+                found.terms.update(self._all_allocated(owner, "alloca"))
                 found.is_allocated = True
         if not pointer:
-            found.terms.update(self._all_allocated(frame))
+            found.terms.update(self._all_allocated(frame, "std::"))
             found.is_allocated = True
         found.variables.update(filter(None, map(variable_of, found.terms)))
         return found
@@ -79,12 +89,14 @@ class LengthFinder:
                 inner += [(helper, each) for each in helper.body.returns[0].values]
             todo += [each for each in dict.fromkeys(inner) if each not in todo and len(todo) < _MOST_POINTERS]
 
-    def _sizes(self, frame: Frame, call: Call, is_grown: bool = False) -> Iterator[Term]:
+    def _find_sizes(self, frame: Frame, call: Call, is_grown: bool = False) -> set[Term]:
         """A buffer may fail to grow if the sum that decides it wraps around."""
         model = frame.body.calls[call].model
-        for value in [argument(call, each) for each in model.allocation] if model and model.allocation else call.arguments:
-            term = frame.term(value)
-            yield from leaves(term, _may_wrap if is_grown else None)
+        if model and model.allocation:
+            values = [argument(call, each) for each in model.allocation]
+        else:
+            values = [each for each, bits in argument_bits(call).items() if bits]
+        return {leaf for each in values for leaf in self._leaves(frame.term(each), _may_wrap if is_grown else None)}
 
     def _of_calls(self, frame: Frame, pointer: int) -> set[Term]:
         made = (frame.body.definitions.get(value) for owner, value in self._sources(frame, pointer) if owner is frame)
@@ -99,14 +111,14 @@ class LengthFinder:
             elif isinstance(each, Call) and holder in each.arguments:
                 yield from self._sizes(frame, each)
 
-    def _all_allocated(self, frame: Frame) -> Iterator[Term]:
+    def _all_allocated(self, frame: Frame, allocator: str) -> Iterator[Term]:
         """For a container, or an array of variable size, which is not tied to the call that stands for its allocation."""
-        for call, (_, model, _) in frame.body.calls.items():
-            yield from self._sizes(frame, call) if model and model.allocation else ()
+        for call, (name, model, _) in frame.body.calls.items():
+            yield from self._sizes(frame, call) if model and model.allocation and name.startswith(allocator) else ()
 
     def _find_for_variable(self, variable: str) -> Lengths:
         found, sizes = Lengths(), []
-        for body, store, pointer in stores_to(self._bodies, variable):
+        for body, store, pointer in stores_to(self._bodies, variable)[:_MOST_STORES]:
             if not pointer or body.function.constants.get(pointer) == 0 or not isinstance(store, Store):
                 continue
             frame = self._frames.root(body)
@@ -115,12 +127,18 @@ class LengthFinder:
             found.is_allocated |= bool(buffer or terms)
             found.variables.update(filter(None, map(variable_of, terms)))
             for each in (each for each in body.points if isinstance(each, Store) and each.source):
-                if name := variable_at(body, each.pointer):
+                if (name := variable_at(body, each.pointer)) and struct_of(name) == struct_of(variable):
                     is_beside = body.points[each].block == body.points[store].block and not terms
                     is_beside &= base_of(frame.term(each.pointer)) is base_of(frame.term(store.pointer))
-                    if is_beside or not terms.isdisjoint(leaves(frame.term(each.source))):
+                    if is_beside or (terms and not terms.isdisjoint(self._leaves(frame.term(each.source)))):
                         found.variables.add(name)
-        found.size = None if None in sizes else min(filter(None, sizes), default=None)
+        if not sizes and struct_of(variable):
+            found.structs.add(struct_of(variable))
+        found.size = (
+            None
+            if None in sizes or len(stores_to(self._bodies, variable)) > _MOST_STORES
+            else min(filter(None, sizes), default=None)
+        )
         return found
 
     def _find_growers(self, variable: str) -> set[Body]:
@@ -128,10 +146,18 @@ class LengthFinder:
         own = {body for body, _, pointer in stores_to(self._bodies, variable) if pointer not in body.function.constants}
         return own | {caller for body in own for caller, _ in self._bodies.callers[body.function]}
 
+    @cached_property
+    def _pointer_fields(self) -> dict[str, list[str]]:
+        fields = defaultdict(list)
+        for name, accesses in self._bodies.by_field.items():
+            if any(isinstance(each, Load) and each.points for _, each in accesses):
+                fields[struct_of(name)].append(name)
+        return fields
+
     def _is_length(self, variable: str) -> bool:
         """Whether a field is the length of a buffer that its struct holds."""
         struct = struct_of(variable)
-        others = [each for each in self._bodies.by_field if struct and struct_of(each) == struct]
+        others = self._pointer_fields[struct]
         return not struct or any(variable in self._of_variable(each).variables for each in others if each != variable)
 
 

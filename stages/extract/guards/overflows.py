@@ -6,20 +6,21 @@ returns. Of the operations that one expression has, only the first that may wrap
 
 from functools import partial
 
-from dyetrace.stages.extract.ir import Branch, Formula, Move, Offset, Position, operands_of
+from dyetrace.stages.extract.ir import Branch, Call, Formula, Move, Offset, Operation, Position, Return, Store, Symbol
 
 from .checks import Checks
 from .contexts import Contexts, Verdict
 from .cursors import is_cursor
 from .decoded import variable_of
-from .edits import Edits
+from .edits import Edits, operands_with_data
 from .origins import Handover, computed_from, origins
 from .suspects import Suspect, add_sink, last_check
-from .symbolic import NEVER, Body, Comparison, Frame, Known, Term, argument, is_loop_variable, range_of
+from .symbolic import NEVER, Body, Comparison, Frame, Known, Point, Term, argument, is_loop_variable, range_of
 from .unchecked import Unchecked
 
 RULE = "size-overflow"
 _FARTHEST = 4  # arguments, stores and returns between the arithmetic and the allocation
+_STORE = 3  # what a store counts as; after two fields, a number is mostly that of some other object
 _OPERATIONS = {"add": "an addition", "sub": "a subtraction", "mul": "a multiplication", "shl": "a shift"}
 _MODEST = 1 << 10  # what a factor is taken to be if it is trusted, or below a trusted limit: three make no 32 bits
 
@@ -36,15 +37,18 @@ class Overflows:
             todo = [(Handover(body, call, argument(call, each)), 0) for each in sizes]
             for handover, distance in todo:
                 owner, _, value = handover
-                if value and self._unchecked.leaves(self._edits.frames.root(owner).term(value)):
+                term = self._edits.frames.root(owner).term(value)
+                if distance <= _FARTHEST and self._contexts.is_direct(term) and self._unchecked.leaves(term):
                     self._add_within(handover, call.via or name)
                     before = origins(self._edits.frames, owner, value, self._followed) if distance < _FARTHEST else ()
-                    todo += [(each, distance + 1) for each in before]
+                    todo += [(each, distance + (_STORE if isinstance(each.operation, Store) else 1)) for each in before]
 
     def _add_within(self, handover: Handover, allocator: str) -> None:
         body = handover.body
         parts = computed_from(self._edits.frames, body, handover.value)
-        for value in sorted(parts.keys() & body.definitions.keys(), key=lambda each: body.points[body.definitions[each]]):
+        for value in sorted(
+            parts.keys() & body.definitions.keys(), key=lambda each: body.points[body.definitions[each]]
+        ):
             formula, move = body.function.formulas.get(value), _arithmetic(body, value)
             if any((body, each) in self._wrapping for each in parts[value]):
                 self._wrapping.add((body, value))
@@ -63,15 +67,21 @@ class Overflows:
     def _judge(self, size: Handover, move: Move, at: Position, value: int, formula: Formula, frame: Frame) -> Verdict:
         body, facts = frame.body, self._edits.facts
         point, operands = body.points[size.operation], [frame.term(each) for each in formula.operands]
-        if not any(map(self._unchecked.leaves, operands)) or any(map(_is_parsed, operands)):
+        is_suspect = any(self._contexts.is_direct(each) and self._unchecked.leaves(each) for each in operands)
+        if not is_suspect or any(map(_is_parsed, operands)):
             return Verdict([])
         known = facts.before(frame, body.points[move]) | facts.before(frame, point)
         checks = self._unchecked.checks(frame, known, at)
-        if NEVER in known or _cannot_wrap(checks, frame, formula) or _is_tested(frame.term(value), operands, known):
+        results = {frame.terms.wrapped(each, formula.bits, frame.term(value)) for each in ("signed", "unsigned")}
+        if formula.operator != "trunc":  # a later cast merges with the wrapping
+            results |= {each.operands[1] for each in results if each.operator in ("signed", "unsigned")}
+        if NEVER in known or _is_tested(results, operands, known) or _cannot_wrap(checks, frame, formula):
             return Verdict([])
         values = [each for each in formula.operands if checks.leaves(frame.term(each))]
         is_local = formula.operator == "trunc" and not _lives_on(operands[0])
-        if (is_local or not checks.blamed(size.value)) and not _is_used_again(frame, values, checks, size):
+        given = {part for each in operands for part in each.parts if checks.leaves(part)}
+        is_settled = is_local or not checks.blamed(size.value)
+        if is_settled and not _is_used_again(frame, given, results, point):
             return Verdict([])  # only the result is used, so nothing disagrees with it
         suspects = [Suspect(each, False, last_check(frame.term(each), known)) for each in values]
         asks = any(part.operator == "parameter" for each in operands for part in each.parts)
@@ -129,29 +139,39 @@ def _cannot_wrap(checks: Checks, frame: Frame, formula: Formula) -> bool:
     return False
 
 
-def _is_tested(result: Term, operands: list[Term], known: Known) -> bool:
+def _is_tested(results: set[Term], operands: list[Term], known: Known) -> bool:
     """As in `sum < a`, `product / a != b`, `n + 1 == 0` or `(short)n != n`."""
     given = {each for operand in operands for each in operand.parts}
     for key in (each for each in known if isinstance(each, Comparison)):
-        if (key.relation, key.left, key.right.number, operands[-1].number) == ("!=", result, 0, 1):
+        if key.left in results and (key.relation, key.right.number, operands[-1].number) == ("!=", 0, 1):
             return True
         for one, other in ((key.left, key.right), (key.right, key.left)):
             is_undone = key.relation == "==" and any(each.operator in ("floor", "quotient") for each in one.parts)
-            if result in one.parts and result not in other.parts and (is_undone or not given.isdisjoint(other.parts)):
+            if results & one.parts and not results & other.parts and (is_undone or given & other.parts):
                 return True
     return False
 
 
-def _is_used_again(frame: Frame, values: list[int], checks: Checks, size: Handover) -> bool:
-    """Whether the numbers that went into the arithmetic still count for something after the allocation."""
-    body, point = frame.body, frame.body.points[size.operation]
-    given = {part for each in values for part in frame.term(each).parts if checks.leaves(part)}
-    blocks = (each for each in range(point.block, len(body.function.blocks)) if body.dominates(point.block, each))
-    for block in blocks:
-        for operation in body.function.blocks[block].operations[point.position + 1 if block == point.block else 0 :]:
-            used = [operation.value] if isinstance(operation, Branch) else operands_of(operation)
-            tests = (body.function.formulas.get(each) for each in used)
-            used = [*used, *(each for test in tests if test for each in test.operands)]
-            if any(frame.term(each) in given for each in used if each):
+def _is_used_again(frame: Frame, given: set[Term], results: set[Term], start: Point) -> bool:
+    """Whether what went into a result still counts for something later. To be printed is not that."""
+    body = frame.body
+    for operation, point in body.points.items():
+        if point > start and body.dominates(start.block, point.block):
+            terms = (frame.term(each) for each in _decisive(body, operation) if each)
+            if any(given & each.parts and not results & each.parts for each in terms):
                 return True
     return False
+
+
+def _decisive(body: Body, operation: Operation) -> list[int]:
+    match operation:
+        case Branch():
+            test = body.function.formulas.get(operation.value)
+            return test.operands if test else [operation.value]
+        case Offset():
+            return [operation.index]
+        case Call(callee=Symbol(signature=str(signature))) if signature.endswith("*"):
+            return []
+        case Call() | Store() | Return():
+            return operands_with_data(operation)
+    return []

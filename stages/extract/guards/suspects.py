@@ -1,13 +1,27 @@
 """Which values are to blame when a bound has no proof, and the sink that reads them."""
 
 from collections.abc import Callable
+from operator import attrgetter
 from typing import NamedTuple
 
 from dyetrace.stages.extract.ir import Move, Operation, Position
 from dyetrace.stages.extract.models import tag
+from dyetrace.stages.report import cap_tag
 
 from .edits import Edits
-from .symbolic import ARITHMETIC, Body, Comparison, Frame, Known, Term, call_of, cases, is_loop_variable, measured_text, ordered
+from .symbolic import (
+    ARITHMETIC,
+    Body,
+    Comparison,
+    Frame,
+    Known,
+    Term,
+    call_of,
+    cases,
+    is_loop_variable,
+    measured_text,
+    ordered,
+)
 
 _SUMS = ("add", "sub", "mul", "shl", "or", "sext", "zext")
 _DEEPEST_SUM = 8
@@ -18,6 +32,7 @@ class Suspect(NamedTuple):
     value: int
     is_text: bool = False  # the value points to a string whose length is not bounded
     checked_at: Position | None = None
+    is_direct: bool = True  # else it has been part of the state that the program keeps, and is only worth a note
 
 
 def unbounded(frame: Frame, value: int, is_bounded: Callable[[Term], bool], depth: int = 0) -> list[int]:
@@ -113,10 +128,15 @@ def add_sink(
     suspects: list[Suspect],
     after: bool = False,
 ) -> None:
-    sources = []
-    for value, is_text, checked_at in {each[:2]: each for each in suspects}.values():
+    sources: dict[bool, list[int]] = {True: [], False: []}
+    for value, is_text, checked_at, is_direct in {
+        each[:2]: each for each in sorted(suspects, key=attrgetter("is_direct"))
+    }.values():
         source = edits.text(body, user, value, at, after) if is_text else value
-        shown = "checked, which is not known to be enough"
-        sources.append(edits.step(body, user, [source], checked_at, shown) if checked_at and not after else source)
-    if sources:
-        edits.add(body, user, Move(body.function.new_value(), sources, False, at, text, (tag("sink", rule),)), after)
+        if checked_at and not after:
+            source = edits.step(body, user, [source], checked_at, "checked, which is not known to be enough")
+        sources[is_direct].append(source)
+    for is_direct, values in sources.items():
+        tags = (tag("sink", rule),) if is_direct else (tag("sink", rule), cap_tag("note"))
+        if values:
+            edits.add(body, user, Move(body.function.new_value(), values, False, at, text, tags), after)

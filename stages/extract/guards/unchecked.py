@@ -1,29 +1,36 @@
-"""Which numbers may be as input chose them, with no check on the way. This decides where no buffer's size shows.
+"""Traces a number back to where it was decoded, without regard to whether those bytes were input.
 
 A term is *unchecked* if it is decoded from bytes, if it is loaded from memory that has no name, or if some argument,
-store or return hands an unchecked value to it. A bound on the way ends that.
-The steps of a cursor are left out: it is taken to stay in its buffer if it starts there.
+store or return hands an unchecked value to it. A bound on the way ends that. The steps of a cursor are left out: it is
+taken to stay in its buffer if it starts there. Two more questions are answered in the same way, with no regard to bounds.
 """
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from enum import Enum, auto
 
-from dyetrace.stages.extract.ir import Move, Position
+from dyetrace.stages.extract.ir import Call, Move, Position, Store
 
 from .checks import Checks, Trust, any_limit
 from .cursors import is_cursor, summands
 from .decoded import Decoded, variable_of
 from .edits import Edits
 from .origins import Handover, arguments_for, returns_of, stores_to
-from .symbolic import ARITHMETIC, Frame, Known, Term, call_of, cases, is_mask
+from .symbolic import ARITHMETIC, BYTE_SWAPS, Frame, Known, Term, call_of, cases, is_mask
 
 _FARTHEST = 8  # arguments, stores and returns between a decoded number and its use
 _MOST_TERMS = 96  # that one number is computed from
 
 
+class Question(Enum):
+    UNCHECKED = auto()
+    CHOSEN = auto()  # whether input may have had any part in it
+    DIRECT = auto()  # whether it is decoded, and kept only in variables that hold nothing else
+
+
 class Unchecked:
-    def __init__(self, edits: Edits, decoded: Decoded, heeds_bounds: bool = True) -> None:
-        """If it heeds no bounds, it tells which numbers input may have had any part in."""
-        self._edits, self.decoded, self._heeds_bounds = edits, decoded, heeds_bounds
+    def __init__(self, edits: Edits, decoded: Decoded, question: Question = Question.UNCHECKED) -> None:
+        self._edits, self.decoded, self._question = edits, decoded, question
+        self._heeds_bounds = question is Question.UNCHECKED
         self._leaves: dict[Term, frozenset[Term]] = {}
         self._handed: dict[Hashable, bool] = {}
         self._depth = 0
@@ -36,7 +43,8 @@ class Unchecked:
             todo = [term]
             for each in todo:
                 inner = self._operands(each)
-                if len(seen) >= _MOST_TERMS and not self._heeds_bounds or (inner is None and self._is_unchecked(each)):
+                is_cut_short = len(seen) >= _MOST_TERMS and self._question is Question.CHOSEN
+                if is_cut_short or (inner is None and self._is_unchecked(each)):
                     found.add(each)
                 new = [part for part in dict.fromkeys(inner or ()) if part not in seen and len(seen) < _MOST_TERMS]
                 seen |= dict.fromkeys(new)
@@ -53,11 +61,21 @@ class Unchecked:
             return []
         if term.operator in (*ARITHMETIC, "complex", "abs", "labs", "llabs", "tolower", "toupper"):
             operands = [each for each in term.operands if isinstance(each, Term)]
-            is_bound = self._heeds_bounds and (is_mask(term) or (term.operator == "remainder" and term.low >= 0))
-            return [] if is_bound and not all(map(self.leaves, operands)) else operands
+            if self._heeds_bounds and term.operator == "remainder" and term.low >= 0:
+                return operands[1:]
+            if self._heeds_bounds and is_mask(term):  # the operand that is more likely the mask
+                return [
+                    min(
+                        operands,
+                        key=lambda each: (any(map(self.decoded.has, self.leaves(each))), len(self.leaves(each))),
+                    )
+                ]
+            return operands
         if found := cases(term):
             starts = [each for each in found if each.before < (each.block or 0)]
             return [each.term for each in (starts if self._heeds_bounds and is_cursor(term) else found)]
+        if term.operator == "load" and not variable_of(term) and not self.decoded.has(term):
+            return _assigned_in_loop(term) or None
         if term.operator == "unknown":
             if not isinstance(frame := term.operands[0], Frame):
                 return []
@@ -68,6 +86,8 @@ class Unchecked:
 
     def _is_unchecked(self, leaf: Term) -> bool:
         bodies = self._edits.bodies
+        if leaf.operator == "load" and self._question is Question.DIRECT:
+            return self._is_direct(leaf)
         if self.decoded.has(leaf) or leaf.operator == "unknown":
             return True
         if leaf.operator == "load":
@@ -78,29 +98,42 @@ class Unchecked:
         if leaf.operator == "parameter":
             body, value = leaf.operands[0].body, leaf.operands[1]
             is_open = bodies.has_unseen_callers(body)
-            return is_open or self._is_handed((body, value), lambda: iter(arguments_for(bodies, body, value)))
+            return is_open or self._is_handed((body, value), lambda: arguments_for(bodies, body, value))
         if not (made := call_of(leaf)):
             return False
         frame, call = made
         if callee := bodies.callee(frame.body, call):
-            return self._is_handed(callee, lambda: iter(returns_of(callee)))
+            return self._is_handed(callee, lambda: returns_of(callee))
         model = frame.body.calls[call].model
         return not model or bool(model.flows)
 
+    def _is_direct(self, load: Term) -> bool:
+        if not (variable := variable_of(load)):
+            return self.decoded.has(load) or load.operands[0].operator != "element"
+        if self.decoded.is_filled(load):
+            return True
+        if not any(self._assignments(variable)):
+            return self.decoded.has(load) or self.decoded.is_foreign(variable)
+        return self._is_handed(variable, lambda: self._assignments(variable), all)
+
     def _assignments(self, variable: str) -> Iterator[Handover]:
+        """Less those of constants, and as a rule those that only copy, move or reorder its own value."""
         for each in stores_to(self._edits.bodies, variable):
             if each.value and each.value not in each.body.function.constants:
-                added = summands(self._edits.frames.root(each.body).term(each.value))
-                if not added[1:] or not self._heeds_bounds or variable not in map(variable_of, added):
+                term = self._edits.frames.root(each.body).term(each.value)
+                added = summands(term.operands[0] if term.operator in BYTE_SWAPS else term)
+                if self._question is Question.CHOSEN or variable not in map(variable_of, added):
                     yield each
 
-    def _is_handed(self, key: Hashable, handovers: Callable[[], Iterator[Handover]]) -> bool:
+    def _is_handed(
+        self, key: Hashable, handovers: Callable[[], Iterable[Handover]], joins: Callable[[Iterable[bool]], bool] = any
+    ) -> bool:
         if key not in self._handed and self._depth < _FARTHEST:
             self._handed[key], self._depth = False, self._depth + 1
             kept, self._leaves = self._leaves, {}  # what is found meanwhile rests on this answer being no
-            self._handed[key] = any(map(self._hands_unchecked, handovers()))
+            self._handed[key] = joins(map(self._hands_unchecked, handovers()))
             self._leaves, self._depth = kept, self._depth - 1
-        return self._handed.get(key, not self._heeds_bounds)
+        return self._handed.get(key, self._question is Question.CHOSEN)
 
     def _hands_unchecked(self, handover: Handover) -> bool:
         body, operation, value = handover
@@ -111,3 +144,15 @@ class Unchecked:
             return True
         known = self._edits.facts.before(frame, body.points[operation])
         return bool(self.checks(frame, known, operation.at or body.function.at).blamed(value))
+
+
+def _assigned_in_loop(load: Term) -> list[Term]:
+    """What a loop stores at a place, such as a count that a helper gives through a pointer, if no call may write there."""
+    pointer, (frame, write), _ = load.operands
+    if not isinstance(write, int) or not write or pointer.operator == "element":
+        return []
+    places = {value for value, term in frame.values.items() if term is pointer}
+    users = [each for value in sorted(places) for each in frame.body.users.get(value, ())]
+    if any(isinstance(each, Call) for each in users):
+        return []
+    return [frame.term(each.source) for each in users if isinstance(each, Store) and each.pointer in places]

@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import cache, partial, reduce
 from typing import NamedTuple
 
-from dyetrace.stages.extract.ir import ARRAY, INDEX, MEMBER, Call, Load, Offset, Position, Store
+from dyetrace.stages.extract.ir import ARRAY, INDEX, MEMBER, Branch, Call, Load, Offset, Position, Store
 
 from .checks import Checks
 from .contexts import Contexts, Verdict
@@ -18,7 +18,20 @@ from .decoded import variable_of
 from .edits import Edits
 from .lengths import LengthFinder, Lengths
 from .suspects import Suspect, last_check, loop_limits
-from .symbolic import CASE_TABLES, CLASS_TABLE, NEVER, WIDEST, Body, Buffer, Frame, Known, Term, buffer_at, is_loop_variable
+from .symbolic import (
+    CASE_TABLES,
+    CLASS_TABLE,
+    NEVER,
+    WIDEST,
+    Body,
+    Buffer,
+    Frame,
+    Known,
+    Term,
+    buffer_at,
+    cases,
+    is_loop_variable,
+)
 from .unchecked import Unchecked
 
 _TABLE = 256  # elements of a table that any byte may index
@@ -39,40 +52,57 @@ class Unsized:
     def __init__(self, edits: Edits, contexts: Contexts, unchecked: Unchecked) -> None:
         self._edits, self._contexts, self._unchecked = edits, contexts, unchecked
         self._lengths, self._terms = LengthFinder(edits.frames), edits.frames.terms
+        self._at_risk: dict[tuple[Body, Load | Store | Call, int], bool] = {}
 
     def is_at_risk(self, body: Body, use: Use) -> bool:
         """A quick test, which most uses fail."""
-        frame = self._edits.frames.root(body)
+        if (body, use.operation, use.pointer) not in self._at_risk:
+            self._at_risk[body, use.operation, use.pointer] = self._find_risk(self._edits.frames.root(body), use)
+        return self._at_risk[body, use.operation, use.pointer]
+
+    def _find_risk(self, frame: Frame, use: Use) -> bool:
+        body = frame.body
         values = [*_indices(body, use), *(value for value, _ in use.counts)]
         if all(each in body.function.constants for each in values) or _is_character_table(body, use.pointer):
             return False
         terms = list(map(frame.term, values))
-        if any(map(self._unchecked.leaves, terms)):
+        if any(map(self._is_suspect, terms)):
             return True
-        if use.counts or not any(is_loop_variable(part) for each in terms for part in each.parts):
+        counters = [] if use.counts else [part for each in terms for part in each.parts if is_loop_variable(part)]
+        if not any(self._is_suspect(each) for counter in counters for each in _around(counter)):
             return False
         known = self._edits.facts.before(frame, body.points[use.operation])
-        return any(self._unchecked.leaves(frame.term(value)) for value, _ in self._drivers(frame, use, known))
+        return any(self._is_suspect(frame.term(value)) for value, _ in self._drivers(frame, use, known))
+
+    def _is_suspect(self, term: Term) -> bool:
+        """What the program keeps as its state is mostly right for reasons that no single function shows."""
+        return self._contexts.is_direct(term) and bool(self._unchecked.leaves(term))
 
     def judge(self, rule: str, use: Use, frame: Frame) -> Verdict:
         body, point = frame.body, frame.body.points[use.operation]
-        needs_caller = body.place(use.pointer).root in body.parameters
-        if not self.is_at_risk(body, use):
-            return Verdict([], needs_caller and not buffer_at(frame, use.pointer))
-        known, lengths = self._edits.facts.before(frame, point), self._lengths.of(frame, use.pointer)
-        if NEVER in known:
-            return Verdict([])
         buffer = buffer_at(frame, use.pointer) if use.pointer else None
+        may_get_size = not buffer and self._contexts.may_have_size(*_outermost(frame, use.pointer))
+        if not self.is_at_risk(body, use):
+            return Verdict([], may_get_size)
+        if NEVER in (known := self._edits.facts.before(frame, point)):
+            return Verdict([])
+        lengths = self._lengths.of(frame, use.pointer)
         checks = self._unchecked.checks(frame, known, use.at, cache(partial(self._trusts, lengths)))
-        size = buffer.size.number if buffer else lengths.size
-        blamed = self._blamed(frame, use, checks, lengths, buffer)
+        blamed = [
+            each for each in self._blamed(frame, use, checks, lengths, buffer) if self._is_suspect(frame.term(each))
+        ]
         suspects = [Suspect(each, False, last_check(frame.term(each), known)) for each in blamed]
         suspects = self._contexts.unaccepted(frame, point, rule, suspects)
-        is_below = bool(suspects) and all(checks.is_below(frame.term(each)) for each in _indices(body, use))
-        is_below = is_below and not size and not set(blamed) & {value for value, _ in self._drivers(frame, use, known)}
-        is_open = lengths.is_given and not buffer
-        asks = any(leaf.operator == "parameter" for each in blamed for leaf in checks.leaves(frame.term(each)))
-        return Verdict(suspects, is_open or (bool(suspects) and asks), size, is_below)
+        size, indices = buffer.size.number if buffer else lengths.size, _indices(body, use)
+        is_below = bool(suspects and indices and not use.counts and not size)
+        is_below = is_below and all(frame.term(each).low < 0 and checks.is_below(frame.term(each)) for each in indices)
+        # Only a caller can tell whether a parameter is the length of the buffer, or has been checked.
+        asked = blamed or [*indices, *(value for value, _ in use.counts)] * lengths.is_given
+        asked += [value for value, _ in self._drivers(frame, use, known)] if lengths.is_given and not use.counts else []
+        leaves = [leaf for each in asked for leaf in self._unchecked.leaves(frame.term(each))]
+        is_open = any(leaf.operator == "parameter" for leaf in leaves) and (bool(blamed) or lengths.is_given)
+        is_open |= lengths.is_given and bool(blamed) and not any(map(self._unchecked.decoded.has, leaves))
+        return Verdict(suspects, may_get_size or is_open, size, is_below)
 
     def _trusts(self, lengths: Lengths, leaf: Term, is_limit: bool) -> bool:
         if lengths.has(leaf):
@@ -120,6 +150,24 @@ class Unsized:
             for step, case in (each for cursor in summands(index) if not is_tested for each in steps_of(cursor)):
                 values = _values_of(frame, step) if step.number is None and case.frame is frame else []
                 yield from ((value, self._edits.facts.in_case(case, use.at)) for value in values)
+
+
+def _around(counter: Term) -> Iterator[Term]:
+    """A loop's steps, and what it compares at its start and end. They show without the facts, which cost more."""
+    found = cases(counter)
+    frame, function = found[0].frame, found[0].frame.body.function
+    yield from (step for step, _ in steps_of(counter))
+    for block in (found[0].block or 0, *(each.before for each in found if each.before >= (each.block or 0))):
+        for branch in function.blocks[block].operations[-1:]:
+            if isinstance(branch, Branch) and (test := function.formulas.get(branch.value)):
+                yield from map(frame.term, test.operands)
+
+
+def _outermost(frame: Frame, pointer: int) -> tuple[Body, int]:
+    """The function of a chain of calls that first has a pointer, and its value there."""
+    while outer := frame.given(frame.body.place(pointer).root):
+        frame, pointer = outer
+    return frame.body, pointer
 
 
 def _is_character_table(body: Body, pointer: int) -> bool:

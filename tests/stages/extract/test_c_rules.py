@@ -29,6 +29,7 @@ def levels_by_line(graph, rules):
     def sources(tag):
         return select_sources(Tag(tag, optional=True), *common).seeds.nodes
 
+    notes = select_sinks(Tag("at-most:note", optional=True), *common).nodes
     for rule in rules.enabled:
         sinks = select_sinks(Tag(f"sink:{rule.name}", optional=True), *common).nodes
         cut, _ = select_cut(Tag(f"sanitizer:{rule.name}", optional=True), (), *common)
@@ -36,8 +37,10 @@ def levels_by_line(graph, rules):
             seeds = np.intersect1d(sources(f"source:{rule.name}"), sources(f"input:{kind}"))
             reached = Reference(csr, cut, "realizable", "forward").reached(seeds) if len(seeds) else ()
             level = rules.levels(rule).get(kind, rule.level)
-            for line in ingested.catalog.locate(sinks[[sink in reached for sink in sinks]])["line"].to_pylist():
-                found[line] = max(found.get(line, "none"), level, key=LEVELS.index)
+            for part, own in ((np.setdiff1d(sinks, notes), level), (np.intersect1d(sinks, notes), "note")):
+                hit = part[np.array([sink in reached for sink in part], bool)]
+                for line in ingested.catalog.locate(hit)["line"].to_pylist():
+                    found[line] = max(found.get(line, "none"), own, key=LEVELS.index)
     return found
 
 

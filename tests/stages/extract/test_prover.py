@@ -104,7 +104,9 @@ def random_function(chance, name):
 
     def test():
         bound = chance.choice([0, 0, 1, 8, 15, 16, 16, value()])
-        return f"{chance.choice(['', '', '(unsigned)'])}({value()}) {chance.choice([*RELATIONS, '>', '>=', '<'])} {bound}"
+        return (
+            f"{chance.choice(['', '', '(unsigned)'])}({value()}) {chance.choice([*RELATIONS, '>', '>=', '<'])} {bound}"
+        )
 
     def statement():
         variable = chance.choice("xxy")

@@ -8,20 +8,21 @@ a fixed number of steps, and one that runs out has no proof.
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import permutations
 
 from dyetrace.stages.extract.ir import Position
 
 from .contracts import promises
 from .facts import Facts
 from .frames import Case, cases, is_loop_variable, writer_of
-from .known import Comparison, Fact, Known, comparisons, intervals, joined
+from .known import Comparison, Fact, Known, comparisons, intervals, joined, ordered
 from .terms import ARITHMETIC, WIDEST, Term, Terms, is_mask, range_of
 
 Sum = dict[Term | None, int]  # the factor of each atom; that of None is the constant
 
 _MOST_ELIMINATED = 5
 _MOST_NESTED = 12
-_FEWEST_STEPS = 8
+_FEWEST_STEPS = 16
 _TRUSTED = 1 << 20  # what a limit of unknown value is taken to be
 _ENDLESS = 1 << 2 * WIDEST
 
@@ -62,11 +63,14 @@ class Prover:
         self._sums: dict[Term, Sum] = {}
         self._busy: set[Hashable] = set()
         self._comparisons = list(comparisons(self.known, self.search.terms))
+        self._ordered = set(map(ordered, self._comparisons))
         self._intervals = intervals(self._comparisons)
         self._compared = frozenset().union(*(side.parts for each in self._comparisons for side in each[1:]))
 
     def proves(self, smaller: Term, larger: Term) -> bool:
         """Whether the first is at most the second."""
+        if smaller is larger or (smaller, larger) in self._ordered:
+            return True
         return self.narrowed(smaller)[1] <= self.narrowed(larger)[0] or self._starts(smaller, larger, False)
 
     def is_checked(self, term: Term, most: int) -> bool:
@@ -135,7 +139,9 @@ class Prover:
             if exact:
                 self._sums[term] = self._sum(exact)
                 self.assumed = [*self.assumed, _combined(self._sums[term], -1, {None: term.low}, 1)]
-            elif len(self._busy) < 2:  # else it may have failed only for want of a term that is being worked on
+            elif (
+                len(self._busy) < 2 or not self.search.splits
+            ):  # else it may have failed only for want of a term that is being worked on
                 self._sums[term] = {term: 1}
         return self._sums.get(term, {term: 1})
 
@@ -147,7 +153,8 @@ class Prover:
         is_reading = term.operator == "unsigned" and low <= inner.low and inner.high <= high
         proves = self.proves
         has_more = self.search.splits and (bool(self.assumed) or any(map(_has_more, term.parts)))
-        if not has_more and not self._is_compared_inside(term):
+        is_deep = not self.search.splits and len(self._busy) > 2
+        if is_deep or (not has_more and not self._is_compared_inside(term)):
             self.search.needs_caller |= any(map(_comes_from_caller, term.parts))
             proves = self._is_evident  # a search would only use up steps
         is_small = self.proves if bits >= 32 and term in self._compared and inner.size == 1 else proves
@@ -167,7 +174,7 @@ class Prover:
             return term not in side.parts or any(mentions(each) for each in side.operands if isinstance(each, Term))
 
         return not self._compared.isdisjoint(term.parts) and any(
-            mentions(side) for each in self._comparisons for side in each[1:]
+            mentions(side) for each in self._comparisons if each.relation != "!=" for side in each[1:]
         )
 
     def _is_evident(self, smaller: Term, larger: Term) -> bool:
@@ -227,7 +234,8 @@ class Prover:
                 continue
             if relation == "!=" and key not in self._busy:
                 self._busy.add(key)
-                relation = ">" if self.proves(right, left) else "<" if self.proves(left, right) else relation
+                proves = self.proves if right.number is None else self._is_evident
+                relation = ">" if proves(right, left) else "<" if proves(left, right) else relation
                 self._busy.remove(key)
             if relation in ("<", "<=", "=="):
                 yield key, self._difference(left, right, relation == "<")
@@ -270,12 +278,11 @@ class Prover:
         """A bound by division: for numbers that are not negative, a <= m / b gives a * b <= m."""
         zero = self.search.terms.number(0)
         ratios = sorted((each for each in self._compared if each.operator == "ratio"), key=lambda each: each.serial)
-        if not all(self.proves(zero, each) for each in product.operands):
+        if not ratios or not all(self.proves(zero, each) for each in product.operands):
             return
-        yield zero, product
         for ratio in ratios:
             whole, divisor = ratio.operands
-            for one, other in (product.operands, product.operands[::-1]):
+            for other, one in sorted(permutations(product.operands), key=lambda pair: pair[0] is not divisor):
                 if self.proves(other, divisor) and self.proves(zero, whole) and self.proves(one, ratio):
                     yield product, whole
 

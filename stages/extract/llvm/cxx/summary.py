@@ -19,7 +19,6 @@ from dyetrace.stages.extract.ir import (
     Load,
     Return,
     Store,
-    Symbol,
     decayed,
     is_reference,
     written,

@@ -26,8 +26,8 @@ int main(void) {
   char path[64];
   fgets(path, sizeof path, stdin);
   strip(path);
-  unlink(path + i); /* CLEAN */
-  system(path + i); /* FLOW */
+  unlink(path + (i & 7)); /* CLEAN */
+  system(path + (i & 7)); /* FLOW */
   if (!is_host(host)) return 1;
   fgets(host, sizeof host, stdin);
   system(host); /* FLOW */

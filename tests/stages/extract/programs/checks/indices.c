@@ -17,7 +17,7 @@ static void indices(int *unknown) {
   int local[10], *heap = calloc(10, sizeof(int)), i = number(), j = number(); char c = number(), text[64];
   local[i] = 1; /* FLOW */
   sum += squares[i]; /* FLOW */
-  sum += unknown[i]; /* CLEAN */
+  sum += unknown[i]; /* FLOW */
   if (i < 10) local[i] = 1; /* FLOW */
   if (i >= 0) heap[i] = 1; /* FLOW */
   if (i >= 0 && i <= 10) heap[i] = 1; /* FLOW */

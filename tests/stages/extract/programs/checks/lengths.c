@@ -79,9 +79,9 @@ static void checked_by_one_caller(size_t n) {
 static void heap(void) {
   unsigned short n = number(), m = number(); char *fixed = malloc(16), *sized = malloc(n + 1);
   memcpy(fixed, data, n); /* FLOW */
-  memcpy(sized, data, n); /* CLEAN */
-  memcpy(sized, data, m); /* FLOW */
-  if (m <= n) memcpy(sized, data, m); /* CLEAN */
+  read(0, sized, n); /* CLEAN */
+  read(0, sized, m); /* FLOW */
+  if (m <= n) read(0, sized, m); /* CLEAN */
 }
 static void strings(void) {
   char name[16], same[256], *colon = strchr(line, ':'); regex_t pattern; regmatch_t match[2];
@@ -139,9 +139,9 @@ static void print_by_hand(unsigned n) {
 }
 static void join(struct header *first, size_t more) {
   char *own = allocate(first->length + more), *shared;
-  memcpy(own, data, first->length); /* CLEAN */
-  memcpy(own + first->length, data, more); /* CLEAN */
-  memcpy(own + first->length + 1, data, more); /* FLOW */
+  memset(own, 0, first->length); /* CLEAN */
+  memset(own + first->length, 0, more); /* CLEAN */
+  memset(own + first->length + 1, 0, more); /* FLOW */
   fgets(shared = allocate_and_keep(64), 64, stdin);
   if (strlen(shared) >= sizeof first->name) return;
   strcpy(first->name, shared); /* CLEAN */

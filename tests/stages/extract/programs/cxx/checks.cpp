@@ -58,4 +58,17 @@ void sizes() {
   text.copy(fixed, size); /* CLEAN */
 }
 
-int main() { equality(), lists(), sizes(); }
+void subscripts() {
+  std::vector<int> all(8);
+  string text = line();
+  int at;
+  std::cin >> at;
+  all[at] = 1; /* FLOW */
+  std::cout << text[at]; /* FLOW */
+  all.at(at) = 1; /* CLEAN */
+  if (at < (int)all.size()) all[at] = 1; /* FLOW */
+  if (at < all.size()) all[at] = 1; /* CLEAN */
+  if (at >= 0 && at < (int)text.size()) std::cout << text[at]; /* CLEAN */
+}
+
+int main() { equality(), lists(), sizes(), subscripts(); }
