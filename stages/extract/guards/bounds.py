@@ -1,4 +1,4 @@
-"""The sinks of `unbounded-copy` and `over-read`: calls that are not proved to stay in the buffers they write and read."""
+"""The sinks of `unbounded-copy` and `over-read`: calls that are not proved to stay in their buffers."""
 
 from functools import partial, reduce
 

@@ -1,5 +1,7 @@
-"""What the rules for buffers share. Where a buffer or a bound comes from a caller, a proof is tried again for each chain
-of calls that leads there."""
+"""What the rules for buffers share.
+
+Where a buffer or a bound comes from a caller, a proof is tried again for each chain of calls that leads there.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable

@@ -5,10 +5,11 @@ from functools import partial
 
 from dyetrace.stages.extract.ir import ARRAY, INDEX, MEMBER, Call, Load, Move, Offset, Store
 
+from .checks import LARGEST, Checks
 from .contexts import Contexts, Verdict
 from .edits import Edits
 from .suspects import add_sink, limits_of, operands_to_blame, suspects_of
-from .symbolic import NEVER, Body, Frame, Prover, Term, argument, buffer_at
+from .symbolic import NEVER, Body, Comparison, Frame, Prover, Term, argument, buffer_at, ordered
 from .unchecked import Unchecked
 from .unsized import Unsized, Use
 
@@ -52,8 +53,8 @@ class Indices:
         point = frame.body.points[use.operation]
         prover = self._contexts.prover(frame, point, use.at, buffer)
         is_below = prover.proves(buffer.offset, terms.number(room - size))
+        checks = self._unchecked.checks(frame, prover.known, use.at, lambda _leaf, _is_limit: False)
         if is_below:
-            checks = self._unchecked.checks(frame, prover.known, use.at)
             prover = prover.assuming(checks.forward_cursors(buffer.offset))
         if NEVER in prover.known or (is_below and prover.proves(terms.number(0), buffer.offset)):
             return Verdict([])
@@ -64,7 +65,10 @@ class Indices:
         if not is_below:
             suspects += [each for value in blamed for each in limits_of(frame, value, prover.known)]
         suspects = self._contexts.unaccepted(frame, point, rule, suspects)
-        return Verdict(suspects, bool(suspects) and prover.search.needs_caller, room, is_below)
+        needs_caller = bool(suspects) and prover.search.needs_caller
+        if suspects and not is_below and _is_below_variable(prover, checks, buffer.offset):
+            suspects = [each._replace(is_direct=each.is_direct and each.value not in blamed) for each in suspects]
+        return Verdict(suspects, needs_caller, room, is_below)
 
     def _accesses(self, body: Body, pointer: int, size: int) -> Iterator[tuple[Load | Store | Call, int, int]]:
         """The operations that touch an element, each with the pointer and the size that must lie in the array."""
@@ -93,6 +97,15 @@ class Indices:
         }
         first = callee.function.blocks[0].operations
         return any(isinstance(each, Load | Store) and callee.place(each.pointer).root in given for each in first)
+
+
+def _is_below_variable(prover: Prover, checks: Checks, offset: Term) -> bool:
+    """Whether it is tested against a trusted limit of unknown value, which is probably the right one."""
+    tests = (ordered(each) for each in prover.known if isinstance(each, Comparison))
+    is_tested = any(pair and pair[1].number is None and pair[0].parts & offset.parts for pair in tests)
+    if not is_tested or not checks.is_below(offset, 0) or not checks.is_natural(offset):
+        return False
+    return not prover.proves(offset, prover.search.terms.number(LARGEST))
 
 
 def _is_within(prover: Prover, term: Term, most: int) -> bool:

@@ -83,6 +83,8 @@ class LengthFinder:
         for owner, value in todo:
             outer, call = owner.given(value), owner.body.definitions.get(value)
             inner = [outer] if outer else [(owner, each) for each in owner.body.parents(value)]
+            if value in owner.body.parameters and not outer:
+                inner = []  # that of an entry is assigned its input
             if isinstance(call, Call) or not inner:
                 yield owner, value
             if isinstance(call, Call) and (helper := owner.helper(call)):
@@ -112,7 +114,7 @@ class LengthFinder:
                 yield from self._sizes(frame, each)
 
     def _all_allocated(self, frame: Frame, allocator: str) -> Iterator[Term]:
-        """For a container, or an array of variable size, which is not tied to the call that stands for its allocation."""
+        """For a container or an array of variable size, which no value ties to its allocation."""
         for call, (name, model, _) in frame.body.calls.items():
             yield from self._sizes(frame, call) if model and model.allocation and name.startswith(allocator) else ()
 

@@ -1,4 +1,4 @@
-"""The sinks of `size-overflow`: arithmetic on an unchecked number that may wrap around or be cut, and sizes an allocation.
+"""The sinks of `size-overflow`: arithmetic on an unchecked number that may wrap or be cut, and sizes an allocation.
 
 The search follows each size back, from a parameter to its arguments, from a field to its stores, and from a call to its
 returns. Of the operations that one expression has, only the first that may wrap is a sink.
@@ -106,7 +106,7 @@ def _lives_on(term: Term) -> bool:
 
 
 def _cannot_wrap(checks: Checks, frame: Frame, formula: Formula) -> bool:
-    """Signed arithmetic and casts may have either reading: bytes are put together in an int, whose sign is then dropped."""
+    """Signed arithmetic and casts may have either reading: bytes are put together in an int, whose sign is dropped."""
     terms, (opcode, _, is_signed) = frame.terms, formula.operator.partition(" ")
     operands = [frame.term(each) for each in formula.operands]
     prover = checks.prover(*operands)

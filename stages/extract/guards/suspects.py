@@ -32,7 +32,7 @@ class Suspect(NamedTuple):
     value: int
     is_text: bool = False  # the value points to a string whose length is not bounded
     checked_at: Position | None = None
-    is_direct: bool = True  # else it has been part of the state that the program keeps, and is only worth a note
+    is_direct: bool = True  # else it is only worth a note, as a number that the program has kept as its state
 
 
 def unbounded(frame: Frame, value: int, is_bounded: Callable[[Term], bool], depth: int = 0) -> list[int]:

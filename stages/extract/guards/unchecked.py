@@ -2,7 +2,7 @@
 
 A term is *unchecked* if it is decoded from bytes, if it is loaded from memory that has no name, or if some argument,
 store or return hands an unchecked value to it. A bound on the way ends that. The steps of a cursor are left out: it is
-taken to stay in its buffer if it starts there. Two more questions are answered in the same way, with no regard to bounds.
+taken to stay in its buffer if it starts there. Two more questions are answered so, with no regard to bounds.
 """
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
@@ -147,7 +147,7 @@ class Unchecked:
 
 
 def _assigned_in_loop(load: Term) -> list[Term]:
-    """What a loop stores at a place, such as a count that a helper gives through a pointer, if no call may write there."""
+    """What a loop stores at a place, such as a count that a helper gives through a pointer, if no call does."""
     pointer, (frame, write), _ = load.operands
     if not isinstance(write, int) or not write or pointer.operator == "element":
         return []

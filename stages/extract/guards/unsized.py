@@ -1,7 +1,7 @@
 """Judges the use of a buffer by its unchecked numbers alone. That needs no size, but takes one into account.
 
-An unchecked index, offset or count must be bounded, unless it is one of the buffer's own lengths. So must the limit of a
-loop whose counter is the index, and the step of a cursor that is itself not tested.
+An unchecked index, offset or count must be bounded, unless it is one of the buffer's own lengths. So must the limit of
+a loop whose counter is the index, and the step of a cursor that is itself not tested.
 """
 
 from collections.abc import Iterator
@@ -65,11 +65,9 @@ class Unsized:
         values = [*_indices(body, use), *(value for value, _ in use.counts)]
         if all(each in body.function.constants for each in values) or _is_character_table(body, use.pointer):
             return False
-        terms = list(map(frame.term, values))
-        if any(map(self._is_suspect, terms)):
+        if any(self._is_suspect(frame.term(each)) for each in values):
             return True
-        counters = [] if use.counts else [part for each in terms for part in each.parts if is_loop_variable(part)]
-        if not any(self._is_suspect(each) for counter in counters for each in _around(counter)):
+        if not any(self._is_suspect(each) for counter in _counters(frame, use) for each in _around(counter)):
             return False
         known = self._edits.facts.before(frame, body.points[use.operation])
         return any(self._is_suspect(frame.term(value)) for value, _ in self._drivers(frame, use, known))
@@ -87,7 +85,8 @@ class Unsized:
         if NEVER in (known := self._edits.facts.before(frame, point)):
             return Verdict([])
         lengths = self._lengths.of(frame, use.pointer)
-        checks = self._unchecked.checks(frame, known, use.at, cache(partial(self._trusts, lengths)))
+        is_walked = body.place(use.pointer).root in body.parameters and bool(_counters(frame, use))
+        checks = self._unchecked.checks(frame, known, use.at, cache(partial(self._trusts, lengths, is_walked)))
         blamed = [
             each for each in self._blamed(frame, use, checks, lengths, buffer) if self._is_suspect(frame.term(each))
         ]
@@ -104,8 +103,9 @@ class Unsized:
         is_open |= lengths.is_given and bool(blamed) and not any(map(self._unchecked.decoded.has, leaves))
         return Verdict(suspects, may_get_size or is_open, size, is_below)
 
-    def _trusts(self, lengths: Lengths, leaf: Term, is_limit: bool) -> bool:
-        if lengths.has(leaf):
+    def _trusts(self, lengths: Lengths, is_walked: bool, leaf: Term, is_limit: bool) -> bool:
+        """A loop over a buffer that it is given is taken to be given its length too, unless that was just decoded."""
+        if lengths.has(leaf) or (is_walked and not lengths.size and not self._unchecked.decoded.has(leaf)):
             return True
         if not is_limit or self._unchecked.decoded.has(leaf):
             return False
@@ -150,6 +150,11 @@ class Unsized:
             for step, case in (each for cursor in summands(index) if not is_tested for each in steps_of(cursor)):
                 values = _values_of(frame, step) if step.number is None and case.frame is frame else []
                 yield from ((value, self._edits.facts.in_case(case, use.at)) for value in values)
+
+
+def _counters(frame: Frame, use: Use) -> list[Term]:
+    indices = [] if use.counts else _indices(frame.body, use)
+    return [part for each in indices for part in frame.term(each).parts if is_loop_variable(part)]
 
 
 def _around(counter: Term) -> Iterator[Term]:

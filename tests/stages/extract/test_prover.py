@@ -31,7 +31,7 @@ def signed(values, bits=BITS):
 
 
 class Machine:
-    """Random instructions, each as a term and as its result for every input. `possible` has the inputs that are left."""
+    """Random instructions, each as a term and as its result for every input. `possible` has the inputs left."""
 
     def __init__(self, seed):
         self.random, self.terms, self.possible = random.Random(seed), Terms(), np.full(len(GRID[0]), True)

@@ -159,7 +159,7 @@ def unwrapped(term: Term) -> Term:
 
 
 def is_mask(term: Term) -> bool:
-    """An `and` that is meant as a bound. One that only takes whole bytes, or drops a sign or a few low bits, is none."""
+    """An `and` that is meant as a bound. One that takes whole bytes, or drops a sign or a few low bits, is none."""
     number = term.operands[1].number if term.operator == "and" else -1
     return number is None or (0 <= number < 1 << 24 and number not in _WHOLE_BYTES)
 

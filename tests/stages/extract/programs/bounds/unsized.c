@@ -111,6 +111,11 @@ static void derive_level(struct state *s) { s->level = s->table->cells[sum] / 2;
 static void use_level(struct state *s) {
   data[s->level] = 1; /* NOTE */
 }
+static void below_variable(void) {
+  char small[16]; unsigned i = number(), most = getpid(), got = read(0, data, sizeof data);
+  if (i < most) small[i] = 1; /* NOTE */
+  if ((int)got > 0 && i < got) small[i] = 1; /* FLOW */
+}
 static void sufficient(void) {
   long items[32]; size_t n = number(), each = number(); int m = number(); struct request r;
   if (n <= sizeof items / sizeof *items) read(0, items, n * sizeof *items); /* CLEAN */
@@ -131,5 +136,5 @@ int main(void) {
   v.bytes = bytes, v.size = size;
   indices(t, sbrk(0)); runs(t); own_allocation(); append(&text); append_doubling(&text); append_if_it_fits(&text);
   reads(&v, sbrk(0)); records(&v); parse(&r, t); serve(&r, t);
-  derive_level(&s); set_level(&s, sum); touch(&s); use_level(&s); sufficient();
+  derive_level(&s); set_level(&s, sum); touch(&s); use_level(&s); below_variable(); sufficient();
 }
