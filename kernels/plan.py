@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -37,6 +37,15 @@ class Plan:
         return len(self.ptr) - 1
 
 
+class Outlook(NamedTuple):
+    """What is known of a query before it is planned."""
+
+    edges: int  # of the graph, which stand for a plan's inputs
+    lanes: int
+    folded: int = 0  # the values in its requests' `folds`
+    operators: tuple[int, ...] = ()  # of those
+
+
 @dataclass(frozen=True)
 class Request:
     """The reductions to run besides the counts."""
@@ -45,6 +54,7 @@ class Request:
     hits: bool = False
     folds: Sequence["Fold"] = ()
     emit_pairs: Callable[[U32], None] | None = None  # takes the sinks of lane after lane, in pieces
+    row_folds: Sequence["Fold"] = ()  # whose values are by row, and whose operator is ADD_U64 or MAX_U32
 
 
 @dataclass(frozen=True)
@@ -52,6 +62,7 @@ class Totals:
     counts: U32  # by lane: the weight of the rows that it reaches
     hits: U32 | None  # by row: how many lanes reach it
     folds: tuple[np.ndarray, ...]  # by lane
+    row_folds: tuple[np.ndarray, ...] = ()
 
 
 def pair_pieces(counts: U32, most_lanes: int, most_pairs: int) -> Iterator[tuple[int, int]]:
