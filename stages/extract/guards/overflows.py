@@ -68,7 +68,7 @@ class Overflows:
         body, facts = frame.body, self._edits.facts
         point, operands = body.points[size.operation], [frame.term(each) for each in formula.operands]
         is_suspect = any(self._contexts.is_direct(each) and self._unchecked.leaves(each) for each in operands)
-        if not is_suspect or any(map(_is_parsed, operands)):
+        if not is_suspect or _is_parsing(frame, value):
             return Verdict([])
         known = facts.before(frame, body.points[move]) | facts.before(frame, point)
         checks = self._unchecked.checks(frame, known, at)
@@ -95,9 +95,10 @@ def _arithmetic(body: Body, value: int) -> Move | None:
     return found if isinstance(found, Move) else None
 
 
-def _is_parsed(term: Term) -> bool:
-    """A number that a loop is putting together from digits or bytes. Whatever comes out is that number."""
-    return any(is_loop_variable(each) and not is_cursor(each) for each in term.parts)
+def _is_parsing(frame: Frame, value: int) -> bool:
+    """A step of a loop that puts a number together from digits or bytes. Whatever comes out is that number."""
+    loops = (each for each in frame.term(value).parts if is_loop_variable(each) and each.operands[0] is frame)
+    return any(not is_cursor(each) and value in computed_from(frame.shared, frame.body, each.operands[1]) for each in loops)
 
 
 def _lives_on(term: Term) -> bool:

@@ -45,7 +45,7 @@ class Use(NamedTuple):
     pointer: int
     counts: list[tuple[int, int]]  # with their bits
     unit: int
-    index: int = 0  # into a container, which has no pointer
+    subscript: int = 0  # of a container, which has no pointer
 
 
 class Unsized:
@@ -195,12 +195,12 @@ def _steps(body: Body, pointer: int) -> Iterator[Offset]:
 
 
 def _indices(body: Body, use: Use) -> list[int]:
-    return [use.index] if use.index else [each.index for each in _steps(body, use.pointer) if each.index]
+    return [use.subscript] if use.subscript else [each.index for each in _steps(body, use.pointer) if each.index]
 
 
 def _offset(frame: Frame, use: Use) -> Term:
     terms = frame.terms
-    offset = frame.term(use.index) if use.index else terms.number(0)
+    offset = frame.term(use.subscript) if use.subscript else terms.number(0)
     for step in _steps(frame.body, use.pointer):
         count = frame.term(step.index) if step.how == INDEX else terms.number(1)
         offset = terms.sum(offset, terms.product(count, terms.number(step.amount)))
