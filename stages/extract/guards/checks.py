@@ -15,12 +15,14 @@ from .symbolic import (
     Allowance,
     Case,
     Comparison,
+    Fact,
     Facts,
     Frame,
     Known,
     Prover,
     Search,
     Term,
+    Terms,
     is_loop_variable,
     joined,
     ordered,
@@ -52,6 +54,9 @@ class Checks:
     def __post_init__(self) -> None:
         self._zero = self.frame.terms.number(0)
         self._provers: dict[tuple[Term, ...], Prover] = {}
+        tests = (ordered(each) for each in self.known if isinstance(each, Comparison))
+        of_pointers = [each for pair in tests if pair for each in _of_pointers(self.frame.terms, *pair)]
+        self.known = dict.fromkeys(of_pointers, Fact(0, self.at)) | self.known
         self._tests = [each for each in self.known if isinstance(each, Comparison)]
         self._ordered = list(filter(None, map(ordered, self._tests)))
         self._compared = frozenset().union(
@@ -144,6 +149,21 @@ class Checks:
         if formula.operator.startswith("sub") and not self.is_natural(term):
             return [value]
         return [part for each in formula.operands for part in self.blamed(each, depth + 1)]
+
+
+def _of_pointers(terms: Terms, smaller: Term, larger: Term) -> Iterator[Comparison]:
+    """What `p + n <= end` says of n. The distance between the two bases is trusted."""
+    offset, room = (_indices_in(terms, _without_sign(each)) for each in (smaller, larger))
+    if offset.number is None:
+        yield Comparison("<=", offset, terms.sum(room, terms.make("room", within=(0, LARGEST << 1))))
+
+
+def _indices_in(terms: Terms, pointer: Term) -> Term:
+    offset = terms.number(0)
+    while pointer.operator in ("moved", "element"):
+        offset = terms.sum(offset, pointer.operands[1]) if pointer.operator == "element" else offset
+        pointer = pointer.operands[0]
+    return offset
 
 
 def _without_sign(term: Term) -> Term:

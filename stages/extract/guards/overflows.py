@@ -98,7 +98,9 @@ def _arithmetic(body: Body, value: int) -> Move | None:
 def _is_parsing(frame: Frame, value: int) -> bool:
     """A step of a loop that puts a number together from digits or bytes. Whatever comes out is that number."""
     loops = (each for each in frame.term(value).parts if is_loop_variable(each) and each.operands[0] is frame)
-    return any(not is_cursor(each) and value in computed_from(frame.shared, frame.body, each.operands[1]) for each in loops)
+    return any(
+        not is_cursor(each) and value in computed_from(frame.shared, frame.body, each.operands[1]) for each in loops
+    )
 
 
 def _lives_on(term: Term) -> bool:

@@ -8,7 +8,7 @@ from .known import NEVER, Comparison, Fact, Known, joined, ordered
 from .libc import BYTE_SWAPS, CASE_TABLES, CLASS_TABLE, plain_name
 from .prover import Allowance, Prover, Search
 from .relevance import OfNumbers, OfStrings
-from .terms import ARITHMETIC, WIDEST, Term, is_mask, range_of
+from .terms import ARITHMETIC, WIDEST, Term, Terms, is_mask, range_of
 from .writes import FOLLOWED, RETAINED, TEXT, WRITTEN
 
 __all__ = [
@@ -43,6 +43,7 @@ __all__ = [
     "Prover",
     "Search",
     "Term",
+    "Terms",
     "argument",
     "argument_bits",
     "buffer_at",

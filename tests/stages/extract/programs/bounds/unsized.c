@@ -89,6 +89,12 @@ static void reads(struct view *v, char *out) {
   sum += get16(v->bytes + at); /* FLOW */
   printf("%s", v->bytes + at); /* FLOW */
   if (at + 2 <= v->size) sum += get16(v->bytes + at); /* CLEAN */
+  const unsigned char *end = v->bytes + v->size;
+  if (v->bytes + 2 + n <= end) write(1, v->bytes + 2, n); /* CLEAN */
+  if (n <= end - v->bytes) write(1, v->bytes, n); /* CLEAN */
+  if (v->bytes + at < end) sum += v->bytes[at]; /* CLEAN */
+  if (v->bytes + at < end) write(1, v->bytes, n); /* FLOW */
+  if (v->bytes + n < v->bytes + at) write(1, v->bytes, n); /* FLOW */
   if (n <= 600) write(1, data, n); /* FLOW */
   if (n <= sizeof data) write(1, data, n); /* CLEAN */
 }
