@@ -1,25 +1,29 @@
 """All passes that read conditions. They run on the linked program, before its calls are bound to their models."""
 
+from collections.abc import Container
 from dataclasses import replace
 
-from dyetrace.stages.extract.ir import Program
+from dyetrace.stages.extract.ir import Function, Program
 from dyetrace.stages.extract.models import Library, RuleSet
 
 from . import allocations, indices, overflows
 from .barriers import Barriers
 from .bounds import COPY_RULE, READ_RULE, Bounds
 from .contexts import Contexts
+from .counts import add_count_sinks
 from .decoded import Decoded
 from .edits import Edits
 from .emptying import empty_at_call, empty_at_stores, widen_sanitized
+from .forwarding import forward_constants, forward_scratch
 from .numbers import becomes_character, follow_case_tables, guard_printed_digits, guard_printed_numbers
 from .programs import with_fixed_program
 from .symbolic import Bodies, Body
+from .translations import follow_tables, guard_escaped
 from .unchecked import Unchecked
 from .unsized import Unsized
 
 
-def apply_guards(program: Program, library: Library, rules: RuleSet) -> None:
+def apply_guards(program: Program, library: Library, rules: RuleSet, entries: Container[Function]) -> None:
     edits = Edits(Bodies(program, library), rules)
     barriers, enabled = Barriers(edits), {rule.name for rule in rules.enabled}
     decoded = Decoded(edits.frames)
@@ -34,11 +38,16 @@ def apply_guards(program: Program, library: Library, rules: RuleSet) -> None:
         overflows.RULE: overflows.Overflows(edits, contexts, unchecked).add_sinks,
     }
     for body in (edits.bodies.of[function] for function in program.functions if not function.is_library):
+        if library.takes_input(body.function) or body.function in entries:
+            forward_constants(edits, body)
+        forward_scratch(edits, body)
         barriers.add(body)
         for add_sinks in (each for rule, each in sinks.items() if rule in enabled):
             add_sinks(body)
         _refine_calls(edits, body, library)
+        add_count_sinks(edits, body)
         guard_printed_digits(edits, body)
+        follow_tables(edits, body)
         empty_at_stores(edits, body)
     sizes.add_barriers()
     edits.apply()
@@ -48,9 +57,10 @@ def _refine_calls(edits: Edits, body: Body, library: Library) -> None:
     for call, (_, model, _) in body.calls.items():
         if not model:
             guard_printed_numbers(edits, body, call)
+            guard_escaped(edits, body, call)
         elif model.program:
             library.refined[call] = with_fixed_program(edits, body, call, model)
-        elif model.number and becomes_character(edits, body, call):
+        elif model.number and becomes_character(edits, body, call.results):
             library.refined[call] = replace(model, number=False)
         else:
             follow_case_tables(edits, body, call)

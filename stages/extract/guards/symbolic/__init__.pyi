@@ -1,6 +1,6 @@
 from .bodies import Bodies, Body, Point, argument, argument_bits, variable_at
 from .buffers import Buffer, buffer_at, longest_text
-from .characters import CHARACTERS, CONFINED, EVERYTHING, FIRST_DECLARED, by_origin, closed, mask_of
+from .characters import CHARACTERS, CONFINED, EVERYTHING, FIRST_DECLARED, LeadsInside, by_origin, closed, mask_of
 from .contracts import length_of, measured_text
 from .facts import Facts
 from .frames import Case, Frame, Frames, call_of, cases, is_loop_variable, term_at, writer_of
@@ -8,7 +8,7 @@ from .known import NEVER, Comparison, Fact, Known, joined, ordered
 from .libc import BYTE_SWAPS, CASE_TABLES, CLASS_TABLE, plain_name
 from .prover import Allowance, Prover, Search
 from .relevance import OfNumbers, OfStrings
-from .terms import ARITHMETIC, WIDEST, Term, Terms, is_mask, range_of
+from .terms import ARITHMETIC, WIDEST, Term, Terms, is_mask, range_of, unwrapped
 from .writes import FOLLOWED, RETAINED, TEXT, WRITTEN
 
 __all__ = [
@@ -37,6 +37,7 @@ __all__ = [
     "Frame",
     "Frames",
     "Known",
+    "LeadsInside",
     "OfNumbers",
     "OfStrings",
     "Point",
@@ -62,6 +63,7 @@ __all__ = [
     "plain_name",
     "range_of",
     "term_at",
+    "unwrapped",
     "variable_at",
     "writer_of",
 ]
