@@ -6,10 +6,12 @@ from dataclasses import replace
 from dyetrace.stages.extract.ir import Function, Program
 from dyetrace.stages.extract.models import Library, RuleSet
 
-from .allocations import RULE, Allocations
+from . import allocations, indices, overflows
 from .barriers import Barriers
-from .bounds import COPY_RULE, INDEX_RULE, Bounds
+from .bounds import COPY_RULE, READ_RULE, Bounds
+from .contexts import Contexts
 from .counts import add_count_sinks
+from .decoded import Decoded
 from .edits import Edits
 from .emptying import empty_at_call, empty_at_stores, widen_sanitized
 from .forwarding import forward_constants, forward_scratch
@@ -17,13 +19,24 @@ from .numbers import becomes_character, follow_case_tables, guard_printed_digits
 from .programs import with_fixed_program
 from .symbolic import Bodies, Body
 from .translations import follow_tables, guard_escaped
+from .unchecked import Unchecked
+from .unsized import Unsized
 
 
 def apply_guards(program: Program, library: Library, rules: RuleSet, entries: Container[Function]) -> None:
     edits = Edits(Bodies(program, library), rules)
     barriers, enabled = Barriers(edits), {rule.name for rule in rules.enabled}
-    bounds, allocations = Bounds(edits, barriers), Allocations(edits, barriers)
-    sinks = {COPY_RULE: bounds.add_copies, INDEX_RULE: bounds.add_indices, RULE: allocations.add_sinks}
+    decoded = Decoded(edits.frames)
+    contexts, unchecked = Contexts(edits, barriers, decoded), Unchecked(edits, decoded)
+    unsized = Unsized(edits, contexts, unchecked)
+    bounds, sizes = Bounds(edits, contexts, unsized), allocations.Allocations(edits, contexts)
+    sinks = {
+        COPY_RULE: bounds.add_copies,
+        READ_RULE: bounds.add_reads,
+        indices.RULE: indices.Indices(edits, contexts, unchecked, unsized).add_sinks,
+        allocations.RULE: sizes.add_sinks,
+        overflows.RULE: overflows.Overflows(edits, contexts, unchecked).add_sinks,
+    }
     for body in (edits.bodies.of[function] for function in program.functions if not function.is_library):
         if library.takes_input(body.function) or body.function in entries:
             forward_constants(edits, body)
@@ -36,7 +49,7 @@ def apply_guards(program: Program, library: Library, rules: RuleSet, entries: Co
         guard_printed_digits(edits, body)
         follow_tables(edits, body)
         empty_at_stores(edits, body)
-    allocations.add_barriers()
+    sizes.add_barriers()
     edits.apply()
 
 

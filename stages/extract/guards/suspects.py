@@ -1,13 +1,27 @@
 """Which values are to blame when a bound has no proof, and the sink that reads them."""
 
 from collections.abc import Callable
+from operator import attrgetter
 from typing import NamedTuple
 
 from dyetrace.stages.extract.ir import Move, Operation, Position
 from dyetrace.stages.extract.models import tag
+from dyetrace.stages.report import cap_tag
 
 from .edits import Edits
-from .symbolic import ARITHMETIC, Body, Comparison, Frame, Known, Term, call_of, cases, is_loop_variable, measured_text
+from .symbolic import (
+    ARITHMETIC,
+    Body,
+    Comparison,
+    Frame,
+    Known,
+    Term,
+    call_of,
+    cases,
+    is_loop_variable,
+    measured_text,
+    ordered,
+)
 
 _SUMS = ("add", "sub", "mul", "shl", "or", "sext", "zext")
 _DEEPEST_SUM = 8
@@ -18,6 +32,7 @@ class Suspect(NamedTuple):
     value: int
     is_text: bool = False  # the value points to a string whose length is not bounded
     checked_at: Position | None = None
+    is_direct: bool = True  # else it is only worth a note, as a number that the program has kept as its state
 
 
 def unbounded(frame: Frame, value: int, is_bounded: Callable[[Term], bool], depth: int = 0) -> list[int]:
@@ -39,10 +54,12 @@ def operands_to_blame(frame: Frame, value: int, is_bounded: Callable[[Term], boo
     return [part for each in operands for part in search(frame, each, is_bounded, depth + 1)] or [value]
 
 
-def leaves(term: Term) -> list[Term]:
+def leaves(term: Term, stops: Callable[[Term], bool] | None = None) -> list[Term]:
     """What a term is made of, through arithmetic, choices and small functions."""
     seen, found = [term], []
     for each in seen:
+        if stops and stops(each):
+            continue
         inner = [part for part in each.operands if isinstance(part, Term)] if each.operator in ARITHMETIC else []
         inner = inner or ([case.term for case in cases(each)] if len(seen) < _MOST_TERMS else [])
         found += [] if inner or each.number is not None else [each]
@@ -73,17 +90,16 @@ def suspects_of(frame: Frame, value: int, known: Known, source: int = 0) -> list
     return [Suspect(value, False, at), *found]
 
 
+def loop_limits(index: Term, known: Known) -> dict[Term, Position]:
+    """The values at which the loops end that a counter runs in, each with its test."""
+    counters = {each for each in index.parts if is_loop_variable(each)}
+    tests = ((ordered(key), fact.at) for key, fact in known.items() if isinstance(key, Comparison))
+    return {pair[1]: at for pair, at in tests if pair and not counters.isdisjoint(pair[0].parts)}
+
+
 def limits_of(frame: Frame, value: int, known: Known) -> list[Suspect]:
-    """The values at which the loops end that a counter runs in."""
-    counters = {each for each in frame.term(value).parts if is_loop_variable(each)}
-    limits = {
-        key.right if key.relation[0] == "<" else key.left: fact.at
-        for key, fact in known.items()
-        if isinstance(key, Comparison) and key.relation[0] in "<>"
-        if not counters.isdisjoint((key.left if key.relation[0] == "<" else key.right).parts)
-    }
     found = []
-    for limit, at in limits.items():
+    for limit, at in loop_limits(frame.term(value), known).items():
         inner = limit.operands[1] if limit.operator == "unsigned" else limit
         is_kept = (
             inner.operator == "load" and inner.origin.field
@@ -112,10 +128,15 @@ def add_sink(
     suspects: list[Suspect],
     after: bool = False,
 ) -> None:
-    sources = []
-    for value, is_text, checked_at in {each[:2]: each for each in suspects}.values():
+    sources: dict[bool, list[int]] = {True: [], False: []}
+    for value, is_text, checked_at, is_direct in {
+        each[:2]: each for each in sorted(suspects, key=attrgetter("is_direct"))
+    }.values():
         source = edits.text(body, user, value, at, after) if is_text else value
-        shown = "checked, which is not known to be enough"
-        sources.append(edits.step(body, user, [source], checked_at, shown) if checked_at and not after else source)
-    if sources:
-        edits.add(body, user, Move(body.function.new_value(), sources, False, at, text, (tag("sink", rule),)), after)
+        if checked_at and not after:
+            source = edits.step(body, user, [source], checked_at, "checked, which is not known to be enough")
+        sources[is_direct].append(source)
+    for is_direct, values in sources.items():
+        tags = (tag("sink", rule),) if is_direct else (tag("sink", rule), cap_tag("note"))
+        if values:
+            edits.add(body, user, Move(body.function.new_value(), values, False, at, text, tags), after)

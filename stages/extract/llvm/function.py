@@ -56,6 +56,8 @@ _OF_RANGE_FOR = re.compile(r"__(range|begin|end)\d*")  # variables that clang ma
 _RETURNED = re.compile(rf"  ret \w+ (%{NAME})")
 _POINTERS_FROM_INTEGERS = ("inttoptr", " x i64]", "atomic", "cmpxchg")
 _ARITHMETIC = {"add", "sub", "and", "or", "xor", "mul", "udiv", "sdiv", "shl", "lshr", "ashr"}
+_MAY_WRAP = {"add", "sub", "mul", "shl", "trunc"}  # a finding may stand at these
+_INDEXED = {f"std::{name}::operator[]" for name in ("array", "deque", "span", "string", "string_view", "vector")}
 
 
 class FunctionReader(Operands):
@@ -248,13 +250,14 @@ class FunctionReader(Operands):
             self._addresses.add(value)
         if opcode == "bitcast":
             self._inherit(value, sources[0])
+        at = self.at if opcode in _MAY_WRAP and self._located else None
         if opcode in _ARITHMETIC and self.types[parts[0][0]].points:
             amount = integer(parts[1][-1]) if opcode in ("add", "sub") else None
             how, amount = (INDEX, 1) if amount is None else (BYTES, amount if opcode == "add" else -amount)
             moved = self.function.new_value()
-            self.out += [Move(moved, sources, True), Offset(value, moved, how, amount)]
+            self.out += [Move(moved, sources, True, at), Offset(value, moved, how, amount)]
         else:
-            self.out.append(Move(value, sources, opcode.endswith(("element", "vector", "ext", "trunc"))))
+            self.out.append(Move(value, sources, opcode.endswith(("element", "vector", "ext", "trunc")), at))
 
     def _inherit(self, cast: int, source: int) -> None:
         self._read_from[cast] = self._read_from.get(source, source)
@@ -285,6 +288,8 @@ class FunctionReader(Operands):
             note_string_test(self, call, cxx.name(callee))
         else:
             note_parameters(call, cxx.name(callee).parameters if is_mangled(callee) else (), self._is_read_only)
+        if cxx.is_reserved(callee) and cxx.name(callee).written in _INDEXED:
+            note_call(self, "std::subscript", call.arguments[-1])
         if callee in ("@strlen", "@strnlen") and call.arguments and (name := self.names.get(call.arguments[0])):
             self._measured.add(name)
         if not self._runtime.lowers(callee, call, operands, self._label):

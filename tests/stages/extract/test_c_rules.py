@@ -1,4 +1,4 @@
-"""The programs in programs/checks and programs/rules. A line's mark says how high its findings may be."""
+"""The programs in programs/bounds, programs/checks and programs/rules. A mark says how high findings may be."""
 
 import re
 import tomllib
@@ -16,7 +16,7 @@ from dyetrace.stages.model.inputs import ReadOptions, Tag
 from dyetrace.stages.reference.paths import Reference
 
 PROGRAMS = Path(__file__).with_name("programs")
-FILES = sorted([*PROGRAMS.glob("checks/*.c"), *PROGRAMS.glob("rules/*.c")])
+FILES = sorted(file for folder in ("bounds", "checks", "rules") for file in PROGRAMS.glob(f"{folder}/*.c"))
 LEVELS = ["none", "note", "warning", "error"]
 MARKS = {"FLOW": {"warning", "error"}, "NOTE": {"note"}, "AT MOST NOTE": {"none", "note"}, "CLEAN": {"none"}}
 
@@ -29,6 +29,7 @@ def levels_by_line(graph, rules):
     def sources(tag):
         return select_sources(Tag(tag, optional=True), *common).seeds.nodes
 
+    notes = select_sinks(Tag("at-most:note", optional=True), *common).nodes
     for rule in rules.enabled:
         sinks = select_sinks(Tag(f"sink:{rule.name}", optional=True), *common).nodes
         cut, _ = select_cut(Tag(f"sanitizer:{rule.name}", optional=True), (), *common)
@@ -36,8 +37,10 @@ def levels_by_line(graph, rules):
             seeds = np.intersect1d(sources(f"source:{rule.name}"), sources(f"input:{kind}"))
             reached = Reference(csr, cut, "realizable", "forward").reached(seeds) if len(seeds) else ()
             level = rules.levels(rule).get(kind, rule.level)
-            for line in ingested.catalog.locate(sinks[[sink in reached for sink in sinks]])["line"].to_pylist():
-                found[line] = max(found.get(line, "none"), level, key=LEVELS.index)
+            for part, own in ((np.setdiff1d(sinks, notes), level), (np.intersect1d(sinks, notes), "note")):
+                hit = part[np.array([sink in reached for sink in part], bool)]
+                for line in ingested.catalog.locate(hit)["line"].to_pylist():
+                    found[line] = max(found.get(line, "none"), own, key=LEVELS.index)
     return found
 
 
