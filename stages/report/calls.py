@@ -5,8 +5,8 @@ input to that call within a struct. The gate watches them too, as a new one is a
 """
 
 from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache
 
 import numpy as np
 import pyarrow as pa
@@ -93,30 +93,48 @@ def sources_in(bits: int) -> I64:
     return np.flatnonzero(np.unpackbits(row, bitorder="little"))
 
 
-def inner_calls(links: dict[int, Link], handing: int, sink_procedure: str) -> set[int]:
-    """Of the finding with this handing call, or with 0 of the one that has none. Other handing calls are among them."""
-    own = links.get(handing)
-    sources, top = (own.passing, own.caller) if own else (-1, sink_procedure)
-    below = _closure(
-        links,
-        own.callees if own else set(),
-        lambda link, procs: link.callees if link.caller in procs and link.passing & sources else None,
-    )
-    nearest = {call for call, link in links.items() if top in link.callees and link.enclosing & sources}
-    above = _closure(
-        links,
-        {links[call].caller for call in nearest},
-        lambda link, procs: (
-            {link.caller} if link.callees & procs and (link.passing | link.enclosing) & sources else None
-        ),
-    )
-    return below | nearest | above
+class CallGraph:
+    """The links to one sink. Its findings share searches, as most have the same sources and lie in few procedures."""
 
+    def __init__(self, links: dict[int, Link], with_findings: set[int]) -> None:
+        self._links, self._with_findings = links, with_findings
+        self._made_in: dict[str, list[int]] = defaultdict(list)
+        self._into: dict[str, list[int]] = defaultdict(list)
+        for call, link in links.items():
+            self._made_in[link.caller].append(call)
+            for callee in link.callees:
+                self._into[callee].append(call)
+        self._below, self._above = cache(self._search_below), cache(self._search_above)
 
-def _closure(links: dict[int, Link], first: set[str], onward: Callable[[Link, set[str]], set[str] | None]) -> set[int]:
-    """The calls that lead on from these procedures, and from those that `onward` gives for such a call."""
-    procs, found = set(first), set[int]()
-    while more := {call: to for call, link in links.items() if call not in found and (to := onward(link, procs))}:
-        found.update(more)
-        procs.update(*more.values())
-    return found
+    def inner_calls(self, handing: int, sink_procedure: str) -> tuple[int, ...]:
+        """A node of each, for the finding with this handing call, or with 0 for the one that has none."""
+        if own := self._links.get(handing):
+            calls = self._below(frozenset(own.callees), own.passing) | self._above(own.caller, own.passing)
+        else:
+            calls = self._above(sink_procedure, -1)
+        return self.nodes(calls)
+
+    def nodes(self, calls: set[int]) -> tuple[int, ...]:
+        return tuple(self._links[call].node for call in sorted(calls & self._links.keys()))
+
+    def _search_below(self, callees: frozenset[str], sources: int) -> set[int]:
+        found, procs, seen = set(), list(callees), set(callees)
+        for proc in procs:
+            for call in self._made_in[proc]:
+                if (link := self._links[call]).passing & sources:
+                    found.add(call)
+                    procs += link.callees - seen
+                    seen |= link.callees
+        return found - self._with_findings
+
+    def _search_above(self, top: str, sources: int) -> set[int]:
+        found = {call for call in self._into[top] if self._links[call].enclosing & sources}
+        seen = {self._links[call].caller for call in found}
+        for proc in (procs := list(seen)):
+            for call in self._into[proc]:
+                if ((link := self._links[call]).passing | link.enclosing) & sources:
+                    found.add(call)
+                    if link.caller not in seen:
+                        seen.add(link.caller)
+                        procs.append(link.caller)
+        return found - self._with_findings

@@ -20,9 +20,15 @@ from .tags import UNCERTAIN_TAG, UNMODELLED_TAG
 
 
 class Evidence:
-    """Paths to `sinks`. `calls` is as Arrivals takes it. A query that does not weigh its paths takes the shortest."""
+    """Paths to `sinks`. `calls` is as Arrivals takes it. A query that does not weigh its paths takes the shortest.
 
-    def __init__(self, results: Results, tracer: Tracer | ChopTracer, sinks: U32, calls: I64, weighs: bool) -> None:
+    A sink that is `crowded` gets all its sure paths, and only one of each other sort.
+    """
+
+    def __init__(
+        self, results: Results, tracer: Tracer | ChopTracer, sinks: U32, calls: I64, weighs: bool, crowded: U32
+    ) -> None:
+        self._crowded = crowded if weighs else crowded[:0]
         self._tracer, self._sinks, self._calls, self._weighs = tracer, sinks, calls, weighs
         self._uncertain = results.nodes_of(UNCERTAIN_TAG)
         self._any = Arrivals(tracer, sinks, calls)
@@ -47,25 +53,35 @@ class Evidence:
 
         Each part comes with whether its paths are known to be certain, which those with a folded call cannot show.
         """
-        found, keys = self._any.paths(seeds, self._any.keys[np.isin(self._any.keys >> 32, sinks)])
+        asked = self._any.keys[np.isin(self._any.keys >> 32, sinks)]
+        found, keys = self._any.paths(seeds, asked, self._crowded)
         yield found, False
         if not (self._weighs and len(found)):
             return
         is_doubtful = may_be_uncertain(found, self._uncertain)
         self._settled = np.union1d(self._settled, keys[~is_doubtful])
-        if len(unsure := keys[is_doubtful | (found.count(found.via == JUMP) > 0)]):
+        unsure = keys[is_doubtful | (found.count(found.via == JUMP) > 0)]
+        if len(unsure := np.union1d(unsure, self._beside(keys, asked))):
             found, ordered = self._ordered.paths(seeds, unsure)
             self._settled = np.union1d(self._settled, ordered)
             yield found, True
-        if len(keys := np.setdiff1d(keys, self._settled)):
-            found, keys = self._likely_certain.paths(seeds, keys)
+        if len(keys := self._unsettled(keys, asked)):
+            found, keys = self._likely_certain.paths(seeds, keys, self._crowded)
             is_doubtful = may_be_uncertain(found, self._uncertain)
             self._settled = np.union1d(self._settled, keys[~is_doubtful])
             yield joined([found], np.flatnonzero(~is_doubtful)), True
-        if len(keys := np.setdiff1d(keys, self._settled)):
-            found, keys = self._certain.paths(seeds, keys)
+        if len(keys := self._unsettled(keys, asked)):
+            found, keys = self._certain.paths(seeds, keys, self._crowded)
             self._settled = np.union1d(self._settled, keys)
             yield found, True
+
+    def _beside(self, keys: I64, among: I64) -> I64:
+        """Those that are at the same crowded sinks as the keys."""
+        return among[np.isin(among >> 32, np.intersect1d(keys >> 32, self._crowded))]
+
+    def _unsettled(self, keys: I64, asked: I64) -> I64:
+        keys = np.union1d(keys, self._beside(keys, asked))
+        return np.setdiff1d(keys, np.union1d(self._settled, self._beside(self._settled, keys)))
 
 
 def may_be_uncertain(found: Witnesses, uncertain: U32) -> np.ndarray:

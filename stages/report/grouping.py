@@ -8,7 +8,7 @@ which nodes are arguments, a sink has a finding for each handing call: see witne
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import lru_cache, reduce
 from itertools import pairwise
 from operator import or_
 from typing import NamedTuple
@@ -19,7 +19,7 @@ from dyetrace.kernels.common import I64, JUMP, U32
 from dyetrace.stages.model import Seeds
 from dyetrace.stages.witness import LabelledTracer, Witnesses, handing_steps, joined, ways_to
 
-from .calls import Link, call_numbers, has_line, inner_calls, links_of, procedures, sources_in
+from .calls import CallGraph, Link, call_numbers, has_line, links_of, procedures, sources_in
 from .evidence import Evidence, assumptions, may_be_uncertain
 from .grades import Grades
 from .options import ReportOptions
@@ -31,6 +31,9 @@ from .triage import LEVELS, Inputs, Level
 
 MAX_PATHS = 4
 MAX_LISTED_SOURCES = 100  # as many as GitHub code scanning shows
+# Where pointers saturate, thousands of calls seem to pass input to one sink. Past this many the sink is *crowded*: a
+# reviewer learns nothing from one more guess, so the calls with no sure path share a finding, as its inner calls.
+MAX_GUESSED_CALLS = 16
 
 _LOW = (1 << 32) - 1
 
@@ -129,6 +132,7 @@ class _Paths:
         self._weighs = options.uncertain_level is not None
         self._calls, self._all_calls = call_numbers(results)
         self._links: dict[int, dict[int, Link]] = {}
+        self._crowded: dict[int, set[int]] = {}  # by spot: the calls that pass input
         parts = [(given, False), *self._further(given)]
         self.found = found = joined([part for part, _ in parts])
         uncertain = results.nodes_of(UNCERTAIN_TAG)[: None if self._weighs else 0]
@@ -141,12 +145,17 @@ class _Paths:
         self._spot = sinks.spot_of(found.sink)
         self.shown = np.intersect1d(sinks.wanted, self._spot[self._full_grade == sinks.worst_grade[self._spot]])
         self.handing, self._call = self._handing_calls()
+        self._pool_guessed_calls()
         self.finding = numbered(self._spot, self._call)
         self._order = np.argsort(self.finding, kind="stable")
         self._bounds = np.searchsorted(self.finding[self._order], np.arange(self.finding.max(initial=-1) + 2))
         self._calls_at: dict[int, set[int]] = defaultdict(set)
         for key in np.unique(self._spot << 32 | self._call).tolist():
             self._calls_at[key >> 32].add(key & _LOW)
+        self._call_graph = lru_cache(1)(self._new_call_graph)  # findings come in the order of their spots
+
+    def _new_call_graph(self, spot: int) -> CallGraph:
+        return CallGraph(self._links[spot], self._calls_at[spot] | self._crowded.get(spot, set()))
 
     def _further(self, given: Witnesses) -> Iterator[tuple[Witnesses, bool]]:
         """As Evidence.witnesses. One search from all sources of a class finds the nearest to each sink."""
@@ -155,9 +164,12 @@ class _Paths:
         tracer, evidence = results.tracer(), None
         if len(arrivals) and (self._weighs or self._calls.any()) and not isinstance(tracer, LabelledTracer):
             ends = np.unique(arrivals & _LOW).astype(np.uint32)
-            evidence = Evidence(results, tracer, ends, self._calls, self._weighs)
             ways = ways_to(tracer, ends, self._all_calls)
             self._links = links_of(results, ways, self._sinks.spot_of(ways.sink), self._calls[ways.start] != 0)
+            passing = {spot: {it for it, link in links.items() if link.passing} for spot, links in self._links.items()}
+            self._crowded = {spot: calls for spot, calls in passing.items() if len(calls) > MAX_GUESSED_CALLS}
+            crowded = ends[np.isin(self._sinks.spot_of(ends), list(self._crowded))]
+            evidence = Evidence(results, tracer, ends, self._calls, self._weighs, crowded)
         else:
             arrivals = np.setdiff1d(arrivals, grades.class_of[given.source] << 32 | given.sink)
         for each in np.unique(arrivals >> 32):
@@ -185,6 +197,14 @@ class _Paths:
         steps = handing_steps(found, is_passing, is_named)
         return np.where(steps < 0, -1, steps - found.ptr[:-1]), self._calls[found.node[steps]] * (steps >= 0)
 
+    def _pool_guessed_calls(self) -> None:
+        """Gives their witnesses to the finding that has no handing call."""
+        if self._crowded:
+            keys = self._spot << 32 | self._call
+            is_guess = reduce(or_, assumptions(self._results, self.found).values(), self._is_uncertain)
+            is_pooled = np.isin(self._spot, list(self._crowded)) & ~np.isin(keys, keys[~is_guess])
+            self.handing[is_pooled], self._call[is_pooled] = -1, 0
+
     def best(self) -> I64:
         """A few witnesses for each finding at the shown spots, in the order of the findings.
 
@@ -208,9 +228,11 @@ class _Paths:
         listed = [*with_paths.tolist(), *sinks.source_of[others].tolist()][:MAX_LISTED_SOURCES]
         inputs, level = self._grades.together(*set(self._grade[own].tolist()))
         full_level = self._grades.together(int(self._full_grade[own].min()))[1]
-        links, sink = self._links.get(spot, {}), self.found.node[self.found.ptr[best[:1] + 1] - 1]
-        calls = inner_calls(links, call, procedures(self._results, sink)[0].as_py()) if links else set()
-        inner = tuple(links[each].node for each in sorted(calls - self._calls_at[spot]))
+        inner: tuple[int, ...] = ()
+        if spot in self._links:
+            sink = self.found.node[self.found.ptr[best[:1] + 1] - 1]
+            inner = self._call_graph(spot).inner_calls(call, procedures(self._results, sink)[0].as_py())
+            inner += () if call else self._call_graph(spot).nodes(self._crowded.get(spot, set()) - self._calls_at[spot])
         return Group(paths, listed, len(origins), inputs, level, full_level, bool(self._is_uncertain[best[0]]), inner)
 
     def _origins(self, spot: int, call: int, traced: U32) -> I64:

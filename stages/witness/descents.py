@@ -14,6 +14,8 @@ from .tracer import Tracer
 
 _MOVES = moves_of("descending")
 _MOVES[:, JUMP] = BLOCKED
+# Where pointers saturate, nearly every call has a descent to every sink. This many ways take about a gigabyte.
+MOST_WAYS = 4_000_000
 
 
 class Ways(NamedTuple):
@@ -58,12 +60,12 @@ class Descents:
         return np.sort(self._search.reached(self._sinks, np.ones(self._rows, np.uint8)))
 
     def ways(self) -> Ways:
-        """Those of each sink come nearest first."""
+        """Those of each sink come nearest first, up to its share of MOST_WAYS."""
         inward, sinks = self._inward, self._sinks
         found = [(sinks, sinks, sinks, np.full(len(sinks), NONE, np.uint32))]
         for sink in sinks if len(self.arcs) else ():
             arcs, entry = arcs_in(inward, self._search.reached(np.array([sink]), self._is_entry))
-            is_call = inward.kind[arcs] == CALL
+            is_call = np.flatnonzero(inward.kind[arcs] == CALL)[: MOST_WAYS // len(sinks)]
             arcs = arcs[is_call]
             found.append((np.full(len(arcs), sink), inward.head[arcs], entry[is_call], inward.detail[arcs]))
         sink, start, entry, arc = map(np.concatenate, zip(*found, strict=True))

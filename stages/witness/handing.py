@@ -58,8 +58,8 @@ class Arrivals:
         self._search, self._rows = Search(arcs, moves), len(arcs.ptr) - 1
         self.keys = self._ways.renamed(self._origin).key  # as Ways has them
 
-    def paths(self, seeds: U32, keys: I64) -> tuple[Witnesses, I64]:
-        """A path from the seeds for each of these keys that has one, and those keys."""
+    def paths(self, seeds: U32, keys: I64, once: U32 | tuple[()] = ()) -> tuple[Witnesses, I64]:
+        """A path from the seeds for each of these keys that has one, and those keys. The sinks `once` get only one."""
         wanted = np.flatnonzero(np.isin(self.keys, keys))
         if not len(wanted):
             return Witnesses.none(), keys[:0]
@@ -71,6 +71,9 @@ class Arrivals:
         route = order[np.searchsorted(reached, self._ways.start[wanted], sorter=order)]
         shortest = np.argsort(lengths[route], kind="stable")
         keys, first = np.unique(self.keys[wanted[shortest]], return_index=True)
+        nearest_first = np.argsort(first)
+        is_best = marked(len(keys), [nearest_first[np.unique(keys[nearest_first] >> 32, return_index=True)[1]]])
+        keys, first = (each[is_best | ~np.isin(keys >> 32, once)] for each in (keys, first))
         route, descents = route[shortest[first]], self._descents.routes(self._ways.where(wanted[shortest[first]]))
         whole = [
             np.append(routes[end - length : end], descent)

@@ -206,3 +206,16 @@ def test_a_path_says_what_it_assumes_in_words_and_sure_ones_come_first(corpus):
     log = json.loads(Path("dyetrace-out/scan/findings.sarif").read_text())
     assert "primaryLocationLineHash" not in json.dumps(log)
     jsonschema.validate(log, json.loads((corpus / "sarif-schema-2.1.0.json").read_text()))
+
+
+def test_a_crowd_of_guessed_callers_shares_a_finding_and_is_still_watched():
+    head = '#include "head.h"\nvoid decode(char *, char *);\nstatic void run(char *it) { system(it); }\n'
+    callers = [f'void f{at}(void) {{ char b[9]; decode(b, getenv("A"));\n run(b); }}\n' for at in range(41)]
+    sure = 'void sure(void) { run(getenv("B")); }\n'
+    write(".", {"a.c": head + sure + "".join(callers[:40])})
+    assert sorted("handingCall" in it["properties"] for it in scan().results) == [False, True]
+    shutil.copy("dyetrace-out/scan/findings.sarif", "base.sarif")
+    assert scan("--baseline", "base.sarif", "--fail-on", "warning").status == 0
+    write(".", {"a.c": head + sure + "".join(callers)})
+    ended = scan("--baseline", "base.sarif", "--fail-on", "warning")
+    assert (ended.status, calls(ended)) == (1, [None]) and "now also through run() at a.c:86" in ended.out
