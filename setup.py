@@ -36,6 +36,11 @@ def files(pattern: str) -> list[Path]:
     return sorted(file for folder in FOLDERS for file in Path(folder).rglob(pattern))
 
 
+def packages() -> list[str]:
+    inits = (init for folder in (*FOLDERS, "pipeline") for init in Path(folder).rglob("__init__.py"))
+    return sorted(".".join(("dyetrace", *init.parent.parts)) for init in inits)
+
+
 def extension(name: str, source: Path) -> Extension:
     depends = ["setup.py", *map(str, files("*.h"))]
     return Extension(name, [str(source)], language="c++", extra_compile_args=FLAGS, include_dirs=["."], depends=depends)
@@ -57,6 +62,7 @@ if __name__ == "__main__":
         if ".".join(("dyetrace", *built.parent.parts, built.name.partition(".")[0])) not in (*modules, SHARED):
             built.unlink()
     setup(
+        packages=packages(),
         ext_modules=cythonize(
             [Extension(SHARED, [], extra_compile_args=["-g0", "-O1"]), *map(extension, modules, modules.values())],
             build_dir=str(BUILD / "generated"),
