@@ -34,9 +34,9 @@ from dyetrace.stages.grammar import (
 )
 from dyetrace.stages.model import Direction, LiteralCut
 
+from .earley import NO_VALUES, Values
+
 K = TypeVar("K")
-Values = frozenset[tuple[str, int]]  # variables, each one letter, and their indices
-NO_VALUES: Values = frozenset()
 
 
 class Move(NamedTuple):
