@@ -155,7 +155,9 @@ class _Paths:
         self._call_graph = lru_cache(1)(self._new_call_graph)  # findings come in the order of their spots
 
     def _new_call_graph(self, spot: int) -> CallGraph:
-        return CallGraph(self._links[spot], self._calls_at[spot] | self._crowded.get(spot, set()))
+        calls = self._calls_at[spot]
+        pooled = self._crowded.get(spot, set()) if 0 in calls else set()  # the finding with no handing call has those
+        return CallGraph(self._links[spot], calls | pooled)
 
     def _further(self, given: Witnesses) -> Iterator[tuple[Witnesses, bool]]:
         """As Evidence.witnesses. One search from all sources of a class finds the nearest to each sink."""

@@ -219,3 +219,14 @@ def test_a_crowd_of_guessed_callers_shares_a_finding_and_is_still_watched():
     write(".", {"a.c": head + sure + "".join(callers)})
     ended = scan("--baseline", "base.sarif", "--fail-on", "warning")
     assert (ended.status, calls(ended)) == (1, [None]) and "now also through run() at a.c:86" in ended.out
+
+
+def test_a_new_call_within_a_wrapper_is_watched_under_a_crowd_of_sure_callers():
+    head = '#include "head.h"\nstatic void run(char *it) { system(it); }\n'
+    wrapper = "static void outer(char *it) {\n run(it);\n /* more */\n}\n"
+    callers = "".join(f'void f{at}(void) {{ outer(getenv("A")); }}\n' for at in range(20))
+    write(".", {"a.c": head + wrapper + callers})
+    assert len(scan().results) == 20
+    shutil.copy("dyetrace-out/scan/findings.sarif", "base.sarif")
+    edit("a.c", "/* more */", "run(it + 1);")
+    assert scan("--baseline", "base.sarif", "--fail-on", "warning").status == 1
