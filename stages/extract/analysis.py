@@ -10,7 +10,7 @@ from .garbage import without_cycle_collection
 from .guards import apply_guards
 from .ir import Call, Program, Symbol, link, pass_long_jumps_up
 from .models import Library, RuleSet, add_outside_callers
-from .pointsto import FEW_TARGETS, PointsTo, add_dispatchers, guess_targets, solve
+from .pointsto import FEW_TARGETS, PointsTo, add_dispatchers, guess_targets, solve, with_unknown_class
 from .valueflow import FlowGraph, LocalFlows, add_memory, numbered, settle_kinds
 
 _LEAST_EXPANSION = 20  # bytes for each byte of the encoded files. Real programs take 100 and more at their peak
@@ -59,7 +59,7 @@ def _points_to(program: Program, library: Library) -> tuple[PointsTo, dict[Call,
         if effort is None:
             plain = {call: symbols for call, symbols in callees.items() if all(map(library.is_plain, symbols))}
             changed |= add_dispatchers(program, plain)
-            changed |= offer_methods(program, (call for call, symbols in callees.items() if not symbols))
+            changed |= offer_methods(program, with_unknown_class(points_to))
             changed |= any(len(call.targets) <= FEW_TARGETS and set(call.targets) - guessed[call] for call in callees)
         if not changed:
             return points_to, callees

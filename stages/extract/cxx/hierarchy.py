@@ -7,12 +7,12 @@ that has its slot in some vtable, and takes its arguments.
 from collections import defaultdict
 from collections.abc import Iterable
 
-from dyetrace.stages.extract.ir import THIS, Address, Call, Load, Move, Offset, Program, Store, Symbol
+from dyetrace.stages.extract.ir import Address, Call, Load, Move, Offset, Program, Store, Symbol
 
 
 def offer_methods(program: Program, unresolved: Iterable[Call]) -> bool:
     """Returns whether some call has got a target."""
-    calls = {call for call in unresolved if THIS in call.positions and not call.via}
+    calls = {call for call in unresolved if not call.via}
     if "main" in program.exported or not calls or not (methods := _by_slot(program)):
         return False
     offered = False

@@ -1,9 +1,10 @@
 from .andersen import ANY, GLOBAL, NO_FIELD, OUTSIDE, STACK, WORDS
-from .constraints import FEW_TARGETS, Constraints, Rows
+from .constraints import FEW_TARGETS, UNKNOWN_VALUE, Constraints, Rows
 from .contexts import bindings
 from .dispatch import add_dispatchers
 from .hints import guess_targets
 from .names import cell_names
+from .receivers import with_unknown_class
 from .solution import PointsTo
 from .solver import solve
 
@@ -14,6 +15,7 @@ __all__ = [
     "NO_FIELD",
     "OUTSIDE",
     "STACK",
+    "UNKNOWN_VALUE",
     "WORDS",
     "Constraints",
     "PointsTo",
@@ -23,4 +25,5 @@ __all__ = [
     "cell_names",
     "guess_targets",
     "solve",
+    "with_unknown_class",
 ]

@@ -38,6 +38,7 @@ CALL_SHAPE = record("pointer first arguments results in_loop receiver")
 # Likewise for its parameters, and the values that stand for what it returns.
 FUNCTION_SHAPE = record("values first parameters results is_variadic")
 
+UNKNOWN_VALUE = -1  # in `stored`: no variable's set shows what the place holds afterwards
 FEW_TARGETS = 4  # an indirect call that has had no more so far gets contexts for them, as a direct one does
 
 
@@ -68,12 +69,14 @@ class Constraints:
         self._fields: dict[str | None, int] = {None: SAME_FIELD, "": NO_FIELD}
         self._by_name: dict[tuple[str, str], int] = {}
         self._operands: list[int] = []
+        self._stored: list[int] = []
         self._rows: tuple[list[tuple[int, ...]], ...] = ([], [], [], [], [])
         shapes, ends = [], [[0] * len(self._rows)]
         for function in self.functions:
             shapes.append(self._add_function(function))
             ends.append(list(map(len, self._rows)))
         self.shapes, self.operands = records(shapes, FUNCTION_SHAPE), np.array(self._operands, np.int64)
+        self.stored = np.array(self._stored, np.int64)  # by access: the pointer that it stores, or 0
         tables = zip(np.array(ends).T, self._rows, (USE, ACCESS, ADDRESS, ALLOCATION, CALL_SHAPE), strict=True)
         built = [Rows(ptr, records(rows, dtype)) for ptr, rows, dtype in tables]
         self.uses, self.accesses, self.addresses, self.allocations, self.calls = built
@@ -129,6 +132,7 @@ class Constraints:
                     uses.append((each.base, OFFSET, each.result, min(each.size, UNBOUNDED), 0, *step))
                 elif isinstance(each, Load):
                     accesses.append((each.pointer, size := min(each.size, UNBOUNDED), each.points, 0, 0))
+                    self._stored.append(0)
                     if each.points:
                         uses.append(_use(each.pointer, LOAD, each.result, size))
                 elif isinstance(each, Move):
@@ -141,6 +145,8 @@ class Constraints:
                 elif isinstance(each, Store):
                     size = min(each.size, UNBOUNDED)
                     accesses.append((each.pointer, size, each.points, min(each.overwrites, UNBOUNDED), each.puts_back))
+                    is_plain = not each.puts_back and each not in stores.allocating
+                    self._stored.append(each.source * each.points if is_plain else UNKNOWN_VALUE)
                     if each.points and each.source and not each.puts_back:
                         uses += [_use(each.pointer, STORE, new, size) for new in stores.new_values(each)]
                 elif isinstance(each, Call):

@@ -6,7 +6,7 @@ t ∈ pts(this of m)   if t ∈ pts(receiver), the call reaches m, and a vtable 
 import numpy as np
 
 from dyetrace.kernels.common import I64
-from dyetrace.stages.extract.ir import among, distinct, relation
+from dyetrace.stages.extract.ir import Call, among, distinct, relation
 
 from .andersen import ANY, OUTSIDE
 from .solution import PointsTo
@@ -38,19 +38,36 @@ class Receivers:
 
     def _suits(self, objects: I64, methods: I64) -> np.ndarray:
         shape = (len(self._is_vtable),) * 2
-        holder, table = self._held(self._marked(objects))
+        holder, table = _held(self._points_to, self._marked(objects))
         chosen = self._is_vtable[table]
-        known = relation(holder[chosen], table[chosen], shape) @ relation(*self._held(self._is_vtable), shape)
+        known = relation(holder[chosen], table[chosen], shape) @ relation(
+            *_held(self._points_to, self._is_vtable), shape
+        )
         has, method = known.nonzero()
         is_unknown = (np.diff(known.indptr) == 0) | (self._points_to.objects["kind"] == OUTSIDE)
         return is_unknown[objects] | among(objects << 32 | methods, has.astype(np.int64) << 32 | method)
 
-    def _held(self, holders: np.ndarray) -> tuple[I64, I64]:
-        """Pairs of one of these objects and an object to which a pointer was written in it."""
-        owner = self._points_to.solver.memory.cell_table()["object"]
-        cells = np.flatnonzero(holders[owner] & (owner != ANY))
-        targets, index = self._points_to.members(self._points_to.solver.written_set(cells))
-        return owner[cells[index]], self._points_to.object_of(targets)
-
     def _marked(self, objects: I64) -> np.ndarray:
         return np.bincount(objects, minlength=len(self._points_to.objects)) > 0
+
+
+def with_unknown_class(points_to: PointsTo) -> list[Call]:
+    """The virtual calls that have no callee, less those whose objects all have a vtable that unseen code defines."""
+    calls, count = points_to.without_callee(), len(points_to.objects)
+    calls = calls[points_to.constraints.calls.rows["receiver"][points_to.call_row[calls]] >= 0]
+    receivers = points_to.constraints.calls.rows["receiver"][points_to.call_row[calls]]
+    targets, call = points_to.members(points_to.operands(receivers, np.ones_like(calls), points_to.caller[calls])[0])
+    objects = points_to.object_of(targets)
+    holder, table = _held(points_to, np.bincount(objects, minlength=count) > 0)
+    unseen = [number for number, each in enumerate(points_to.symbols) if not each.size and each.name.startswith("_ZTV")]
+    is_known = np.isin(objects, holder[np.isin(table - points_to.first_symbol, unseen)])
+    known = np.setdiff1d(call[is_known], call[~is_known])
+    return [points_to.constraints.call_list[row] for row in np.unique(points_to.call_row[np.delete(calls, known)])]
+
+
+def _held(points_to: PointsTo, holders: np.ndarray) -> tuple[I64, I64]:
+    """Pairs of one of these objects and an object to which a pointer was written in it."""
+    owner = points_to.solver.memory.cell_table()["object"]
+    cells = np.flatnonzero(holders[owner] & (owner != ANY))
+    targets, index = points_to.members(points_to.solver.written_set(cells))
+    return owner[cells[index]], points_to.object_of(targets)

@@ -21,7 +21,7 @@ class Stores:
     def __init__(self, function: Function) -> None:
         operations = function.operations()
         self.of_allocation = _stored_at_once(operations)
-        self._allocating = set(self.of_allocation.values())
+        self.allocating = set(self.of_allocation.values())
         self._definitions: dict[int, list[Operation]] = defaultdict(list)
         for each in operations if self.of_allocation else ():
             if isinstance(each, Move | Load | Offset):
@@ -29,7 +29,7 @@ class Stores:
 
     def new_values(self, store: Store) -> list[int]:
         """The values that a store may put where they were not. Memory in `of_allocation` is not among them."""
-        if store not in self._allocating:
+        if store not in self.allocating:
             return [store.source]
         origins = [value for value in postorder([store.source], self._copied) if not self._copied(value)]
         return [value for value in origins if value not in self.of_allocation and not self._is_old(value, store)]

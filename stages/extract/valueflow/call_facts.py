@@ -7,9 +7,10 @@ from scipy.sparse import csr_array
 
 from dyetrace.kernels.common import I64
 from dyetrace.stages.extract.ir import Groups, components, grouped, relation
-from dyetrace.stages.extract.pointsto import STACK, PointsTo
+from dyetrace.stages.extract.pointsto import STACK
 
 from .graph import FlowGraph
+from .live_pointers import readable_at_calls
 from .regions import Regions
 
 
@@ -42,6 +43,7 @@ class CallFacts(NamedTuple):
     is_entry: np.ndarray  # unseen code may start it
     # By call:
     passed: Groups  # the objects that its arguments and results point to
+    readable: Groups  # by way of which its callees can read what other objects held before the call
     # By link:
     call: I64
     caller: I64  # the instance that the call is in
@@ -55,7 +57,8 @@ def region_users(graph: FlowGraph, regions: Regions) -> RegionUsers:
     return RegionUsers(_rows(regions.objects), *(_rows(each @ owners) for each in accesses))
 
 
-def call_facts(points_to: PointsTo) -> CallFacts:
+def call_facts(graph: FlowGraph) -> CallFacts:
+    points_to = graph.points_to
     objects, instances, constraints = points_to.objects, points_to.instances, points_to.constraints
     count, (call, callee) = len(instances.function), points_to.links.T
     caller = points_to.caller[call]
@@ -67,17 +70,19 @@ def call_facts(points_to: PointsTo) -> CallFacts:
     runs_once = (
         np.array([function.name == "main" for function in constraints.functions])[instances.function] & ~is_recursive
     )
+    local_in = np.where(objects["is_once"], owner, -1)
     owner = np.where((home >= 0) & runs_once[home], home, owner)
 
-    def pointed_to(first: np.ndarray, counts: np.ndarray, within: I64) -> Groups:
+    def pointed_to(first: np.ndarray, counts: np.ndarray, within: I64) -> csr_array:
         variables, run = points_to.operands(first, counts, within)
         targets, index = points_to.members(variables)
-        return _rows(relation(run[index], points_to.object_of(targets), (len(first), len(objects))))
+        return relation(run[index], points_to.object_of(targets), (len(first), len(objects)))
 
     shapes, calls = constraints.shapes[instances.function], constraints.calls.rows[points_to.call_row]
     is_direct = np.array(
         [not isinstance(each.callee, int) and len(each.targets) == 1 for each in constraints.call_list], bool
     )
+    passed = pointed_to(calls["first"], calls["arguments"] + calls["results"], points_to.caller)
     cell, held = points_to.contents()
     is_entry = points_to.is_root.copy()
     is_entry[callee[points_to.spawns()[call]]] = True
@@ -88,9 +93,10 @@ def call_facts(points_to: PointsTo) -> CallFacts:
         holders=_rows(relation(held, points_to.cells["object"][cell], (len(objects), len(objects)))),
         mentions=_rows(relation(points_to.mentions[:, 1], points_to.mentions[:, 0], (len(objects), count))),
         entering=grouped(callee, np.arange(len(callee)), count),
-        exposed=pointed_to(shapes["first"], shapes["parameters"] + shapes["results"], np.arange(count)),
+        exposed=_rows(pointed_to(shapes["first"], shapes["parameters"] + shapes["results"], np.arange(count))),
         is_entry=is_entry,
-        passed=pointed_to(calls["first"], calls["arguments"] + calls["results"], points_to.caller),
+        passed=_rows(passed),
+        readable=_rows(readable_at_calls(graph, passed, local_in)),
         call=call.copy(),
         caller=caller,
         is_certain=is_direct[points_to.call_row[call]],

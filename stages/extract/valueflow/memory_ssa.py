@@ -33,7 +33,7 @@ def add_memory(graph: FlowGraph) -> None:
     order, major = _by_priority(graph, regions)
     afforded = CROSSINGS + len(graph.events)
     budget = Budget(major, afforded, afforded + HELPER_CROSSINGS, MINOR_WORK)
-    verdicts, found = mod_ref(call_facts(graph.points_to), region_users(graph, regions), order, budget)
+    verdicts, found = mod_ref(call_facts(graph), region_users(graph, regions), order, budget)
     crossings = Crossings(graph, regions, verdicts, found)
     _add_versions(graph, regions, crossings)
     add_jumps(graph, regions, crossings, marked(len(regions), [order]))

@@ -110,7 +110,7 @@ cdef class Analysis:
         cdef i64 allowed = INT64_MAX if is_major and earlier < self.most_crossings else self.minor_work
         self.visibility.start_region()
         for index in range(self.object_ptr[region], self.object_ptr[region + 1]):
-            self.visibility.add_holder(self.objects[index])
+            self.visibility.add_object(self.objects[index])
         cdef int reach = self.visibility.search(allowed)
         if reach == UNKNOWN:
             return 0
@@ -176,6 +176,8 @@ cdef class Analysis:
             possible = REF | MOD | (KILL if self.is_certain[link] else 0)
             always = summary.always & possible
             given = summary.if_given & possible if summary.if_given and self.visibility.is_passed_at(link) else 0
+            if given & REF and not self.visibility.is_readable_at(link):
+                given &= MOD
             if given or summary.always:
                 self.affect(self.visibility.caller[link], always, given)
                 self.crossings.push(Crossing(region, link, always | given, 0 if self.is_entry[callee] else given))

@@ -18,10 +18,11 @@ cdef class Visibility:
     # These are as in `CallFacts`.
     cdef const i64[::1] kind, call, caller
     cdef const i64[::1] holder_ptr, holders, mention_ptr, mentions, entering_ptr, entering
-    cdef const i64[::1] exposed_ptr, exposed, passed_ptr, passed
+    cdef const i64[::1] exposed_ptr, exposed, passed_ptr, passed, readable_ptr, readable
     # A mark counts only if it equals `stamp`, so nothing is cleared between regions.
     cdef i32 stamp
     cdef Vector[i32] holds  # by object
+    cdef Vector[i32] contains  # by object: the region lies in it
     cdef Vector[i32] finds  # by instance
     cdef Vector[ObjectId] holding  # the objects that are marked, as the queue of their search
     cdef Vector[InstanceId] finding  # likewise the instances
@@ -34,15 +35,21 @@ cdef class Visibility:
         self.entering_ptr, self.entering = facts.entering
         self.exposed_ptr, self.exposed = facts.exposed
         self.passed_ptr, self.passed = facts.passed
+        self.readable_ptr, self.readable = facts.readable
+        self.contains.resize(len(facts.kind))
         self.holds.resize(len(facts.kind))
         self.finds.resize(len(facts.is_entry))
 
     cdef void start_region(self) noexcept nogil:
-        """Forgets the last one. Each object of the new one is then given to `add_holder`."""
+        """Forgets the last one. Each object of the new one is then given to `add_object`."""
         self.stamp += 1
         self.work = 0
         self.holding.clear()
         self.finding.clear()
+
+    cdef inline int add_object(self, ObjectId object) except -1 nogil:
+        self.contains[object] = self.stamp
+        return self.add_holder(object)
 
     cdef inline int add_holder(self, ObjectId holder) except -1 nogil:
         if self.holds[holder] != self.stamp:
@@ -101,6 +108,17 @@ cdef class Visibility:
         cdef i64 index, call = self.call[link]
         for index in range(self.passed_ptr[call], self.passed_ptr[call + 1]):
             if self.holds[self.passed[index]] == self.stamp:
+                return True
+        return False
+
+    cdef bint is_readable_at(self, LinkId link) noexcept nogil:
+        """Whether the call still passes what the region holds, when pointers that were just set again are left out."""
+        cdef i64 index, call = self.call[link]
+        for index in range(self.readable_ptr[call], self.readable_ptr[call + 1]):
+            if self.holds[self.readable[index]] == self.stamp:
+                return True
+        for index in range(self.passed_ptr[call], self.passed_ptr[call + 1]):
+            if self.contains[self.passed[index]] == self.stamp:
                 return True
         return False
 
