@@ -4,14 +4,11 @@ A finding's *inner calls* have no finding of their own. They lie between its han
 input to that call within a struct. The gate watches them too, as a new one is a new way for input to reach the sink.
 """
 
-from collections import defaultdict
-from dataclasses import dataclass, field
-from functools import cache
+from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
-from dyetrace.kernels.common import I64, U32
+from dyetrace.kernels.common import I64, U32, marked
 from dyetrace.kernels.engine import open_engine
 from dyetrace.stages.solver import Solver
 from dyetrace.stages.witness import Ways
@@ -37,42 +34,80 @@ def has_line(results: Results, nodes: U32) -> np.ndarray:
     return results.catalog.locate(nodes)["line"].fill_null(0).to_numpy() > 0
 
 
-@dataclass
-class Link:
-    """A call that input takes on its way to one sink. Its sets of sources are bits."""
+class Links(NamedTuple):
+    """The calls that input takes on its way to one sink. A row is a call, a callee, and how the data gets there."""
 
-    node: int  # one that passes data to it
-    caller: str
-    callees: set[str] = field(default_factory=set)
-    passing: int = 0
-    enclosing: int = 0
+    call: I64  # its number, ascending. The sink itself has 0, and is its own callee
+    node: U32  # one that passes data to it
+    caller: I64  # procedures are numbered
+    callee: I64
+    is_passed: np.ndarray  # or else the data is enclosed
+    sources: np.ndarray  # a row of bits: those that take it
+
+    def passing_calls(self) -> I64:
+        return np.unique(self.call[self.is_passed & (self.call != 0)])
+
+    def sources_passed_to(self, calls: list[int]) -> I64:
+        bits = self._passed_to(np.isin(self.call, calls) & (self.call != 0))
+        return np.flatnonzero(np.unpackbits(bits, bitorder="little"))
+
+    def nodes(self, calls: I64) -> tuple[int, ...]:
+        return tuple(self.node[np.searchsorted(self.call, calls)].tolist())
+
+    def inner_calls(self, handing: int) -> I64:
+        """Of the finding with this handing call, or with 0 of the one that has none. Other handing calls are among them."""
+        own = self.call == handing
+        if not (handing and own.any()):
+            return self._above(self.callee[self.call == 0], self.call != 0)
+        is_taken = (self.sources & self._passed_to(own)).any(axis=1) & (self.call != 0)
+        passing = np.flatnonzero(is_taken & self.is_passed)
+        below = passing[_reached(self.caller[passing], self.callee[passing], self.callee[own])]
+        return np.union1d(self.call[below], self._above(self.caller[own], is_taken))
+
+    def _passed_to(self, rows: np.ndarray) -> np.ndarray:
+        return np.bitwise_or.reduce(self.sources[rows & self.is_passed])
+
+    def _above(self, tops: I64, is_taken: np.ndarray) -> I64:
+        """The calls that bring the data into these procedures within a struct, and all that lead to those."""
+        first, rows = is_taken & ~self.is_passed & np.isin(self.callee, tops), np.flatnonzero(is_taken)
+        further = rows[_reached(self.callee[rows], self.caller[rows], self.caller[first])]
+        return np.union1d(self.call[first], self.call[further])
 
 
-def links_of(results: Results, ways: Ways, spot: I64, is_passed: np.ndarray) -> dict[int, dict[int, Link]]:
-    """By the spot of their sink, and by the number of their call. The last two arguments are by way."""
-    links: dict[int, dict[int, Link]] = defaultdict(dict)
-    if not (is_call := ways.call != 0).any():
-        return links
-    ways, spot, is_passed = ways.where(is_call), spot[is_call], is_passed[is_call]
-    (starts, start), (entries, entry) = (np.unique(nodes, return_inverse=True) for nodes in (ways.start, ways.entry))
-    reaching, callers, callees = _reaching(results, starts), procedures(results, starts), procedures(results, entries)
-    used = np.flatnonzero(reaching.max(axis=1)[start])
-    alike = numbered(spot[used], ways.call[used], is_passed[used], callees.indices.to_numpy()[entry[used]])
-    order = np.argsort(alike, kind="stable")
-    used, firsts = used[order], np.flatnonzero(np.diff(alike[order], prepend=-1))
-    for way, row in zip(used[firsts].tolist(), np.bitwise_or.reduceat(reaching[start[used]], firsts), strict=True):
-        blank, bits = Link(int(ways.start[way]), callers[start[way]].as_py()), int.from_bytes(row.tobytes(), "little")
-        link = links[int(spot[way])].setdefault(int(ways.call[way]), blank)
-        link.callees.add(callees[entry[way]].as_py())
-        link.passing |= bits if is_passed[way] else 0
-        link.enclosing |= 0 if is_passed[way] else bits
-    return links
+def links_of(results: Results, ways: Ways, spot: I64, is_passed: np.ndarray) -> dict[int, Links]:
+    """By the spot of their sink. The last two arguments are by way."""
+    if not ways.call.any():
+        return {}
+    is_start = marked(results.catalog.nodes, [ways.start])
+    reaching, start = _reaching(results, np.flatnonzero(is_start).astype(np.uint32)), np.cumsum(is_start) - 1
+    procedure = _procedures(results, np.flatnonzero(is_start | marked(len(is_start), [ways.entry])).astype(np.uint32))
+    used = np.flatnonzero(reaching.any(axis=1)[start[ways.start]])
+    ways, spot, is_passed = ways.where(used), spot[used], is_passed[used]
+    keys = spot << 32 | ways.call, procedure[ways.entry] << 1 | is_passed
+    order = np.lexsort(keys[::-1])
+    firsts = np.flatnonzero(np.diff(keys[0][order], prepend=-1) | np.diff(keys[1][order], prepend=-1))
+    sources, ways = np.bitwise_or.reduceat(reaching[start[ways.start[order]]], firsts), ways.where(order[firsts])
+    columns = ways.call, ways.start, procedure[ways.start], procedure[ways.entry], is_passed[order[firsts]], sources
+    spots, bounds = np.unique(spot[order[firsts]], return_index=True)
+    every = map(Links, *(np.split(column, bounds[1:]) for column in columns))
+    return dict(zip(spots.tolist(), every, strict=True))
 
 
-def procedures(results: Results, nodes: U32) -> pa.DictionaryArray:
-    """In a graph with no procedures, all nodes count as one."""
-    parts = results.catalog.columns(nodes)
-    return (parts["proc"] if "proc" in parts else pa.repeat("", len(nodes))).dictionary_encode()
+def _procedures(results: Results, nodes: U32) -> I64:
+    """By node, for these nodes. In a graph with no procedures, all count as one."""
+    numbers, parts = np.zeros(results.catalog.nodes, np.int64), results.catalog.columns(nodes)
+    if "proc" in parts:
+        numbers[nodes] = parts["proc"].dictionary_encode().indices.to_numpy()
+    return numbers
+
+
+def _reached(tails: I64, heads: I64, starts: I64) -> np.ndarray:
+    """By edge: whether a path from the starts takes it."""
+    is_reached = np.zeros(1 + max(each.max(initial=0) for each in (tails, heads, starts)), bool)
+    while len(starts):
+        is_reached[starts] = True
+        starts = heads[is_reached[tails] & ~is_reached[heads]]
+    return is_reached[tails]
 
 
 def _reaching(results: Results, nodes: U32) -> np.ndarray:
@@ -86,55 +121,3 @@ def _reaching(results: Results, nodes: U32) -> np.ndarray:
     )
     np.bitwise_or.at(bits, (np.concatenate(pieces), source >> 3), (1 << (source & 7)).astype(np.uint8))
     return bits
-
-
-def sources_in(bits: int) -> I64:
-    row = np.frombuffer(bits.to_bytes(bits.bit_length() // 8 + 1, "little"), np.uint8)
-    return np.flatnonzero(np.unpackbits(row, bitorder="little"))
-
-
-class CallGraph:
-    """The links to one sink. Its findings share searches, as most have the same sources and lie in few procedures."""
-
-    def __init__(self, links: dict[int, Link], with_findings: set[int]) -> None:
-        self._links, self._with_findings = links, with_findings
-        self._made_in: dict[str, list[int]] = defaultdict(list)
-        self._into: dict[str, list[int]] = defaultdict(list)
-        for call, link in links.items():
-            self._made_in[link.caller].append(call)
-            for callee in link.callees:
-                self._into[callee].append(call)
-        self._below, self._above = cache(self._search_below), cache(self._search_above)
-
-    def inner_calls(self, handing: int, sink_procedure: str) -> tuple[int, ...]:
-        """A node of each, for the finding with this handing call, or with 0 for the one that has none."""
-        if own := self._links.get(handing):
-            calls = self._below(frozenset(own.callees), own.passing) | self._above(own.caller, own.passing)
-        else:
-            calls = self._above(sink_procedure, -1)
-        return self.nodes(calls)
-
-    def nodes(self, calls: set[int]) -> tuple[int, ...]:
-        return tuple(self._links[call].node for call in sorted(calls & self._links.keys()))
-
-    def _search_below(self, callees: frozenset[str], sources: int) -> set[int]:
-        found, procs, seen = set(), list(callees), set(callees)
-        for proc in procs:
-            for call in self._made_in[proc]:
-                if (link := self._links[call]).passing & sources:
-                    found.add(call)
-                    procs += link.callees - seen
-                    seen |= link.callees
-        return found - self._with_findings
-
-    def _search_above(self, top: str, sources: int) -> set[int]:
-        found = {call for call in self._into[top] if self._links[call].enclosing & sources}
-        seen = {self._links[call].caller for call in found}
-        for proc in (procs := list(seen)):
-            for call in self._into[proc]:
-                if ((link := self._links[call]).passing | link.enclosing) & sources:
-                    found.add(call)
-                    if link.caller not in seen:
-                        seen.add(link.caller)
-                        procs.append(link.caller)
-        return found - self._with_findings

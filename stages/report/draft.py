@@ -19,7 +19,7 @@ from .program import cause_of, input_name, passed_to, readable
 from .results import Results
 from .source_text import SourceFiles
 from .traced import Traced
-from .triage import End, Level, cause_name, end_of
+from .triage import End, Level, call_name, cause_name, end_of
 
 DEFAULT_MESSAGE = "{source} reaches {sink}."
 UNCERTAIN_REMARK = " (by an uncertain path)"
@@ -103,6 +103,10 @@ class Draft:
             for node, place, proc in zip(nodes, places_of(catalog, rows), procs, strict=True)
         }
 
+    def call_name(self, step: Step) -> str:
+        place = step.place
+        return call_name(place.file, step.proc, _text(place), self.files.span(place), passed_to(place))
+
     def whole_paths(self, finding: Worded) -> set[int]:
         """The steps of its witnesses, with those that its paths leave out."""
         return {code for witness in finding.group.paths for code in self._paths[witness]}
@@ -148,8 +152,7 @@ class Draft:
         return findings
 
     def _end(self, step: Step) -> End:
-        place = step.place
-        return end_of(place.file, step.proc, (place.text if place.file else None) or place.node, self.files.span(place))
+        return end_of(step.place.file, step.proc, _text(step.place), self.files.span(step.place))
 
     def _quote(self, step: Step) -> str | None:
         if not (span := self.files.span(step.place)):
@@ -157,6 +160,10 @@ class Draft:
         source, start, end = span
         quote = " ".join(source.code[start:end].decode("utf-8-sig", errors="replace").split())
         return (quote if len(quote) <= MAX_QUOTE_LENGTH else f"{quote[:MAX_QUOTE_LENGTH]}…") or None
+
+
+def _text(place: Place) -> str:
+    return (place.text if place.file else None) or place.node
 
 
 def _spot(place: Place) -> str | None:

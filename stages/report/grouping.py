@@ -8,7 +8,7 @@ which nodes are arguments, a sink has a finding for each handing call: see witne
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache, reduce
+from functools import reduce
 from itertools import pairwise
 from operator import or_
 from typing import NamedTuple
@@ -19,7 +19,7 @@ from dyetrace.kernels.common import I64, JUMP, U32
 from dyetrace.stages.model import Seeds
 from dyetrace.stages.witness import LabelledTracer, Witnesses, handing_steps, joined, ways_to
 
-from .calls import CallGraph, Link, call_numbers, has_line, links_of, procedures, sources_in
+from .calls import Links, call_numbers, has_line, links_of
 from .evidence import Evidence, assumptions, may_be_uncertain
 from .grades import Grades
 from .options import ReportOptions
@@ -131,8 +131,8 @@ class _Paths:
         self._results, self._grades, self._sinks = results, grades, sinks
         self._weighs = options.uncertain_level is not None
         self._calls, self._all_calls = call_numbers(results)
-        self._links: dict[int, dict[int, Link]] = {}
-        self._crowded: dict[int, set[int]] = {}  # by spot: the calls that pass input
+        self._links: dict[int, Links] = {}
+        self._crowded: dict[int, I64] = {}  # by spot: the calls that pass input
         parts = [(given, False), *self._further(given)]
         self.found = found = joined([part for part, _ in parts])
         uncertain = results.nodes_of(UNCERTAIN_TAG)[: None if self._weighs else 0]
@@ -152,12 +152,6 @@ class _Paths:
         self._calls_at: dict[int, set[int]] = defaultdict(set)
         for key in np.unique(self._spot << 32 | self._call).tolist():
             self._calls_at[key >> 32].add(key & _LOW)
-        self._call_graph = lru_cache(1)(self._new_call_graph)  # findings come in the order of their spots
-
-    def _new_call_graph(self, spot: int) -> CallGraph:
-        calls = self._calls_at[spot]
-        pooled = self._crowded.get(spot, set()) if 0 in calls else set()  # the finding with no handing call has those
-        return CallGraph(self._links[spot], calls | pooled)
 
     def _further(self, given: Witnesses) -> Iterator[tuple[Witnesses, bool]]:
         """As Evidence.witnesses. One search from all sources of a class finds the nearest to each sink."""
@@ -168,7 +162,7 @@ class _Paths:
             ends = np.unique(arrivals & _LOW).astype(np.uint32)
             ways = ways_to(tracer, ends, self._all_calls)
             self._links = links_of(results, ways, self._sinks.spot_of(ways.sink), self._calls[ways.start] != 0)
-            passing = {spot: {it for it, link in links.items() if link.passing} for spot, links in self._links.items()}
+            passing = {spot: links.passing_calls() for spot, links in self._links.items()}
             self._crowded = {spot: calls for spot, calls in passing.items() if len(calls) > MAX_GUESSED_CALLS}
             crowded = ends[np.isin(self._sinks.spot_of(ends), list(self._crowded))]
             evidence = Evidence(results, tracer, ends, self._calls, self._weighs, crowded)
@@ -230,22 +224,24 @@ class _Paths:
         listed = [*with_paths.tolist(), *sinks.source_of[others].tolist()][:MAX_LISTED_SOURCES]
         inputs, level = self._grades.together(*set(self._grade[own].tolist()))
         full_level = self._grades.together(int(self._full_grade[own].min()))[1]
-        inner: tuple[int, ...] = ()
-        if spot in self._links:
-            sink = self.found.node[self.found.ptr[best[:1] + 1] - 1]
-            inner = self._call_graph(spot).inner_calls(call, procedures(self._results, sink)[0].as_py())
-            inner += () if call else self._call_graph(spot).nodes(self._crowded.get(spot, set()) - self._calls_at[spot])
+        inner = self._inner_calls(spot, call) if spot in self._links else ()
         return Group(paths, listed, len(origins), inputs, level, full_level, bool(self._is_uncertain[best[0]]), inner)
+
+    def _inner_calls(self, spot: int, call: int) -> tuple[int, ...]:
+        """Those that are pooled belong to the finding with no handing call, and to no other."""
+        links, with_findings = self._links[spot], self._calls_at[spot]
+        calls = links.inner_calls(call)
+        if spot in self._crowded and 0 in with_findings:
+            calls = (np.setdiff1d if call else np.union1d)(calls, self._crowded[spot])
+        return links.nodes(np.setdiff1d(calls, list(with_findings)))
 
     def _origins(self, spot: int, call: int, traced: U32) -> I64:
         """Those that pass the handing call, or with none, those that pass no other. `traced` are some of them."""
-        sinks, links, calls = self._sinks, self._links.get(spot, {}), self._calls_at[spot]
+        sinks, calls = self._sinks, self._calls_at[spot]
         origins = sinks.origins(spot)
         if len(calls) == 1:
             return origins
-        passing = sources_in(
-            reduce(or_, (links[each].passing for each in ([call] if call else calls) if each in links), 0)
-        )
+        passing = self._links[spot].sources_passed_to([call] if call else list(calls))
         is_own = np.isin(origins, sinks.origin[passing], invert=not call)
         is_own &= np.isin(self._grades.class_of[sinks.source_of[origins]], self._grades.class_of[traced])
         return np.union1d(origins[is_own], sinks.origin[traced])

@@ -17,7 +17,6 @@ from .triage import (
     Stop,
     Suppression,
     Way,
-    call_name,
     compare,
     end_of,
     identities,
@@ -33,9 +32,7 @@ def judged(draft: Draft, baselines: Sequence[list[Entry]]) -> tuple[list[Finding
     names = _identities(draft, drafts, lambda finding: _ends(draft, finding))
     sinks = _sink_identities(draft) if options.of_program and options.group == "sink" else names
     inner = draft.steps_at(sorted({node for finding in drafts for node in finding.group.inner_calls}))
-    inner_names = {
-        node: call_name(draft.end(step), passed_to(step.place)) for node, step in inner.items() if step.place.line
-    }
+    inner_names = {node: draft.call_name(step) for node, step in inner.items() if step.place.line}
     nodes = [[node for node in finding.group.inner_calls if node in inner_names] for finding in drafts]
     calls = [[inner_names[node] for node in own] for own in nodes]
     candidates = [

@@ -22,6 +22,8 @@ SEARCHED_BYTES = 4_096  # of text, for that code
 
 _LAYOUT = b" \t\n\f\v\\"  # with the backslash that continues a line
 
+Span = tuple[SourceCode, int, int]  # a file, and where some code starts and ends in it
+
 
 class Identity(NamedTuple):
     name: str  # a digest, a colon, and the number among twins
@@ -45,7 +47,7 @@ class End(NamedTuple):
     after: str
 
 
-def end_of(file: str | None, proc: str | None, text: str, found: tuple[SourceCode, int, int] | None) -> End:
+def end_of(file: str | None, proc: str | None, text: str, found: Span | None) -> End:
     """`found` is its span in its file. If that cannot be read, `text` stands for the code."""
     home = _home(file or "", proc or "")
     if found is None:
@@ -79,9 +81,10 @@ def identities(rule: str, findings: Sequence[Sequence[End]]) -> list[Identity]:
     return found
 
 
-def call_name(call: End, callee: str) -> str:
+def call_name(file: str | None, proc: str | None, text: str, found: Span | None, callee: str) -> str:
     """Of an inner call: two digests. Either one shows that it is a known call, so it may be edited or be moved."""
-    return f"{_digest(call.home, callee)[:8]}-{_digest(call.code)[:8]}"
+    code = text if found is None else _squeezed(found[0].code[found[1] : found[2]])
+    return f"{_digest(_home(file or '', proc or ''), callee)[:8]}-{_digest(code)[:8]}"
 
 
 def cause_name(value: str, place: End) -> str:
