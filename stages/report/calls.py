@@ -55,7 +55,7 @@ class Links(NamedTuple):
         return tuple(self.node[np.searchsorted(self.call, calls)].tolist())
 
     def inner_calls(self, handing: int) -> I64:
-        """Of the finding with this handing call, or with 0 of the one that has none. Other handing calls are among them."""
+        """Of the finding with this handing call, or with 0 of the one that has none. They may be handing calls."""
         own = self.call == handing
         if not (handing and own.any()):
             return self._above(self.callee[self.call == 0], self.call != 0)

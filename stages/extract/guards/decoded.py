@@ -5,7 +5,7 @@ Whether those bytes are input is left to the flow analysis.
 
 from functools import cache, cached_property
 
-from dyetrace.stages.extract.ir import BYTES, INDEX, MEMBER, Address, Allocate, Call, Load, Offset, Store, Symbol
+from dyetrace.stages.extract.ir import ARRAY, BYTES, INDEX, MEMBER, Address, Allocate, Call, Load, Offset, Store, Symbol
 
 from .origins import stores_to
 from .symbolic import BYTE_SWAPS, TEXT, Body, Frame, Frames, Term, argument, call_of, variable_at
@@ -57,8 +57,8 @@ class Decoded:
         frame: Frame | None = load.operands[1].frame
         while frame:
             for pointer in self._filled_by(frame.body):
-                field = frame.body.place(pointer).field
-                if field in ("", load.origin.field) and base_of(frame.term(pointer)) is base_of(load.operands[0]):
+                is_named = frame.body.place(pointer).field in ("", load.origin.field)
+                if is_named and _may_cover(frame, pointer, load.operands[0]):
                     return True
             frame = frame.parent
         return False
@@ -116,6 +116,26 @@ class Decoded:
     def _own_structs(self) -> set[str]:
         accesses = self._frames.bodies.by_field.items()
         return {struct_of(name) for name, found in accesses if any(_keeps_pointer(*each) for each in found)} - {""}
+
+
+def _may_cover(frame: Frame, pointer: int, address: Term) -> bool:
+    """Whether bytes that are written behind a pointer may include an address. They stay in an inner member."""
+    if base_of(frame.term(pointer)) is not base_of(address):
+        return False
+    body = frame.body
+    while isinstance(step := body.definitions.get(body.origin(pointer)), Offset) and step.how not in (MEMBER, ARRAY):
+        pointer = step.base
+    start = _distance(frame.term(pointer))
+    if not isinstance(step, Offset) or (not start and step.how == MEMBER):  # a first member may stand for the whole
+        return True
+    return start <= _distance(address) and (step.is_last or _distance(address) < start + step.size)
+
+
+def _distance(pointer: Term) -> int:
+    """From its base, with each index taken as 0."""
+    if pointer.operator not in ("moved", "element"):
+        return 0
+    return _distance(pointer.operands[0]) + (pointer.operands[1] if pointer.operator == "moved" else 0)
 
 
 def _keeps_pointer(body: Body, access: Load | Store) -> bool:

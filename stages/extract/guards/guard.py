@@ -4,7 +4,7 @@ from collections.abc import Container
 from dataclasses import replace
 
 from dyetrace.stages.extract.ir import Function, Program
-from dyetrace.stages.extract.models import Library, RuleSet
+from dyetrace.stages.extract.models import CONFIGURATION, Library, RuleSet
 
 from . import allocations, indices, overflows
 from .barriers import Barriers
@@ -16,6 +16,7 @@ from .edits import Edits
 from .emptying import empty_at_call, empty_at_stores, widen_sanitized
 from .forwarding import forward_constants, forward_scratch
 from .numbers import becomes_character, follow_case_tables, guard_printed_digits, guard_printed_numbers
+from .operator_input import mark_response_file, reads_keyboard
 from .programs import with_fixed_program
 from .symbolic import Bodies, Body
 from .translations import follow_tables, guard_escaped
@@ -66,3 +67,8 @@ def _refine_calls(edits: Edits, body: Body, library: Library) -> None:
             follow_case_tables(edits, body, call)
             empty_at_call(edits, body, call)
             widen_sanitized(edits, body, call, model)
+        if model and model.opens:
+            mark_response_file(edits, body, call, model)
+        if model and list(model.source) == ["file"] and reads_keyboard(edits, body, call, model):
+            model = library.refined.get(call, model)
+            library.refined[call] = replace(model, source={CONFIGURATION: model.source["file"]})

@@ -1,4 +1,4 @@
-from .configuration import CONFIGURATION, names_configuration
+from .configuration import CONFIGURATION, OWN_PATH_TAG, STANDARD_INPUT, names_configuration
 from .entries import add_outside_callers, is_entry
 from .formats import NUMERIC, conversions, is_escaped, scanned_strings
 from .library import Binding, Library
@@ -12,8 +12,10 @@ __all__ = [
     "EVERY_RULE",
     "NUMERIC",
     "OPENS",
+    "OWN_PATH_TAG",
     "SHIPPED",
     "STANDARD_CXX",
+    "STANDARD_INPUT",
     "STREAM",
     "Binding",
     "Library",

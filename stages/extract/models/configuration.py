@@ -3,6 +3,8 @@
 import re
 
 CONFIGURATION = "configuration"  # a kind of input
+OWN_PATH_TAG = "own-path"  # of a value that names a configuration file. It lasts until the kinds of input are known
+STANDARD_INPUT = ("stdin", "__stdinp")
 
 _PATH = re.compile(
     r"(/usr(/local)?)?/etc/\S+|/dev/(tty|console|u?random)"

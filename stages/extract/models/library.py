@@ -7,14 +7,14 @@ from typing import NamedTuple
 from dyetrace.stages.extract.ir import Address, Call, Function, Load, Move, Offset, Operation, Position, Program, Symbol
 from dyetrace.stages.report import UNMODELLED_TAG
 
+from .configuration import STANDARD_INPUT
 from .expansion import Expansion
 from .operands import EVERY_ARGUMENT, RESULT
 from .rules import OPENS, Model, RuleSet
 from .states import States
 from .unknown import LARGEST_POINTER, data_model, other_callbacks, pointer_effects, uses_in
 
-_STANDARD_INPUT = ("stdin", "__stdinp")
-_STANDARD_STREAMS = (*_STANDARD_INPUT, "stdout", "__stdoutp", "stderr", "__stderrp")
+_STANDARD_STREAMS = (*STANDARD_INPUT, "stdout", "__stdoutp", "stderr", "__stderrp")
 
 
 class Binding(NamedTuple):
@@ -94,7 +94,7 @@ class Library:
                 operation.symbol.name in _STANDARD_STREAMS
             ):  # they lead to nothing of the program's, as outside memory may
                 operation.symbol.size = LARGEST_POINTER
-            if operation.symbol.name in _STANDARD_INPUT:  # a stream that may be this one is no configuration
+            if operation.symbol.name in STANDARD_INPUT:  # a stream that may be this one is no configuration
                 opened = Move(function.new_value(), [], False, operation.at, "standard input", (OPENS + "file",))
                 found += [opened, Move(operation.result, [opened.result], False)]
             return [*found, *self._source(function, operation.result, kinds, operation.at, text)]

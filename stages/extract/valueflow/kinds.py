@@ -1,7 +1,8 @@
 """Settles the kind of each source. Calls are not matched, so where there is doubt a source has several kinds.
 
 - A read has the kinds of the descriptors and streams that reach it, and is of the kind `file` if none does.
-- A file is `configuration` if its path may be a constant that shows this, and only the operator can choose another.
+- A file is `configuration` if its path may be a constant that shows this or follow an `@`, and only the operator can
+  choose another.
 - All that is read within a function that has a `kind`, and within its callees, is of that kind.
 """
 
@@ -11,11 +12,10 @@ import numpy as np
 
 from dyetrace.kernels.common import CALL, I64, marked
 from dyetrace.stages.extract.ir import reachable
-from dyetrace.stages.extract.models import CONFIGURATION, OPENS, STREAM, RuleSet, tag
+from dyetrace.stages.extract.models import CONFIGURATION, OPENS, OWN_PATH_TAG, STREAM, RuleSet, tag
 from dyetrace.stages.report import UNCERTAIN_TAG, input_tag
 
 from .graph import Arcs, FlowGraph
-from .local import OWN_PATH_TAG
 
 _FILE = "file"
 _OF_OPERATOR = {"command-line", "environment", CONFIGURATION}

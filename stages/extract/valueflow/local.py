@@ -28,12 +28,11 @@ from dyetrace.stages.extract.ir import (
     records,
     starts,
 )
-from dyetrace.stages.extract.models import names_configuration
+from dyetrace.stages.extract.models import OWN_PATH_TAG, names_configuration
 from dyetrace.stages.extract.pointsto import Constraints, Rows
 from dyetrace.stages.report import DESCRIBING_TAGS, PASSED_PREFIX
 
 ARGUMENT_TAG = "argument"
-OWN_PATH_TAG = "own-path"  # of a constant that names a configuration file. It lasts until the kinds of input are known
 NOTHING = 0  # the node of a constant, which no edge leaves
 LOAD_EVENT, STORE_EVENT, CALL_EVENT, RETURN_EVENT = range(4)
 

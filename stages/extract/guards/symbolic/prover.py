@@ -23,6 +23,7 @@ Sum = dict[Term | None, int]  # the factor of each atom; that of None is the con
 _MOST_ELIMINATED = 5
 _MOST_NESTED = 12
 _FEWEST_STEPS = 16
+_MOST_CHOICES = 32  # assignments of one variable; a long decoder has a dozen or two
 _TRUSTED = 1 << 20  # what a limit of unknown value is taken to be
 _ENDLESS = 1 << 2 * WIDEST
 
@@ -115,8 +116,14 @@ class Prover:
         if term.operator == "floor":
             least, most = (each // term.operands[1].low for each in self.narrowed(term.operands[0]))
             return max(low, least), min(high, most)
+        if term.operator in ("phi", "select"):
+            least, most = _range_of_choices(term)
+            return max(low, least), min(high, most)
         if term.operator in ("signed", "unsigned"):
             least, most = self.narrowed(term.operands[1])
+            is_reading = term.operator == "unsigned" and -term.high <= least and most <= term.high
+            if is_reading and Comparison("!=", term.operands[1], self.search.terms.number(0)) in self.known:
+                low = max(low, 1)
             return (max(low, least), min(high, most)) if term.low <= least and most <= term.high else (low, high)
         return low, high
 
@@ -331,6 +338,17 @@ class Prover:
         for atom, factor in goal.items():
             total = _combined(total, 1, self._sum(atom) if atom else {None: 1}, factor)
         return total
+
+
+def _range_of_choices(term: Term) -> tuple[int, int]:
+    """The intervals of all that it may be chosen from, in any round of a loop, as for the index of a ring buffer."""
+    seen, low, high = [term], term.high, term.low
+    for each in seen:
+        if each.operator in ("phi", "select") and len(seen) < _MOST_CHOICES:
+            seen += [case.term for case in cases(each) if case.term not in seen]
+        else:
+            low, high = min(low, each.low), max(high, each.high)
+    return (low, high) if low <= high else (term.low, term.high)
 
 
 def _has_more(term: Term) -> bool:
