@@ -3,15 +3,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct coder { int count; int weights[4]; int total; int *samples; };
+struct pass { int term, weight; };
+struct coder { int count; struct pass passes[2]; int total; int *samples; };
 static int ring[8];
 
 /* A copy into one member does not make the others numbers from bytes. */
 static void restore(struct coder *c, const int *saved, int *out)
 {
-    memcpy(c->weights, saved, sizeof c->weights);
+    memcpy(c->passes, saved, sizeof c->passes);
     memcpy(out, c->samples, c->total * 4); /* CLEAN */
-    memcpy(out, c->samples, c->weights[1] * 4); /* FLOW */
+    memcpy(out, c->samples, c->passes[1].weight * 4); /* FLOW */
 }
 
 static int rotate(int start, int mode, int rounds)
@@ -22,9 +23,10 @@ static int rotate(int start, int mode, int rounds)
     else if (mode == 2)
         for (int i = 0; i < rounds; i++)
             at = (at + start) & 7;
-    else if (mode == 3)
-        for (int i = 0; i < rounds; i++)
-            at = (at + 1) & 7;
+    for (int i = 0; i < rounds; i++)
+        for (int j = 0; j < mode; j++)
+            if (ring[j & 7])
+                at = (at + 1) & 7;
     for (int i = 0; i < rounds; i++) {
         sum += ring[at]; /* CLEAN */
         sum += ring[wide]; /* FLOW */
@@ -40,7 +42,7 @@ int main(int argc, char **argv)
     int saved[4];
     fread(saved, sizeof saved, 1, stdin);
     c->samples = malloc(argc * 4096);
-    c->total = argc;
+    c->total = ring[argc & 7];
     if (argc > 2)
         c->total = getchar();
     restore(c, saved, malloc(argc * 4096));
