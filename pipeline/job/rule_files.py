@@ -44,8 +44,6 @@ def _references(content: RuleFile, rules: RuleSet) -> Iterator[tuple[list[str | 
         for key in ("sink", "sanitizer", "validator", "escapes"):
             for name in getattr(entry, key).keys() - {EVERY_RULE}:
                 yield ["function", index, key], "rule", name, set(rules.rules)
-        for name in entry.harmless:
-            yield ["function", index, "harmless"], "rule", name, set(rules.rules)
     for index, rule in enumerate(content.rule):
         for key in ("sources", "levels"):
             for kind in getattr(rule, key) or ():

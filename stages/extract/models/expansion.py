@@ -57,8 +57,6 @@ class Expansion:
         has_stream = not model.stream or self._numbers(model.stream) != [-1]  # else memory is mapped with no file
         for kind, operands in model.source.items() if has_stream else ():
             source = self._step([], f"input comes from {self._name}", self._rules.source_tags([kind]))
-            if cleans := tuple(tag("sanitizer", rule) for rule in model.harmless):
-                source = self._step([source], f"is harmless for {', '.join(model.harmless)}", cleans)
             for operand in operands:
                 self._write(operand, source)
         for kind, operands in model.opens.items():

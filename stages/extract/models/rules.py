@@ -82,7 +82,6 @@ class FunctionEntry(_Section):
     given: Argument | None = None  # it applies only to the overloads that have this argument
     option: int | None = None  # it applies wherever this constant stands among the arguments, which count from there
     source: dict[str, Several[Target]] = {}  # by kind of input
-    harmless: Several[str] = []  # the rules for which that input does not count
     opens: dict[str, Several[Target]] = {}
     stream: Value | None = None
     kind: Annotated[str, AfterValidator(_rule_name)] | None = None  # of all input within the function and its callees
@@ -151,7 +150,6 @@ class Model:
     cases: "list[tuple[FunctionEntry, Model]]" = field(default_factory=list)  # for calls that meet an entry's condition
     options: "list[tuple[int, Model]]" = field(default_factory=list)
     source: dict[str, list[Operand]] = field(default_factory=dict)
-    harmless: list[str] = field(default_factory=list)
     opens: dict[str, list[Operand]] = field(default_factory=dict)
     stream: Operand | None = None
     kind: str | None = None
