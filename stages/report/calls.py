@@ -81,7 +81,7 @@ def links_of(results: Results, ways: Ways, spot: I64, is_passed: np.ndarray) -> 
     is_start = marked(results.catalog.nodes, [ways.start])
     reaching, start = _reaching(results, np.flatnonzero(is_start).astype(np.uint32)), np.cumsum(is_start) - 1
     procedure = _procedures(results, np.flatnonzero(is_start | marked(len(is_start), [ways.entry])).astype(np.uint32))
-    used = np.flatnonzero(reaching.any(axis=1)[start[ways.start]])
+    used = np.flatnonzero(np.count_nonzero(reaching, axis=1)[start[ways.start]])
     ways, spot, is_passed = ways.where(used), spot[used], is_passed[used]
     keys = spot << 32 | ways.call, procedure[ways.entry] << 1 | is_passed
     order = np.lexsort(keys[::-1])
