@@ -11,7 +11,7 @@ static int ring[8];
 static void restore(struct coder *c, const int *saved, int *out)
 {
     memcpy(c->passes, saved, sizeof c->passes);
-    memcpy(out, c->samples, c->total * 4); /* CLEAN */
+    memcpy(out, c->samples, c->total * 4); /* NOTE */
     memcpy(out, c->samples, c->passes[1].weight * 4); /* FLOW */
 }
 
