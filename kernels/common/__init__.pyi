@@ -32,6 +32,7 @@ from .parallel import (
     usable_cores,
     where_true,
 )
+from .reachability import reachable
 
 __all__ = [
     "CALL",
@@ -85,6 +86,7 @@ __all__ = [
     "progress",
     "progress_part",
     "raise_if_abandoned",
+    "reachable",
     "reached_runs",
     "reporting_to",
     "require_memory",

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dyetrace.kernels.common import I64, U32, marked
+from dyetrace.kernels.common import I64, U32, marked, reachable
 from dyetrace.kernels.engine import open_engine
 from dyetrace.stages.solver import Solver
 from dyetrace.stages.witness import Ways
@@ -103,11 +103,8 @@ def _procedures(results: Results, nodes: U32) -> I64:
 
 def _reached(tails: I64, heads: I64, starts: I64) -> np.ndarray:
     """By edge: whether a path from the starts takes it."""
-    is_reached = np.zeros(1 + max(each.max(initial=0) for each in (tails, heads, starts)), bool)
-    while len(starts):
-        is_reached[starts] = True
-        starts = heads[is_reached[tails] & ~is_reached[heads]]
-    return is_reached[tails]
+    count = 1 + max(each.max(initial=0) for each in (tails, heads, starts))
+    return reachable(count, tails, heads, starts)[tails]
 
 
 def _reaching(results: Results, nodes: U32) -> np.ndarray:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import xxhash
 
-from .triage import SourceCode, source_code
+from .triage import SourceCode, Span, source_code
 
 if TYPE_CHECKING:
     from dyetrace.stages.witness import Place
@@ -73,7 +73,7 @@ class SourceFiles:
         source = self._read.get(place.file or "")
         return source if source and source.has_line(place.line) else None
 
-    def span(self, place: "Place") -> tuple[SourceCode, int, int] | None:
+    def span(self, place: "Place") -> Span | None:
         """The code at the place."""
         if not (source := self.source(place)) or not place.line:
             return None

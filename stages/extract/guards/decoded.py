@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from dyetrace.stages.extract.ir import ARRAY, BYTES, INDEX, MEMBER, Address, Allocate, Call, Load, Offset, Store, Symbol
 
 from .origins import stores_to
-from .symbolic import BYTE_SWAPS, TEXT, Body, Frame, Frames, Term, argument, call_of, variable_at
+from .symbolic import BYTE_SWAPS, TEXT, Body, Frame, Frames, Term, argument, base_of, call_of, variable_at
 
 _DEEPEST_READER = 3  # wrappers around a function that reads
 
@@ -25,12 +25,6 @@ def variable_of(term: Term) -> str:
 def struct_of(variable: str) -> str:
     """Empty for a global variable."""
     return variable.rpartition("+")[0]
-
-
-def base_of(pointer: Term) -> Term:
-    while pointer.operator in ("moved", "element"):
-        pointer = pointer.operands[0]
-    return pointer
 
 
 class Decoded:

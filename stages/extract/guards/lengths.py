@@ -7,10 +7,10 @@ from functools import cache, cached_property
 
 from dyetrace.stages.extract.ir import Allocate, Call, Load, Store
 
-from .decoded import base_of, struct_of, variable_of
+from .decoded import struct_of, variable_of
 from .origins import stores_to
 from .suspects import leaves
-from .symbolic import Body, Frame, Frames, Term, argument, argument_bits, buffer_at, variable_at
+from .symbolic import Body, Frame, Frames, Term, argument, argument_bits, base_of, buffer_at, variable_at
 
 _MOST_POINTERS = 32  # that one is derived from
 _MOST_STORES = 16  # of one pointer; each of them shows much the same lengths

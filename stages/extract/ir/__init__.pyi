@@ -34,7 +34,6 @@ from .operations import (
 )
 from .outline import Outline
 from .promote import drop_copies, operands_of, promote, substitute
-from .reachability import reachable
 from .rows import Groups, Records, among, distinct, grouped, ranges, record, records, spread, starts
 from .ssa import Dominance, Versions, dominance, in_loops, postorder, reverse_postorder, with_narrow_joins
 
@@ -91,7 +90,6 @@ __all__ = [
     "postorder",
     "promote",
     "ranges",
-    "reachable",
     "record",
     "records",
     "relation",

@@ -5,7 +5,7 @@ t ∈ pts(this of m)   if t ∈ pts(receiver), the call reaches m, and a vtable 
 
 import numpy as np
 
-from dyetrace.kernels.common import I64
+from dyetrace.kernels.common import I64, marked
 from dyetrace.stages.extract.ir import Call, among, distinct, relation
 
 from .andersen import ANY, OUTSIDE
@@ -16,7 +16,7 @@ class Receivers:
     def __init__(self, points_to: PointsTo) -> None:
         self._points_to, self._first_symbol, symbols = points_to, points_to.first_symbol, points_to.symbols
         vtables = [number for number, each in enumerate(symbols) if each.size and each.name.startswith("_ZTV")]
-        self._is_vtable = self._marked(self._first_symbol + np.array(vtables, np.int64))
+        self._is_vtable = marked(len(points_to.objects), [self._first_symbol + np.array(vtables, np.int64)])
         self._links = np.zeros((0, 3), np.int64)
         self._passed = np.zeros(0, np.int64)
 
@@ -38,7 +38,7 @@ class Receivers:
 
     def _suits(self, objects: I64, methods: I64) -> np.ndarray:
         shape = (len(self._is_vtable),) * 2
-        holder, table = _held(self._points_to, self._marked(objects))
+        holder, table = _held(self._points_to, marked(len(self._points_to.objects), [objects]))
         chosen = self._is_vtable[table]
         known = relation(holder[chosen], table[chosen], shape) @ relation(
             *_held(self._points_to, self._is_vtable), shape
@@ -47,18 +47,15 @@ class Receivers:
         is_unknown = (np.diff(known.indptr) == 0) | (self._points_to.objects["kind"] == OUTSIDE)
         return is_unknown[objects] | among(objects << 32 | methods, has.astype(np.int64) << 32 | method)
 
-    def _marked(self, objects: I64) -> np.ndarray:
-        return np.bincount(objects, minlength=len(self._points_to.objects)) > 0
-
 
 def with_unknown_class(points_to: PointsTo) -> list[Call]:
     """The virtual calls that have no callee, less those whose objects all have a vtable that unseen code defines."""
-    calls, count = points_to.without_callee(), len(points_to.objects)
-    calls = calls[points_to.constraints.calls.rows["receiver"][points_to.call_row[calls]] >= 0]
+    calls = points_to.without_callee()
     receivers = points_to.constraints.calls.rows["receiver"][points_to.call_row[calls]]
+    calls, receivers = calls[receivers >= 0], receivers[receivers >= 0]
     targets, call = points_to.members(points_to.operands(receivers, np.ones_like(calls), points_to.caller[calls])[0])
     objects = points_to.object_of(targets)
-    holder, table = _held(points_to, np.bincount(objects, minlength=count) > 0)
+    holder, table = _held(points_to, marked(len(points_to.objects), [objects]))
     unseen = [number for number, each in enumerate(points_to.symbols) if not each.size and each.name.startswith("_ZTV")]
     is_known = np.isin(objects, holder[np.isin(table - points_to.first_symbol, unseen)])
     known = np.setdiff1d(call[is_known], call[~is_known])

@@ -5,8 +5,8 @@ A *root* is an instance that unseen code calls.
 
 import numpy as np
 
-from dyetrace.kernels.common import I64
-from dyetrace.stages.extract.ir import ranges, reachable, spread
+from dyetrace.kernels.common import I64, reachable
+from dyetrace.stages.extract.ir import ranges, spread
 
 from .andersen import ESCAPED, FUNCTION, HEAP, OUTSIDE, PRIVATE
 from .calls import CallLinker

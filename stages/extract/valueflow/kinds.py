@@ -10,8 +10,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from dyetrace.kernels.common import CALL, I64, marked
-from dyetrace.stages.extract.ir import reachable
+from dyetrace.kernels.common import CALL, I64, marked, reachable
 from dyetrace.stages.extract.models import CONFIGURATION, OPENS, OWN_PATH_TAG, STREAM, RuleSet, tag
 from dyetrace.stages.report import UNCERTAIN_TAG, input_tag
 

@@ -7,8 +7,8 @@ What cannot be ordered so is left to `unordered`.
 
 import numpy as np
 
-from dyetrace.kernels.common import I64, marked
-from dyetrace.stages.extract.ir import distinct, grouped, reachable, spread
+from dyetrace.kernels.common import I64, marked, reachable
+from dyetrace.stages.extract.ir import distinct, grouped, spread
 from dyetrace.stages.extract.pointsto import ANY
 from dyetrace.stages.report import UNCERTAIN_TAG
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from dyetrace.kernels.common import I64, PLAIN
-from dyetrace.stages.extract.ir import components, distinct, reachable
+from dyetrace.kernels.common import I64, PLAIN, reachable
+from dyetrace.stages.extract.ir import components, distinct
 from dyetrace.stages.report import DESCRIBING_TAGS
 
 from .graph import Arcs, FlowGraph

@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dyetrace.kernels.common import I64, JUMP, marked
-from dyetrace.stages.extract.ir import among, distinct, reachable
+from dyetrace.kernels.common import I64, JUMP, marked, reachable
+from dyetrace.stages.extract.ir import among, distinct
 
 from .crossings import LOW, Crossings, keys_of
 from .graph import FlowGraph

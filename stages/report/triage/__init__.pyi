@@ -1,6 +1,6 @@
 from .baseline import Baseline, Decision, Entry, read_baseline
 from .comments import Suppression, comment_warnings, ignore_comments
-from .identity import End, Identity, call_name, cause_name, end_of, identities
+from .identity import End, Identity, Span, call_name, cause_name, end_of, identities
 from .levels import LEVELS, NO_KIND, Grading, Inputs, Level, at_least, cap_tag, input_tag, worst
 from .matching import Candidate, Known, compare
 from .older import Stop, Way
@@ -20,6 +20,7 @@ __all__ = [
     "Known",
     "Level",
     "SourceCode",
+    "Span",
     "Stop",
     "Suppression",
     "Way",

@@ -55,13 +55,18 @@ def end_of(file: str | None, proc: str | None, text: str, found: Span | None) ->
     source, start, end = found
     before = _squeezed(source.code[max(start - SEARCHED_BYTES, 0) : start])[-NEIGHBOUR_BYTES:]
     after = _squeezed(source.code[end : end + SEARCHED_BYTES])[:NEIGHBOUR_BYTES]
-    return End(home, _squeezed(source.code[start:end]), before, after)
+    return End(home, _code(found), before, after)
 
 
 @lru_cache(maxsize=1024)
 def _home(file: str, proc: str) -> str:
     """The way up from the root changes as the checkout moves, and a static function with a namesake gets `@file`."""
     return re.sub(r"^(\.\./)+", "", file) + "\0" + re.sub("(?<=.)@.*", "", proc)
+
+
+def _code(span: Span) -> str:
+    source, start, end = span
+    return _squeezed(source.code[start:end])
 
 
 def _squeezed(code: bytes) -> str:
@@ -83,7 +88,7 @@ def identities(rule: str, findings: Sequence[Sequence[End]]) -> list[Identity]:
 
 def call_name(file: str | None, proc: str | None, text: str, found: Span | None, callee: str) -> str:
     """Of an inner call: two digests. Either one shows that it is a known call, so it may be edited or be moved."""
-    code = text if found is None else _squeezed(found[0].code[found[1] : found[2]])
+    code = text if found is None else _code(found)
     return f"{_digest(_home(file or '', proc or ''), callee)[:8]}-{_digest(code)[:8]}"
 
 

@@ -298,8 +298,13 @@ def term_at(frame: Frame, call: Call, position: int) -> Term:
     return frame.term(argument(call, position))
 
 
-def symbol_under(pointer: Term) -> Symbol | None:
-    """The global variable that a pointer leads into."""
+def base_of(pointer: Term) -> Term:
     while pointer.operator in ("moved", "element"):
         pointer = pointer.operands[0]
-    return pointer.operands[0] if pointer.operator == "global" else None
+    return pointer
+
+
+def symbol_under(pointer: Term) -> Symbol | None:
+    """The global variable that a pointer leads into."""
+    base = base_of(pointer)
+    return base.operands[0] if base.operator == "global" else None
