@@ -14,7 +14,7 @@ NO_KIND = ""  # of a source that has no `input:` tag
 Inputs = Mapping[str, Level]  # the kinds of input of a finding, each with the cap of the sink that it reaches
 
 # At one level, a kind is the worse the more people can supply it. Any other kind counts as the network does.
-_EXPOSURE = {"command-line": 0, "environment": 0, "file": 1}
+_EXPOSURE = {"command-line": 0, "environment": 0, "configuration": 0, "file": 1}
 _FULL_EXPOSURE = 2
 
 
