@@ -57,7 +57,7 @@ def summaries_of(scope: Scope) -> Summaries | None:
 
 SUMMARIZE: Stage[Inputs, Summaries, Facts] = Stage(
     name="summarize",
-    version=7,
+    version=8,
     needs=(BUILD, REQUIRE),
     per_query=True,
     applies=lambda scope: scope.query.paths != "any",  # where calls need not match, no summary is needed

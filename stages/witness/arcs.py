@@ -74,8 +74,19 @@ def arcs_of(graph: Graph, summaries: Derivation, cut: Cut, direction: Direction)
         np.concatenate((tail, summaries.src, delays)),
         np.concatenate((head, dst, delays[len(targets) :], targets)),
         np.concatenate((kind, summary_kind, np.full(len(delays), DELAY, np.uint8))),
-        np.concatenate((graph.site[kept], np.arange(len(dst), dtype=np.uint32), np.zeros_like(delays))),
+        np.concatenate((graph.site[kept], np.arange(len(dst), dtype=np.uint32), np.full_like(delays, NONE))),
     )
+
+
+def without_superseded(arcs: Arcs, summaries: Derivation) -> tuple[Arcs, U32 | None]:
+    """All that a route needs until its calls are opened, and the number of each such arc, unless they are all."""
+    if not len(summaries.superseded):
+        return arcs, None
+    is_kept = np.ones(len(arcs.head), bool)
+    for start, end in summaries.superseded.reshape(-1, 2):
+        is_kept &= (arcs.kind < SUMMARY) | (arcs.detail < start) | (arcs.detail >= end)
+    kept, ptr = np.flatnonzero(is_kept), np.append(np.uint32(0), np.cumsum(is_kept, dtype=np.uint32))[arcs.ptr]
+    return Arcs(ptr, arcs.head.take(kept), arcs.kind.take(kept), arcs.detail.take(kept)), kept.astype(np.uint32)
 
 
 def tails_of_arcs(arcs: Arcs) -> U32:

@@ -7,11 +7,36 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from dyetrace.kernels.common import CALL, I64, JUMP, MAX_EDGES, NONE, RETURN, U8, U32, Graph, progress, usable_cores
+from dyetrace.kernels.common import (
+    CALL,
+    I64,
+    JUMP,
+    MAX_EDGES,
+    NONE,
+    RETURN,
+    U8,
+    U32,
+    Graph,
+    marked,
+    progress,
+    usable_cores,
+)
 from dyetrace.stages.model import Cut, Direction, Paths, Seeds
 from dyetrace.stages.solver import Summaries, shrink, summarize
 
-from .arcs import START, SUMMARY, Arcs, Callees, Routes, arcs_of, callees_of, moves_of, transposed, turned
+from .arcs import (
+    START,
+    SUMMARY,
+    Arcs,
+    Callees,
+    Routes,
+    arcs_of,
+    callees_of,
+    moves_of,
+    transposed,
+    turned,
+    without_superseded,
+)
 from .search import Distances, Search
 from .unfold import unfold
 
@@ -75,7 +100,8 @@ class Tracer:
     ) -> None:
         self.nodes = graph.nodes
         self.summaries = turned(None if paths == "any" else summaries, direction)
-        self.arcs = arcs_of(graph, self.summaries, cut, direction)
+        self._all_arcs = arcs_of(graph, self.summaries, cut, direction)
+        self.arcs, self._in_all = without_superseded(self._all_arcs, self.summaries)
         self.moves = moves_of(paths)
         self.max_steps = max_steps
         self._asked = graph, cut, paths, direction
@@ -168,22 +194,25 @@ class Tracer:
 
     def last_nodes(self, routes: U32, lengths: I64) -> U32:
         last = routes[np.cumsum(lengths) - 1]
-        last[lengths > 1] = self._arrivals(last[lengths > 1])[0]
+        last[lengths > 1] = self._arrivals(self.arcs, last[lengths > 1])[0]
         return last
 
     def unfolded(self, source: U32, routes: U32, lengths: I64) -> Witnesses:
         """The witnesses of routes, by source and then by sink."""
         ends, order = np.cumsum(lengths), np.lexsort((self.last_nodes(routes, lengths), source))
-        matched, bounds = Search(self.arcs, moves_of("matched")), ((ends - lengths)[order], ends[order])
+        if self._in_all is not None:
+            routes, is_arc = routes.copy(), ~marked(len(routes), [ends - lengths])
+            routes[is_arc] = self._in_all[routes[is_arc]]
+        matched, bounds = Search(self._all_arcs, moves_of("matched")), ((ends - lengths)[order], ends[order])
         node, via, ptr = unfold(matched, self._callees, routes, *bounds, self.max_steps)
         site = np.full(ptr[-1], NONE, np.uint32)
         moved = via != START  # a start holds its node in place of an arc
-        node[moved], site[moved] = self._arrivals(node[moved], via[moved] == CALL)
+        node[moved], site[moved] = self._arrivals(self._all_arcs, node[moved], via[moved] == CALL)
         return Witnesses(source[order], ptr, node, via, site)
 
-    def _arrivals(self, arc: U32, calling: np.ndarray | None = None) -> tuple[U32, U32]:
+    def _arrivals(self, arcs: Arcs, arc: U32, calling: np.ndarray | None = None) -> tuple[U32, U32]:
         """The node and site that each arc comes to. An opened summary edge is taken twice, first `calling`."""
-        kind, node, detail = self.arcs.kind[arc], self.arcs.head[arc], self.arcs.detail[arc]
+        kind, node, detail = arcs.kind[arc], arcs.head[arc], arcs.detail[arc]
         site = np.where((kind == CALL) | (kind == RETURN), detail, np.uint32(NONE))
         summary = kind == SUMMARY
         node[summary], site[summary] = self.summaries.dst[detail[summary]], self.summaries.site[detail[summary]]

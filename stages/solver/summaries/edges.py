@@ -33,7 +33,7 @@ class Derivation:
     """Every summary edge in order of discovery, with hubs of its own. Witnesses are unfolded from it.
 
     A path through the callee, from `entry` to `exit`, needs only earlier edges. For edges at a hub, it needs only
-    those before their round.
+    those before their round. The last round of a turn lists all its hubs, and so *supersedes* those before it.
     """
 
     hubs: int
@@ -43,10 +43,11 @@ class Derivation:
     entry: U32
     exit: U32
     round_starts: U32
+    superseded: U32  # ranges of edges: a start, an end, a start...
 
     @classmethod
     def none(cls) -> "Derivation":
-        return cls(0, *np.empty((6, 0), np.uint32))
+        return cls(0, *np.empty((7, 0), np.uint32))
 
 
 @dataclass(frozen=True)

@@ -54,7 +54,7 @@ def summarize(skeleton: Skeleton, engine: Engine | None = None) -> Summaries:
     with progress_part(0.2):
         strata = callees_first(skeleton, calls)
     with progress_part(0.65):
-        current, history, round_starts = _search(skeleton, calls, strata, engine)
+        current, history, round_starts, superseded = _search(skeleton, calls, strata, engine)
     reserve(20 * len(history), f"a list of {len(history):,} summary edges")
     src, dst, site, entry, exit = Derived.joined(history.parts)
     history.parts.clear()
@@ -62,7 +62,8 @@ def summarize(skeleton: Skeleton, engine: Engine | None = None) -> Summaries:
         current.parts.clear()
     src, dst, entry, exit = map(skeleton.to_nodes, (src, dst, entry, exit))
     site = gather(calls.site_in_graph, site)
-    derivation = Derivation(history.hubs, src, dst, site, entry, exit, np.array(round_starts, np.uint32))
+    bounds = np.array(round_starts, np.uint32), np.array(superseded, np.uint32)
+    derivation = Derivation(history.hubs, src, dst, site, entry, exit, *bounds)
     if round_starts:
         src, dst = (skeleton.to_nodes(joined([part[end] for part in current.parts])) for end in (0, 1))
     return Summaries(current.hubs, src, dst, derivation)
@@ -70,10 +71,11 @@ def summarize(skeleton: Skeleton, engine: Engine | None = None) -> Summaries:
 
 def _search(
     skeleton: Skeleton, calls: Calls, strata: Strata, engine: Engine | None
-) -> tuple[_Found, _Found, list[int]]:
-    """The edges that reachability needs, all edges in order of discovery, and where each round starts among those."""
+) -> tuple[_Found, _Found, list[int], list[int]]:
+    """The edges that reachability needs, all edges in order of discovery, and the last two fields of Derivation."""
     nodes, plain, threads = skeleton.rows, skeleton.plain, skeleton.threads
     current, history, round_starts = _Found(nodes), _Found(nodes), []
+    superseded: list[int] = []
     advance, shown = progress(len(strata.entries)), 0
 
     def report(entries: int) -> None:
@@ -99,15 +101,21 @@ def _search(
         for count, last in enumerate(Rounds(engine, nodes, level(), calls, strata, first, threads), 1):
             report(shown + (len(strata.entries) - shown) // LIKELY_ROUNDS_LEFT)
             round_starts.append(len(history))
+            beyond += last.unfinished is not None and last.unfinished > first
+            if (
+                last.unfinished is None
+                or count >= effort * ROUNDS_PER_TURN
+                or beyond > effort * ROUNDS_FOR_LATER_STRATA
+            ):
+                break
             news = last.hubs(last.grew)
             history.add(news.edges, news.count)
-            beyond += last.unfinished is not None and last.unfinished > first
-            if count >= effort * ROUNDS_PER_TURN or beyond > effort * ROUNDS_FOR_LATER_STRATA:
-                break
+        superseded += round_starts[-count], len(history)
         hubs = last.hubs()
         current.add(hubs.edges, hubs.count)
+        history.add(hubs.edges, hubs.count)
         first, effort = len(strata.ptr) - 1 if last.unfinished is None else last.unfinished, 2 * effort
-    return current, history, round_starts
+    return current, history, round_starts, superseded
 
 
 def _budget(size: int, calls: Calls, entries: int, effort: int) -> Budget:
