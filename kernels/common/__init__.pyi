@@ -1,5 +1,6 @@
 from .arrays import I64, U8, U16, U32, U64, untouched_zeros
 from .blueprint import Blueprint, blank_graph, draw_blueprint, facts_by_block
+from .caching import unlocked_cached_property
 from .codes import CALL, GROUP, JUMP, NONE, PLAIN, RETURN, SEED
 from .components import find_components
 from .csr import MAX_EDGES, MAX_LABELS, MAX_NODES, Edges, Graph, Rules, listed_rules
@@ -96,6 +97,7 @@ __all__ = [
     "slices",
     "spread",
     "take",
+    "unlocked_cached_property",
     "untouched_zeros",
     "usable_cores",
     "where_true",

@@ -4,11 +4,21 @@ The query's own `paths` is one, the graph's grammar is one, and so is each gramm
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
-from dyetrace.kernels.common import MAX_NODES, NONE, PLAIN, U32, Edges, Graph, marked, pack_ends, pointers
+from dyetrace.kernels.common import (
+    MAX_NODES,
+    NONE,
+    PLAIN,
+    U32,
+    Edges,
+    Graph,
+    marked,
+    pack_ends,
+    pointers,
+    unlocked_cached_property,
+)
 from dyetrace.kernels.engine import Engine
 from dyetrace.stages.grammar import Ends, Origins, Product, trimmed
 from dyetrace.stages.model import Between, Cut, Direction, InputError, Paths
@@ -41,7 +51,7 @@ class Language:
         whole = cls(Product(*columns, Origins(Ends(graph.nodes, 0, 0), nodes, walk)), paths, engine)
         return whole.with_edges(kinds_after(graph, cut) != DROPPED)
 
-    @cached_property
+    @unlocked_cached_property
     def summaries(self) -> Summaries | None:
         return None if self.paths == "any" else summarize(shrink(self.graph, Cut()), self.engine)
 

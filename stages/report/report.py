@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from dyetrace.kernels.common import unlocked_cached_property
 
 from .options import ReportOptions
 from .results import Results
@@ -26,13 +27,13 @@ class Report:
     source_root: Path = Path()
     baselines: Sequence[list[Entry]] = ()  # what each file has for this query
 
-    @cached_property
+    @unlocked_cached_property
     def traced(self) -> Traced:
         from .traced import trace
 
         return trace(self.results, self.options.max_witnesses, self.options.is_exact)
 
-    @cached_property
+    @unlocked_cached_property
     def findings(self) -> Findings:
         from .describe import describe
 

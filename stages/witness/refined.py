@@ -6,11 +6,10 @@ large. A pair that it does not join gets a path of the query's own language, on 
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
-from dyetrace.kernels.common import U32, pack_ends, pointers
+from dyetrace.kernels.common import U32, pack_ends, pointers, unlocked_cached_property
 from dyetrace.stages.languages import Input, Language, Required
 from dyetrace.stages.model import Direction, Seeds
 
@@ -36,7 +35,7 @@ class RefinedTracer(LabelledTracer):
         is_left[pairs.kept] = True
         self.own, *self.required = (language.on_inputs(is_left) for language in languages)
 
-    @cached_property
+    @unlocked_cached_property
     def _own_tracer(self) -> LabelledTracer:
         return tracer_of(self.given, self.own, self.direction)
 
