@@ -137,7 +137,7 @@ class QueryReport:
 
 REPORT: Stage[QueryReport, None, Facts] = Stage(
     name="report",
-    version=11,
+    version=12,
     needs=(SOLVE, SLICE),
     per_query=True,
     key=lambda scope: scope.once(QueryReport).key,

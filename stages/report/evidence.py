@@ -8,11 +8,10 @@ the searches. So that search first uses the query's, and the others are made onl
 """
 
 from collections.abc import Iterator
-from functools import cached_property
 
 import numpy as np
 
-from dyetrace.kernels.common import I64, JUMP, U32
+from dyetrace.kernels.common import I64, JUMP, U32, unlocked_cached_property
 from dyetrace.stages.witness import Arrivals, ChopTracer, Tracer, Witnesses, joined
 
 from .results import Results
@@ -31,57 +30,62 @@ class Evidence:
         self._crowded = crowded if weighs else crowded[:0]
         self._tracer, self._sinks, self._calls, self._weighs = tracer, sinks, calls, weighs
         self._uncertain = results.nodes_of(UNCERTAIN_TAG)
-        self._any = Arrivals(tracer, sinks, calls)
-        self._settled = self._any.keys[:0]  # the ways that have a certain path
+        self._any = Arrivals(tracer, sinks, calls, self._crowded)
+        self._settled = self._any.keys[:0]  # the ways that have a certain path, as `_pooled` gives them
 
-    @cached_property
+    @unlocked_cached_property
     def _ordered(self) -> Arrivals:
         tracer = self._tracer.avoiding(self._uncertain, needs_jumps=False)
-        return Arrivals(tracer, self._sinks, self._calls, jumps=False)
+        return Arrivals(tracer, self._sinks, self._calls, self._crowded[:0], jumps=False)
 
-    @cached_property
+    @unlocked_cached_property
     def _likely_certain(self) -> Arrivals:
-        return Arrivals(self._tracer, self._sinks, self._calls, self._uncertain)
+        return Arrivals(self._tracer, self._sinks, self._calls, self._crowded, self._uncertain)
 
-    @cached_property
+    @unlocked_cached_property
     def _certain(self) -> Arrivals:
         tracer = self._tracer.avoiding(self._uncertain)
-        return self._any if tracer is self._tracer else Arrivals(tracer, self._sinks, self._calls)
+        return self._any if tracer is self._tracer else Arrivals(tracer, self._sinks, self._calls, self._crowded)
 
     def witnesses(self, seeds: U32, sinks: U32) -> Iterator[tuple[Witnesses, bool]]:
         """For each way that the seeds take to these sinks, its best path among others. Ask for the worst input first.
 
         Each part comes with whether its paths are known to be certain, which those with a folded call cannot show.
         """
-        asked = self._any.keys[np.isin(self._any.keys >> 32, sinks)]
-        found, keys = self._any.paths(seeds, asked, self._crowded)
+        found, keys = self._any.paths(seeds, _at(self._any.keys, sinks))
         yield found, False
         if not (self._weighs and len(found)):
             return
         is_doubtful = may_be_uncertain(found, self._uncertain)
-        self._settled = np.union1d(self._settled, keys[~is_doubtful])
-        unsure = keys[is_doubtful | (found.count(found.via == JUMP) > 0)]
-        if len(unsure := np.union1d(unsure, self._beside(keys, asked))):
-            found, ordered = self._ordered.paths(seeds, unsure)
-            self._settled = np.union1d(self._settled, ordered)
+        self._settle(keys[~is_doubtful])
+        unsure, crowded = keys[is_doubtful | (found.count(found.via == JUMP) > 0)], np.intersect1d(sinks, self._crowded)
+        if len(unsure) or len(crowded):
+            found, ordered = self._ordered.paths(seeds, np.append(unsure, _at(self._ordered.keys, crowded)))
+            self._settle(ordered)
             yield found, True
-        if len(keys := self._unsettled(keys, asked)):
-            found, keys = self._likely_certain.paths(seeds, keys, self._crowded)
+        if len(keys := self._unsettled(keys)):
+            found, keys = self._likely_certain.paths(seeds, keys)
             is_doubtful = may_be_uncertain(found, self._uncertain)
-            self._settled = np.union1d(self._settled, keys[~is_doubtful])
+            self._settle(keys[~is_doubtful])
             yield joined([found], np.flatnonzero(~is_doubtful)), True
-        if len(keys := self._unsettled(keys, asked)):
-            found, keys = self._certain.paths(seeds, keys, self._crowded)
-            self._settled = np.union1d(self._settled, keys)
+        if len(keys := self._unsettled(keys)):
+            found, keys = self._certain.paths(seeds, np.append(keys, self._pooled(keys)))
+            self._settle(keys)
             yield found, True
 
-    def _beside(self, keys: I64, among: I64) -> I64:
-        """Those that are at the same crowded sinks as the keys."""
-        return among[np.isin(among >> 32, np.intersect1d(keys >> 32, self._crowded))]
+    def _pooled(self, keys: I64) -> I64:
+        """All the ways to a crowded sink count as its way with no call."""
+        return np.where(np.isin(keys >> 32, self._crowded), keys >> 32 << 32, keys)
 
-    def _unsettled(self, keys: I64, asked: I64) -> I64:
-        keys = np.union1d(keys, self._beside(keys, asked))
-        return np.setdiff1d(keys, np.union1d(self._settled, self._beside(self._settled, keys)))
+    def _settle(self, keys: I64) -> None:
+        self._settled = np.union1d(self._settled, self._pooled(keys))
+
+    def _unsettled(self, keys: I64) -> I64:
+        return keys[~np.isin(self._pooled(keys), self._settled)]
+
+
+def _at(keys: I64, sinks: U32) -> I64:
+    return keys[np.isin(keys >> 32, sinks)]
 
 
 def may_be_uncertain(found: Witnesses, uncertain: U32) -> np.ndarray:

@@ -228,11 +228,11 @@ class _Paths:
         return Group(paths, listed, len(origins), inputs, level, full_level, bool(self._is_uncertain[best[0]]), inner)
 
     def _inner_calls(self, spot: int, call: int) -> tuple[int, ...]:
-        """Those that are pooled belong to the finding with no handing call, and to no other."""
+        """Those that are pooled belong to the sink's first finding, which as a rule has no handing call."""
         links, with_findings = self._links[spot], self._calls_at[spot]
         calls = links.inner_calls(call)
-        if spot in self._crowded and 0 in with_findings:
-            calls = (np.setdiff1d if call else np.union1d)(calls, self._crowded[spot])
+        if spot in self._crowded:
+            calls = (np.union1d if call == min(with_findings) else np.setdiff1d)(calls, self._crowded[spot])
         return links.nodes(np.setdiff1d(calls, list(with_findings)))
 
     def _origins(self, spot: int, call: int, traced: U32) -> I64:

@@ -27,6 +27,14 @@ class Ways(NamedTuple):
     entry: U32  # its head, or the sink
     arc: U32
 
+    @classmethod
+    def with_no_call(cls, sinks: U32) -> "Ways":
+        return cls(sinks, np.zeros(len(sinks), np.int64), sinks, sinks, np.full(len(sinks), NONE, np.uint32))
+
+    @classmethod
+    def joined(cls, parts: list["Ways"]) -> "Ways":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
     def where(self, chosen: np.ndarray) -> "Ways":
         return Ways(*(column[chosen] for column in self))
 
@@ -62,14 +70,13 @@ class Descents:
     def ways(self) -> Ways:
         """Those of each sink come nearest first, up to its share of MOST_WAYS."""
         inward, sinks = self._inward, self._sinks
-        found = [(sinks, sinks, sinks, np.full(len(sinks), NONE, np.uint32))]
+        found = [Ways.with_no_call(sinks)]
         for sink in sinks if len(self.arcs) else ():
             arcs, entry = arcs_in(inward, self._search.reached(np.array([sink]), self._is_entry))
             is_call = np.flatnonzero(inward.kind[arcs] == CALL)[: MOST_WAYS // len(sinks)]
-            arcs = arcs[is_call]
-            found.append((np.full(len(arcs), sink), inward.head[arcs], entry[is_call], inward.detail[arcs]))
-        sink, start, entry, arc = map(np.concatenate, zip(*found, strict=True))
-        return Ways(sink, np.where(arc == NONE, 0, self._calls[start]), start, entry, arc)
+            arcs, start = arcs[is_call], inward.head[arcs[is_call]]
+            found.append(Ways(np.full(len(arcs), sink), self._calls[start], start, entry[is_call], inward.detail[arcs]))
+        return Ways.joined(found)
 
     def routes(self, ways: Ways) -> Iterator[U32]:
         """The tracer's arcs along each of these ways, which are in the order of their sinks."""

@@ -38,10 +38,17 @@ class Arrivals:
     """`calls` has the numbers of the passing calls, and all nodes are those of the whole graph.
 
     Its paths pass no node that is `avoided`, other than within a call that returns. Only one thread may use it.
+    A sink that is `pooled` has one way only, which is any path to it, unless paths go on from there.
     """
 
     def __init__(
-        self, tracer: Tracer | ChopTracer, sinks: U32, calls: I64, avoided: U32 | None = None, jumps: bool = True
+        self,
+        tracer: Tracer | ChopTracer,
+        sinks: U32,
+        calls: I64,
+        pooled: U32,
+        avoided: U32 | None = None,
+        jumps: bool = True,
     ) -> None:
         self._told = tracer.told if isinstance(tracer, ChopTracer) else None
         self._tracer, self._origin = _parts(tracer)
@@ -49,8 +56,10 @@ class Arrivals:
         if avoided is not None:
             self._is_avoided[: len(self._origin)] = marked(len(calls), [avoided])[self._origin]
         is_avoided = None if avoided is None else self._is_avoided
-        self._descents = Descents(self._tracer, self._own(sinks), calls[self._origin], is_avoided)
-        self._ways = self._descents.ways()
+        ends, pooled, ptr = self._own(sinks), self._own(pooled), self._tracer.arcs.ptr
+        pooled = pooled[ptr[pooled] == ptr[pooled + 1]]  # so it lies outside the region, and has no second copy
+        self._descents = Descents(self._tracer, np.setdiff1d(ends, pooled), calls[self._origin], is_avoided)
+        self._ways = Ways.joined([Ways.with_no_call(pooled), self._descents.ways()])
         arcs, self._copied = self._with_second_region(is_avoided is not None)
         moves = self._tracer.moves.copy()
         if not jumps:
@@ -58,8 +67,8 @@ class Arrivals:
         self._search, self._rows = Search(arcs, moves), len(arcs.ptr) - 1
         self.keys = self._ways.renamed(self._origin).key  # as Ways has them
 
-    def paths(self, seeds: U32, keys: I64, once: U32 | tuple[()] = ()) -> tuple[Witnesses, I64]:
-        """A path from the seeds for each of these keys that has one, and those keys. The sinks `once` get only one."""
+    def paths(self, seeds: U32, keys: I64) -> tuple[Witnesses, I64]:
+        """A path from the seeds for each of these keys that has one, and those keys."""
         wanted = np.flatnonzero(np.isin(self.keys, keys))
         if not len(wanted):
             return Witnesses.none(), keys[:0]
@@ -71,9 +80,6 @@ class Arrivals:
         route = order[np.searchsorted(reached, self._ways.start[wanted], sorter=order)]
         shortest = np.argsort(lengths[route], kind="stable")
         keys, first = np.unique(self.keys[wanted[shortest]], return_index=True)
-        nearest_first = np.argsort(first)
-        is_best = marked(len(keys), [nearest_first[np.unique(keys[nearest_first] >> 32, return_index=True)[1]]])
-        keys, first = (each[is_best | ~np.isin(keys >> 32, once)] for each in (keys, first))
         route, descents = route[shortest[first]], self._descents.routes(self._ways.where(wanted[shortest[first]]))
         whole = [
             np.append(routes[end - length : end], descent)

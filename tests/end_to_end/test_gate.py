@@ -230,3 +230,25 @@ def test_a_new_call_within_a_wrapper_is_watched_under_a_crowd_of_sure_callers():
     shutil.copy("dyetrace-out/scan/findings.sarif", "base.sarif")
     edit("a.c", "/* more */", "run(it + 1);")
     assert scan("--baseline", "base.sarif", "--fail-on", "warning").status == 1
+
+
+def test_guessed_callers_are_watched_where_their_source_also_has_a_sure_path():
+    head = '#include "head.h"\nstatic char *saved;\nstatic void run(char *it) { system(it); }\n'
+    handler = "static void later(int number) {\n" + " run(saved);\n" * 20 + " /* more */\n}\n"
+    main = 'int main(void) { char *it = getenv("A");\n run(it);\n saved = it; signal(2, later); }\n'
+    write(".", {"a.c": head + handler + main})
+    scan()
+    shutil.copy("dyetrace-out/scan/findings.sarif", "base.sarif")
+    assert scan("--baseline", "base.sarif", "--fail-on", "warning").status == 0
+    edit("a.c", "/* more */", "run(saved + 1);")
+    assert scan("--baseline", "base.sarif", "--fail-on", "warning").status == 1
+
+
+@pytest.mark.parametrize("worse", ["fgets(line, 99, stdin);", "recv(3, line, 98, 0);"])
+def test_outside_input_is_new_at_a_sink_that_was_accepted_for_the_configuration(worse):
+    body = 'char line[99];\n fgets(line, 99, fopen("/etc/a.conf", "r"));\n if (argc) { /* more */ }\n system(line);'
+    write(".", {"a.c": f'#include "head.h"\n#include <sys/socket.h>\nint main(int argc, char **argv) {{ {body} }}\n'})
+    scan()
+    shutil.copy("dyetrace-out/scan/findings.sarif", "base.sarif")
+    edit("a.c", "/* more */", worse)
+    assert scan("--baseline", "base.sarif", "--fail-on", "error").status == 1

@@ -74,12 +74,15 @@ def _count_notices(path: Path, count: int) -> list[str]:
 
 
 def _size_notices(path: Path) -> list[str]:
-    if path.stat().st_size <= MAX_GZIPPED_BYTES:
+    # The quickest level settles most logs. The upload uses the default one.
+    if path.stat().st_size <= MAX_GZIPPED_BYTES or _fits(path, zlib.Z_BEST_SPEED) or _fits(path):
         return []
-    packer, size = zlib.compressobj(), 0
+    return [f"{path.name} is over the 10 MB, gzipped, that GitHub code scanning accepts; lower max_witnesses"]
+
+
+def _fits(path: Path, level: int = zlib.Z_DEFAULT_COMPRESSION) -> bool:
+    packer, size = zlib.compressobj(level), 0
     with path.open("rb") as file:
         while size <= MAX_GZIPPED_BYTES and (block := file.read(1 << 22)):
             size += len(packer.compress(block))
-    if size + len(packer.flush()) <= MAX_GZIPPED_BYTES:
-        return []
-    return [f"{path.name} is over the 10 MB, gzipped, that GitHub code scanning accepts; lower max_witnesses"]
+    return size + len(packer.flush()) <= MAX_GZIPPED_BYTES
