@@ -1,4 +1,4 @@
-"""What the mod/ref analysis is given: the call graph, who points to what, who accesses each region, and a budget."""
+"""What the mod/ref analysis is given: the call graph, who points to what, and a budget."""
 
 from typing import NamedTuple
 
@@ -11,7 +11,6 @@ from dyetrace.stages.extract.pointsto import STACK
 
 from .graph import FlowGraph
 from .live_pointers import readable_at_calls
-from .regions import Regions
 
 
 class Budget(NamedTuple):
@@ -19,15 +18,6 @@ class Budget(NamedTuple):
     full_crossings: int  # until they have made this many crossings between them
     most_crossings: int  # from there to here, they cross only into helpers
     minor_work: int  # the steps that any other region may take
-
-
-class RegionUsers(NamedTuple):
-    """Each is by region."""
-
-    objects: Groups  # that it lies in
-    loaders: Groups  # the instances that load from it
-    storers: Groups
-    overwriters: Groups
 
 
 class CallFacts(NamedTuple):
@@ -48,13 +38,6 @@ class CallFacts(NamedTuple):
     call: I64
     caller: I64  # the instance that the call is in
     is_certain: np.ndarray  # the call has no other callee
-
-
-def region_users(graph: FlowGraph, regions: Regions) -> RegionUsers:
-    events, instances = len(graph.events), len(graph.points_to.is_root)
-    owners = relation(np.arange(events), graph.event_instance, (events, instances))
-    accesses = regions.loads, regions.stores, regions.overwrites
-    return RegionUsers(_rows(regions.objects), *(_rows(each @ owners) for each in accesses))
 
 
 def call_facts(graph: FlowGraph) -> CallFacts:
@@ -90,18 +73,18 @@ def call_facts(graph: FlowGraph) -> CallFacts:
         kind=kind,
         owner=owner,
         home=home,
-        holders=_rows(relation(held, points_to.cells["object"][cell], (len(objects), len(objects)))),
-        mentions=_rows(relation(points_to.mentions[:, 1], points_to.mentions[:, 0], (len(objects), count))),
+        holders=rows_of(relation(held, points_to.cells["object"][cell], (len(objects), len(objects)))),
+        mentions=rows_of(relation(points_to.mentions[:, 1], points_to.mentions[:, 0], (len(objects), count))),
         entering=grouped(callee, np.arange(len(callee)), count),
-        exposed=_rows(pointed_to(shapes["first"], shapes["parameters"] + shapes["results"], np.arange(count))),
+        exposed=rows_of(pointed_to(shapes["first"], shapes["parameters"] + shapes["results"], np.arange(count))),
         is_entry=is_entry,
-        passed=_rows(passed),
-        readable=_rows(readable_at_calls(graph, passed, local_in)),
+        passed=rows_of(passed),
+        readable=rows_of(readable_at_calls(graph, passed, local_in)),
         call=call.copy(),
         caller=caller,
         is_certain=is_direct[points_to.call_row[call]],
     )
 
 
-def _rows(matrix: csr_array) -> Groups:
+def rows_of(matrix: csr_array) -> Groups:
     return Groups(matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64))

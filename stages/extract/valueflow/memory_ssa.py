@@ -12,12 +12,12 @@ from dyetrace.stages.extract.ir import distinct, grouped, spread
 from dyetrace.stages.extract.pointsto import ANY
 from dyetrace.stages.report import UNCERTAIN_TAG
 
-from .call_facts import Budget, call_facts, region_users
+from .call_facts import Budget, call_facts
 from .crossings import LOW, Crossings, keys_of, pairs_of
 from .graph import FlowGraph
 from .local import NOTHING, RETURN_EVENT, STORE_EVENT
 from .modref import KILL, MOD, NO_CALLS, REF, mod_ref
-from .regions import Regions, find_regions
+from .regions import Regions, find_regions, region_users
 from .unordered import add_jumps
 from .versions import EFFECT, connect_versions
 
@@ -28,12 +28,13 @@ MINOR_WORK = 256  # steps that are spent on a region through which no source rea
 
 
 def add_memory(graph: FlowGraph) -> None:
-    regions = find_regions(graph)
+    facts = call_facts(graph)
+    regions = find_regions(graph, facts)
     _tag_uncertain_stores(graph)
     order, major = _by_priority(graph, regions)
     afforded = CROSSINGS + len(graph.events)
     budget = Budget(major, afforded, afforded + HELPER_CROSSINGS, MINOR_WORK)
-    verdicts, found = mod_ref(call_facts(graph), region_users(graph, regions), order, budget)
+    verdicts, found = mod_ref(facts, region_users(graph, regions), order, budget)
     crossings = Crossings(graph, regions, verdicts, found)
     _add_versions(graph, regions, crossings)
     add_jumps(graph, regions, crossings, marked(len(regions), [order]))

@@ -4,18 +4,23 @@ Each cell that some load reads is a variable, which every store to an overlappin
 ANY twice over: as all that may be in it, and as what was written to it through saturated pointers, which a load from
 an escaped object also reads. A loose field stands to the fields of no name as an escaped object does to ANY.
 Variables with the same loads, stores and overwrites make one region.
+
+So do those with the same loads, whatever stores to them, if their objects are *interchangeable*: the same objects hold
+them, and a global variable leads there. The entries of a global list are so, however many places allocate them.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from dyetrace.kernels.common import I64
-from dyetrace.stages.extract.ir import relation
-from dyetrace.stages.extract.pointsto import ANY, NO_FIELD, WORDS, PointsTo
+from dyetrace.kernels.common import I64, reachable
+from dyetrace.stages.extract.ir import Groups, relation
+from dyetrace.stages.extract.pointsto import ANY, GLOBAL, NO_FIELD, OUTSIDE, WORDS, PointsTo
 
+from .call_facts import CallFacts, rows_of
 from .graph import FlowGraph
 from .local import LOAD_EVENT, NOTHING
 
@@ -37,7 +42,16 @@ class Regions:
         return len(self.cell)
 
 
-def find_regions(graph: FlowGraph) -> Regions:
+class RegionUsers(NamedTuple):
+    """Each is by region."""
+
+    objects: Groups  # that it lies in
+    loaders: Groups  # the instances that load from it
+    storers: Groups
+    overwriters: Groups
+
+
+def find_regions(graph: FlowGraph, facts: CallFacts) -> Regions:
     points_to, events = graph.points_to, graph.events
     reads, writes = _variables(points_to)
     cells, variables = reads.shape
@@ -51,14 +65,39 @@ def find_regions(graph: FlowGraph) -> Regions:
     used, stores = read[written], stores[written]
     access, cell = points_to.touched.overwritten.T
     loads, overwrites = loads[used], relation(cell, graph.access_event[access], (variables, len(events)))[used]
-    # Equal rows are found by a hash of 64 bits.
-    weights = np.random.default_rng(0).integers(1 << 62, size=(3, len(events)))
-    hashes = sum(each @ weight for each, weight in zip((loads, stores, overwrites), weights, strict=True))
-    _, first, region = np.unique(hashes, return_index=True, return_inverse=True)
     named = np.where(used < cells, used, used - cells + 1)
-    objects = relation(region, points_to.cells["object"][named], (len(first), len(points_to.objects)))
-    is_uncertain = (points_to.cells["object"][named[first]] == ANY) & points_to.has_saturated()
-    return Regions(loads[first], stores[first], overwrites[first], objects, named[first], is_uncertain)
+    owner, (holders, is_interchangeable) = points_to.cells["object"][named], _interchangeable(facts)
+    chance = np.random.default_rng(0)
+    by_loads, by_stores, by_overwrites, by_holders = (  # equal rows are found by a hash of 64 bits
+        each @ chance.integers(1 << 62, size=each.shape[1]) for each in (loads, stores, overwrites, holders)
+    )
+    hashes = by_loads + np.where(is_interchangeable[owner], by_holders[owner], by_stores + by_overwrites)
+    _, first, region = np.unique(hashes, return_index=True, return_inverse=True)
+    stores = relation(region, np.arange(len(region)), (len(first), len(region))) @ stores
+    objects = relation(region, owner, (len(first), len(points_to.objects)))
+    is_uncertain = (owner[first] == ANY) & points_to.has_saturated()
+    return Regions(loads[first], stores, overwrites[first], objects, named[first], is_uncertain)
+
+
+def region_users(graph: FlowGraph, regions: Regions) -> RegionUsers:
+    events, instances = len(graph.events), len(graph.points_to.is_root)
+    owners = relation(np.arange(events), graph.event_instance, (events, instances))
+    accesses = regions.loads, regions.stores, regions.overwrites
+    return RegionUsers(rows_of(regions.objects), *(rows_of(each @ owners) for each in accesses))
+
+
+def _interchangeable(facts: CallFacts) -> tuple[csr_array, np.ndarray]:
+    """By object: the holders that tell it from others, and whether it is one of the kind that may be exchanged.
+
+    No overwrite is certain in such an object. If any code may get at it, then its holders make no difference.
+    """
+    count, (ptr, holder) = len(facts.kind), facts.holders
+    held = np.repeat(np.arange(count), np.diff(ptr))
+    is_open, is_global = (
+        reachable(count, holder, held, np.flatnonzero(np.isin(facts.kind, kinds))) for kinds in ((ANY, OUTSIDE), GLOBAL)
+    )
+    holders = relation(held[~is_open[held]], holder[~is_open[held]], (count, count))
+    return holders, (is_open | is_global) & ~np.isin(facts.kind, (ANY, GLOBAL)) & (facts.owner < 0)
 
 
 def _variables(points_to: PointsTo) -> tuple[csr_array, csr_array]:
