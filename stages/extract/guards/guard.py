@@ -45,7 +45,7 @@ def apply_guards(program: Program, library: Library, rules: RuleSet, entries: Co
         barriers.add(body)
         for add_sinks in (each for rule, each in sinks.items() if rule in enabled):
             add_sinks(body)
-        _refine_calls(edits, body, library)
+        _refine_calls(edits, body, library, tuple(sinks))
         add_count_sinks(edits, body)
         guard_printed_digits(edits, body)
         follow_tables(edits, body)
@@ -54,10 +54,10 @@ def apply_guards(program: Program, library: Library, rules: RuleSet, entries: Co
     edits.apply()
 
 
-def _refine_calls(edits: Edits, body: Body, library: Library) -> None:
+def _refine_calls(edits: Edits, body: Body, library: Library, of_sizes: tuple[str, ...]) -> None:
     for call, (_, model, _) in body.calls.items():
         if not model:
-            guard_printed_numbers(edits, body, call)
+            guard_printed_numbers(edits, body, call, of_sizes)
             guard_escaped(edits, body, call)
         elif model.program:
             library.refined[call] = with_fixed_program(edits, body, call, model)

@@ -9,7 +9,7 @@ from .checks import LARGEST, Checks
 from .contexts import Contexts, Verdict
 from .edits import Edits
 from .suspects import add_sink, limits_of, operands_to_blame, suspects_of
-from .symbolic import NEVER, Body, Comparison, Frame, Prover, Term, argument, buffer_at, ordered
+from .symbolic import NEVER, Body, Comparison, Frame, Prover, Term, argument, base_of, buffer_at, ordered
 from .unchecked import Unchecked
 from .unsized import Unsized, Use
 
@@ -21,6 +21,8 @@ class Indices:
         self._edits, self._contexts, self._unchecked, self._unsized = edits, contexts, unchecked, unsized
 
     def add_sinks(self, body: Body) -> None:
+        """A macro that takes an element apart, as `(p[i] << 8 | p[i + 1])` does, has one sink for all its accesses."""
+        frame, flagged = self._edits.frames.root(body), set()
         for offset in [each for each in body.definitions.values() if isinstance(each, Offset) and each.index]:
             is_sized = self._contexts.may_have_size(body, offset.base)
             for access, pointer, size in self._accesses(body, offset.result, offset.amount):
@@ -31,7 +33,10 @@ class Indices:
                 if (verdict := self._contexts.judged(body, partial(judge, RULE, use))).suspects:
                     size = verdict.size or 0
                     array = f"an array of {size // offset.amount:,} elements" if size else "a buffer"
-                    self._add(body, use, array, verdict)
+                    blamed = frozenset(frame.term(each.value) for each in verdict.suspects)
+                    if (flaw := (use.at, type(access), base_of(frame.term(pointer)), array, blamed)) not in flagged:
+                        flagged.add(flaw)
+                        self._add(body, use, array, verdict)
                     break
         for call, (_, model, _) in body.calls.items():
             if model and (index := argument(call, model.index)) and not call.via:

@@ -12,15 +12,15 @@ _MOST_VALUES = 128  # that are followed from one parsed number
 _DIGITS = ("urem", "srem")  # what a hand-made printer of numbers stores
 
 
-def guard_printed_numbers(edits: Edits, body: Body, call: Call) -> None:
-    """At a call of the program's own kind of printf."""
+def guard_printed_numbers(edits: Edits, body: Body, call: Call, of_sizes: tuple[str, ...]) -> None:
+    """At a call of the program's own kind of printf. Of numbers, only a width bears on the rules `of_sizes`."""
     letters = edits.frames.writes.printed(body, call)
     as_text = {call.arguments[index] for index, letter in letters.items() if letter not in NUMERIC}
+    widths = {call.arguments[index] for index, letter in letters.items() if letter == "*"}
     for value in {call.arguments[index] for index in letters} - as_text - {0} - body.function.constants.keys():
-        source = edits.current(call, value)
-        edits.replace(
-            call, value, edits.step(body, call, [source], call.at, "printed as a number", edits.rules.of_text)
-        )
+        cleans = edits.rules.of_text + of_sizes * (value not in widths)
+        printed = edits.step(body, call, [edits.current(call, value)], call.at, "printed as a number", cleans)
+        edits.replace(call, value, printed)
 
 
 def guard_printed_digits(edits: Edits, body: Body) -> None:

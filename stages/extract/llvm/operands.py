@@ -133,9 +133,10 @@ class Operands:
             return leaf.field if leaf else ""
         field, names, stem = struct.field_at(index), self.module.program.field_names, hint.rstrip("0123456789")
         if _IDENTIFIER.fullmatch(hint):
-            is_certain = stem == hint or (f"%{stem}", 0) not in self._values
-            if is_certain or field not in names:
-                names[field] = f"{struct.name}.{hint if is_certain else stem}".removeprefix("anon.")
+            shorter = (hint[:end] for end in range(len(stem), len(hint)))  # the name may end in digits of its own
+            taken = next((each for each in shorter if (f"%{each}", 0) in self._values), None)
+            if not taken or field not in names:
+                names[field] = f"{struct.name}.{taken or hint}".removeprefix("anon.")
         return field
 
     def _leaf_at(self, pointer: int, start: int) -> Leaf | None:
