@@ -15,7 +15,7 @@ from .findings import Cause, Source
 from .grades import Grades
 from .grouping import Group, by_pair, by_sink
 from .options import ReportOptions
-from .program import cause_of, input_name, passed_to, readable
+from .program import cause_of, input_name, passed_to, readable, whole_line
 from .results import Results
 from .source_text import SourceFiles
 from .traced import Traced
@@ -82,7 +82,7 @@ class Draft:
         if not all(paths):
             return None
         name, step = cause_of(paths, [kinds[at] for at in alike], self.quote)
-        return Cause(cause_name(name, self.end(step)), name, self.files.in_characters(step.place))
+        return Cause(cause_name(name, self.end(whole_line(step))), name, self.files.in_characters(step.place))
 
     def sources(self, positions: list[int]) -> list[Source]:
         results, at = self.results, np.array(positions, np.int64)

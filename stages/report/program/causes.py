@@ -6,12 +6,13 @@ no proof: another path may go round the place. docs/scan.md lists the cases.
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import takewhile
 from typing import NamedTuple
 
 from dyetrace.stages.witness import Step
 
-from .wording import ACCESS, COPY, CROSSING, INPUT, LIBRARY, RESULT, says
+from .wording import ACCESS, COPY, CROSSING, INPUT, LIBRARY, RESULT, RETURNED, says
 
 Quote = Callable[[Step], str | None]  # the code at a step
 _SINGLE_VALUES = {"command-line", "environment"}  # kinds of input that are no stream of many values
@@ -31,7 +32,7 @@ def cause_of(paths: Sequence[Sequence[Step]], kinds: Sequence[Sequence[str]], qu
     first, others = paths[0], [{step.place.where for step in path} for path in paths[1:]]
     shared = (index for index, step in enumerate(first) if all(step.place.where in other for other in others))
     for index in shared:
-        if cause := _value_at(first, index):
+        if cause := _value_at(first, index, quote):
             return cause
     return Value(quote(first[-1]) or "the input", first[-1])
 
@@ -47,19 +48,47 @@ def _first_value(path: Sequence[Step], kinds: Sequence[str], quote: Quote) -> Va
             return Value(code, path[0] if is_fixed else element)
         return Value(quote(path[0]) or name if name.endswith("()") else name, path[0])
     for index, step in enumerate(path):
-        if cause := _value_at(path, index):
-            is_read = (step.place.text or "").startswith("read")
-            return cause._replace(step=_filled_at(path[:index], quote)) if is_read else cause
-    return Value(f"what {name} gives" if name.endswith("()") else name, _filled_at(path, quote, copies=False))
+        if cause := _value_at(path, index, quote):
+            filled = _filled_at(path[:index], quote)
+            is_first_read = _is_read(step) and not any(map(_is_read, path[path.index(filled) : index]))
+            return cause._replace(step=filled) if is_first_read and _is_named(step, quote) else cause
+    filled = _filled_at(path, quote, copies=False)
+    if (crossing := says(filled, CROSSING)) and crossing["memory"] and " " not in crossing["memory"]:
+        return Value(crossing["memory"], filled)
+    return Value(f"what {name} gives" if name.endswith("()") else name, filled)
 
 
-def _value_at(path: Sequence[Step], index: int) -> Value | None:
-    if not (access := says(path[index], ACCESS)) or access["name"].startswith("*"):
+def _value_at(path: Sequence[Step], index: int, quote: Quote) -> Value | None:
+    """A field or a variable. Or else an element, or what a helper makes of some, if that is put into neither."""
+    step, access = path[index], says(path[index], ACCESS)
+    if access and _is_named(step, quote):
+        is_value = "." in access["name"] or (not _is_result(path, index) if _is_read(step) else _is_kept(path, index))
+        return Value(access["name"], step) if is_value else None
+    is_decoded = _is_read(step) or (says(step, RETURNED) and any(map(_is_read, path[:index])))
+    is_put = any(says(each, ACCESS) and not _is_read(each) for each in path[index + 1 : index + 2])
+    if is_put or not (is_decoded and _is_kept(path, index) and (code := quote(step))):
         return None
-    is_variable = "." not in access["name"]
-    if is_variable and (_is_result(path, index) or (access["verb"] == "assigned to" and _is_on_the_way(path, index))):
-        return None
-    return Value(access["name"], path[index])
+    # A path skips the assignment of a sum where only one of its terms has no bound.
+    assigned = re.search(rf"(?<![.>\w])(\w+) ?= ?[^=;]*{re.escape(code)}", quote(whole_line(step)) or "")
+    return Value(assigned[1] if assigned else code, step)
+
+
+def whole_line(step: Step) -> Step:
+    return replace(step, place=replace(step.place, column=None))
+
+
+def _is_read(step: Step) -> bool:
+    return bool((access := says(step, ACCESS)) and access["verb"] == "read from")
+
+
+def _is_named(step: Step, quote: Quote) -> bool:
+    """Whether an access is to a variable or a field, and neither through a pointer nor a read of one element."""
+    access = says(step, ACCESS)
+    return bool(access and access["name"][0] != "*") and not (_is_read(step) and "[" in (quote(step) or ""))
+
+
+def _is_kept(path: Sequence[Step], index: int) -> bool:
+    return not (_is_result(path, index) or _is_on_the_way(path, index))
 
 
 def _is_result(path: Sequence[Step], index: int) -> bool:

@@ -6,6 +6,7 @@ from dyetrace.stages.witness import Place, Step
 
 INPUT = re.compile(r"input comes (?:from|to .* in) (?P<name>.+)")
 CROSSING = re.compile(r"(?:passed to|comes back from) (?P<callee>.+?\(\)|a [a-z]+ [a-z]+)(?: in (?P<memory>.+))?")
+RETURNED = re.compile(r"comes back from (?!.* in ).+")  # as a value, and not in memory
 ACCESS = re.compile(r"(?P<verb>read from|stored in|assigned to) (?P<name>\S+)")
 COPY = re.compile(r"copied (?:to|by) .+")
 LIBRARY = re.compile(r"passes through .+")
