@@ -252,3 +252,37 @@ def test_outside_input_is_new_at_a_sink_that_was_accepted_for_the_configuration(
     shutil.copy("dyetrace-out/scan/findings.sarif", "base.sarif")
     edit("a.c", "/* more */", worse)
     assert scan("--baseline", "base.sarif", "--fail-on", "error").status == 1
+
+
+def test_a_new_caller_of_a_wrapper_with_a_static_buffer_is_new():
+    wrapper = "static char line[99];\nstatic void flush(void) { system(line); }\n"
+    wrapper += 'static void run(const char *name) { snprintf(line, 99, "ls %s", name); flush(); }\n'
+    write(".", {"a.c": '#include "head.h"\n' + wrapper + 'int main(void) {\n run(getenv("A"));\n /* more */\n}\n'})
+    scan()
+    shutil.copy("dyetrace-out/scan/findings.sarif", "base.sarif")
+    edit("a.c", "/* more */", 'run("fixed");')
+    assert scan("--baseline", "base.sarif", "--fail-on", "warning").status == 0
+    edit("a.c", '"fixed"', 'getenv("B")')
+    assert scan("--baseline", "base.sarif", "--fail-on", "warning").status == 1
+
+
+def test_each_value_that_is_taken_from_a_buffer_is_a_cause_of_its_own():
+    lines = [
+        '#include "head.h"',
+        "static int table[9];",
+        "static unsigned get(unsigned char *bytes) { return bytes[0] << 24 | bytes[1]; }",
+        "static void *wrapped(size_t size) { size_t own[1] = {size}; return malloc(*own); }",
+        "int main(void) { unsigned char packet[9];",
+        "  fread(packet, 1, 9, stdin);",
+        "  table[packet[0]] = 1;",
+        "  table[packet[1]] = 1;",
+        "  size_t count = get(packet + 2);",
+        "  wrapped(count);",
+        "  table[count] = 1;",
+        "}",
+    ]
+    write(".", {"a.c": "\n".join(lines)})
+    told = [it["properties"] for it in scan().results]
+    assert len(told) == 4 and len({it["cause"] for it in told}) == 3
+    causes = {(it["causeName"], it["causeAt"]) for it in told}
+    assert causes == {("packet[0]", "a.c:7"), ("packet[1]", "a.c:8"), ("count", "a.c:9")}

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from dyetrace.kernels.common import CALL, I64, RETURN
-from dyetrace.stages.extract.ir import Records
+from dyetrace.stages.extract.ir import Records, among, distinct
 from dyetrace.stages.extract.pointsto import cell_names
 from dyetrace.stages.report import UNCERTAIN_TAG
 
@@ -33,7 +33,9 @@ class Crossings:
         )
         self.call, callee = graph.points_to.links[found["link"]].T
         self.at_call, self.in_callee = self.region << 32 | graph.call_event[self.call], self.region << 32 | callee
-        self._passing = Passing(graph, regions, self.at_call[self.of_helper & REF != 0])
+        writers = distinct(self.in_instance(keys_of(regions.stores, ~regions.is_uncertain)))
+        is_given = (self.of_helper & REF != 0) | among(self.in_instance(self.at_call), writers)
+        self._passing = Passing(graph, regions, self.at_call[is_given])
 
     def in_instance(self, keys: I64) -> I64:
         """From the keys of events to those of their instances."""

@@ -1,7 +1,8 @@
 from dyetrace.kernels.common import I64
 from dyetrace.stages.extract.ir import Records
 
-from .call_facts import Budget, CallFacts, RegionUsers
+from .call_facts import Budget, CallFacts
+from .regions import RegionUsers
 
 REF: int
 MOD: int

@@ -1,8 +1,8 @@
 """How memory that a callee reads comes to it. By that, the report tells a wrapper of a sink from any other caller.
 
 Memory is *passed* if an argument points to it, as to a string, even by way of local variables such as a `va_list`. It
-is *enclosed* if an argument only leads to it, as to the fields of a struct. The callee finds any other memory by a
-global variable.
+is *enclosed* if an argument only leads to it, as to the fields of a struct, or if the caller itself writes it, as a
+wrapper does its static buffer. The callee finds any other memory by a global variable.
 """
 
 import numpy as np
