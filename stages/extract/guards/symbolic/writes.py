@@ -82,6 +82,8 @@ class Writes:
                 effects += [effect._replace(target=each) for each in operation.arguments[effect.target :][:1]]
             else:
                 effects.append(effect)
+        if _ANYTHING[0] in effects:  # that leaves out private memory, which the callee may yet be given
+            effects += [Effect(each, RAW) for each in operation.arguments if self.use(body, operation, each) & WRITTEN]
         return effects
 
     def _summary(self, body: Body) -> list[Effect]:
