@@ -119,7 +119,7 @@ def _warn(scope: Scope, facts: Facts) -> None:
 
 EXTRACT: Stage[Inputs, NumberedGraph, Facts] = Stage(
     name="extract",
-    version=31,
+    version=32,
     applies=lambda scope: bool(scope.job.graph.program),
     key=lambda scope: scope.once(Program).key,
     inputs=lambda scope: Inputs(scope.once(Program), scope.work.is_forced(scope.step(EXTRACT))),

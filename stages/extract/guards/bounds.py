@@ -8,7 +8,7 @@ from dyetrace.stages.extract.models import Model
 from .contexts import Contexts, Verdict
 from .copies import Copy, copies_of, counts_of, source_of
 from .edits import Edits
-from .suspects import Suspect, add_sink, last_check, may_be_input, suspects_of, unbounded
+from .suspects import Suspect, add_sink, last_check, leaves, may_be_input, suspects_of, unbounded
 from .symbolic import (
     NEVER,
     Body,
@@ -64,7 +64,7 @@ class Bounds:
 
     def _judge_copy(self, call: Call, model: Model, copy: Copy, use: Use, frame: Frame) -> Verdict:
         buffer, point = buffer_at(frame, copy.target), frame.body.points[call]
-        if not buffer or not (copy.counts or buffer.size.number):
+        if not buffer or not (copy.counts or buffer.size.number or _is_made_to_measure(frame, buffer, copy, point)):
             return self._unsized.judge(COPY_RULE, use, frame)
         if (
             copy.counts
@@ -143,6 +143,12 @@ class Bounds:
         ]
         pointers = [each for each in blamed or lengths if frame.term(each).operator != "literal"]
         return [Suspect(each, True, last_check(lengths[each], checks)) for each in pointers]
+
+
+def _is_made_to_measure(frame: Frame, buffer: Buffer, copy: Copy, point: Point) -> bool:
+    """Whether a buffer's size is the lengths of the very strings that are copied into it, and a constant."""
+    lengths = {length_of(frame.text(pointer, point), frame.terms) for pointer, _ in copy.texts}
+    return bool(lengths) and {each for each in lengths if each.number is None} == set(leaves(buffer.size))
 
 
 def _is_fill_level(frame: Frame, value: int) -> bool:

@@ -23,6 +23,7 @@ from .symbolic import (
     Search,
     Term,
     Terms,
+    call_of,
     is_loop_variable,
     joined,
     ordered,
@@ -68,6 +69,8 @@ class Checks:
 
     def _trusts(self, atom: Term, suspects: frozenset[Term]) -> bool:
         is_limit = suspects.isdisjoint(atom.parts)
+        if is_limit and (made := call_of(atom)) and any(suspects & made[0].term(it).parts for it in made[1].arguments):
+            return False  # as in `read(from, into, n) == n`
         if is_limit and self.trust is any_limit:  # with no need to trace it
             return True
         return all(self.trust(each, is_limit) for each in self.unchecked(atom))
@@ -152,7 +155,9 @@ class Checks:
 
 
 def _of_pointers(terms: Terms, smaller: Term, larger: Term) -> Iterator[Comparison]:
-    """What `p + n <= end` says of n. The distance between the two bases is trusted."""
+    """What `p + n <= end` or `k <= end - (p + n)` says of n. The distance between the two bases is trusted."""
+    if (left := _without_sign(larger)).operator == "distance":
+        larger, smaller = left.operands
     offset, room = (_indices_in(terms, _without_sign(each)) for each in (smaller, larger))
     if offset.number is None:
         yield Comparison("<=", offset, terms.sum(room, terms.make("room", within=(0, LARGEST << 1))))

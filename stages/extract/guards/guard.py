@@ -19,7 +19,7 @@ from .numbers import becomes_character, follow_case_tables, guard_printed_digits
 from .operator_input import mark_response_file, reads_keyboard
 from .programs import with_fixed_program
 from .symbolic import Bodies, Body
-from .translations import follow_tables, guard_escaped
+from .translations import follow_searches, follow_tables, guard_escaped
 from .unchecked import Unchecked
 from .unsized import Unsized
 
@@ -49,6 +49,7 @@ def apply_guards(program: Program, library: Library, rules: RuleSet, entries: Co
         add_count_sinks(edits, body)
         guard_printed_digits(edits, body)
         follow_tables(edits, body)
+        follow_searches(edits, body)
         empty_at_stores(edits, body)
     sizes.add_barriers()
     edits.apply()

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from dyetrace.stages.extract.ir import ARRAY, INDEX, MEMBER, Call, Load, Move, Offset, Store
+from dyetrace.stages.extract.ir import ARRAY, INDEX, MEMBER, Call, Load, Move, Offset, Return, Store
 
 from .checks import LARGEST, Checks
 from .contexts import Contexts, Verdict
@@ -75,7 +75,7 @@ class Indices:
             suspects = [each._replace(is_direct=each.is_direct and each.value not in blamed) for each in suspects]
         return Verdict(suspects, needs_caller, room, is_below)
 
-    def _accesses(self, body: Body, pointer: int, size: int) -> Iterator[tuple[Load | Store | Call, int, int]]:
+    def _accesses(self, body: Body, pointer: int, size: int) -> Iterator[tuple[Load | Store | Call | Return, int, int]]:
         """The operations that touch an element, each with the pointer and the size that must lie in the array."""
         todo: list[tuple[int, tuple[int, int] | None]] = [(pointer, None)]
         for value, element in todo:
@@ -84,6 +84,8 @@ class Indices:
                     yield user, *(element or (value, user.size))
                 elif isinstance(user, Call) and self._follows(body, user, value):
                     yield user, *(element or (value, 1))
+                elif isinstance(user, Return) and size > 1:  # a pointer to bytes may be an end, which its caller tests
+                    yield user, *(element or (value, size))
                 elif isinstance(user, Move) and body.origin(user.result) != user.result:
                     todo.append((user.result, element))
                 elif isinstance(user, Offset) and (element or user.how != INDEX):

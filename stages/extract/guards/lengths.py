@@ -7,14 +7,29 @@ from functools import cache, cached_property
 
 from dyetrace.stages.extract.ir import Allocate, Call, Load, Store
 
+from .cursors import summands
 from .decoded import struct_of, variable_of
 from .origins import stores_to
 from .suspects import leaves
-from .symbolic import Body, Frame, Frames, Term, argument, argument_bits, base_of, buffer_at, variable_at
+from .symbolic import (
+    Body,
+    Buffer,
+    Frame,
+    Frames,
+    Term,
+    argument,
+    argument_bits,
+    base_of,
+    buffer_at,
+    unwrapped,
+    variable_at,
+)
 
 _MOST_POINTERS = 32  # that one is derived from
 _MOST_STORES = 16  # of one pointer; each of them shows much the same lengths
 _SMALL = 1 << 31  # two such numbers have a sum that does not wrap in 32 bits
+
+Wholes = dict[Term | str, int]  # values and variables that are exactly a buffer's length, with their unit in bytes
 
 
 @dataclass
@@ -24,6 +39,7 @@ class Lengths:
     structs: set[str] = field(default_factory=set)  # of a library, any of whose fields may be the length
     is_allocated: bool = False  # the program makes the buffer, as against one that a library or a caller gives it
     is_given: bool = False  # it is a parameter, of whose argument nothing is known
+    wholes: Wholes = field(default_factory=dict)
     size: int | None = None  # if every buffer that it may be has a constant size: the least
 
     def has(self, leaf: Term) -> bool:
@@ -54,10 +70,13 @@ class LengthFinder:
                 found.terms.update(self._sizes(owner, definition, is_grown=_is_merged(frame.body, pointer)))
                 _, model, targets = owner.body.calls[definition]
                 found.is_allocated |= bool(targets or (model and model.allocation))
+                if model and model.source and model.allocates:  # as mmap
+                    found.wholes |= {unwrapped(owner.term(each)): 1 for each in definition.arguments}
             elif isinstance(definition, Load) and (variable := variable_at(owner.body, definition.pointer)):
                 kept = self._of_variable(variable)
                 found.variables |= kept.variables
                 found.structs |= kept.structs
+                found.wholes |= kept.wholes
                 found.is_allocated |= kept.is_allocated
                 found.size = kept.size if len(sources) == 1 else None
                 growers = self._growers(variable)
@@ -132,6 +151,9 @@ class LengthFinder:
                 if (name := variable_at(body, each.pointer)) and struct_of(name) == struct_of(variable):
                     is_beside = body.points[each].block == body.points[store].block and not terms
                     is_beside &= base_of(frame.term(each.pointer)) is base_of(frame.term(store.pointer))
+                    is_beside &= frame.term(each.source).number != 0  # that is the length of no buffer
+                    if buffer and (unit := _unit_of(frame.term(each.source), buffer)) and not self._counts_down(name):
+                        found.wholes[name] = unit
                     if is_beside or (terms and not terms.isdisjoint(self._leaves(frame.term(each.source)))):
                         found.variables.add(name)
         if not sizes and struct_of(variable):
@@ -142,6 +164,11 @@ class LengthFinder:
             else min(filter(None, sizes), default=None)
         )
         return found
+
+    def _counts_down(self, variable: str) -> bool:
+        """As a field does that says how much is left."""
+        stored = (summands(self._frames.root(body).term(value)) for body, _, value in stores_to(self._bodies, variable))
+        return any(len(parts) > 1 and any(map(_is_taken_off, parts)) for parts in stored)
 
     def _find_growers(self, variable: str) -> set[Body]:
         """The functions that may give a field another buffer, and their callers."""
@@ -161,6 +188,19 @@ class LengthFinder:
         struct = struct_of(variable)
         others = self._pointer_fields[struct]
         return not struct or any(variable in self._of_variable(each).variables for each in others if each != variable)
+
+
+def _unit_of(count: Term, buffer: Buffer) -> int | None:
+    """The bytes that a buffer has for each of a count, if its size is no more than their product."""
+    count, size = unwrapped(count), unwrapped(buffer.size)
+    if count.number and size.number:
+        return size.number // count.number if count.number > 1 and not size.number % count.number else None
+    is_multiple = size.operator == "product" and unwrapped(size.operands[0]) is count
+    return 1 if size is count else size.operands[1].number if is_multiple else None
+
+
+def _is_taken_off(summand: Term) -> bool:
+    return summand.high < 0 or (summand.operator == "product" and summand.operands[1].high < 0)
 
 
 def _calls_before(frame: Frame) -> Iterator[tuple[Frame, Call]]:

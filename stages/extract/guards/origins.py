@@ -27,8 +27,9 @@ def arguments_for(bodies: Bodies, body: Body, parameter: int) -> list[Handover]:
     return [Handover(caller, call, each) for caller, call in callers for each in call.arguments[index : index + 1]]
 
 
-def returns_of(callee: Body) -> list[Handover]:
-    return [Handover(callee, each, each.values[0]) for each in callee.returns if len(each.values) == 1]
+def returns_of(callee: Body, result: int) -> list[Handover]:
+    """A small struct is several results."""
+    return [Handover(callee, each, value) for each in callee.returns for value in each.values[result : result + 1]]
 
 
 def computed_from(frames: Frames, body: Body, start: int) -> dict[int, list[int]]:
@@ -60,6 +61,6 @@ def origins(frames: Frames, body: Body, start: int, followed: set[object]) -> It
         if isinstance(key, str):
             yield from stores_to(bodies, key)
         elif isinstance(definition, Call) and (callee := bodies.callee(body, definition)):
-            yield from returns_of(callee)
+            yield from returns_of(callee, definition.results.index(value))
         elif value in body.parameters:
             yield from arguments_for(bodies, body, value)

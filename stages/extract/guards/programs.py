@@ -16,7 +16,7 @@ COMMAND, ARGUMENT, PATH = "command-injection", "argument-injection", "path-trave
 
 def with_fixed_program(edits: Edits, body: Body, call: Call, model: Model) -> Model:
     frame, pointer = edits.frames.root(body), argument(call, model.program)
-    names = [each.operands[0] if each.operator == "literal" else None for each in leaves(frame.term(pointer))]
+    names = _names(frame, pointer)
     if _starts_with_fixed_word(frame, call, pointer, edits.rules.interpreters):
         return replace(model, sink={ARGUMENT if rule == COMMAND else rule: own for rule, own in model.sink.items()})
     is_fixed = all(name and not _is_interpreter(name, edits.rules.interpreters) for name in names)
@@ -26,6 +26,15 @@ def with_fixed_program(edits: Edits, body: Body, call: Call, model: Model) -> Mo
     for rule, operands in ((ARGUMENT, model.sink.get(COMMAND, [])), (PATH, [model.program._replace(stars=1)])):
         sink[rule] = [*sink.get(rule, []), *operands]
     return replace(model, sink=sink)
+
+
+def _names(frame: Frame, pointer: int) -> list[str | None]:
+    """The literals that a program's path may be, also by the callers of a wrapper. None stands for any other."""
+    body, frames, found = frame.body, frame.shared, leaves(frame.term(pointer))
+    if any(each.operator != "literal" for each in found) and not frames.bodies.has_unseen_callers(body):
+        entered = (frames.root(caller).enter(call, body) for caller, call in frames.bodies.callers[body.function])
+        found = [leaf for each in entered for leaf in leaves(each.term(pointer))]
+    return [each.operands[0] if each.operator == "literal" else None for each in found]
 
 
 def _starts_with_fixed_word(frame: Frame, start: Call, pointer: int, interpreters: list[str]) -> bool:

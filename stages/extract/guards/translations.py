@@ -5,7 +5,7 @@ from dyetrace.stages.extract.models import NUMERIC, Model, conversions, is_escap
 
 from .edits import Edits
 from .numbers import becomes_character
-from .symbolic import TEXT, Body
+from .symbolic import TEXT, Body, argument, plain_name
 
 _SHORTEST_ALPHABET = 10  # the decimal digits
 _WIDEST_ENTRY = 4  # bytes. A wider one may be a pointer, which an index only chooses
@@ -25,6 +25,15 @@ def follow_tables(edits: Edits, body: Body) -> None:
             at, cleans = load.at or body.function.at, _harmless_to(edits, text)
             translated = edits.step(body, load, [element.index], at, "translated through a table", cleans)
             edits.add(body, load, Move(load.result, [translated], False), after=True)
+
+
+def follow_searches(edits: Edits, body: Body) -> None:
+    """A character's place in an alphabet, as `strchr(alphabet, c) - alphabet` gives it, stands for that character."""
+    for value, (operator, _, operands) in body.function.formulas.items():
+        call = body.definitions.get(body.origin(operands[0])) if operator in ("distance", "sub") else None
+        if isinstance(call, Call) and plain_name(body.calls[call].name) in ("strchr", "strrchr", "memchr"):
+            place = value if operator == "distance" else call.results[0]  # a constant address is no pointer to `sub`
+            edits.add(body, call, Move(place, [argument(call, 1)], False), after=True)
 
 
 def _may_be_character(body: Body, index: int, is_in_fixed_table: bool) -> bool:

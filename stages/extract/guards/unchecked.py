@@ -15,7 +15,7 @@ from .cursors import is_cursor, summands
 from .decoded import Decoded, variable_of
 from .edits import Edits
 from .origins import Handover, arguments_for, returns_of, stores_to
-from .symbolic import ARITHMETIC, BYTE_SWAPS, Frame, Known, Term, call_of, cases, is_mask
+from .symbolic import ARITHMETIC, BYTE_SWAPS, Facts, Frame, Known, Term, call_of, cases, is_mask
 
 _FARTHEST = 8  # arguments, stores and returns between a decoded number and its use
 _MOST_TERMS = 96  # that one number is computed from
@@ -103,7 +103,8 @@ class Unchecked:
             return False
         frame, call = made
         if callee := bodies.callee(frame.body, call):
-            return self._is_handed(callee, lambda: returns_of(callee))
+            result = call.results.index(leaf.operands[1])
+            return self._is_handed((callee, "result", result), lambda: returns_of(callee, result))
         model = frame.body.calls[call].model
         return not model or bool(model.flows)
 
@@ -142,8 +143,33 @@ class Unchecked:
             return False
         if not self._heeds_bounds:
             return True
-        known = self._edits.facts.before(frame, body.points[operation])
-        return bool(self.checks(frame, known, operation.at or body.function.at).blamed(value))
+        at = operation.at or body.function.at
+
+        def is_bounded(known: Known) -> bool:
+            return not self.checks(frame, known, at).blamed(value)
+
+        if is_bounded(self._edits.facts.before(frame, body.points[operation])):
+            return False
+        after = list(_successes(self._edits.facts, frame, operation, at)) if isinstance(operation, Store) else []
+        return not (after and all(map(is_bounded, after)))
+
+
+def _successes(facts: Facts, frame: Frame, store: Store, at: Position) -> Iterator[Known]:
+    """What is known on each way from a store out of its function, unless that tells its callers of a failure."""
+    body, start = frame.body, frame.body.points[store].block
+    callers = frame.shared.bodies.callers[body.function]
+    is_heeded = bool(callers) and all(
+        any(each in caller.users or each in caller.widths for each in call.results) for caller, call in callers
+    )
+    for left in body.returns:
+        ways = cases(frame.term(left.values[0])) if left.values else []
+        if not ways or ways[0].frame is not frame or ways[0].block != body.points[left].block:
+            yield facts.before(frame, body.points[left])
+            continue
+        for way in (each for each in ways if each.before >= start):
+            is_failure = way.term.high < 0 or (way.term.number == 0 and body.function.returns_pointer)
+            if not (is_failure and is_heeded):
+                yield facts.in_case(way, at)
 
 
 def _assigned_in_loop(load: Term) -> list[Term]:

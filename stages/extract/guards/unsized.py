@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import cache, partial, reduce
 from typing import NamedTuple
 
-from dyetrace.stages.extract.ir import ARRAY, INDEX, MEMBER, Branch, Call, Load, Offset, Position, Store
+from dyetrace.stages.extract.ir import ARRAY, INDEX, MEMBER, Branch, Call, Load, Offset, Position, Return, Store
 
 from .checks import Checks
 from .contexts import Contexts, Verdict
@@ -17,17 +17,23 @@ from .cursors import steps_of, summands
 from .decoded import variable_of
 from .edits import Edits
 from .lengths import LengthFinder, Lengths
+from .short_tests import short_limits, whole_lengths
 from .suspects import Suspect, last_check, loop_limits
 from .symbolic import (
     CASE_TABLES,
     CLASS_TABLE,
     NEVER,
     WIDEST,
+    Allowance,
     Body,
     Buffer,
     Frame,
     Known,
+    Prover,
+    Search,
     Term,
+    argument,
+    base_of,
     buffer_at,
     cases,
     is_loop_variable,
@@ -35,12 +41,13 @@ from .symbolic import (
 from .unchecked import Unchecked
 
 _TABLE = 256  # elements of a table that any byte may index
+_STEPS = 48  # of the proof that a test against a whole length is enough. Each sum in its way takes a few
 
 
 class Use(NamedTuple):
     """An operation that touches `unit` bytes behind a pointer, times its counts."""
 
-    operation: Load | Store | Call
+    operation: Load | Store | Call | Return
     at: Position
     pointer: int
     counts: list[tuple[int, int]]  # with their bits
@@ -52,7 +59,7 @@ class Unsized:
     def __init__(self, edits: Edits, contexts: Contexts, unchecked: Unchecked) -> None:
         self._edits, self._contexts, self._unchecked = edits, contexts, unchecked
         self._lengths, self._terms = LengthFinder(edits.frames), edits.frames.terms
-        self._at_risk: dict[tuple[Body, Load | Store | Call, int], bool] = {}
+        self._at_risk: dict[tuple[Body, Load | Store | Call | Return, int], bool] = {}
 
     def is_at_risk(self, body: Body, use: Use) -> bool:
         """A quick test, which most uses fail."""
@@ -138,7 +145,19 @@ class Unsized:
             blamed = [each for each in blamed if not checks.is_natural(frame.term(each))]
         for value, known in self._drivers(frame, use, checks.known) if not use.counts else ():
             blamed += replace(checks, known=known).blamed(value)
-        return blamed
+        return blamed or self._tested_short(frame, use, lengths, buffer, end)
+
+    def _tested_short(self, frame: Frame, use: Use, lengths: Lengths, buffer: Buffer | None, end: Term) -> list[int]:
+        """For a counter, its limit is to blame."""
+        wholes = whole_lengths(frame, lengths, buffer, _source_of(frame, use))
+        if not wholes or use.subscript:
+            return []
+        search = Search(self._edits.facts, self._terms, use.at, Allowance(_STEPS), is_lenient=True)
+        prover = Prover(search, self._edits.facts.before(frame, frame.body.points[use.operation]))
+        for value in (*(value for value, _ in use.counts), *_indices(frame.body, use)):
+            if limits := short_limits(prover, frame.term(value), end, wholes):
+                return [value, *(each for limit in limits for each in _values_of(frame, limit))]
+        return []
 
     def _drivers(self, frame: Frame, use: Use, known: Known) -> Iterator[tuple[int, Known]]:
         """The numbers that decide how far an index runs in its loop, each with what is known of it."""
@@ -150,6 +169,13 @@ class Unsized:
             for step, case in (each for cursor in summands(index) if not is_tested for each in steps_of(cursor)):
                 values = _values_of(frame, step) if step.number is None and case.frame is frame else []
                 yield from ((value, self._edits.facts.in_case(case, use.at)) for value in values)
+
+
+def _source_of(frame: Frame, use: Use) -> Term | None:
+    """The start of the buffer, if a library reads from it."""
+    if not isinstance(call := use.operation, Call) or not (model := frame.body.calls[call].model):
+        return None
+    return None if use.pointer == argument(call, model.fills) else base_of(frame.term(use.pointer))
 
 
 def _counters(frame: Frame, use: Use) -> list[Term]:

@@ -3,12 +3,12 @@ from .buffers import Buffer, buffer_at, longest_text
 from .characters import CHARACTERS, CONFINED, EVERYTHING, FIRST_DECLARED, LeadsInside, by_origin, closed, mask_of
 from .contracts import length_of, measured_text
 from .facts import Facts
-from .frames import Case, Frame, Frames, base_of, call_of, cases, is_loop_variable, symbol_under, term_at, writer_of
+from .frames import Case, Frame, Frames, call_of, cases, is_loop_variable, symbol_under, term_at, writer_of
 from .known import NEVER, Comparison, Fact, Known, joined, ordered
 from .libc import BYTE_SWAPS, CASE_TABLES, CLASS_TABLE, plain_name
 from .prover import Allowance, Prover, Search
 from .relevance import OfNumbers, OfStrings
-from .terms import ARITHMETIC, WIDEST, Term, Terms, is_mask, range_of, unwrapped
+from .terms import ARITHMETIC, WIDEST, Term, Terms, base_of, is_mask, range_of, unwrapped
 from .writes import FOLLOWED, RETAINED, TEXT, WRITTEN
 
 __all__ = [

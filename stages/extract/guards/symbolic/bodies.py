@@ -80,9 +80,11 @@ class Body:
 
     @cached_property
     def widths(self) -> dict[int, int]:
-        """The bits of the values that are computed with."""
+        """The bits of the values that are computed with, or stored."""
         formulas = (each for each in self.function.formulas.values() if each.bits and each.operator != "trunc")
-        return {self.origin(value): each.bits for each in formulas for value in each.operands}
+        stores = (each for each in self.points if isinstance(each, Store) and 0 < each.size < 8)
+        stored = {self.origin(each.source): 8 * each.size for each in stores}
+        return stored | {self.origin(value): each.bits for each in formulas for value in each.operands}
 
     def end(self, block: int) -> Point:
         return Point(block, len(self.function.blocks[block].operations))

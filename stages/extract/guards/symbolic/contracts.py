@@ -43,7 +43,8 @@ def promises(term: Term, terms: Terms) -> Iterator[tuple[Term, Term]]:
         model = made[0].body.calls[made[1]].model
         if model and model.source and model.length and not made[1].returns_pointer:  # how much was read
             count = made[0].term(argument(made[1], model.length[-1]))
-            yield from ((terms.number(-1), term), (term, terms.wrapped("unsigned", WIDEST, count)))
+            least = terms.number(0 if model.length[1:] else -1)  # a count of items, as fread gives, shows no error
+            yield from ((least, term), (term, terms.wrapped("unsigned", WIDEST, count)))
     elif term.operator in ("abs", "labs", "llabs"):
         yield terms.number(0), term
     elif term.operator == "load" and (written := writer_of(term, "regexec")):

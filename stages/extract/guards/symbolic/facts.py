@@ -18,7 +18,7 @@ from dyetrace.stages.extract.models import Model, RuleSet
 from .bodies import Body, Point, argument, argument_bits
 from .characters import CHARACTERS, FIRST_DECLARED, Characters, by_origin, closed, of_text
 from .frames import Case, Frame, Frames, call_of, cases, is_loop_variable
-from .known import LARGEST_LISTED, MOST_FACTS, NEVER, Comparison, Fact, Known, Listed, agreed, joined
+from .known import LARGEST_LISTED, MOST_FACTS, NEVER, Comparison, Fact, Known, Listed, agreed, joined, ordered
 from .relevance import OfNumbers
 from .strings import Strings
 from .terms import NEGATED, RELATIONS, SWAPPED, Term, unwrapped
@@ -169,6 +169,11 @@ class Facts:
     def _of_comparison(self, test: Comparison, at: Position) -> Known:
         relation, left, right = test
         known: Known = {test: Fact(0, at)}
+        if offsets := self._terms.offsets(unwrapped(left), unwrapped(right)):
+            known[Comparison(relation, *offsets)] = Fact(0, at)
+        if (pair := ordered(test)) and pair[1].operator == "ratio" and min(it.low for it in pair[1].operands) >= 0:
+            whole, divisor = pair[1].operands
+            known[Comparison("<=", self._terms.product(pair[0], divisor), whole)] = Fact(0, at)
         if relation == "==" and right.number is not None and 0 <= right.number <= LARGEST_LISTED:
             known[Listed(left)] = Fact(~(1 << right.number), at)
         if found := self._characters.ruled_out(*test):

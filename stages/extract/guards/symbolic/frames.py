@@ -11,7 +11,7 @@ from dyetrace.stages.extract.ir import INDEX, UNBOUNDED, Address, Allocate, Call
 
 from .bodies import Bodies, Body, Point, argument
 from .libc import CHARACTER_READERS, OF_NUMBER, OF_TEXT, SEARCHES, plain_name
-from .terms import LONGEST_TEXT, WIDEST, Term, Terms, range_of
+from .terms import LONGEST_TEXT, WIDEST, Term, Terms, base_of, range_of
 from .writes import RETAINED, TEXT, Access, Effect, Writes
 
 LARGEST_HELPER = 64  # blocks
@@ -168,6 +168,8 @@ class Frame:
 
     def load(self, pointer: Term, access: Access, point: Point) -> Term:
         version = frame, write = self.version(access, point)
+        while isinstance(write, Store) and _is_beside(frame.term(write.pointer), write.size, pointer, access.size):
+            version = frame, write = frame.version(access, frame.body.points[write])
         if isinstance(write, Store) and write.size == access.size and frame.term(write.pointer) is pointer:
             return frame.term(write.source)
         return self.terms.make(
@@ -236,6 +238,12 @@ class Frame:
         return False
 
 
+def _is_beside(written: Term, size: int, read: Term, read_size: int) -> bool:
+    """Whether two places lie apart by offsets that only the terms show to be constant, as after `v[n++] = a`."""
+    (base, start), (other, at) = (each.operands if each.operator == "moved" else (each, 0) for each in (written, read))
+    return base is other and min(size, read_size) > TEXT and (start + size <= at or at + read_size <= start)
+
+
 def cases(term: Term) -> list[Case]:
     """Nothing, unless the term is one of several."""
     if term.cases is None:
@@ -296,12 +304,6 @@ def writer_of(term: Term, *names: str) -> tuple[Frame, Call] | None:
 
 def term_at(frame: Frame, call: Call, position: int) -> Term:
     return frame.term(argument(call, position))
-
-
-def base_of(pointer: Term) -> Term:
-    while pointer.operator in ("moved", "element"):
-        pointer = pointer.operands[0]
-    return pointer
 
 
 def symbol_under(pointer: Term) -> Symbol | None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from dyetrace.stages.extract.ir import Position
 
 from .characters import CHARACTERS, EVERYTHING, closed, is_character
-from .terms import Term, Terms
+from .terms import Term, Terms, unwrapped
 
 MOST_FACTS = 64  # older ones are forgotten
 LARGEST_LISTED = 4096
@@ -60,8 +60,16 @@ def agreed(ways: list[Known], null: Term) -> Known:
             for key in [key for key in one if key not in both and isinstance(key, Term) and key.operator == "text"]:
                 if ("==", key.operands[0], null) in another:
                     both[key] = one[key]
+            both |= {key: fact for key, fact in one.items() if _holds_for_zero(key, another, null)}
         first = both
     return first
+
+
+def _holds_for_zero(key: Hashable, known: Known, zero: Term) -> bool:
+    """Whether it bounds a product of which a factor is known to be 0, as after `if (n && size > MAX / n)`."""
+    if not (isinstance(key, Comparison) and key.relation == "<=" and key.left.operator == "product"):
+        return False
+    return key.right.low >= 0 and any(("==", unwrapped(each), zero) in known for each in key.left.operands)
 
 
 def _either(one: Fact, other: Fact) -> Fact:

@@ -124,6 +124,8 @@ class Prover:
             is_reading = term.operator == "unsigned" and -term.high <= least and most <= term.high
             if is_reading and Comparison("!=", term.operands[1], self.search.terms.number(0)) in self.known:
                 low = max(low, 1)
+            if is_reading and Comparison("!=", term.operands[1], self.search.terms.number(-1)) in self.known:
+                high = min(high, term.high - 1) if least >= -term.high // 2 else high
             return (max(low, least), min(high, most)) if term.low <= least and most <= term.high else (low, high)
         return low, high
 

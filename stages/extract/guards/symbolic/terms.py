@@ -18,6 +18,7 @@ SWAPPED = {"==": "==", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 ARITHMETIC = {"sum", "product", "signed", "unsigned", "quotient", "remainder", "floor", "ratio", "and", "or", "xor"}
 
 _LARGEST_TERM = 48
+_FARTHEST = 1 << 40  # bytes by which a pointer is taken to move without wrapping around
 _WHOLE_BYTES = (0xFF, 0xFF00, 0xFF0000, 0xFFFF, 0xFFFFFF)
 _PREDICATES = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
 
@@ -103,6 +104,19 @@ class Terms:
             pointer, amount = pointer.operands[0], pointer.operands[1] + amount
         return self.make("moved", pointer, amount) if amount else pointer
 
+    def offsets(self, left: Term, right: Term) -> tuple[Term, Term] | None:
+        """Of two pointers from their common base, in bytes, if neither can wrap around."""
+        if base_of(left) is not base_of(right) or left is right:
+            return None
+        offsets = self._offset(left), self._offset(right)
+        return offsets if all(max(-each.low, each.high) < _FARTHEST for each in offsets) else None
+
+    def _offset(self, pointer: Term) -> Term:
+        if pointer.operator not in ("moved", "element"):
+            return self.number(0)
+        inner, step, *unit = pointer.operands
+        return self.sum(self._offset(inner), self.product(step, self.number(*unit)) if unit else self.number(step))
+
     def computed(self, opcode: str, bits: int, operands: list[Term]) -> Term | None:
         """The result of one of LLVM's instructions."""
         opcode, _, cannot_wrap = opcode.partition(" ")
@@ -147,6 +161,12 @@ class Terms:
         top = (1 << max(max(~each.low, each.high) for each in (left, right)).bit_length()) - 1
         low, high = (0, min(natural)) if opcode == "and" and natural else (0 if natural[1:] else ~top, top)
         return self._within(low, high, opcode, *_ordered(left, right))
+
+
+def base_of(pointer: Term) -> Term:
+    while pointer.operator in ("moved", "element"):
+        pointer = pointer.operands[0]
+    return pointer
 
 
 def unwrapped(term: Term) -> Term:
