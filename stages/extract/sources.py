@@ -19,7 +19,7 @@ from .clang import Build, Clang, CompileError, Failure, Preprocessed, Unit
 from .llvm import Parsers
 from .models import STANDARD_CXX
 
-PARSED_VERSION = 11  # raise it when clang is run with other options, or `llvm` or `ir.encoding` give other bytes
+PARSED_VERSION = 12  # raise it when clang is run with other options, or `llvm` or `ir.encoding` give other bytes
 _LARGEST_BATCH = 8  # files in one run of clang, whose output grows with the square of this
 _BYTES_PER_COMPILER = 200_000_000  # a clang and a parser, which are processes of their own that no limit watches
 

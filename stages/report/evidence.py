@@ -88,17 +88,22 @@ def _at(keys: I64, sinks: U32) -> I64:
     return keys[np.isin(keys >> 32, sinks)]
 
 
+def _is_on(found: Witnesses, nodes: U32) -> np.ndarray:
+    """By step. There may be far more such nodes than steps, which NumPy would then sort."""
+    return np.isin(found.node, nodes, kind="table")
+
+
 def may_be_uncertain(found: Witnesses, uncertain: U32) -> np.ndarray:
     if not (len(found) and len(uncertain)):
         return np.zeros(len(found), bool)
-    return (found.count(np.isin(found.node, uncertain)) > 0) | found.folded
+    return (found.count(_is_on(found, uncertain)) > 0) | found.folded
 
 
 def assumptions(results: Results, found: Witnesses) -> dict[str, np.ndarray]:
     """For each thing that a path may take for granted, the witnesses that do."""
     steps = {
         "unordered": found.via == JUMP,
-        "merged-memory": np.isin(found.node, results.nodes_of(UNCERTAIN_TAG)),
-        "unmodelled": np.isin(found.node, results.nodes_of(UNMODELLED_TAG)),
+        "merged-memory": _is_on(found, results.nodes_of(UNCERTAIN_TAG)),
+        "unmodelled": _is_on(found, results.nodes_of(UNMODELLED_TAG)),
     }
     return {name: found.count(is_chosen) > 0 for name, is_chosen in steps.items()}

@@ -32,7 +32,7 @@ def copies_of(body: Body, call: Call, model: Model) -> Iterator[Copy]:
     operand = model.scans or model.format
     format_ = body.function.constants.get(body.origin(argument(call, operand)))
     if model.scans:
-        for index, width in scanned_strings(format_) if isinstance(format_, str) else ():
+        for index, width, _ in scanned_strings(format_) if isinstance(format_, str) else ():
             if target := argument(call, model.scans.position + 1 + index):
                 source = argument(call, source_of(model))
                 yield Copy(target, [], [(source, width)]) if source else Copy(target, [], [], width + 1 if width else 0)

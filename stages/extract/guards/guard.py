@@ -19,7 +19,7 @@ from .numbers import becomes_character, follow_case_tables, guard_printed_digits
 from .operator_input import mark_response_file, reads_keyboard
 from .programs import with_fixed_program
 from .symbolic import Bodies, Body
-from .translations import follow_searches, follow_tables, guard_escaped
+from .translations import follow_searches, follow_tables, guard_escaped, guard_scansets
 from .unchecked import Unchecked
 from .unsized import Unsized
 
@@ -43,6 +43,7 @@ def apply_guards(program: Program, library: Library, rules: RuleSet, entries: Co
             forward_constants(edits, body)
         forward_scratch(edits, body)
         barriers.add(body)
+        guard_scansets(edits, body)  # before the sinks, which read what a scan has written
         for add_sinks in (each for rule, each in sinks.items() if rule in enabled):
             add_sinks(body)
         _refine_calls(edits, body, library, tuple(sinks))

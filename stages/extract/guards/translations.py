@@ -1,7 +1,19 @@
-"""Text that the program's own code turns into other text: through a table, or a wrapper of a printf that escapes."""
+"""Text that the program's own code turns into other text: by a table, a scanset, or a printf that escapes."""
 
-from dyetrace.stages.extract.ir import INDEX, Address, Call, Load, Move, Offset, postorder
-from dyetrace.stages.extract.models import NUMERIC, Model, conversions, is_escaped
+from dyetrace.stages.extract.ir import (
+    INDEX,
+    STRING,
+    UNBOUNDED,
+    Address,
+    Allocate,
+    Call,
+    Load,
+    Move,
+    Offset,
+    Store,
+    postorder,
+)
+from dyetrace.stages.extract.models import NUMERIC, Model, conversions, is_escaped, scanned_strings, tag
 
 from .edits import Edits
 from .numbers import becomes_character
@@ -59,6 +71,25 @@ def _harmless_to(edits: Edits, table: str | int | None) -> tuple[str, ...]:
     if not (isinstance(table, str) and table.isprintable() and len(set(table)) == len(table) >= _SHORTEST_ALPHABET):
         return ()
     return tuple(name for name in edits.rules.of_text if set(table).isdisjoint(edits.rules.rules[name].dangerous))
+
+
+def guard_scansets(edits: Edits, body: Body) -> None:
+    """`%[a-z]` is an allow-list. The call fills a buffer of its own, from which the text goes on through a barrier."""
+    for call, (name, model, _) in body.calls.items():
+        format_ = body.function.constants.get(body.origin(argument(call, model.scans))) if model else None
+        if not (model and model.scans and isinstance(format_, str)):
+            continue
+        for scanned in scanned_strings(format_):
+            rules = (edits.rules.rules[each] for each in edits.rules.of_text)
+            cleans = tuple(tag("sanitizer", it.name) for it in rules if not any(map(scanned.admits, it.dangerous)))
+            target = argument(call, model.scans.position + 1 + scanned.argument)
+            if cleans and target and call.arguments.count(target) == 1:
+                own, clean = body.function.new_value(), body.function.new_value()
+                edits.add(body, call, Allocate(own, UNBOUNDED, "the string just scanned", heap=False))
+                edits.replace(call, target, own)
+                text, step = edits.text(body, call, own, call.at, after=True), f"checked by the format of {name}()"
+                edits.add(body, call, Move(clean, [text], False, call.at, step, cleans), after=True)
+                edits.add(body, call, Store(clean, target, STRING, False, 0, call.at), after=True)
 
 
 def guard_escaped(edits: Edits, body: Body, call: Call) -> None:

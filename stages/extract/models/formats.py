@@ -43,9 +43,22 @@ def is_escaped(conversion: Conversion, escaping: list[str]) -> bool:
     )
 
 
-def scanned_strings(format_: str) -> Iterator[tuple[int, int | None]]:
-    """The arguments into which a scanf format reads a string, each by its index and with its width."""
+class Scanned(NamedTuple):
+    """A string that a scanf format reads."""
+
+    argument: int  # counted from the first behind the format
+    width: int | None
+    scanset: str  # what stands between its brackets, if it has any
+
+    def admits(self, character: str) -> bool:
+        listed = self.scanset.removeprefix("^")
+        ranges = re.findall(r"(.)(?:-(.))?", listed, re.S)
+        is_listed = any(first <= character <= max(first, last) for first, last in ranges)
+        return not listed or is_listed == (listed == self.scanset)
+
+
+def scanned_strings(format_: str) -> Iterator[Scanned]:
     assigning = [match for match in _SCANNED.findall(format_) if not match[0] and match[3] != "%"]
     for index, (_, width, allocates, letter) in enumerate(assigning):
         if letter[0] in "s[" and not allocates:
-            yield index, int(width) if width else None
+            yield Scanned(index, int(width) if width else None, letter[1:-1])

@@ -23,7 +23,7 @@ def _with_lines(path: Sequence[Step]) -> Iterator[Step]:
     for index, step in enumerate(path):
         via = step.via if step.via != "flow" and via != "jump" else via
         if step.place.line or index in (0, len(path) - 1):
-            yield replace(step, via=via, site=None)
+            yield step if (step.via, step.site) == (via, None) else replace(step, via=via, site=None)
             via = "flow"
 
 
