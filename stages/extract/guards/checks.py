@@ -4,12 +4,12 @@ A bound must hold on both sides. Its limit is a constant or a *trusted* value: o
 caller accepts. The range of a type is no bound.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, replace
 
 from dyetrace.stages.extract.ir import Position
 
-from .cursors import steps_of
+from .cursors import compared_by_loop, steps_of
 from .symbolic import (
     WIDEST,
     Allowance,
@@ -27,6 +27,7 @@ from .symbolic import (
     is_loop_variable,
     joined,
     ordered,
+    unwrapped,
 )
 
 LARGEST = 1 << 30  # of the constants that count as a limit
@@ -55,6 +56,7 @@ class Checks:
     def __post_init__(self) -> None:
         self._zero = self.frame.terms.number(0)
         self._provers: dict[tuple[Term, ...], Prover] = {}
+        self.known = {key: fact for key, fact in self.known.items() if not _ends_a_count(key)}
         tests = (ordered(each) for each in self.known if isinstance(each, Comparison))
         of_pointers = [each for pair in tests if pair for each in _of_pointers(self.frame.terms, *pair)]
         self.known = dict.fromkeys(of_pointers, Fact(0, self.at)) | self.known
@@ -152,6 +154,13 @@ class Checks:
         if formula.operator.startswith("sub") and not self.is_natural(term):
             return [value]
         return [part for each in formula.operands for part in self.blamed(each, depth + 1)]
+
+
+def _ends_a_count(fact: Hashable) -> bool:
+    """Whether it says that a loop's counter has run up to a number, which is no bound on that number."""
+    if not (isinstance(fact, Comparison) and (pair := ordered(fact)) and is_loop_variable(unwrapped(pair[1]))):
+        return False
+    return pair[0].number is None and unwrapped(pair[0]) in map(unwrapped, compared_by_loop(unwrapped(pair[1])))
 
 
 def _of_pointers(terms: Terms, smaller: Term, larger: Term) -> Iterator[Comparison]:

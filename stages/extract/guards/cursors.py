@@ -1,5 +1,9 @@
 """A *cursor* is a variable of a loop that each round moves, keeps, or sets to a constant."""
 
+from collections.abc import Iterator
+
+from dyetrace.stages.extract.ir import Branch
+
 from .symbolic import Case, Term, cases, is_loop_variable
 
 _MOST_MERGES = 64  # within one round
@@ -24,6 +28,16 @@ def steps_of(term: Term) -> list[tuple[Term, Case]]:
         added = [each for each in summands(case.term) if each not in versions]
         found += [(each, case) for each in (added if added != summands(case.term) else [case.term])]
     return found
+
+
+def compared_by_loop(variable: Term) -> Iterator[Term]:
+    """What the tests at the start and the end of a variable's loop compare."""
+    found = cases(variable)
+    frame, header, function = found[0].frame, found[0].block or 0, found[0].frame.body.function
+    for block in (header, *(each.before for each in found if each.before >= header)):
+        for branch in function.blocks[block].operations[-1:]:
+            if isinstance(branch, Branch) and (test := function.formulas.get(branch.value)):
+                yield from map(frame.term, test.operands)
 
 
 def _versions(term: Term) -> list[Term]:

@@ -12,6 +12,7 @@ from .suspects import add_sink, limits_of, operands_to_blame, suspects_of
 from .symbolic import NEVER, Body, Comparison, Frame, Prover, Term, argument, base_of, buffer_at, ordered
 from .unchecked import Unchecked
 from .unsized import Unsized, Use
+from .walks import walks
 
 RULE = "unchecked-index"
 
@@ -38,6 +39,14 @@ class Indices:
                         flagged.add(flaw)
                         self._add(body, use, array, verdict)
                     break
+        for use in walks(self._edits.facts, frame):
+            # A count that it is given is mostly right, for reasons that only its callers show.
+            if not any(map(self._unchecked.decoded.has, self._unchecked.leaves(frame.term(use.counts[0][0])))):
+                continue
+            verdict = self._contexts.judged(body, partial(self._unsized.judge, RULE, use))
+            room = f"an array of {verdict.size // use.unit:,} elements" if verdict.size else "a buffer"
+            text = f"decides how far a loop writes into {room}"
+            add_sink(self._edits, body, use.operation, use.at, RULE, text, verdict.suspects)
         for call, (_, model, _) in body.calls.items():
             if model and (index := argument(call, model.index)) and not call.via:
                 use = Use(call, call.at, 0, [], 1, index)

@@ -4,16 +4,16 @@ An unchecked index, offset or count must be bounded, unless it is one of the buf
 a loop whose counter is the index, and the step of a cursor that is itself not tested.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache, partial, reduce
 from typing import NamedTuple
 
-from dyetrace.stages.extract.ir import ARRAY, INDEX, MEMBER, Branch, Call, Load, Offset, Position, Return, Store
+from dyetrace.stages.extract.ir import ARRAY, INDEX, MEMBER, Call, Load, Offset, Position, Return, Store
 
 from .checks import Checks
 from .contexts import Contexts, Verdict
-from .cursors import steps_of, summands
+from .cursors import compared_by_loop, steps_of, summands
 from .decoded import variable_of
 from .edits import Edits
 from .lengths import LengthFinder, Lengths
@@ -27,6 +27,8 @@ from .symbolic import (
     Allowance,
     Body,
     Buffer,
+    Comparison,
+    Fact,
     Frame,
     Known,
     Prover,
@@ -35,7 +37,6 @@ from .symbolic import (
     argument,
     base_of,
     buffer_at,
-    cases,
     is_loop_variable,
 )
 from .unchecked import Unchecked
@@ -53,6 +54,7 @@ class Use(NamedTuple):
     counts: list[tuple[int, int]]  # with their bits
     unit: int
     subscript: int = 0  # of a container, which has no pointer
+    is_natural: bool = False  # it is not done with a negative count
 
 
 class Unsized:
@@ -91,6 +93,8 @@ class Unsized:
             return Verdict([], may_get_size)
         if NEVER in (known := self._edits.facts.before(frame, point)):
             return Verdict([])
+        for count, _ in use.counts if use.is_natural else ():
+            known = known | {Comparison(">=", frame.term(count), self._terms.number(0)): Fact(0, use.at)}
         lengths = self._lengths.of(frame, use.pointer)
         is_walked = body.place(use.pointer).root in body.parameters and bool(_counters(frame, use))
         checks = self._unchecked.checks(frame, known, use.at, cache(partial(self._trusts, lengths, is_walked)))
@@ -131,6 +135,7 @@ class Unsized:
         if size:
             point = frame.body.points[use.operation]
             prover = self._contexts.prover(frame, point, use.at, Buffer(size, offset))
+            prover = replace(prover, known=checks.known) if use.is_natural else prover
             if prover.proves(end, size):
                 is_exact = use.counts or (size.number and prover.proves(terms.number(0), offset))
                 lows = (each for each in indices if checks.leaves(frame.term(each)) and not is_exact)
@@ -143,7 +148,7 @@ class Unsized:
         blamed = [part for each in values for part in checks.blamed(each)]
         if blamed and len(values) > 1 and checks.is_bounded(end):
             blamed = [each for each in blamed if not checks.is_natural(frame.term(each))]
-        for value, known in self._drivers(frame, use, checks.known) if not use.counts else ():
+        for value, known in self._drivers(frame, use, checks.known, checks.leaves) if not use.counts else ():
             blamed += replace(checks, known=known).blamed(value)
         return blamed or self._tested_short(frame, use, lengths, buffer, end)
 
@@ -156,18 +161,23 @@ class Unsized:
         prover = Prover(search, self._edits.facts.before(frame, frame.body.points[use.operation]))
         for value in (*(value for value, _ in use.counts), *_indices(frame.body, use)):
             if limits := short_limits(prover, frame.term(value), end, wholes):
-                return [value, *(each for limit in limits for each in _values_of(frame, limit))]
+                return [value, *(each for limit in limits for each in values_of(frame, limit))]
         return []
 
-    def _drivers(self, frame: Frame, use: Use, known: Known) -> Iterator[tuple[int, Known]]:
-        """The numbers that decide how far an index runs in its loop, each with what is known of it."""
+    def _drivers(
+        self, frame: Frame, use: Use, known: Known, leaves: Callable[[Term], object] | None = None
+    ) -> Iterator[tuple[int, Known]]:
+        """The numbers that decide how far an index runs in its loop, each with what is known of it.
+
+        No limit does if another has no unchecked `leaves`.
+        """
         for index in map(frame.term, _indices(frame.body, use)):
             limits = [each for each in loop_limits(index, known) if each.operator != "number"]
             is_tested = bool(last_check(index, known))
-            if limits and all(map(self._unchecked.leaves, loop_limits(index, known))):
-                yield from ((value, known) for value in _values_of(frame, limits[0]))
+            if limits and all(map(leaves or self._unchecked.leaves, loop_limits(index, known))):
+                yield from ((value, known) for value in values_of(frame, limits[0]))
             for step, case in (each for cursor in summands(index) if not is_tested for each in steps_of(cursor)):
-                values = _values_of(frame, step) if step.number is None and case.frame is frame else []
+                values = values_of(frame, step) if step.number is None and case.frame is frame else []
                 yield from ((value, self._edits.facts.in_case(case, use.at)) for value in values)
 
 
@@ -183,15 +193,9 @@ def _counters(frame: Frame, use: Use) -> list[Term]:
     return [part for each in indices for part in frame.term(each).parts if is_loop_variable(part)]
 
 
-def _around(counter: Term) -> Iterator[Term]:
-    """A loop's steps, and what it compares at its start and end. They show without the facts, which cost more."""
-    found = cases(counter)
-    frame, function = found[0].frame, found[0].frame.body.function
-    yield from (step for step, _ in steps_of(counter))
-    for block in (found[0].block or 0, *(each.before for each in found if each.before >= (each.block or 0))):
-        for branch in function.blocks[block].operations[-1:]:
-            if isinstance(branch, Branch) and (test := function.formulas.get(branch.value)):
-                yield from map(frame.term, test.operands)
+def _around(counter: Term) -> list[Term]:
+    """A loop's steps, and what its tests compare. They show without the facts, which cost more."""
+    return [*(step for step, _ in steps_of(counter)), *compared_by_loop(counter)]
 
 
 def _outermost(frame: Frame, pointer: int) -> tuple[Body, int]:
@@ -208,7 +212,7 @@ def _is_character_table(body: Body, pointer: int) -> bool:
     return isinstance(call, Call) and body.calls[call].name in (CLASS_TABLE, *CASE_TABLES)
 
 
-def _values_of(frame: Frame, term: Term) -> list[int]:
+def values_of(frame: Frame, term: Term) -> list[int]:
     inner = term.operands[1] if term.operator == "unsigned" and term.operands[0] in (32, WIDEST) else term
     return [value for value, each in frame.values.items() if each in (term, inner)][:1]
 
