@@ -4,20 +4,22 @@ Memory SSA knows that only of an object that is certain to be one piece of memor
 """
 
 from bisect import bisect_left
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from dyetrace.stages.extract.ir import UNBOUNDED, Allocate, Call, Load, Return, Store
 from dyetrace.stages.extract.models import Model
 
 from .edits import Edits, operands_with_data
-from .symbolic import FOLLOWED, Body, Frame, Point, Term, argument
+from .symbolic import FOLLOWED, TEXT, Body, Frame, Point, Term, argument
 
 _MOST_WRITES = 16  # that build one string
+_LEAST_SCRATCH = 32  # bytes. A shorter strncpy may well fill one column of a record
 
 
 class _Write(NamedTuple):
-    call: Call
-    position: int  # at which it takes the buffer
+    operation: Call | Store
+    position: int | None  # at which a call takes the buffer. None if the write only empties it
 
 
 def forward_constants(edits: Edits, body: Body) -> None:
@@ -32,23 +34,51 @@ def forward_constants(edits: Edits, body: Body) -> None:
 def forward_scratch(edits: Edits, body: Body) -> None:
     """The calls that fill a shared buffer also fill one of the function's own, which the readers behind them get."""
     frame, models = edits.frames.root(body), [(call, each.model) for call, each in body.calls.items() if each.model]
-    shared: dict[Term, list[_Write]] = {}  # by the buffer: the calls that start a string in it
-    for call, model in models:
-        for target in model.overwrites if model.flows and _has_room(frame, call, model) else ():
-            if target.stars == 1 and isinstance(body.definitions.get(body.origin(argument(call, target))), Load):
-                shared.setdefault(frame.term(argument(call, target)), []).append(_Write(call, target.position))
+    shared: dict[Term, list[_Write]] = {}  # by the buffer: the writes that start a string in it
+    for start, pointer in _starts(frame):
+        if isinstance(body.definitions.get(body.origin(pointer)), Load):
+            shared.setdefault(frame.term(pointer), []).append(start)
     if not shared or any(each.root == "arg" for _, model in models for own in model.sanitizer.values() for each in own):
         return
-    copies: dict[Call, int] = {}  # by the call that starts the string
+    copies: dict[Call | Store, int] = {}  # by the write that starts the string
     for reader, pointer in ((call, each) for call in body.calls for each in dict.fromkeys(call.arguments) if each):
         if frame.term(pointer) in shared and _only_reads(edits, frame, reader, pointer):
             writes = _writes(frame, pointer, body.points[reader], shared[frame.term(pointer)])
-            if writes and (first := writes[-1].call) not in copies:
+            if writes and (first := writes[-1].operation) not in copies:
                 copies[first] = body.function.new_value()
                 edits.add(body, first, Allocate(copies[first], UNBOUNDED, "the string just written", heap=False))
             for write, position in writes:
-                edits.add_argument(write, position, copies[first])
+                if isinstance(write, Call) and position is not None:
+                    edits.add_argument(write, position, copies[first])
                 edits.replace(reader, pointer, copies[first])
+
+
+def _starts(frame: Frame) -> Iterator[tuple[_Write, int]]:
+    """The writes after which a buffer's old string is gone, in their order and each with its pointer."""
+    body = frame.body
+    characters = [each for each in body.points if isinstance(each, Store) and each.size == TEXT]
+    zeros = {each for each in characters if body.function.constants.get(each.source) == 0}
+    # Another constant makes no new version of the string, and yet brings the old one back.
+    others = (each for each in characters if zeros and body.function.constants.get(each.source))
+    reopened = {frame.term(each.pointer) for each in others}
+    for each in body.points:
+        if isinstance(each, Store) and each in zeros:
+            if not reopened or frame.term(each.pointer) not in reopened:
+                yield _Write(each, None), each.pointer
+        elif isinstance(each, Call) and (model := body.calls[each].model) and model.flows:
+            targets = [model.fills] if model.fills and _pads(frame, each) else model.overwrites
+            for target in (it for it in targets if it.stars == 1 and _has_room(frame, each, model)):
+                yield _Write(each, target.position), argument(each, target)
+
+
+def _pads(frame: Frame, call: Call) -> bool:
+    """Whether it is a strncpy of a whole string, and not one that patches the start of another."""
+    if frame.body.calls[call].name != "strncpy" or len(call.arguments) != 3:
+        return False
+    source, count = map(frame.term, call.arguments[1:])
+    if source.operator == "literal":
+        return count.low > len(source.operands[0].encode())
+    return (count.number or 0) >= _LEAST_SCRATCH
 
 
 def _only_reads(edits: Edits, frame: Frame, call: Call, pointer: int) -> bool:
@@ -70,9 +100,9 @@ def _writes(frame: Frame, pointer: int, point: Point, starts: list[_Write]) -> l
     while len(found) < _MOST_WRITES:
         text = frame.text(pointer, point)
         for start in reversed(
-            starts[: bisect_left(starts, point, key=lambda each: body.points[each.call])][-_MOST_WRITES:]
+            starts[: bisect_left(starts, point, key=lambda each: body.points[each.operation])][-_MOST_WRITES:]
         ):
-            block, position = body.points[start.call]
+            block, position = body.points[start.operation]
             if body.dominates(block, point.block) and frame.text(pointer, Point(block, position + 1)) is text:
                 return [*found, start]
         owner, write = text.operands[1]
