@@ -140,7 +140,9 @@ Operation = Allocate | Address | Offset | Move | Load | Store | Call | Return | 
 class Formula(NamedTuple):
     """How a value is computed, where checks may depend on that. Data flows by the operations alone."""
 
-    operator: str  # LLVM's opcode or predicate; `phi` has an operand for each predecessor, in their order
+    # LLVM's opcode or predicate. `phi` has an operand for each predecessor, in their order. `entry` is a load from a
+    # constant table, with its least and its largest number.
+    operator: str
     bits: int  # of the operands, but for `trunc` of the result
     operands: list[int]
 

@@ -164,6 +164,8 @@ class FunctionReader(Operands):
             points = scalar.kind == "pointer" or (scalar.points and may_be_address)
             value = self.local(result, part) if part else value
             self.out.append(Load(value, pointer, scalar.size, points, self.at, self._text("read from", pointer)))
+        if base in self.tables and (ends := self.module.range_of_table(self.tables[base], parts[0][0])):
+            self.function.formulas[value] = Formula("entry", 0, [self.value([str(each)]) for each in ends])
 
     def _may_load_address(self, result: str, pointer: int) -> bool:
         """Most integers in memory are sizes, through which imprecise pointers would spread everywhere."""

@@ -90,7 +90,7 @@ class Module:
         self._metadata = (first[1:] + rest).split("\n")
         head, *functions = re.split(r"\nde(?:clare|fine) ", code)
         self.position = cache(self._position)
-        self.string = cache(self._string)
+        self.string, self.range_of_table = cache(self._string), cache(self._range_of_table)
         self._scope_file = cache(lambda node: (file := self.attribute(node, "file")) and self._file(file))
         self._file = cache(self._file_name)
         target = dict(re.findall(r'^target (\w+) = "(.*)"', head, re.M))
@@ -150,6 +150,15 @@ class Module:
             codes = takewhile(bool, map(int, re.findall(r"i32 (-?\d+)", value)))  # up to the NUL, as above
             return "".join(chr(code) if 0 <= code < 128 else "\N{REPLACEMENT CHARACTER}" for code in codes)
         return None if "@" in " ".join(variable.initializer) else ""
+
+    def _range_of_table(self, word: str, element: str) -> tuple[int, int] | None:
+        """The least and the largest number of a constant array that lists nothing but integers of this type."""
+        variable = self.variables.get(word)
+        listed = variable.initializer[-1] if variable and variable.initializer else ""
+        if not re.fullmatch(rf"\[(?:{re.escape(element)} -?\d+(?:, )?)+\]", listed):
+            return None
+        numbers = [int(each.split()[1]) for each in listed[1:-1].split(", ")]
+        return min(numbers), max(numbers)
 
     def attribute(self, node: str, key: str) -> str:
         found = _attribute(key).search(self._node(node))

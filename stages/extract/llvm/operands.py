@@ -30,6 +30,7 @@ class Operands:
         self.at: Position = function.at
         self.names: dict[int, str] = {}  # what a pointer points to, in the program's words
         self.pointee: dict[int, Type] = {}  # where the IR shows it
+        self.tables: dict[int, str] = {}  # the constants that pointers lead into
         self._values: dict[tuple[str, int], int] = {}
 
     def local(self, word: str, part: int = 0) -> int:
@@ -67,7 +68,7 @@ class Operands:
     def _global(self, word: str) -> int:
         value = self.function.new_value()
         if (text := self.module.string(word)) is not None:
-            self.function.constants[value] = text
+            self.function.constants[value], self.tables[value] = text, word
             return value
         self.out.append(Address(value, self.module.use(word), self.at))
         if word in self.module.variables:
@@ -109,6 +110,8 @@ class Operands:
                 pointer = self._indexed(pointer, type_, index)
         self.out.append(Move(result, [pointer], True))
         self.pointee[result], self.names[result] = type_, name
+        if base in self.tables:
+            self.tables[result] = self.tables[base]
         return result
 
     def _indexed(self, pointer: int, element: Type, index: str) -> int:

@@ -55,7 +55,10 @@ class Machine:
             term = self.terms.computed(name, 3, [self.terms.computed("trunc", 3, [left])])
             self.made.append((term, unsigned(a, 3) if name == "zext" else signed(a, 3)))
             return
-        right, b = self.constant(0, BITS - 1) if "sh" in name else self.operand()
+        right, b = self.constant(0, BITS - 1) if name.endswith("shr") else self.operand()
+        if name == "shl":
+            self.possible &= (b >= 0) & (b < BITS)
+            b = np.clip(b, 0, BITS - 1)
         if name[0] == "u" or name == "lshr":
             a, b = unsigned(a), unsigned(b)
         if name in PLAIN:

@@ -116,6 +116,8 @@ class Frame:
             if formula.operator in ("phi", "select"):
                 return self._opaque(formula.operator, value)
             operands = [self.term(each) for each in formula.operands]
+            if formula.operator == "entry":
+                return terms.make("entry", self, value, within=(operands[0].low, operands[1].high))
             if formula.operator == "distance" or (formula.operator == "sub" and operands[0].operator in SEARCHES):
                 return terms.make("distance", *operands)
             return terms.computed(formula.operator, formula.bits, operands)

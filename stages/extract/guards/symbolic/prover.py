@@ -113,6 +113,8 @@ class Prover:
             and min((pair := [self.narrowed(each) for each in term.operands])[0][0], pair[1][0]) >= 0
         ):
             return max(low, 0), min(high, pair[0][1] + pair[1][1])
+        if term.operator == "power":  # of two
+            return low, min(high, 1 << min(max(self.narrowed(term.operands[0])[1], 0), WIDEST))
         if term.operator == "floor":
             least, most = (each // term.operands[1].low for each in self.narrowed(term.operands[0]))
             return max(low, least), min(high, most)
@@ -269,6 +271,8 @@ class Prover:
         elif atom.operator == "ratio":
             if all(self.proves(zero, each) for each in atom.operands):
                 yield from ((zero, atom), (atom, atom.operands[0]))
+        elif atom.operator == "power":
+            yield from [(atom, terms.number(most))] if (most := self.narrowed(atom)[1]) < atom.high else ()
         elif atom.operator == "product":
             yield from self._of_product(atom)
         elif atom.operator == "and" and self.search.needs_check and not is_mask(atom):

@@ -15,7 +15,9 @@ RELATIONS: dict[str, Callable[[Any, Any], Any]] = {
 }  # fmt: skip
 NEGATED = {"==": "!=", "!=": "==", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 SWAPPED = {"==": "==", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
-ARITHMETIC = {"sum", "product", "signed", "unsigned", "quotient", "remainder", "floor", "ratio", "and", "or", "xor"}
+ARITHMETIC = {
+    "sum", "product", "power", "signed", "unsigned", "quotient", "remainder", "floor", "ratio", "and", "or", "xor",
+}  # fmt: skip
 
 _LARGEST_TERM = 48
 _FARTHEST = 1 << 40  # bytes by which a pointer is taken to move without wrapping around
@@ -128,6 +130,8 @@ class Terms:
             operands = [self.wrapped("unsigned", bits, each) for each in operands]
         if relation := _PREDICATES.get(opcode[-2:]) if len(opcode) <= 3 else None:
             return self.make("comparison", relation, *operands, within=(0, 1))
+        if opcode == "shl" and operands[1].number is None:  # a shift by all the bits, or more, is undefined
+            opcode, operands = "mul", [operands[0], self.make("power", operands[1], within=(1, 1 << bits - 1))]
         exact = self._exact(opcode, *operands)
         return exact if cannot_wrap or not exact else self.wrapped("signed", bits, exact)
 
