@@ -110,6 +110,7 @@ class Bounds:
             return prover.proves(terms.number(0), term) and prover.proves(term, buffer.size)
 
         values = [value for value, _ in copy.counts] + [value for owner, value in buffer.moved_by if owner is frame]
+        values = [each for each in values if frame.term(each).number is None]
         blamed = [part for value in values for part in unbounded(frame, value, is_bounded)] or values
         return [each for value in blamed for each in suspects_of(frame, value, prover.known, source)]
 

@@ -1,7 +1,7 @@
 """The count that a read returns is no input elsewhere, as the program limits it. But it may not suit its use.
 
-That is judged in the function that reads, where the read has a constant limit or none, and the buffer a constant size.
-Input does not decide that a read fails, so the count is taken not to be -1.
+That is judged in the function that reads or calls a wrapper, where the read has a constant limit or none, and the
+buffer a constant size. Input does not decide that a read fails, so the count is taken not to be -1.
 """
 
 from collections.abc import Iterator
@@ -31,6 +31,13 @@ from .symbolic import (
 )
 
 _STEPS = 48  # of a proof. It must first show that the count survives its conversions
+_SMALL_WRAPPER = 6  # calls: a wait, the read, and some words on its errors
+
+
+class _Read(NamedTuple):
+    frame: Frame
+    call: Call
+    model: Model
 
 
 class _Write(NamedTuple):
@@ -44,19 +51,19 @@ class _Write(NamedTuple):
 def add_count_sinks(edits: Edits, body: Body) -> None:
     """At each copy and each store that a count moves or sizes, as in `text[count] = 0`."""
     frame, terms = edits.frames.root(body), edits.frames.terms
-    if not any(model and _gives_count(model) for _, model, _ in body.calls.values()):
+    if not _reads(edits, body):
         return
     for write in _writes(frame):
         if not (buffer := buffer_at(frame, write.pointer)) or not (room := buffer.size.number):
             continue
         end = terms.sum(buffer.offset, write.length)
-        if not (read := _read_behind(frame, end)) or not (text := argument(read[0], read[1].fills) or write.source):
+        if not (read := _read_behind(end)) or not (text := _buffer_of(read, frame) or write.source):
             continue
         known = edits.facts.before(frame, body.points[write.operation])
         prover = Prover(Search(edits.facts, terms, write.at, Allowance(_STEPS)), known)
         is_total = any(map(is_loop_variable, end.parts))  # of several reads. Only its test can bound that
         prover.search.is_lenient = is_total
-        prover = prover.assuming(_range_of_count(frame, *read))
+        prover = prover.assuming(_range_of_count(*read))
         if prover.proves(end, buffer.size) and (is_total or prover.proves(terms.number(0), buffer.offset)):
             continue
         if isinstance(write.operation, Call):
@@ -93,10 +100,24 @@ def _gives_count(model: Model) -> bool:
     return bool(given) and all(each.root == "arg" for each in given) and bool(model.length or model.allocates)
 
 
-def _read_behind(frame: Frame, number: Term) -> tuple[Call, Model] | None:
+def _reads(edits: Edits, body: Body, depth: int = 0) -> bool:
+    """Itself, or by a wrapper."""
+    callees = (edits.bodies.callee(body, call) for call in body.calls if call.results and not depth)
+    has_own = any(model and _gives_count(model) for _, model, _ in body.calls.values())
+    return has_own or any(each and len(each.calls) <= _SMALL_WRAPPER and _reads(edits, each, 1) for each in callees)
+
+
+def _read_behind(number: Term) -> _Read | None:
     """The one read whose count decides a number."""
     made = call_of(parts[0]) if len(parts := leaves(number)) == 1 else None
-    if not (made and made[0] is frame and (model := frame.body.calls[made[1]].model) and _gives_count(model)):
+    if not (made and (model := made[0].body.calls[made[1]].model) and _gives_count(model)):
         return None
-    is_fixed = all(frame.term(argument(made[1], each)).number for each in model.length)
-    return (made[1], model) if is_fixed else None
+    return _Read(*made, model) if all(made[0].term(argument(made[1], each)).number for each in model.length) else None
+
+
+def _buffer_of(read: _Read, frame: Frame) -> int:
+    """What a read fills, as a value of the function that calls it or its wrapper. 0 if it has none."""
+    owner, pointer = read.frame, argument(read.call, read.model.fills)
+    while owner is not frame and (outer := owner.given(owner.body.origin(pointer))):
+        owner, pointer = outer
+    return pointer if owner is frame else 0

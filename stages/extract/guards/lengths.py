@@ -152,7 +152,7 @@ class LengthFinder:
                     is_beside = body.points[each].block == body.points[store].block and not terms
                     is_beside &= base_of(frame.term(each.pointer)) is base_of(frame.term(store.pointer))
                     is_beside &= frame.term(each.source).number != 0  # that is the length of no buffer
-                    if buffer and (unit := _unit_of(frame.term(each.source), buffer)) and not self._counts_down(name):
+                    if buffer and (unit := unit_of(frame.term(each.source), buffer)) and not self._counts_down(name):
                         found.wholes[name] = unit
                     if is_beside or (terms and not terms.isdisjoint(self._leaves(frame.term(each.source)))):
                         found.variables.add(name)
@@ -190,7 +190,7 @@ class LengthFinder:
         return not struct or any(variable in self._of_variable(each).variables for each in others if each != variable)
 
 
-def _unit_of(count: Term, buffer: Buffer) -> int | None:
+def unit_of(count: Term, buffer: Buffer) -> int | None:
     """The bytes that a buffer has for each of a count, if its size is no more than their product."""
     count, size = unwrapped(count), unwrapped(buffer.size)
     if count.number and size.number:

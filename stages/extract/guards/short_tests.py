@@ -1,31 +1,43 @@
-"""A *short test* compares a number with the whole length of its buffer, and so forgets something.
+"""A *short test* ties a number to the whole length of its buffer, and yet does not keep the access inside.
 
-That is the offset of a copy, the size of an element, or that an index counts from 0. Elsewhere any trusted value will
-do as a limit, as it may be what is left of the buffer.
+It may forget an offset, the size of an element, or that an index counts from 0. Any other
+trusted value will do as a limit, as it may be what is left of the buffer.
 """
 
 from .decoded import variable_of
-from .lengths import Lengths, Wholes
-from .symbolic import Buffer, Comparison, Frame, Prover, Term, argument, call_of, ordered, unwrapped
+from .lengths import Lengths, Wholes, unit_of
+from .suspects import leaves
+from .symbolic import Buffer, Comparison, Frame, Prover, Term, argument, call_of, unwrapped
 
 
-def short_limits(prover: Prover, number: Term, end: Term, wholes: Wholes) -> list[Term]:
-    """The whole lengths that a number is tested against, if `end` may pass them all. It counts bytes."""
-    terms, tests = prover.search.terms, (ordered(each) for each in prover.known if isinstance(each, Comparison))
-    limits = {
-        larger: unit
-        for smaller, larger in filter(None, tests)
-        if unwrapped(smaller) is unwrapped(number)
-        and (unit := wholes.get(unwrapped(larger)) or wholes.get(variable_of(unwrapped(larger))))
-    }
-    fits = (prover.proves(end, terms.product(limit, terms.number(unit))) for limit, unit in limits.items())
-    return [] if any(fits) else list(limits)
+def is_tested_short(prover: Prover, numbers: list[Term], end: Term, wholes: Wholes) -> bool:
+    """Whether an index or count of an access is proved to be within a whole length, and its `end` within none."""
+    tests = (side.parts for each in prover.known if isinstance(each, Comparison) for side in each[1:])
+    named = sorted({*leaves(end), *end.parts}.union(*tests), key=lambda each: each.serial)
+    terms, units = prover.search.terms, {each: wholes.get(each) or wholes.get(variable_of(each)) for each in named}
+    sizes = {each: terms.product(each, terms.number(unit)) for each, unit in units.items() if unit}
+    prover = prover.assuming(Comparison(">", each, terms.number(0)) for each in sizes)  # a default of 0 is taken to fit
+    if any(prover.proves(end, size) or prover.search.steps <= 0 for size in sizes.values()):
+        return False  # a search that runs out of steps shows no gap
+    return any(prover.proves(_varying(number), length) for number in numbers for length in sizes)
 
 
-def whole_lengths(frame: Frame, lengths: Lengths, buffer: Buffer | None, read_from: Term | None) -> Wholes:
-    """Of a copy's source, they include the counts of the reads that have filled it."""
-    wholes = lengths.wholes | ({unwrapped(buffer.size): 1} if buffer and not buffer.size.number else {})
-    for call, (_, model, _) in frame.body.calls.items() if read_from else ():
-        if model and model.source and len(model.length) == 1 and frame.term(argument(call, model.fills)) is read_from:
-            wholes |= {count: 1 for count in map(frame.term, call.results) if call_of(count)}
+def _varying(number: Term) -> Term:
+    """Without the constants that are added to it, or that it is multiplied by."""
+    while (number := unwrapped(number)).operator in ("sum", "product") and (number.operands[1].number or 0) > 0:
+        number = number.operands[0]
+    return number
+
+
+def whole_lengths(frame: Frame, lengths: Lengths, buffer: Buffer | None, source: Term | None) -> Wholes:
+    """For the `source` of a copy, they include the counts of the reads that have filled it, also in callers."""
+    wholes = dict(lengths.wholes)
+    for count in leaves(buffer.size) if buffer else ():
+        wholes |= {count: unit} if buffer and (unit := unit_of(count, buffer)) else {}
+    reader: Frame | None = frame
+    while source and reader:
+        for call, (_, model, _) in reader.body.calls.items():
+            if model and model.source and len(model.length) == 1 and reader.term(argument(call, model.fills)) is source:
+                wholes |= {count: 1 for count in map(reader.term, call.results) if call_of(count)}
+        reader = reader.parent
     return wholes

@@ -17,7 +17,7 @@ from .cursors import compared_by_loop, steps_of, summands
 from .decoded import variable_of
 from .edits import Edits
 from .lengths import LengthFinder, Lengths
-from .short_tests import short_limits, whole_lengths
+from .short_tests import is_tested_short, whole_lengths
 from .suspects import Suspect, last_check, loop_limits
 from .symbolic import (
     CASE_TABLES,
@@ -42,7 +42,7 @@ from .symbolic import (
 from .unchecked import Unchecked
 
 _TABLE = 256  # elements of a table that any byte may index
-_STEPS = 48  # of the proof that a test against a whole length is enough. Each sum in its way takes a few
+_STEPS = 96  # of the proof that a test against a whole length is enough. Each sum in its way takes a few
 
 
 class Use(NamedTuple):
@@ -141,7 +141,7 @@ class Unsized:
                 lows = (each for each in indices if checks.leaves(frame.term(each)) and not is_exact)
                 return [each for each in lows if not checks.is_natural(offset)]
             if not size.number and not use.counts and prover.proves(offset, size):  # off by one
-                return indices
+                return [*indices, *(value for value, _ in self._drivers(frame, use, checks.known))]
             if size.number and checks.leaves(end) and not checks.is_below(end, size.number):
                 wrong = [each for each in values if not checks.is_bounded(frame.term(each), 0)]
                 return [part for each in wrong for part in checks.blamed(each)] or wrong
@@ -150,19 +150,17 @@ class Unsized:
             blamed = [each for each in blamed if not checks.is_natural(frame.term(each))]
         for value, known in self._drivers(frame, use, checks.known, checks.leaves) if not use.counts else ():
             blamed += replace(checks, known=known).blamed(value)
-        return blamed or self._tested_short(frame, use, lengths, buffer, end)
+        return blamed or self._tested_short(checks, use, lengths, buffer, end)
 
-    def _tested_short(self, frame: Frame, use: Use, lengths: Lengths, buffer: Buffer | None, end: Term) -> list[int]:
-        """For a counter, its limit is to blame."""
-        wholes = whole_lengths(frame, lengths, buffer, _source_of(frame, use))
-        if not wholes or use.subscript:
+    def _tested_short(self, checks: Checks, use: Use, lengths: Lengths, buffer: Buffer | None, end: Term) -> list[int]:
+        frame, known = checks.frame, checks.known
+        if use.subscript or not (wholes := whole_lengths(frame, lengths, buffer, _source_of(frame, use))):
             return []
+        values = [*(value for value, _ in use.counts), *_indices(frame.body, use)]
+        numbers = [each for each in map(frame.term, values) if each.number is None]
+        values += [value for value, _ in self._drivers(frame, use, known)] if not use.counts else []
         search = Search(self._edits.facts, self._terms, use.at, Allowance(_STEPS), is_lenient=True)
-        prover = Prover(search, self._edits.facts.before(frame, frame.body.points[use.operation]))
-        for value in (*(value for value, _ in use.counts), *_indices(frame.body, use)):
-            if limits := short_limits(prover, frame.term(value), end, wholes):
-                return [value, *(each for limit in limits for each in values_of(frame, limit))]
-        return []
+        return values if is_tested_short(Prover(search, known), numbers, end, wholes) else []
 
     def _drivers(
         self, frame: Frame, use: Use, known: Known, leaves: Callable[[Term], object] | None = None

@@ -1,47 +1,72 @@
-"""A *walk* is a loop that stores through a pointer and moves it on, as often as one counter says.
+"""A *walk* is a loop that stores at a cursor and moves it on, as often as another counter says.
 
-It is judged as a copy of so many elements to where the pointer starts.
+It is judged as a copy of so many elements to where the cursor starts.
 """
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from dyetrace.stages.extract.ir import BYTES, ELEMENTS, Offset, Store
 
 from .cursors import steps_of
 from .suspects import loop_limits
-from .symbolic import WIDEST, Comparison, Facts, Frame, Known, Term, base_of, is_loop_variable, ordered, unwrapped
+from .symbolic import WIDEST, Body, Comparison, Facts, Frame, Known, Term, base_of, is_loop_variable, ordered, unwrapped
 from .unsized import Use, values_of
 
 
+class _Cursor(NamedTuple):
+    variable: int  # the pointer, or an index from 0
+    start: int  # where it first points
+    stride: int  # in bytes
+
+
 def walks(facts: Facts, frame: Frame) -> Iterator[Use]:
-    body, formulas = frame.body, frame.body.function.formulas
+    body = frame.body
     stores = {body.origin(each.pointer): each for each in reversed(body.points) if isinstance(each, Store)}
     for pointer, store in stores.items():
-        if not (phi := formulas.get(pointer)) or phi.operator != "phi" or len(phi.operands) != 2 or not store.at:
-            continue
-        start, step = phi.operands[0], body.definitions.get(body.origin(phi.operands[1]))
-        if not isinstance(step, Offset) or step.how not in (BYTES, ELEMENTS) or body.origin(step.base) != pointer:
+        if not store.at or not (cursor := _moved_pointer(body, pointer) or _moved_index(frame, pointer)):
             continue
         known = facts.before(frame, body.points[store])
-        if step.amount > 0 and (counter := _only_tested(frame.term(pointer), known)):
+        if counter := _only_tested(frame.term(cursor.variable), known):
             for count, stops_at_zero in _rounds(frame, counter, known):
                 bits = body.widths.get(body.origin(count), WIDEST)
-                yield Use(store, store.at, start, [(count, bits)], step.amount, is_natural=stops_at_zero)
+                yield Use(store, store.at, cursor.start, [(count, bits)], cursor.stride, is_natural=stops_at_zero)
 
 
-def _only_tested(pointer: Term, known: Known) -> Term | None:
-    """The one variable of the pointer's loop that a test mentions, if that is not the pointer itself."""
-    body = pointer.operands[0].body
+def _moved_pointer(body: Body, pointer: int) -> _Cursor | None:
+    phi = body.function.formulas.get(pointer)
+    if not phi or phi.operator != "phi" or len(phi.operands) != 2:
+        return None
+    step = body.definitions.get(body.origin(phi.operands[1]))
+    if not isinstance(step, Offset) or step.how not in (BYTES, ELEMENTS) or body.origin(step.base) != pointer:
+        return None
+    return _Cursor(pointer, phi.operands[0], step.amount) if step.amount > 0 else None
+
+
+def _moved_index(frame: Frame, pointer: int) -> _Cursor | None:
+    element = frame.body.definitions.get(pointer)
+    if not isinstance(element, Offset) or not element.index:
+        return None
+    index = unwrapped(frame.term(element.index))
+    if not is_loop_variable(index) or index.operands[0] is not frame:
+        return None
+    is_counted = [step.number for step, _ in steps_of(index)] == [0, 1]
+    return _Cursor(index.operands[1], element.base, element.amount) if is_counted else None
+
+
+def _only_tested(cursor: Term, known: Known) -> Term | None:
+    """The one variable of the cursor's loop that a test mentions, if that is not the cursor itself."""
+    body = cursor.operands[0].body
     parts = {part for each in known if isinstance(each, Comparison) for side in each[1:] for part in side.parts}
     parts |= {inner for each in parts if each.operator == "distance" for inner in each.operands}
-    header = body.points[body.definitions[pointer.operands[1]]].block
+    header = body.points[body.definitions[cursor.operands[1]]].block
     tested = [
         each
         for each in set(map(base_of, parts))
-        if is_loop_variable(each) and each.operands[0] is pointer.operands[0]
+        if is_loop_variable(each) and each.operands[0] is cursor.operands[0]
         if body.points[body.definitions[each.operands[1]]].block == header
     ]
-    return tested[0] if len(tested) == 1 and tested[0] is not pointer else None
+    return tested[0] if len(tested) == 1 and tested[0] is not cursor else None
 
 
 def _rounds(frame: Frame, counter: Term, known: Known) -> Iterator[tuple[int, bool]]:

@@ -39,7 +39,8 @@ def buffer_at(frame: Frame, pointer: int, depth: int = 0) -> Buffer | None:
         if isinstance(member, Offset) and member.is_last and member.size == definition.size:
             definition = member  # one step leads to the member, and another into its elements
     if isinstance(definition, Offset) and definition.is_last:
-        if (whole := buffer_at(frame, definition.base, depth + 1)) and _is_extended(whole):
+        is_flexible = definition.size == UNBOUNDED
+        if (whole := buffer_at(frame, definition.base, depth + 1)) and (_is_extended(whole) or is_flexible):
             return whole._replace(offset=terms.sum(whole.offset, terms.number(definition.amount)))
         if not whole and _is_ever_extended(frame, definition.field or ""):
             return None

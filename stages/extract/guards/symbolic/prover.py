@@ -16,10 +16,11 @@ from .contracts import promises
 from .facts import Facts
 from .frames import Case, cases, is_loop_variable, writer_of
 from .known import Comparison, Fact, Known, comparisons, intervals, joined, ordered
-from .terms import ARITHMETIC, WIDEST, Term, Terms, is_mask, range_of
+from .terms import ARITHMETIC, WIDEST, Term, Terms, is_mask, range_of, unwrapped
 
 Sum = dict[Term | None, int]  # the factor of each atom; that of None is the constant
 
+_CHOICES = "phi", "select", "call"
 _MOST_ELIMINATED = 5
 _MOST_NESTED = 12
 _FEWEST_STEPS = 16
@@ -118,7 +119,7 @@ class Prover:
         if term.operator == "floor":
             least, most = (each // term.operands[1].low for each in self.narrowed(term.operands[0]))
             return max(low, least), min(high, most)
-        if term.operator in ("phi", "select"):
+        if term.operator in _CHOICES:
             least, most = _range_of_choices(term)
             return max(low, least), min(high, most)
         if term.operator in ("signed", "unsigned"):
@@ -275,6 +276,10 @@ class Prover:
             yield from [(atom, terms.number(most))] if (most := self.narrowed(atom)[1]) < atom.high else ()
         elif atom.operator == "product":
             yield from self._of_product(atom)
+        elif is_loop_variable(atom):
+            yield from self._of_countdown(atom)
+        elif atom.operator == "and" and (mask := atom.operands[1].number or 0) < 0:  # it rounds down
+            yield from ((atom, atom.operands[0]), (atom.operands[0], terms.sum(atom, terms.number(~mask))))
         elif atom.operator == "and" and self.search.needs_check and not is_mask(atom):
             yield from ((atom, each) for each in atom.operands[:1] if self.proves(zero, each))
         elif atom.operator in ("and", "remainder"):
@@ -286,6 +291,20 @@ class Prover:
                     )
         else:
             yield from promises(atom, terms)
+
+    def _of_countdown(self, counter: Term) -> Iterator[tuple[Term, Term]]:
+        """One that goes down by 1 until its loop's test finds it at 0 lies between that and its start."""
+        terms, (start, *steps) = self.search.terms, cases(counter)
+        zero, lower = terms.number(0), terms.sum(counter, terms.number(-1))
+        if not all(unwrapped(each.term) is lower for each in steps):
+            return
+        rounds = [self.search.facts.in_case(each, self.search.at) for each in steps]
+        readings = counter, *(terms.wrapped("unsigned", bits, counter) for bits in (32, WIDEST))
+        stops = {Comparison(relation, each, zero) for relation in ("!=", ">") for each in readings}
+        if all(stops & known.keys() for known in rounds) and self.proves(zero, start.term):
+            yield from ((zero, counter), (counter, start.term))
+        elif all(each.term is lower for each in steps):  # signed arithmetic does not wrap around
+            yield counter, start.term
 
     def _of_product(self, product: Term) -> Iterator[tuple[Term, Term]]:
         """A bound by division: for numbers that are not negative, a <= m / b gives a * b <= m."""
@@ -350,7 +369,7 @@ def _range_of_choices(term: Term) -> tuple[int, int]:
     """The intervals of all that it may be chosen from, in any round of a loop, as for the index of a ring buffer."""
     seen, low, high = [term], term.high, term.low
     for each in seen:
-        if each.operator in ("phi", "select") and len(seen) < _MOST_CHOICES:
+        if each.operator in _CHOICES and cases(each) and len(seen) < _MOST_CHOICES:
             seen += [case.term for case in cases(each) if case.term not in seen]
         else:
             low, high = min(low, each.low), max(high, each.high)
