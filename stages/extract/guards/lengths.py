@@ -171,9 +171,10 @@ class LengthFinder:
         return any(len(parts) > 1 and any(map(_is_taken_off, parts)) for parts in stored)
 
     def _find_growers(self, variable: str) -> set[Body]:
-        """The functions that may give a field another buffer, and their callers."""
+        """The functions that may give a field another buffer, and their callers. Not those that use the room up."""
         own = {body for body, _, pointer in stores_to(self._bodies, variable) if pointer not in body.function.constants}
-        return own | {caller for body in own for caller, _ in self._bodies.callers[body.function]}
+        callers = {caller for body in own for caller, _ in self._bodies.callers[body.function]}
+        return {body for body in own | callers if not _appends(body)}
 
     @cached_property
     def _pointer_fields(self) -> dict[str, list[str]]:
@@ -201,6 +202,12 @@ def unit_of(count: Term, buffer: Buffer) -> int | None:
 
 def _is_taken_off(summand: Term) -> bool:
     return summand.high < 0 or (summand.operator == "product" and summand.operands[1].high < 0)
+
+
+def _appends(body: Body) -> bool:
+    """Whether it copies to some place within a buffer."""
+    targets = (argument(call, model.fills) for call, (_, model, _) in body.calls.items() if model and model.fills)
+    return any(body.place(each).offset is None for each in targets if each)
 
 
 def _calls_before(frame: Frame) -> Iterator[tuple[Frame, Call]]:

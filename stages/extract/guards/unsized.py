@@ -158,6 +158,8 @@ class Unsized:
             return []
         values = [*(value for value, _ in use.counts), *_indices(frame.body, use)]
         numbers = [each for each in map(frame.term, values) if each.number is None]
+        if not buffer and any(lengths.terms & self._unchecked.leaves(each) for each in numbers):
+            return []  # the buffer may have been grown for this very access
         values += [value for value, _ in self._drivers(frame, use, known)] if not use.counts else []
         search = Search(self._edits.facts, self._terms, use.at, Allowance(_STEPS), is_lenient=True)
         return values if is_tested_short(Prover(search, known), numbers, end, wholes) else []

@@ -120,7 +120,7 @@ class Prover:
             least, most = (each // term.operands[1].low for each in self.narrowed(term.operands[0]))
             return max(low, least), min(high, most)
         if term.operator in _CHOICES:
-            least, most = _range_of_choices(term)
+            least, most = self._range_of_choices(term)
             return max(low, least), min(high, most)
         if term.operator in ("signed", "unsigned"):
             least, most = self.narrowed(term.operands[1])
@@ -131,6 +131,20 @@ class Prover:
                 high = min(high, term.high - 1) if least >= -term.high // 2 else high
             return (max(low, least), min(high, most)) if term.low <= least and most <= term.high else (low, high)
         return low, high
+
+    def _range_of_choices(self, term: Term) -> tuple[int, int]:
+        """The intervals of all that it may be chosen from, in any round of a loop, as for a ring buffer's index."""
+        seen, low, high = [term], term.high, term.low
+        for each in seen:
+            if each.operator in _CHOICES and cases(each) and len(seen) < _MOST_CHOICES:
+                seen += [case.term for case in cases(each) if case.term not in seen]
+                continue
+            # A helper may put together what deeper ones return. What is known here holds for one round only.
+            inner = (part.operands[0].depth for part in each.parts if part.operator in _CHOICES)
+            is_deeper = term.operator == "call" and min(inner, default=0) > term.operands[0].depth
+            least, most = Prover(self.search, {}).narrowed(each) if is_deeper else (each.low, each.high)
+            low, high = min(low, least), max(high, most)
+        return (low, high) if low <= high else (term.low, term.high)
 
     def _difference(self, left: Term, right: Term, more: int = 0) -> Sum:
         return _combined(_combined(self._sum(left), 1, self._sum(right), -1), 1, {None: more}, 1)
@@ -363,17 +377,6 @@ class Prover:
         for atom, factor in goal.items():
             total = _combined(total, 1, self._sum(atom) if atom else {None: 1}, factor)
         return total
-
-
-def _range_of_choices(term: Term) -> tuple[int, int]:
-    """The intervals of all that it may be chosen from, in any round of a loop, as for the index of a ring buffer."""
-    seen, low, high = [term], term.high, term.low
-    for each in seen:
-        if each.operator in _CHOICES and cases(each) and len(seen) < _MOST_CHOICES:
-            seen += [case.term for case in cases(each) if case.term not in seen]
-        else:
-            low, high = min(low, each.low), max(high, each.high)
-    return (low, high) if low <= high else (term.low, term.high)
 
 
 def _has_more(term: Term) -> bool:

@@ -53,3 +53,45 @@ void serve(void) {
     if ((got = take(packet, sizeof packet - 1)) >= 0) packet[got] = 0; /* CLEAN */
     if ((got = take(packet, sizeof packet)) >= 0) packet[got] = 0; /* FLOW */
 }
+
+static unsigned get8(struct cursor *it) { return it->left ? it->left--, *it->bytes++ : 0; }
+static unsigned two_bytes(struct cursor *it) { unsigned high = get8(it); return high << 8 | get8(it); }
+
+struct text { char *bytes; size_t used, room; };
+static void grow(struct text *it, size_t more) {
+    while (it->room < it->used + more) it->room *= 2;
+    it->bytes = realloc(it->bytes, it->room);
+}
+
+void gather(void) {
+    static char large[65536];
+    unsigned char packet[2];
+    struct text *all = calloc(1, sizeof *all);
+    all->bytes = malloc(all->room = 64);
+    while (read(0, packet, 2) == 2) {
+        struct cursor cursor = {packet, 2};
+        unsigned length = two_bytes(&cursor);
+        read(0, large, length); /* CLEAN */
+        if (all->used + length > all->room) grow(all, length);
+        read(0, all->bytes + all->used, length); /* CLEAN */
+        all->used += length;
+    }
+}
+
+static void append(struct text *all, size_t length) {
+    grow(all, length);
+    read(0, all->bytes + all->used, length); /* CLEAN */
+    all->used += length;
+}
+
+void append_twice(struct text *all) {
+    uint16_t length = number();
+    append(all, length);
+    read(0, all->bytes + all->used, length); /* FLOW */
+}
+
+void gather_too_little(struct text *all) {
+    uint16_t length = number();
+    if (all->used + length > all->room) all->bytes = realloc(all->bytes, all->room *= 2);
+    read(0, all->bytes + all->used, length); /* FLOW */
+}
