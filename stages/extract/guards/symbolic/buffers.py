@@ -53,7 +53,8 @@ def buffer_at(frame: Frame, pointer: int, depth: int = 0) -> Buffer | None:
     elif isinstance(definition, Load):
         writer, write = frame.version(frame.access(definition.pointer, definition.size), body.points[definition])
         if isinstance(write, Store) and writer.term(write.pointer) is frame.term(definition.pointer):
-            return buffer_at(writer, write.source, depth + 1)
+            buffer = buffer_at(writer, write.source, depth + 1)
+            return None if buffer and writer.depth > frame.depth and _is_worked_out(buffer.size, writer) else buffer
     elif (
         definition
         and len(parents := body.parents(pointer)) == 1
@@ -61,6 +62,12 @@ def buffer_at(frame: Frame, pointer: int, depth: int = 0) -> Buffer | None:
     ):
         return buffer_at(frame, parents[0], depth + 1)  # it is null on the other paths
     return Buffer(terms.number(size), terms.number(0)) if 1 < size < UNBOUNDED else None
+
+
+def _is_worked_out(size: Term, helper: Frame) -> bool:
+    """Whether a helper finds a size by loops or tests of its own, as one does that doubles it until it suffices."""
+    choices = (each.operands[0] for each in size.parts if each.operator == "phi")
+    return helper in (*choices, *(each.operands[1].frame for each in size.parts if each.operator == "load"))
 
 
 def _is_extended(struct: Buffer) -> bool:
