@@ -11,7 +11,7 @@ import numpy as np
 
 from .frames import call_of, symbol_under, term_at, writer_of
 from .libc import CASE_TABLES, CLASS_TABLE, CLASSES, OF_CHARACTER, RESOLVERS
-from .terms import ARITHMETIC, RELATIONS, Term, Terms, range_of
+from .terms import RELATIONS, Term, Terms, range_of
 from .writes import TEXT, Writes
 
 CHARACTERS = (1 << 256) - 1
@@ -96,11 +96,7 @@ def _shape(term: Term, found: list[Term], depth: int) -> Any:
         operator, operands = table, (operands[0].operands[1],)
     elif operator == "strchr" and operands[0].operator == "literal":
         operands = operands[0].operands[0], operands[1]
-    elif (
-        operator not in OF_CHARACTER
-        and operator != "comparison"
-        and (operator not in ARITHMETIC or operator in ("quotient", "remainder", "ratio"))
-    ):
+    elif operator not in OF_CHARACTER and operator != "comparison" and operator not in (*_BINARY, "signed", "unsigned"):
         return None
     if depth == _DEEPEST:
         return None

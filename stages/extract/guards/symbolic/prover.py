@@ -15,16 +15,15 @@ from dyetrace.stages.extract.ir import Position
 from .contracts import promises
 from .facts import Facts
 from .frames import Case, cases, is_loop_variable, writer_of
-from .known import Comparison, Fact, Known, comparisons, intervals, joined, ordered
+from .known import Comparison, Fact, Known, joined, ordered
+from .ranges import Ranges
 from .terms import ARITHMETIC, WIDEST, Term, Terms, is_mask, range_of, unwrapped
 
 Sum = dict[Term | None, int]  # the factor of each atom; that of None is the constant
 
-_CHOICES = "phi", "select", "call"
 _MOST_ELIMINATED = 5
 _MOST_NESTED = 12
 _FEWEST_STEPS = 16
-_MOST_CHOICES = 32  # assignments of one variable; a long decoder has a dozen or two
 _TRUSTED = 1 << 20  # what a limit of unknown value is taken to be
 _ENDLESS = 1 << 2 * WIDEST
 
@@ -64,9 +63,9 @@ class Prover:
     def __post_init__(self) -> None:
         self._sums: dict[Term, Sum] = {}
         self._busy: set[Hashable] = set()
-        self._comparisons = list(comparisons(self.known, self.search.terms))
+        ranges = Ranges(self.known, self.search.terms)
+        self._comparisons, self.narrowed = ranges.comparisons, ranges.narrowed
         self._ordered = set(map(ordered, self._comparisons))
-        self._intervals = intervals(self._comparisons)
         self._compared = frozenset().union(*(side.parts for each in self._comparisons for side in each[1:]))
 
     def proves(self, smaller: Term, larger: Term) -> bool:
@@ -96,55 +95,6 @@ class Prover:
     def assuming(self, assumed: Iterable[Comparison]) -> "Prover":
         facts: Known = dict.fromkeys(assumed, Fact(0, self.search.at))
         return Prover(self.search, facts | self.known) if facts else self
-
-    def narrowed(self, term: Term) -> tuple[int, int]:
-        """Its interval, by the comparisons with numbers alone. That settles most questions without a search."""
-        low, high = self._intervals.get(term, (term.low, term.high))
-        if term.operator in ("sum", "product") and (number := term.operands[1].number) is not None:
-            ends = [
-                each + number if term.operator == "sum" else each * number for each in self.narrowed(term.operands[0])
-            ]
-            return max(low, min(ends)), min(high, max(ends))
-        if term.operator == "product":
-            first, second = map(self.narrowed, term.operands)
-            ends = [one * other for one in first for other in second]
-            return max(low, min(ends)), min(high, max(ends))
-        if (
-            term.operator == "or"
-            and min((pair := [self.narrowed(each) for each in term.operands])[0][0], pair[1][0]) >= 0
-        ):
-            return max(low, 0), min(high, pair[0][1] + pair[1][1])
-        if term.operator == "power":  # of two
-            return low, min(high, 1 << min(max(self.narrowed(term.operands[0])[1], 0), WIDEST))
-        if term.operator == "floor":
-            least, most = (each // term.operands[1].low for each in self.narrowed(term.operands[0]))
-            return max(low, least), min(high, most)
-        if term.operator in _CHOICES:
-            least, most = self._range_of_choices(term)
-            return max(low, least), min(high, most)
-        if term.operator in ("signed", "unsigned"):
-            least, most = self.narrowed(term.operands[1])
-            is_reading = term.operator == "unsigned" and -term.high <= least and most <= term.high
-            if is_reading and Comparison("!=", term.operands[1], self.search.terms.number(0)) in self.known:
-                low = max(low, 1)
-            if is_reading and Comparison("!=", term.operands[1], self.search.terms.number(-1)) in self.known:
-                high = min(high, term.high - 1) if least >= -term.high // 2 else high
-            return (max(low, least), min(high, most)) if term.low <= least and most <= term.high else (low, high)
-        return low, high
-
-    def _range_of_choices(self, term: Term) -> tuple[int, int]:
-        """The intervals of all that it may be chosen from, in any round of a loop, as for a ring buffer's index."""
-        seen, low, high = [term], term.high, term.low
-        for each in seen:
-            if each.operator in _CHOICES and cases(each) and len(seen) < _MOST_CHOICES:
-                seen += [case.term for case in cases(each) if case.term not in seen]
-                continue
-            # A helper may put together what deeper ones return. What is known here holds for one round only.
-            inner = (part.operands[0].depth for part in each.parts if part.operator in _CHOICES)
-            is_deeper = term.operator == "call" and min(inner, default=0) > term.operands[0].depth
-            least, most = Prover(self.search, {}).narrowed(each) if is_deeper else (each.low, each.high)
-            low, high = min(low, least), max(high, most)
-        return (low, high) if low <= high else (term.low, term.high)
 
     def _difference(self, left: Term, right: Term, more: int = 0) -> Sum:
         return _combined(_combined(self._sum(left), 1, self._sum(right), -1), 1, {None: more}, 1)

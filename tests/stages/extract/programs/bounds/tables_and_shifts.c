@@ -22,4 +22,5 @@ void by_shift(const char *from) {
     memcpy(palette, from, 3 << ((bits & 7) + 1)); /* CLEAN */
     if (bits <= 20) malloc(sizeof(long) << bits); /* CLEAN */
     malloc(1ul << bits); /* FLOW */
+    if (1 << (*from & 7) > 4) memcpy(palette, from, bits); /* FLOW */
 }
