@@ -52,6 +52,7 @@ class Checks:
     known: Known
     at: Position
     trust: Trust = any_limit
+    forward: frozenset[Term] = frozenset()  # the cursors whose steps are being checked: by induction, not negative
 
     def __post_init__(self) -> None:
         self._zero = self.frame.terms.number(0)
@@ -95,15 +96,15 @@ class Checks:
     def forward_cursors(self, term: Term) -> Iterator[Comparison]:
         """That those cursors in a term are not negative which start so, and take only bounded steps forward."""
 
-        def is_forward(step: Term, case: Case) -> bool:
+        def is_forward(cursor: Term, step: Term, case: Case) -> bool:
             if step.low >= 0 and step.high <= LARGEST:
                 return True
-            checks = self._in_case(case, {})
+            checks = replace(self, known=self.facts.in_case(case, self.at), forward=self.forward | {cursor})
             is_step = case.before >= (case.block or 0) and checks.leaves(step)
             return checks.is_bounded(step) if is_step else checks.prover(step).proves(self._zero, step)
 
         for cursor in sorted(term.parts, key=lambda each: each.serial):
-            if (steps := steps_of(cursor)) and all(is_forward(*each) for each in steps):
+            if cursor in self.forward or ((steps := steps_of(cursor)) and all(is_forward(cursor, *it) for it in steps)):
                 yield Comparison(">=", cursor, self._zero)
 
     def is_bounded(self, term: Term, most: int = LARGEST, depth: int = 0) -> bool:

@@ -30,14 +30,19 @@ class Passing:
         holder = points_to.cells["object"][cell]
         is_local = points_to.objects["kind"][holder] == STACK
         holds = relation(holder[is_local], held[is_local], (objects, objects))
-        self._objects = direct + (direct + direct @ holds) @ holds  # by call
+        near = direct + (direct + direct @ holds) @ holds  # by call
+        # Where sets are large, most calls have the same one. Equal rows are found by a hash of 64 bits.
+        hashes = near @ np.random.default_rng(0).integers(1 << 62, size=objects)
+        _, first, self._set_of_call = np.unique(hashes, return_index=True, return_inverse=True)
+        self._is_near = (regions.objects @ near[first].T).tocsr()  # by region and set
+        self._is_near.sort_indices()
         self._fields = distinct(call[index] << 32 | points_to.solver.memory.target_table()["field"][targets])
 
     def tags(self, keys: I64) -> I64:
         graph, points_to = self._graph, self._graph.points_to
         region, event = np.divmod(keys, 1 << 32)
         call, field = np.searchsorted(graph.call_event, event), points_to.cells["field"][self._regions.cell[region]]
-        is_near = np.diff(self._regions.objects[region].multiply(self._objects[call]).indptr) > 0
+        is_near = self._is_near[region, self._set_of_call[call]] if len(keys) else np.zeros(0, bool)
         is_passed = is_near & ((field <= WORDS) | among(call << 32 | field, self._fields))
         ordinals, ordinal = np.unique(graph.local.call_ordinals[points_to.call_row[call]], return_inverse=True)
         passed, enclosed = (
