@@ -55,3 +55,11 @@ void after_a_loop(struct image *from) {
     for (unsigned at = 0; at < count; at++) putchar(' ');
     fwrite(from->pixels, 1, count, stdout); /* FLOW */
 }
+
+void in_pieces(struct image *into, FILE *from, size_t wanted) {
+    for (size_t filled = 0, piece; filled < wanted; filled += piece) {
+        piece = number();
+        if (wanted - filled < piece) piece = wanted - filled;
+        fread(into->pixels + filled, 1, piece, from); /* CLEAN */
+    }
+}
