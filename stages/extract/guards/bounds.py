@@ -1,12 +1,12 @@
 """The sinks of `unbounded-copy` and `over-read`: calls that are not proved to stay in their buffers."""
 
-from functools import partial, reduce
+from functools import partial
 
 from dyetrace.stages.extract.ir import Call, Load, Store
 from dyetrace.stages.extract.models import Model
 
 from .contexts import Contexts, Verdict
-from .copies import Copy, copies_of, counts_of, source_of
+from .copies import Copy, copies_of, counts_of, product_of, source_of
 from .edits import Edits
 from .suspects import Suspect, add_sink, last_check, leaves, may_be_input, suspects_of, unbounded
 from .symbolic import (
@@ -99,10 +99,7 @@ class Bounds:
     def _of_counts(
         self, frame: Frame, prover: Prover, buffer: Buffer, copy: Copy, model: Model, source: int
     ) -> list[Suspect]:
-        terms = self._terms
-        length = reduce(
-            terms.product, (terms.wrapped("unsigned", bits, frame.term(each)) for each, bits in copy.counts)
-        )
+        terms, length = self._terms, product_of(frame, copy.counts)
         if not may_be_input(terms.sum(length, buffer.offset)) or self._fits(prover, buffer, length, model.unit):
             return []
 

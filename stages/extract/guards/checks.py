@@ -27,6 +27,8 @@ from .symbolic import (
     is_loop_variable,
     joined,
     ordered,
+    ordered_pairs,
+    tests_in,
     unwrapped,
 )
 
@@ -58,11 +60,10 @@ class Checks:
         self._zero = self.frame.terms.number(0)
         self._provers: dict[tuple[Term, ...], Prover] = {}
         self.known = {key: fact for key, fact in self.known.items() if not _ends_a_count(key)}
-        tests = (ordered(each) for each in self.known if isinstance(each, Comparison))
-        of_pointers = [each for pair in tests if pair for each in _of_pointers(self.frame.terms, *pair)]
+        of_pointers = [each for pair in ordered_pairs(self.known) for each in _of_pointers(self.frame.terms, *pair)]
         self.known = dict.fromkeys(of_pointers, Fact(0, self.at)) | self.known
-        self._tests = [each for each in self.known if isinstance(each, Comparison)]
-        self._ordered = list(filter(None, map(ordered, self._tests)))
+        self._tests = tests_in(self.known)
+        self._ordered = ordered_pairs(self.known)
         self._compared = frozenset().union(
             *(side.parts for each in self._tests if each.relation != "!=" for side in each[1:])
         )

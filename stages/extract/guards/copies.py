@@ -1,12 +1,13 @@
 """What a call of a function with a model writes into a buffer."""
 
 from collections.abc import Iterator
+from functools import reduce
 from typing import NamedTuple
 
 from dyetrace.stages.extract.ir import Call
 from dyetrace.stages.extract.models import Model, conversions, scanned_strings
 
-from .symbolic import WIDEST, Body, argument, argument_bits
+from .symbolic import WIDEST, Body, Frame, Term, argument, argument_bits
 
 
 class Copy(NamedTuple):
@@ -27,10 +28,17 @@ def counts_of(call: Call, model: Model) -> list[tuple[int, int]]:
     return [(each, bits.get(each) or WIDEST) for each in (argument(call, operand) for operand in model.length)]
 
 
+def product_of(frame: Frame, counts: list[tuple[int, int]], unit: int = 1) -> Term:
+    """Of a unit and some counts, each read as unsigned in its bits."""
+    terms = frame.terms
+    factors = (terms.wrapped("unsigned", bits, frame.term(each)) for each, bits in counts)
+    return reduce(terms.product, factors, terms.number(unit))
+
+
 def copies_of(body: Body, call: Call, model: Model) -> Iterator[Copy]:
     """One with neither counts nor texts writes as much as comes in, or if it has `more`, at most that."""
     operand = model.scans or model.format
-    format_ = body.function.constants.get(body.origin(argument(call, operand)))
+    format_ = body.constant(argument(call, operand))
     if model.scans:
         for index, width, _ in scanned_strings(format_) if isinstance(format_, str) else ():
             if target := argument(call, model.scans.position + 1 + index):

@@ -5,16 +5,16 @@ buffer a constant size. Input does not decide that a read fails, so the count is
 """
 
 from collections.abc import Iterator
-from functools import reduce
 from typing import NamedTuple
 
 from dyetrace.stages.extract.ir import INDEX, Call, Offset, Position, Store
 from dyetrace.stages.extract.models import Model
 
 from .bounds import COPY_RULE
-from .copies import counts_of
+from .copies import counts_of, product_of
 from .edits import Edits
 from .indices import RULE as INDEX_RULE
+from .indices import array_in_words
 from .suspects import Suspect, add_sink, leaves
 from .symbolic import (
     Allowance,
@@ -70,7 +70,7 @@ def add_count_sinks(edits: Edits, body: Body) -> None:
             name = body.calls[write.operation].name
             rule, harm = COPY_RULE, f"decides how much {name}() writes, with room for {room:,} bytes"
         else:
-            array = f"an array of {room // write.operation.size:,} elements"
+            array = array_in_words(room, write.operation.size)
             rule, harm = INDEX_RULE, f"indexes {array} by the count of a read"
         add_sink(edits, body, write.operation, write.at, rule, harm, [Suspect(text, True)])
 
@@ -79,8 +79,7 @@ def _writes(frame: Frame) -> Iterator[_Write]:
     body, terms = frame.body, frame.terms
     for call, (_, model, _) in body.calls.items():
         if model and model.fills and model.length and not model.length[0].stars and not call.via:
-            counts = (terms.wrapped("unsigned", bits, frame.term(each)) for each, bits in counts_of(call, model))
-            length = reduce(terms.product, counts, terms.number(model.unit))
+            length = product_of(frame, counts_of(call, model), model.unit)
             source = argument(call, model.reads[0]) if model.reads else 0
             yield _Write(call, call.at, argument(call, model.fills), length, source)
     for store in (each for each in body.points if isinstance(each, Store) and each.size > 0):

@@ -9,7 +9,7 @@ from .checks import LARGEST, Checks
 from .contexts import Contexts, Verdict
 from .edits import Edits
 from .suspects import add_sink, limits_of, operands_to_blame, suspects_of
-from .symbolic import NEVER, Body, Comparison, Frame, Prover, Term, argument, base_of, buffer_at, ordered
+from .symbolic import NEVER, Body, Frame, Prover, Term, argument, base_of, buffer_at, ordered_pairs
 from .unchecked import Unchecked
 from .unsized import Unsized, Use
 from .walks import walks
@@ -32,8 +32,7 @@ class Indices:
                 if not (is_sized and not isinstance(access, Call)) and not self._unsized.is_at_risk(body, use):
                     continue
                 if (verdict := self._contexts.judged(body, partial(judge, RULE, use))).suspects:
-                    size = verdict.size or 0
-                    array = f"an array of {size // offset.amount:,} elements" if size else "a buffer"
+                    array = array_in_words(verdict.size, offset.amount)
                     blamed = frozenset(frame.term(each.value) for each in verdict.suspects)
                     if (flaw := (use.at, type(access), base_of(frame.term(pointer)), array, blamed)) not in flagged:
                         flagged.add(flaw)
@@ -44,8 +43,7 @@ class Indices:
             if not any(map(self._unchecked.decoded.has, self._unchecked.leaves(frame.term(use.counts[0][0])))):
                 continue
             verdict = self._contexts.judged(body, partial(self._unsized.judge, RULE, use))
-            room = f"an array of {verdict.size // use.unit:,} elements" if verdict.size else "a buffer"
-            text = f"decides how far a loop writes into {room}"
+            text = f"decides how far a loop writes into {array_in_words(verdict.size, use.unit)}"
             add_sink(self._edits, body, use.operation, use.at, RULE, text, verdict.suspects)
         for call, (_, model, _) in body.calls.items():
             if model and (index := argument(call, model.index)) and not call.via:
@@ -115,10 +113,14 @@ class Indices:
         return any(isinstance(each, Load | Store) and callee.place(each.pointer).root in given for each in first)
 
 
+def array_in_words(size: int | None, unit: int) -> str:
+    return f"an array of {size // unit:,} elements" if size else "a buffer"
+
+
 def _is_below_variable(prover: Prover, checks: Checks, offset: Term) -> bool:
     """Whether it is tested against a trusted limit of unknown value, which is probably the right one."""
-    tests = (ordered(each) for each in prover.known if isinstance(each, Comparison))
-    is_tested = any(pair and pair[1].number is None and pair[0].parts & offset.parts for pair in tests)
+    pairs = ordered_pairs(prover.known)
+    is_tested = any(larger.number is None and smaller.parts & offset.parts for smaller, larger in pairs)
     if not is_tested or not checks.is_below(offset, 0) or not checks.is_natural(offset):
         return False
     return not prover.proves(offset, prover.search.terms.number(LARGEST))

@@ -64,7 +64,7 @@ def becomes_character(edits: Edits, start: Body, values: list[int]) -> bool:
 
 def _as_characters(edits: Edits, body: Body, call: Call) -> list[int]:
     model = body.calls[call].model
-    format_ = body.function.constants.get(body.origin(argument(call, model.format))) if model else None
+    format_ = body.constant(argument(call, model.format)) if model else None
     if not model or not model.format or not isinstance(format_, str):
         return [call.arguments[at] for at, letter in edits.frames.writes.printed(body, call).items() if letter == "c"]
     printed = enumerate(conversions(format_), model.format.position + 1)

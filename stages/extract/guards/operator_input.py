@@ -7,7 +7,6 @@ from .edits import Edits
 from .symbolic import (
     TEXT,
     Body,
-    Comparison,
     Frame,
     Term,
     argument,
@@ -15,6 +14,7 @@ from .symbolic import (
     plain_name,
     symbol_under,
     term_at,
+    tests_in,
     unwrapped,
 )
 
@@ -46,7 +46,7 @@ def reads_keyboard(edits: Edits, body: Body, call: Call, model: Model) -> bool:
 
 def _compared(edits: Edits, frame: Frame, call: Call, relation: str, number: int) -> list[Term]:
     """The terms that are known to stand in this relation to the number."""
-    tests = (each for each in edits.facts.before(frame, frame.body.points[call]) if isinstance(each, Comparison))
+    tests = tests_in(edits.facts.before(frame, frame.body.points[call]))
     return [unwrapped(each.left) for each in tests if each.relation == relation and each.right.number == number]
 
 

@@ -15,7 +15,7 @@ from .decoded import variable_of
 from .edits import Edits, operands_with_data
 from .origins import Handover, computed_from, origins
 from .suspects import Suspect, add_sink, last_check
-from .symbolic import NEVER, Body, Comparison, Frame, Known, Point, Term, argument, is_loop_variable, range_of
+from .symbolic import NEVER, Body, Frame, Known, Point, Term, argument, is_loop_variable, range_of, tests_in
 from .unchecked import Unchecked
 
 RULE = "size-overflow"
@@ -145,7 +145,7 @@ def _cannot_wrap(checks: Checks, frame: Frame, formula: Formula) -> bool:
 def _is_tested(results: set[Term], operands: list[Term], known: Known) -> bool:
     """As in `sum < a`, `product / a != b`, `n + 1 == 0` or `(short)n != n`."""
     given = {each for operand in operands for each in operand.parts}
-    for key in (each for each in known if isinstance(each, Comparison)):
+    for key in tests_in(known):
         if key.left in results and (key.relation, key.right.number, operands[-1].number) == ("!=", 0, 1):
             return True
         for one, other in ((key.left, key.right), (key.right, key.left)):

@@ -7,13 +7,12 @@ trusted value will do as a limit, as it may be what is left of the buffer.
 from .decoded import variable_of
 from .lengths import Lengths, Wholes, unit_of
 from .suspects import leaves
-from .symbolic import Buffer, Comparison, Frame, Prover, Term, argument, call_of, unwrapped
+from .symbolic import Buffer, Comparison, Frame, Prover, Term, argument, call_of, compared_by, tests_in, unwrapped
 
 
 def is_tested_short(prover: Prover, numbers: list[Term], end: Term, wholes: Wholes) -> bool:
     """Whether an index or count of an access is proved to be within a whole length, and its `end` within none."""
-    tests = (side.parts for each in prover.known if isinstance(each, Comparison) for side in each[1:])
-    named = sorted({*leaves(end), *end.parts}.union(*tests), key=lambda each: each.serial)
+    named = sorted({*leaves(end), *end.parts, *compared_by(tests_in(prover.known))}, key=lambda each: each.serial)
     terms, units = prover.search.terms, {each: wholes.get(each) or wholes.get(variable_of(each)) for each in named}
     sizes = {each: terms.product(each, terms.number(unit)) for each, unit in units.items() if unit}
     prover = prover.assuming(Comparison(">", each, terms.number(0)) for each in sizes)  # a default of 0 is taken to fit
@@ -32,8 +31,8 @@ def _varying(number: Term) -> Term:
 def whole_lengths(frame: Frame, lengths: Lengths, buffer: Buffer | None, source: Term | None) -> Wholes:
     """For the `source` of a copy, they include the counts of the reads that have filled it, also in callers."""
     wholes = dict(lengths.wholes)
-    for count in leaves(buffer.size) if buffer else ():
-        wholes |= {count: unit} if buffer and (unit := unit_of(count, buffer)) else {}
+    if buffer:
+        wholes |= {count: unit for count in leaves(buffer.size) if (unit := unit_of(count, buffer))}
     reader: Frame | None = frame
     while source and reader:
         for call, (_, model, _) in reader.body.calls.items():

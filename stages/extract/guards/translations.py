@@ -76,8 +76,7 @@ def _harmless_to(edits: Edits, table: str | int | None) -> tuple[str, ...]:
 def guard_scansets(edits: Edits, body: Body) -> None:
     """`%[a-z]` is an allow-list. The call fills a buffer of its own, from which the text goes on through a barrier."""
     for call, (name, model, _) in body.calls.items():
-        format_ = body.function.constants.get(body.origin(argument(call, model.scans))) if model else None
-        if not (model and model.scans and isinstance(format_, str)):
+        if not (model and model.scans and isinstance(format_ := body.constant(argument(call, model.scans)), str)):
             continue
         for scanned in scanned_strings(format_):
             rules = (edits.rules.rules[each] for each in edits.rules.of_text)
@@ -97,7 +96,7 @@ def guard_escaped(edits: Edits, body: Body, call: Call) -> None:
     letters = edits.frames.writes.printed(body, call)
     if all(letter in NUMERIC + "sc" for letter in letters.values()) or not (model := _printer(edits, body, call)):
         return
-    formats = [body.function.constants.get(body.origin(each)) for each in call.arguments[: min(letters)]]
+    formats = [body.constant(each) for each in call.arguments[: min(letters)]]
     format_ = [each for each in formats if isinstance(each, str)][-1]
     printed = list(zip(call.arguments[min(letters) :], conversions(format_), strict=True))
     for value in {value for value, _ in printed} - {0} - body.function.constants.keys():

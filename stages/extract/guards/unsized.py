@@ -6,13 +6,14 @@ a loop whose counter is the index, and the step of a cursor that is itself not t
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import cache, partial, reduce
+from functools import cache, partial
 from typing import NamedTuple
 
 from dyetrace.stages.extract.ir import ARRAY, INDEX, MEMBER, Call, Load, Offset, Position, Return, Store
 
 from .checks import Checks
 from .contexts import Contexts, Verdict
+from .copies import product_of
 from .cursors import compared_by_loop, steps_of, summands
 from .decoded import variable_of
 from .edits import Edits
@@ -125,9 +126,8 @@ class Unsized:
 
     def _blamed(self, frame: Frame, use: Use, checks: Checks, lengths: Lengths, buffer: Buffer | None) -> list[int]:
         terms, indices = self._terms, _indices(frame.body, use)
-        counts = [terms.wrapped("unsigned", bits, frame.term(each)) for each, bits in use.counts]
         offset = buffer.offset if buffer else _offset(frame, use)
-        end = terms.sum(offset, reduce(terms.product, counts, terms.number(use.unit)))
+        end = terms.sum(offset, product_of(frame, use.counts, use.unit))
         size = buffer.size if buffer else terms.number(lengths.size) if lengths.size else None
         if not use.counts and not size and not lengths.is_allocated:
             indices = [each for each in indices if frame.term(each).low < 0 or frame.term(each).high >= _TABLE]

@@ -10,7 +10,20 @@ from dyetrace.stages.extract.ir import BYTES, ELEMENTS, Offset, Store
 
 from .cursors import steps_of
 from .suspects import loop_limits
-from .symbolic import WIDEST, Body, Comparison, Facts, Frame, Known, Term, base_of, is_loop_variable, ordered, unwrapped
+from .symbolic import (
+    WIDEST,
+    Body,
+    Facts,
+    Frame,
+    Known,
+    Term,
+    base_of,
+    compared_by,
+    is_loop_variable,
+    ordered_pairs,
+    tests_in,
+    unwrapped,
+)
 from .unsized import Use, values_of
 
 
@@ -57,7 +70,7 @@ def _moved_index(frame: Frame, pointer: int) -> _Cursor | None:
 def _only_tested(cursor: Term, known: Known) -> Term | None:
     """The one variable of the cursor's loop that a test mentions, if that is not the cursor itself."""
     body = cursor.operands[0].body
-    parts = {part for each in known if isinstance(each, Comparison) for side in each[1:] for part in side.parts}
+    parts = compared_by(tests_in(known))
     parts |= {inner for each in parts if each.operator == "distance" for inner in each.operands}
     header = body.points[body.definitions[cursor.operands[1]]].block
     tested = [
@@ -75,6 +88,5 @@ def _rounds(frame: Frame, counter: Term, known: Known) -> Iterator[tuple[int, bo
     if [each.number for each in steps] == [0, 1] and len(limits := list(loop_limits(counter, known))) == 1:
         yield from ((each, limits[0].operator != "unsigned") for each in values_of(frame, limits[0]))
     elif len(steps) == 2 and steps[1].number == -1:
-        tests = filter(None, (ordered(each) for each in known if isinstance(each, Comparison)))
-        stops_at_zero = any(larger is counter and smaller.low >= 0 for smaller, larger in tests)
+        stops_at_zero = any(larger is counter and smaller.low >= 0 for smaller, larger in ordered_pairs(known))
         yield from ((each, stops_at_zero) for each in values_of(frame, unwrapped(steps[0])))

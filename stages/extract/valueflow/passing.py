@@ -13,7 +13,7 @@ from dyetrace.stages.extract.pointsto import STACK, WORDS
 from dyetrace.stages.report import ENCLOSED_PREFIX, PASSED_PREFIX
 
 from .graph import FlowGraph
-from .regions import Regions
+from .regions import Regions, row_hashes
 
 
 class Passing:
@@ -31,8 +31,8 @@ class Passing:
         is_local = points_to.objects["kind"][holder] == STACK
         holds = relation(holder[is_local], held[is_local], (objects, objects))
         near = direct + (direct + direct @ holds) @ holds  # by call
-        # Where sets are large, most calls have the same one. Equal rows are found by a hash of 64 bits.
-        hashes = near @ np.random.default_rng(0).integers(1 << 62, size=objects)
+        # Where sets are large, most calls have the same one.
+        [hashes] = row_hashes(near)
         _, first, self._set_of_call = np.unique(hashes, return_index=True, return_inverse=True)
         self._is_near = (regions.objects @ near[first].T).tocsr()  # by region and set
         self._is_near.sort_indices()

@@ -67,10 +67,7 @@ def find_regions(graph: FlowGraph, facts: CallFacts) -> Regions:
     loads, overwrites = loads[used], relation(cell, graph.access_event[access], (variables, len(events)))[used]
     named = np.where(used < cells, used, used - cells + 1)
     owner, (holders, is_interchangeable) = points_to.cells["object"][named], _interchangeable(facts)
-    chance = np.random.default_rng(0)
-    by_loads, by_stores, by_overwrites, by_holders = (  # equal rows are found by a hash of 64 bits
-        each @ chance.integers(1 << 62, size=each.shape[1]) for each in (loads, stores, overwrites, holders)
-    )
+    by_loads, by_stores, by_overwrites, by_holders = row_hashes(loads, stores, overwrites, holders)
     hashes = by_loads + np.where(is_interchangeable[owner], by_holders[owner], by_stores + by_overwrites)
     _, first, region = np.unique(hashes, return_index=True, return_inverse=True)
     stores = relation(region, np.arange(len(region)), (len(first), len(region))) @ stores
@@ -84,6 +81,12 @@ def region_users(graph: FlowGraph, regions: Regions) -> RegionUsers:
     owners = relation(np.arange(events), graph.event_instance, (events, instances))
     accesses = regions.loads, regions.stores, regions.overwrites
     return RegionUsers(rows_of(regions.objects), *(rows_of(each @ owners) for each in accesses))
+
+
+def row_hashes(*matrices: csr_array) -> list[I64]:
+    """Hashes of 64 bits, by which equal rows are found. Each matrix has its own weights, so they may be added."""
+    chance = np.random.default_rng(0)
+    return [each @ chance.integers(1 << 62, size=each.shape[1]) for each in matrices]
 
 
 def _interchangeable(facts: CallFacts) -> tuple[csr_array, np.ndarray]:

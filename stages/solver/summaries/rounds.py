@@ -84,7 +84,7 @@ class Rounds:
         self.level = level
 
     def __iter__(self) -> Iterator[Round]:
-        """Ends after the first round that adds nothing."""
+        """Has no end. The caller stops, at the latest when a round leaves nothing unfinished."""
         dag, row = collapse(self.level, self.threads)
         (tails, heads), rows = (tails_in(dag), dag.heads), dag.rows
         inputs, outputs, entries, exits = (
@@ -101,8 +101,6 @@ class Rounds:
             yield Round(
                 self, trie, hub_of_return, sizes > before[0], int(unfinished.min()) if len(unfinished) else None
             )
-            if not len(unfinished):
-                return
             hubs = 1 + self.leaves + trie.hubs
             hub_edges = [
                 Shifted(inputs, self.leaf, first_head=rows),

@@ -4,7 +4,7 @@ from .characters import CHARACTERS, CONFINED, EVERYTHING, FIRST_DECLARED, LeadsI
 from .contracts import length_of, measured_text
 from .facts import Facts
 from .frames import Case, Frame, Frames, call_of, cases, is_loop_variable, symbol_under, term_at, writer_of
-from .known import NEVER, Comparison, Fact, Known, joined, ordered
+from .known import NEVER, Comparison, Fact, Known, compared_by, joined, ordered, ordered_pairs, tests_in
 from .libc import BYTE_SWAPS, CASE_TABLES, CLASS_TABLE, plain_name
 from .prover import Allowance, Prover, Search
 from .relevance import OfNumbers, OfStrings
@@ -53,6 +53,7 @@ __all__ = [
     "call_of",
     "cases",
     "closed",
+    "compared_by",
     "is_loop_variable",
     "is_mask",
     "joined",
@@ -61,10 +62,12 @@ __all__ = [
     "mask_of",
     "measured_text",
     "ordered",
+    "ordered_pairs",
     "plain_name",
     "range_of",
     "symbol_under",
     "term_at",
+    "tests_in",
     "unwrapped",
     "variable_at",
     "writer_of",

@@ -115,6 +115,10 @@ class Body:
             value = self._assigned[value]
         return value
 
+    def constant(self, value: int) -> str | int | None:
+        """The literal that a value is, also by way of variables."""
+        return self.function.constants.get(self.origin(value))
+
     def parents(self, value: int) -> list[int]:
         """The pointers into the same object that this one is made from."""
         definition = self.definitions.get(value)

@@ -1,6 +1,6 @@
 """Sets of facts. Each has a mask of what is ruled out, so two checks add up by OR, and two paths agree on their AND."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
@@ -91,6 +91,21 @@ def comparisons(known: Known, terms: Terms) -> Iterator[Comparison]:
 def ordered(test: Comparison) -> tuple[Term, Term] | None:
     """The smaller side, and the larger."""
     return {"<": (test.left, test.right), ">": (test.right, test.left)}.get(test.relation[0])
+
+
+def tests_in(known: Known) -> list[Comparison]:
+    """The comparisons that are facts themselves, without those that `comparisons` derives."""
+    return [each for each in known if isinstance(each, Comparison)]
+
+
+def ordered_pairs(known: Known) -> list[tuple[Term, Term]]:
+    """The smaller and the larger side of each test that orders two terms."""
+    return list(filter(None, map(ordered, tests_in(known))))
+
+
+def compared_by(tests: Iterable[Comparison]) -> frozenset[Term]:
+    """The parts of all their sides."""
+    return frozenset().union(*(side.parts for each in tests for side in each[1:]))
 
 
 def intervals(tests: list[Comparison]) -> dict[Term, tuple[int, int]]:

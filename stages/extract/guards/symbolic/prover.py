@@ -15,7 +15,7 @@ from dyetrace.stages.extract.ir import Position
 from .contracts import promises
 from .facts import Facts
 from .frames import Case, cases, is_loop_variable, writer_of
-from .known import Comparison, Fact, Known, joined, ordered
+from .known import Comparison, Fact, Known, compared_by, joined, ordered
 from .ranges import Ranges
 from .terms import ARITHMETIC, WIDEST, Term, Terms, is_mask, range_of, unwrapped
 
@@ -66,7 +66,7 @@ class Prover:
         ranges = Ranges(self.known, self.search.terms)
         self._comparisons, self.narrowed = ranges.comparisons, ranges.narrowed
         self._ordered = set(map(ordered, self._comparisons))
-        self._compared = frozenset().union(*(side.parts for each in self._comparisons for side in each[1:]))
+        self._compared = compared_by(self._comparisons)
 
     def proves(self, smaller: Term, larger: Term) -> bool:
         """Whether the first is at most the second."""

@@ -186,7 +186,7 @@ class Writes:
         if not callee or not callee.function.variadic or not 1 < len(callee.parameters) <= len(call.arguments):
             return {}
         first = len(callee.parameters) - 1
-        formats = (body.function.constants.get(body.origin(each)) for each in reversed(call.arguments[:first]))
+        formats = (body.constant(each) for each in reversed(call.arguments[:first]))
         letters = [each.letter for each in conversions(next((each for each in formats if isinstance(each, str)), ""))]
         return (
             dict(enumerate(letters, first))
